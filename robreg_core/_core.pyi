@@ -1,0 +1,150 @@
+"""The compiled core. Arrays are finite float64, and `x` is n x p without a column of ones.
+
+Every function checks its input, raises `InputError` and releases the GIL. `names` are the column
+names that error messages use.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Final, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Rows: TypeAlias = NDArray[np.int64]
+_Mask: TypeAlias = NDArray[np.bool_]
+
+__version__: Final[str]
+MAX_ROWS: Final[int]
+MAX_PREDICTORS: Final[int]
+MAX_RESAMPLES: Final[int]
+MAX_QUADRATIC_ROWS: Final[int]
+"""The limit of methods that take quadratic time."""
+
+def use_avx2(enabled: bool) -> bool:
+    """Switch the AVX2 kernels on or off, and return whether they are now in use."""
+
+def usable_cores() -> int: ...
+
+# Regression
+
+@final
+class Estimator:
+    def __init__(
+        self, name: str, options: Mapping[str, bool | int | float | str | Estimator] = ...
+    ) -> None:
+        """A registered estimator. Options are named as the fields of its options class."""
+
+    @staticmethod
+    def from_function(function: Callable[[_Floats, _Floats], _Floats]) -> Estimator:
+        """Adapt `(X, y) -> coefficients`. NaN marks a failure; an exception ends the call."""
+
+def estimator_names() -> list[str]: ...
+
+@final
+class FitResult:
+    coef: _Floats
+    fitted: _Floats
+    residuals: _Floats
+    weights: _Floats | None
+    outliers: _Mask
+    scale: float
+    """Exactly 0 for an exact fit."""
+    objective: float | None
+    converged: bool
+    details: dict[str, _Floats]
+    """For `s` and `mm`: `start_residuals`, and `tuning`, which is (c0, c1, delta)."""
+
+def fit(estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...) -> FitResult: ...
+def dependent_column(x: _Floats) -> int | None:
+    """The first column that is constant or a linear function of those before it."""
+
+def pair_slope_order_statistics(x: _Floats, y: _Floats, ranks: Sequence[int]) -> _Floats:
+    """Of the slopes of all pairs with unequal x, those at `ranks`, counted from 1."""
+
+def running_interval(
+    x: _Floats, y: _Floats, at: _Floats, radius: float, statistic: str, parameters: Sequence[float]
+) -> _Floats:
+    """A `summarize` statistic of y within Euclidean `radius` of each row of `at`, or NaN."""
+
+def lowess(x: _Floats, y: _Floats, span: float, at: _Floats | None = None) -> _Floats:
+    """The robust local plane at each row of `at` (of `x` if None), by Euclidean distance."""
+
+# Samples
+
+def summarize(name: str, values: _Floats, parameters: Sequence[float] = ...) -> _Floats:
+    """A statistic of one sample, as a 1-d array.
+
+    Names, with their parameters: `median`, `trimmed_mean` (trim), `harrell_davis` (one or more q,
+    with a result for each), `onestep_m`, `modified_onestep_m`, `winsorized_variance` (trim),
+    `trimmed_moments` (trim; gives the trimmed mean and the Winsorized standard deviation), `madn`,
+    `spread`, `sn_scale`, `biweight_midvariance`, `percentage_bend_midvariance` (beta), and
+    `percentage_bend_scale` (beta), which is the root of the last and does not overflow.
+    """
+
+def correlation(method: str, a: _Floats, b: _Floats) -> float:
+    """`pearson`, `spearman`, `kendall`, `winsorized`, `percentage_bend` or `skipped`; or NaN."""
+
+def kendall_score(a: _Floats, b: _Floats) -> float:
+    """Concordant less discordant pairs."""
+
+def outliers(rule: str, table: _Floats, names: Sequence[str] = ...) -> _Mask:
+    """`mad_median` or `boxplot` for an n x 1 table; `projection` or `sn_cov` for any width."""
+
+def sn_covariance(table: _Floats, names: Sequence[str] = ...) -> tuple[_Floats, _Floats, _Floats, _Mask]:
+    """Raw location, scatter and squared distances, in the table's units, and the rows kept."""
+
+# Resampling
+
+@final
+class Prepared:
+    """A statistic of one group's data, ready for the resampling loop."""
+
+    @property
+    def rows(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    def evaluate(self, counts: NDArray[np.uint32] | None = None) -> _Floats:
+        """The statistic with each row taken `counts` times (once if None); NaN if it fails."""
+
+def prepare_fit(estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...) -> Prepared:
+    """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
+
+def prepare_summary(name: str, values: _Floats, parameters: Sequence[float] = ...) -> Prepared: ...
+def prepare_paired_trimmed(a: _Floats, b: _Floats, trim: float) -> Prepared:
+    """The difference of trimmed means, and the standard deviation of the Winsorized differences."""
+
+def prepare_correlation(method: str, a: _Floats, b: _Floats) -> Prepared: ...
+def prepare_function(function: Callable[[_Rows], _Floats], rows: int, width: int) -> Prepared:
+    """Adapt a function of a resample's row numbers. It runs on the calling thread."""
+
+def prepare_residual_bootstrap(
+    estimator: Estimator, x: _Floats, fitted: _Floats, residuals: _Floats
+) -> Prepared:
+    """The coefficients for `fitted` plus residuals drawn with replacement."""
+
+def prepare_sign_sums(columns: _Floats) -> Prepared:
+    """`columns.T @ v`, for an n x m array and random signs v: the sums of a wild bootstrap."""
+
+def prepare_linearity(estimator: Estimator, x: _Floats, y: _Floats) -> Prepared:
+    """The root of the cumulated-residual statistic: observed in `evaluate()`, wild in the loop."""
+
+def resample(
+    groups: Sequence[Prepared],
+    n_resamples: int,
+    seed: int,
+    paired: bool = False,
+    workers: int = 0,
+    progress: Callable[[float], None] | None = None,
+) -> list[_Floats]:
+    """For each group, n_resamples x width replicates, with NaN rows for failures.
+
+    `seed` is below 2**64, and 0 `workers` means all usable cores. `progress` gets the share done,
+    about ten times a second, and never in the first tenth of a second.
+    """
+
+def resample_rows(rows: int, seed: int, replicate: int, group: int) -> _Rows:
+    """The sorted rows behind one replicate. Paired groups all use group 0's."""
+
+def percentile_rule(replicates: _Floats, alpha: float, alternative: str, null: float = 0.0) -> _Floats:
+    """For B x m replicates, a 4 x m array: se, lower limit, upper limit, p. NaN is left out."""
