@@ -1,0 +1,59 @@
+"""Intervals, p-values and multiplicity adjustments, as functions of arrays."""
+
+from .johansen import johansen_chi2, johansen_f
+from .max_t import max_t_rule
+from .multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
+from .resampling import Progress, Resampling, Rng, resample, resolve_seed
+from .rules import (
+    Columns,
+    Floats,
+    bootstrap_t_rule,
+    critical_value,
+    interval,
+    percentile_rule,
+    t_rule,
+    tail_area,
+    tail_share,
+)
+from .trimmed import (
+    TrimmedGroup,
+    explanatory_effect_size,
+    kept_count,
+    studentize,
+    trimmed_group,
+    winsorize,
+    yuen_difference,
+    yuen_replicates,
+)
+
+__all__ = [
+    "Columns",
+    "Floats",
+    "Progress",
+    "Resampling",
+    "Rng",
+    "TrimmedGroup",
+    "adjusted_rule",
+    "bootstrap_t_rule",
+    "critical_value",
+    "explanatory_effect_size",
+    "hochberg",
+    "interval",
+    "johansen_chi2",
+    "johansen_f",
+    "kept_count",
+    "max_t_rule",
+    "percentile_rule",
+    "resample",
+    "resolve_seed",
+    "smm_critical",
+    "smm_tail",
+    "studentize",
+    "t_rule",
+    "tail_area",
+    "tail_share",
+    "trimmed_group",
+    "winsorize",
+    "yuen_difference",
+    "yuen_replicates",
+]

@@ -1,0 +1,27 @@
+"""Johansen's (1980) small-sample laws of a Wald statistic with estimated covariances.
+
+`wald` is the quadratic form Q on `df` contrasts, and `correction` is Johansen's A.
+"""
+
+import math
+
+
+def johansen_f(wald: float, df: int, correction: float) -> tuple[float, float, float]:
+    """The F statistic, its denominator degrees of freedom and its p-value."""
+    from scipy import special
+
+    statistic = wald / (df + 2 * correction - 6 * correction / (df + 2))
+    df_den = df * (df + 2) / (3 * correction)
+    return statistic, df_den, float(special.fdtrc(df, df_den, statistic))
+
+
+def johansen_chi2(wald: float, df: int, correction: float) -> float:
+    """The p-value at which Johansen's adjusted chi-square critical value equals `wald`."""
+    from scipy import special
+
+    if math.isinf(wald):
+        return 0.0
+    linear = 1 + correction / (2 * df)
+    quadratic = 3 * correction / (2 * df * (df + 2))
+    root = wald / (linear / 2 + math.sqrt(linear**2 / 4 + quadratic * wald))
+    return float(special.chdtrc(df, root))

@@ -1,0 +1,136 @@
+"""Hochberg's adjustment and the Studentized maximum modulus (SMM)."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from .rules import Columns, Floats, Numbers, critical_value, evidence, sides, t_rule
+
+# Beyond this the t and normal laws agree to 1e-10, so it stands in for infinity.
+_LARGEST_DF = 1e12
+_CHEBYSHEV_DEGREES = np.arange(40.0)
+
+
+def hochberg(pvalues: Numbers) -> Floats:
+    """Adjusted p-values by Hochberg's (1988) step-up method."""
+    values = np.atleast_1d(pvalues)
+    descending = values.argsort()[::-1]
+    adjusted = np.empty(values.size)
+    adjusted[descending] = np.minimum.accumulate(values[descending] * np.arange(1, values.size + 1))
+    return adjusted
+
+
+def solve_maximum(
+    tail: Callable[[float], float], count: int, df: float | None, alpha: float, alternative: str
+) -> float:
+    """Where the tail of a maximum of `count` t statistics equals `alpha`.
+
+    That is between the critical value of one test and Bonferroni's.
+    """
+    from scipy.optimize import brentq
+
+    low = float(critical_value(df, alpha, alternative))
+    high = float(critical_value(df, alpha / count, alternative))
+
+    @lru_cache
+    def excess(value: float) -> float:
+        return math.log(tail(value) / alpha)
+
+    # Either bound can be attained, and then rounding may put the root just outside.
+    if excess(low) <= 0:
+        return low
+    if excess(high) >= 0:
+        return high
+    return float(brentq(excess, low, high, xtol=1e-10))
+
+
+@lru_cache(maxsize=64)
+def _grid(count: int) -> tuple[Floats, Floats]:
+    """Nodes and weights of a trapezoid rule whose steps widen fast to the left.
+
+    It integrates over the logarithm of the scale, whose density has a long left tail at small df.
+    """
+    even = np.arange(-13.5, 15.0, 0.45 / max(1.0, math.log(count) / 2.5))
+    stretch = np.exp(-(even + 6) / 1.5)
+    return even - stretch, 1 + stretch / 1.5
+
+
+def _scale_density(log_scale: Floats, df: Floats) -> Floats:
+    """Up to a factor, the density of log S, where df S^2 is chi-square."""
+    return np.exp(df * (log_scale - 0.5 * np.expm1(2 * log_scale)))
+
+
+def smm_tail(
+    statistic: Numbers, count: int, df: Numbers | None, alternative: str = "two-sided"
+) -> Floats:
+    """The chance that one of `count` independent normals, over a common scale, is as extreme.
+
+    `df` is at least 1. A one-sided alternative gives the Studentized maximum.
+    """
+    from scipy import special
+
+    def normal_tail(value: Floats) -> Floats:
+        single = np.minimum(sides(alternative) * special.ndtr(-value), 1 - 2.0**-53)
+        return -np.expm1(count * np.log1p(-single))
+
+    observed = np.minimum(np.atleast_1d(evidence(statistic, alternative)), 1e150)
+    if df is None:
+        return normal_tail(observed)
+    observed = observed[:, None]
+    nu = np.minimum(df, _LARGEST_DF).reshape(-1, 1)
+    nodes, weights = _grid(count)
+    log_scale = nodes / np.sqrt(2 * nu + 20)
+    total = _scale_density(log_scale, nu) @ weights
+    # Centring the rule on the peak of the integrand keeps the relative accuracy of tiny p-values.
+    log_scale = log_scale - 0.5 * np.log1p(np.maximum(observed, 0) ** 2 / nu)
+    integrand = normal_tail(observed * np.exp(log_scale)) * _scale_density(log_scale, nu)
+    return np.minimum(integrand @ weights / total, 1.0)
+
+
+@lru_cache(maxsize=256)
+def _smm_critical_series(count: int, alpha: float, alternative: str) -> Floats:
+    """Chebyshev coefficients of asinh(critical value) as a function of 2 / sqrt(df) - 1."""
+
+    def solve(df: float) -> float:
+        sign = -1 if alternative == "less" else 1
+        return solve_maximum(
+            lambda value: smm_tail(sign * value, count, df, alternative)[0],
+            *(count, df, alpha, alternative),
+        )
+
+    coefficients: Floats = np.polynomial.chebyshev.chebinterpolate(
+        lambda nodes: np.arcsinh([solve(4 / (1 + node) ** 2) for node in nodes]),
+        _CHEBYSHEV_DEGREES.size - 1,
+    ).astype(np.float64)
+    return coefficients
+
+
+def smm_critical(
+    count: int, df: Numbers | None, alpha: float, alternative: str = "two-sided"
+) -> Numbers:
+    """The value at which `smm_tail` is `alpha`."""
+    if df is None or count == 1:
+        return critical_value(df, -math.expm1(math.log1p(-alpha) / count), alternative)
+    # Welch's df changes with every sample, so solve once and interpolate in df.
+    angle = np.arccos(np.minimum(2 / np.sqrt(df) - 1, 1.0))
+    basis = np.cos(np.multiply.outer(angle, _CHEBYSHEV_DEGREES))
+    critical: Numbers = np.sinh(basis @ _smm_critical_series(count, alpha, alternative))
+    return critical
+
+
+def adjusted_rule(
+    estimate: Floats, se: Floats, df: Numbers | None, alpha: float, alternative: str, adjust: str
+) -> Columns:
+    """`t_rule` under `"none"`, `"hochberg"` or `"smm"`. The last two take SMM intervals."""
+    if adjust == "none":
+        return t_rule(estimate, se, df, alpha, alternative)
+    critical = smm_critical(estimate.size, df, alpha, alternative)
+    columns = t_rule(estimate, se, df, alpha, alternative, critical=critical)
+    columns["pvalue_adjusted"] = (
+        hochberg(columns["pvalue"])
+        if adjust == "hochberg"
+        else smm_tail(columns["statistic"], estimate.size, df, alternative)
+    )
+    return columns

@@ -1,0 +1,148 @@
+"""From estimates to p-values and intervals, one hypothesis at a time.
+
+Throughout, `df=None` means the normal law, and `alternative` has been checked by the caller.
+"""
+
+from typing import TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Numbers: TypeAlias = Floats | float
+
+
+class Columns(TypedDict, total=False):
+    """What a rule gives, named as the fields of `Inference`: `Inference(..., **columns)`."""
+
+    estimate: Numbers
+    se: Numbers
+    statistic: Numbers
+    df: Numbers | None
+    ci_low: Numbers
+    ci_high: Numbers
+    pvalue: Numbers
+    pvalue_adjusted: Numbers
+
+
+def sides(alternative: str) -> int:
+    return 2 if alternative == "two-sided" else 1
+
+
+def evidence(statistic: Numbers, alternative: str) -> Numbers:
+    """The statistic, turned so that large values speak for the alternative."""
+    if alternative == "two-sided":
+        return abs(statistic)
+    return statistic if alternative == "greater" else -statistic
+
+
+def tail_area(statistic: Numbers, df: Numbers | None, alternative: str) -> Numbers:
+    """The p-value of a t or normal statistic."""
+    from scipy import special
+
+    lower = -evidence(statistic, alternative)
+    tail: Numbers = special.ndtr(lower) if df is None else special.stdtr(df, lower)
+    return sides(alternative) * tail
+
+
+def critical_value(df: Numbers | None, alpha: float, alternative: str) -> Numbers:
+    from scipy import special
+
+    tail = alpha / sides(alternative)
+    quantile: Numbers = special.ndtri(tail) if df is None else special.stdtrit(df, tail)
+    return -quantile
+
+
+def interval(estimate: Numbers, margin: Numbers, alternative: str) -> tuple[Numbers, Numbers]:
+    """`estimate` -+ `margin`, left open on the side that a one-sided test ignores."""
+    return (
+        estimate - (np.inf if alternative == "less" else margin),
+        estimate + (np.inf if alternative == "greater" else margin),
+    )
+
+
+def standardize(estimate: Numbers, se: Numbers, null: float = 0.0) -> Numbers:
+    if not (se > 0 if isinstance(se, float) else (se > 0).all()):
+        raise InputError(
+            "The standard error is zero, so the test statistic is undefined: "
+            "the data have no spread about the estimate."
+        )
+    return (estimate - null) / se
+
+
+def t_rule(
+    estimate: Numbers,
+    se: Numbers,
+    df: Numbers | None,
+    alpha: float,
+    alternative: str,
+    *,
+    null: float = 0.0,
+    critical: Numbers | None = None,
+) -> Columns:
+    """Refer (estimate - null) / se to Student's t. `critical` replaces the interval's quantile."""
+    statistic = standardize(estimate, se, null)
+    if critical is None:
+        critical = critical_value(df, alpha, alternative)
+    low, high = interval(estimate, critical * se, alternative)
+    return {
+        "estimate": estimate,
+        "se": se,
+        "statistic": statistic,
+        "df": df,
+        "ci_low": low,
+        "ci_high": high,
+        "pvalue": tail_area(statistic, df, alternative),
+    }
+
+
+def percentile_rule(
+    estimate: Numbers, replicates: Floats, alpha: float, alternative: str, *, null: float = 0.0
+) -> Columns:
+    """The percentile bootstrap, for B x m replicates. NaN replicates are left out."""
+    se, low, high, pvalue = _core.percentile_rule(replicates, alpha, alternative, null)
+    return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "pvalue": pvalue}
+
+
+def tail_share(replicates: Floats, observed: Numbers) -> Floats:
+    """For each observed value, the share of the B x m or B x 1 replicates that reach it.
+
+    It is at least 1/B. A replicate within rounding error of the observed value ties with it.
+    """
+    reached = (replicates >= observed - 1e-12 * abs(observed)).sum(axis=0)
+    share: Floats = np.maximum(reached, 1) / len(replicates)
+    return share
+
+
+def bootstrap_t_rule(
+    estimate: Numbers,
+    se: Numbers,
+    studentized: Floats,
+    alpha: float,
+    alternative: str,
+    *,
+    adjust: str = "none",
+) -> Columns:
+    """The symmetric bootstrap-t, for B x m replicates of the centred statistic, without NaN.
+
+    Under `"smm"` and `"hochberg"` the intervals come from the law of each resample's maximum.
+    """
+    from .multiplicity import hochberg
+
+    statistic = standardize(estimate, se)
+    observed = evidence(statistic, alternative)
+    law = np.asarray(evidence(studentized, alternative))
+    pvalue = tail_share(law, observed)
+    columns: Columns = {"estimate": estimate, "se": se, "statistic": statistic, "pvalue": pvalue}
+    if adjust != "none":
+        law = law.max(axis=1, keepdims=True)
+        columns["pvalue_adjusted"] = (
+            hochberg(pvalue) if adjust == "hochberg" else tail_share(law, observed)
+        )
+    place = max(round((1 - alpha) * len(law)), 1) - 1
+    critical = np.partition(law, place, axis=0)[place]
+    columns["ci_low"], columns["ci_high"] = interval(estimate, critical * se, alternative)
+    return columns

@@ -1,0 +1,136 @@
+"""Trimmed means with their standard errors: the pieces of Yuen's test."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from ..errors import InputError
+from .rules import Floats
+
+# Keeps floor(0.29 * 100) at 29.
+_GUARD = 1e-9
+
+
+def kept_count(n: int, trim: float) -> int:
+    """How many of `n` values are left after trimming each tail."""
+    return n - 2 * min(math.floor(trim * n + _GUARD), max(n - 1, 0) // 2)
+
+
+def winsorize(values: Floats, trim: float) -> Floats:
+    """Each column clipped to the range that trimming would keep, in its own order."""
+    cut = (len(values) - kept_count(len(values), trim)) // 2
+    ordered = np.sort(values, axis=0)
+    clipped: Floats = np.minimum(np.maximum(values, ordered[cut]), ordered[-1 - cut])
+    return clipped
+
+
+class TrimmedGroup(NamedTuple):
+    mean: float
+    sd: float
+    """The Winsorized standard deviation."""
+    n: int
+    kept: int
+
+    @property
+    def se_per_sd(self) -> float:
+        return math.sqrt((self.n - 1) / (self.kept * (self.kept - 1)))
+
+    @property
+    def se(self) -> float:
+        """Yuen's standard error of the trimmed mean."""
+        return self.sd * self.se_per_sd
+
+
+def trimmed_group(values: Floats, trim: float, name: str) -> TrimmedGroup:
+    """Summarize a sample, which errors call `name`."""
+    n = len(values)
+    kept = kept_count(n, trim)
+    if kept < 2:
+        raise InputError(
+            f"Too few values in {name}: trim={trim:g} leaves {kept} of {n}, "
+            "and at least 2 are needed."
+        )
+    mean, sd = _core.summarize("trimmed_moments", values, (trim,)).tolist()
+    return TrimmedGroup(mean, sd, n, kept)
+
+
+def yuen_difference(
+    first: TrimmedGroup, second: TrimmedGroup, name: str
+) -> tuple[float, float, float]:
+    """The difference of trimmed means, its standard error and df. `name` names the pair."""
+    se_1, se_2 = first.se, second.se
+    se = math.hypot(se_1, se_2)
+    if se == 0:
+        raise InputError(
+            f"The standard error is zero: {name} are both constant after Winsorizing. "
+            "Lower trim, or use superiority(), which suits tied data."
+        )
+    df = 1 / ((se_1 / se) ** 4 / (first.kept - 1) + (se_2 / se) ** 4 / (second.kept - 1))
+    return first.mean - second.mean, se, df
+
+
+def studentize(shift: Floats, se: Floats, data_se: float) -> Floats:
+    """`shift / se` for replicates, where x / 0 is infinite and 0 / 0 is 0.
+
+    `data_se`, the data's own standard error, tells a shift from a rounding error.
+    """
+    if se.all():
+        return shift / se
+    limits = np.where(np.abs(shift) > 1e-9 * data_se, np.copysign(np.inf, shift), 0.0)
+    return np.divide(shift, se, out=limits, where=se > 0)
+
+
+def yuen_replicates(
+    first: TrimmedGroup, second: TrimmedGroup, moments_1: Floats, moments_2: Floats
+) -> Floats:
+    """Yuen's statistic for the centred groups, from B x 2 replicates of `trimmed_moments`."""
+    se = math.hypot(first.se, second.se)
+    # In units of `se` the squares cannot overflow, and np.hypot is several times slower.
+    se_1 = moments_1[:, 1] / se * first.se_per_sd
+    se_2 = moments_2[:, 1] / se * second.se_per_sd
+    shift = (moments_1[:, 0] - first.mean) - (moments_2[:, 0] - second.mean)
+    with np.errstate(over="ignore"):
+        spread = np.sqrt(se_1 * se_1 + se_2 * se_2)
+        if spread.max() == np.inf:
+            spread = np.hypot(se_1, se_2)
+        return studentize(shift / se, spread, 1.0)
+
+
+@lru_cache(maxsize=32)
+def _normal_winsorized_variance(trim: float) -> float:
+    from statistics import NormalDist
+
+    if trim == 0:
+        return 1.0
+    normal = NormalDist()
+    cut = -normal.inv_cdf(trim)
+    return max(1 - 2 * trim - 2 * cut * normal.pdf(cut) + 2 * trim * cut**2, 0.0)
+
+
+def explanatory_effect_size(
+    samples: Sequence[Floats], means: Sequence[float], trim: float
+) -> float:
+    """Wilcox and Tian's xi, from the samples and their trimmed means. Groups weigh equally."""
+    sizes = [len(sample) for sample in samples]
+    pooled = np.concatenate(samples)
+    order = pooled.argsort()
+    pooled = pooled[order]
+    weights = np.array([1 / (len(sizes) * size) for size in sizes]).repeat(sizes)[order]
+    low = weights.cumsum().searchsorted(trim + _GUARD, side="right")
+    high = len(pooled) - 1 - weights[::-1].cumsum().searchsorted(trim + _GUARD, side="right")
+    width = float(pooled[high] - pooled[low])
+    if width <= 0:
+        return float(max(means) > min(means))
+    origin = float(pooled[low])
+    pooled[:low], pooled[high:] = origin, pooled[high]
+    pooled = (pooled - origin) / width
+    pooled -= weights.dot(pooled)
+    total = float(weights.dot(pooled * pooled) / (1 - weights.dot(weights)))
+    offsets = [(mean - means[0]) / width for mean in means]
+    centre = sum(offsets) / len(offsets)
+    between = math.hypot(*(offset - centre for offset in offsets)) / math.sqrt(len(means) - 1)
+    return min(1.0, between * math.sqrt(_normal_winsorized_variance(trim) / total))
