@@ -4,6 +4,8 @@ import sys
 import warnings
 from types import FrameType
 
+from ._current_run import run_warnings
+
 
 class InputError(ValueError):
     """The data or an option cannot be used. The message names the cause."""
@@ -34,7 +36,13 @@ class ResamplingWarning(RobregWarning):
 
 
 def warn(message: str, category: type[RobregWarning]) -> None:
-    """Issue a warning that points at the first caller outside this package."""
+    """Issue a warning that points at the first caller outside this package.
+
+    A simulation counts its runs' warnings instead of showing them.
+    """
+    if (collected := run_warnings.get()) is not None:
+        collected.add(category.__name__)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):

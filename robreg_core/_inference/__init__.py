@@ -1,9 +1,10 @@
 """Intervals, p-values and multiplicity adjustments, as functions of arrays."""
 
+from .._input import Rng
 from .johansen import johansen_chi2, johansen_f
 from .max_t import max_t_rule
 from .multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
-from .resampling import Progress, Resampling, Rng, resample, resolve_seed
+from .resampling import Progress, Resampling, resample
 from .rules import (
     Columns,
     Floats,
@@ -45,7 +46,6 @@ __all__ = [
     "max_t_rule",
     "percentile_rule",
     "resample",
-    "resolve_seed",
     "smm_critical",
     "smm_tail",
     "studentize",

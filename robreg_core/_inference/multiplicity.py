@@ -52,7 +52,7 @@ def _grid(count: int) -> tuple[Floats, Floats]:
 
     It integrates over the logarithm of the scale, whose density has a long left tail at small df.
     """
-    even = np.arange(-13.5, 15.0, 0.45 / max(1.0, math.log(count) / 2.5))
+    even = np.arange(-13.5, 15.0, 0.7 / max(1.0, math.log(count) / 2.5))
     stretch = np.exp(-(even + 6) / 1.5)
     return even - stretch, 1 + stretch / 1.5
 

@@ -6,12 +6,11 @@ Throughout, `df=None` means the normal law, and `alternative` has been checked b
 from typing import TypeAlias, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
+from .._input import Floats as Floats
 from ..errors import InputError
 
-Floats: TypeAlias = NDArray[np.float64]
 Numbers: TypeAlias = Floats | float
 
 

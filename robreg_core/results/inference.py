@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._inference import Floats, Resampling
+from .._inference import Resampling
+from .._input import Floats
 from ..errors import InputError
 from . import report
 from .plotting import draw_intervals, new_axes

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._inference import Floats
+from .._input import Floats
 from ..errors import InputError
 
 if TYPE_CHECKING:

@@ -1,0 +1,44 @@
+"""Procedures for one sample, two samples and many groups, and correlations."""
+
+from .anova import trimmed_anova
+from .association import correlation
+from .dominance import superiority
+from .outlier_rules import RobustCovariance, outliers, sn_covariance
+from .percentile_tests import compare_locations, compare_quantiles, location_test
+from .post_hoc import pairwise
+from .summaries import (
+    biweight_midvariance,
+    harrell_davis,
+    madn,
+    modified_onestep_m,
+    onestep_m,
+    percentage_bend_midvariance,
+    sn_scale,
+    trimmed_mean,
+    winsorized_variance,
+)
+from .trimmed_tests import trimmed_t_test, yuen
+
+__all__ = [
+    "RobustCovariance",
+    "biweight_midvariance",
+    "compare_locations",
+    "compare_quantiles",
+    "correlation",
+    "harrell_davis",
+    "location_test",
+    "madn",
+    "modified_onestep_m",
+    "onestep_m",
+    "outliers",
+    "pairwise",
+    "percentage_bend_midvariance",
+    "sn_covariance",
+    "sn_scale",
+    "superiority",
+    "trimmed_anova",
+    "trimmed_mean",
+    "trimmed_t_test",
+    "winsorized_variance",
+    "yuen",
+]

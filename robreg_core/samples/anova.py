@@ -1,0 +1,173 @@
+"""Analysis of variance for trimmed means, without the assumption of equal variances."""
+
+import math
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+
+from .._inference import explanatory_effect_size, johansen_chi2, johansen_f, winsorize
+from .._input import Factorial, Floats, check_trim, read_factorial
+from ..errors import InputError
+from ..results import Inference
+from .cells import Cells, cell_figure, summarize_cells
+from .reporting import trimmed_name
+from .trimmed_tests import rounding_noise
+
+_FIGURE_ALPHA = 0.05
+
+
+def trimmed_anova(
+    formula: str,
+    data: Any,
+    *,
+    subject: str | None = None,
+    trim: float = 0.2,
+    levels: Any = None,
+    nan_policy: str = "omit",
+) -> Inference:
+    """Test the effects of one, two or three factors on trimmed means.
+
+    Groups may differ in size and variance. The tests are Johansen's (1980); for one within-subject
+    factor alone, the F test on Winsorized data with Huynh and Feldt's (1976) correction.
+
+    Parameters
+    ----------
+    formula : str
+        Such as `"y ~ f * g"`. Every term is a factor, also a numeric one. Main effects are those
+        of the fully crossed design, with equal weight for each cell, also in `"y ~ f + g"`.
+    data : table
+        A row per observation.
+    subject : str, optional
+        The column of ids. A factor that varies inside a subject is then a within-subject factor,
+        and subjects that lack one of its levels are left out.
+    trim : float
+        The share removed from each tail of each cell. With one factor, 0 gives Welch's test.
+    levels : sequence or dict, optional
+        The labels to keep, in order; for several factors, a dict by factor.
+    nan_policy : {"omit", "raise"}
+        Whether rows with a missing value are left out or refused.
+
+    Returns
+    -------
+    Inference
+        A row per effect: main effects, then interactions. `statistic` is F where there is a
+        `df_den`, and otherwise Johansen's Q. One between-subject factor gets an `effect_size`.
+    """
+    trim = check_trim(trim)
+    design = read_factorial(
+        formula, data, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
+    )
+    cells = summarize_cells(design, trim)
+    effects = sorted(design.terms, key=lambda term: (len(term), term))
+    labels = [":".join(design.factors[factor] for factor in effect) for effect in effects]
+    if design.within == (True,):
+        columns, form = _one_within_factor(design, cells, trim), "F test with Huynh-Feldt df"
+    else:
+        columns = _johansen(design, cells, trim, dict(zip(effects, labels, strict=True)))
+        form = "Johansen's F test" if "df_den" in columns else "Johansen's adjusted chi-square test"
+    if design.within == (False,):
+        samples, means = [b[:, 0] for b in design.blocks], [group.mean for group in cells.groups]
+        columns["effect_size"] = explanatory_effect_size(samples, means, trim)
+    within = [name for name, flag in zip(design.factors, design.within, strict=True) if flag]
+    return Inference(
+        f"ANOVA of {trimmed_name(trim)}s of {design.response}: {form}",
+        labels,
+        n=sum(block.size for block in design.blocks),
+        dropped=design.dropped,
+        notes=[f"Within subjects: {', '.join(within)}."] if within else [],
+        figures={"cells": cell_figure(design, cells, trim, _FIGURE_ALPHA)},
+        **columns,
+    )
+
+
+def _no_spread(label: str) -> InputError:
+    return InputError(
+        f"the effect {label} has a standard error of zero: too many cells are constant after "
+        "Winsorizing, or there are too few subjects for so many levels"
+    )
+
+
+def _one_within_factor(design: Factorial, cells: Cells, trim: float) -> dict[str, Any]:
+    from scipy import special
+
+    n, kept, contrasts = cells.groups[0].n, cells.groups[0].kept, len(cells.groups) - 1
+    errors = winsorize(design.blocks[0], trim)
+    errors -= errors[0].copy()
+    errors -= errors.mean(axis=0)
+    errors -= errors.mean(axis=1, keepdims=True)
+    unit = np.abs(errors).max()
+    if unit <= 2 * rounding_noise(*cells.groups):
+        raise _no_spread(design.factors[0])
+    errors /= unit
+    gram = errors.T @ errors
+    means = _relative_means(cells) / unit
+    statistic = kept * (kept - 1) * np.sum((means - means.mean()) ** 2) / gram.trace()
+    rank = gram.trace() ** 2 / np.sum(gram**2)
+    denominator = contrasts * (n - 1 - rank)
+    # With n - 1 dimensions in all, the denominator is 0 but for rounding.
+    epsilon = min(1.0, (n * rank - 2) / denominator) if denominator > 1e-9 else 1.0
+    df, df_den = contrasts * epsilon, contrasts * epsilon * (kept - 1)
+    pvalue = special.fdtrc(df, df_den, statistic)
+    return {"statistic": statistic, "df": df, "df_den": df_den, "pvalue": pvalue}
+
+
+def _relative_means(cells: Cells) -> Floats:
+    """The trimmed means less the first, so that a large offset costs no accuracy."""
+    return np.array([group.mean - cells.groups[0].mean for group in cells.groups])
+
+
+@lru_cache(maxsize=32)
+def _contrast_matrix(factors: tuple[tuple[int, bool], ...]) -> Floats:
+    """For each factor, its number of levels and whether it is in the effect."""
+    parts = [
+        np.diff(np.eye(size), axis=0) if used else np.ones((1, size)) for size, used in factors
+    ]
+    return reduce(np.kron, parts)
+
+
+def _covariance_roots(design: Factorial, cells: Cells, trim: float) -> Floats:
+    """For each independent group, a square L such that L L' is its trimmed means' covariance."""
+    width = design.blocks[0].shape[1]
+    if width == 1:
+        return np.array([group.se for group in cells.groups]).reshape(-1, 1, 1)
+    roots = np.zeros((len(design.blocks), width, width))
+    for root, block, group in zip(roots, design.blocks, cells.groups[::width], strict=True):
+        winsorized = winsorize(block, trim)
+        winsorized -= winsorized[0].copy()
+        triangle = np.linalg.qr(winsorized - winsorized.mean(axis=0), mode="r")
+        root[:, : len(triangle)] = triangle.T / math.sqrt(group.kept * (group.kept - 1))
+    return roots
+
+
+def _johansen(
+    design: Factorial, cells: Cells, trim: float, effects: dict[tuple[int, ...], str]
+) -> dict[str, Any]:
+    """Works on roots of the covariances, which keeps very unequal variances accurate."""
+    means, roots = _relative_means(cells), _covariance_roots(design, cells, trim)
+    n_groups, width = roots.shape[:2]
+    degrees = np.array([group.kept - 1 for group in cells.groups[::width]])
+    noise = 1e-14 * np.abs(roots).max() + (
+        rounding_noise(*cells.groups) / width if width > 1 else 0
+    )
+    rows = []
+    for effect, label in effects.items():
+        contrasts = _contrast_matrix(
+            tuple((len(design.levels[f]), f in effect) for f in cells.order)
+        )
+        df = len(contrasts)
+        spread = np.einsum("qgi,gij->qgj", contrasts.reshape(df, n_groups, width), roots)
+        left, singular, right = np.linalg.svd(spread.reshape(df, -1), full_matrices=False)
+        if singular[-1] <= noise:
+            raise _no_spread(label)
+        length = math.hypot(*(contrasts @ means @ left / singular))
+        right = right.reshape(df, n_groups, width)
+        shares = np.einsum("qgi,qgj->gij", right, right)
+        traces = np.einsum("gij,gij->g", shares, shares) + np.einsum("gii->g", shares) ** 2
+        rows.append((length * length, df, float(np.sum(traces / (2 * degrees)))))
+
+    walds, dfs, _ = zip(*rows, strict=True)
+    if len(design.factors) > 1 and width == 1:
+        return {"statistic": walds, "df": dfs, "pvalue": [johansen_chi2(*row) for row in rows]}
+    statistic, df_den, pvalue = zip(*(johansen_f(*row) for row in rows), strict=True)
+    return {"statistic": statistic, "df": dfs, "df_den": df_den, "pvalue": pvalue}

@@ -1,0 +1,50 @@
+"""The cells of a factorial design, as the ANOVA and the pairwise comparisons see them."""
+
+import itertools
+from functools import partial
+from typing import NamedTuple
+
+from .._inference import TrimmedGroup, trimmed_group
+from .._input import Factorial
+from ..errors import InputError
+from ..results import Figure
+from .figures import draw_cells
+from .reporting import trimmed_name
+
+MAX_CELLS = 500
+
+
+class Cells(NamedTuple):
+    """Cells run through the between factors, then the within factors, the last fastest."""
+
+    order: tuple[int, ...]
+    """The factors' positions in the formula, in that order."""
+    labels: list[tuple[str, ...]]
+    """Each cell's level of each factor, in formula order."""
+    groups: list[TrimmedGroup]
+
+
+def summarize_cells(design: Factorial, trim: float) -> Cells:
+    columns = [column for block in design.blocks for column in block.T]
+    if len(columns) > MAX_CELLS:
+        raise InputError(
+            f"the design has {len(columns):,} cells, and the limit is {MAX_CELLS}; "
+            "every term of the formula is a factor, also a numeric one"
+        )
+    order = tuple(sorted(range(len(design.factors)), key=design.within.__getitem__))
+    labels = [
+        tuple(str(level) for _, level in sorted(zip(order, cell, strict=True)))
+        for cell in itertools.product(*(design.levels[factor] for factor in order))
+    ]
+    groups = [
+        trimmed_group(column, trim, " and ".join(map("{} = {!r}".format, design.factors, cell)))
+        for column, cell in zip(columns, labels, strict=True)
+    ]
+    return Cells(order, labels, groups)
+
+
+def cell_figure(design: Factorial, cells: Cells, trim: float, alpha: float) -> Figure:
+    response = f"{design.response} ({trimmed_name(trim)})"
+    return partial(
+        draw_cells, response, design.factors, cells.order[-1], cells.labels, cells.groups, alpha
+    )

@@ -1,0 +1,307 @@
+"""Percentile bootstrap tests of any measure of location, and of quantiles."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .. import _core
+from .._inference import Progress, hochberg, percentile_rule, resample, trimmed_group
+from .._input import (
+    Floats,
+    Rng,
+    Rows,
+    TwoSamples,
+    alpha_of,
+    check_alternative,
+    check_choice,
+    check_number,
+    check_trim,
+    read_sample,
+    read_two_samples,
+)
+from ..errors import InputError, SmallSampleWarning, warn
+from ..results import Inference
+from .figures import draw_quantile_differences
+from .reporting import one_sample_result, trimmed_name, two_sample_result
+from .summaries import check_quantiles
+
+Statistic: TypeAlias = str | Callable[[Floats], float]
+
+_SMALL_GROUP = 10
+_SMALL_GROUP_FOR_TAILS = 20
+_ROUNDING = 8 * sys.float_info.epsilon
+
+
+class _Location(NamedTuple):
+    title: str
+    statistic: Statistic
+    parameters: Sequence[float] = ()
+
+    def prepare(self, values: Floats, name: str) -> tuple[_core.Prepared, Floats]:
+        """The statistic of a sample, ready for resampling, and its value."""
+        if self.statistic == "trimmed_mean":
+            trimmed_group(values, self.parameters[0], name)
+        if isinstance(self.statistic, str):
+            prepared = _core.prepare_summary(self.statistic, values, self.parameters)
+        else:
+            prepared = _core.prepare_function(_on_rows(self.statistic, values), len(values), 1)
+        estimate = prepared.evaluate()
+        if not np.isfinite(estimate).all():
+            raise InputError(f"statistic ({self.title}) gives no finite value for {name}")
+        return prepared, estimate
+
+
+def _on_rows(function: Callable[[Floats], float], values: Floats) -> Callable[[Rows], Floats]:
+    def evaluate(rows: Rows) -> Floats:
+        value = np.asarray(function(values[rows]))
+        if value.size != 1 or value.dtype.kind not in "biuf":
+            raise InputError(f"statistic must return one number, not {value.tolist()!r:.60}")
+        return np.where(np.isfinite(value), value, np.nan).astype(np.float64).reshape(1)
+
+    return evaluate
+
+
+def _location(statistic: Statistic, trim: float, q: float) -> _Location:
+    trim, q = check_trim(trim), check_number("q", q, 0, 1)
+    if callable(statistic):
+        return _Location(getattr(statistic, "__name__", "statistic"), statistic)
+    named = {
+        "trimmed_mean": (trimmed_name(trim), (trim,)),
+        "median": ("median", ()),
+        "harrell_davis": (f"Harrell-Davis {q:g} quantile", (q,)),
+        "onestep_m": ("one-step M-estimate", ()),
+        "modified_onestep_m": ("modified one-step M-estimate", ()),
+    }
+    title, parameters = named[check_choice("statistic (unless a function)", statistic, named)]
+    return _Location(title, statistic, parameters)
+
+
+def _warn_if_small(size: int, location: _Location) -> None:
+    in_tails = location.statistic == "harrell_davis" and not all(
+        0.1 < q < 0.9 for q in location.parameters
+    )
+    needed = _SMALL_GROUP_FOR_TAILS if in_tails else _SMALL_GROUP
+    if size < needed:
+        what = "for quantiles as extreme as 0.1 or 0.9" if in_tails else "by percentile bootstrap"
+        warn(
+            f"a group has only {size} values; below {needed}, tests {what} reject too often",
+            SmallSampleWarning,
+        )
+
+
+def _snap(values: Floats, target: float, magnitude: Floats) -> Floats:
+    """Ties with the null value count half, so rounding error must not break them."""
+    values[np.abs(values - target) <= _ROUNDING * np.abs(magnitude)] = target
+    return values
+
+
+def location_test(
+    a: Any,
+    *,
+    null: float = 0.0,
+    statistic: Statistic = "trimmed_mean",
+    trim: float = 0.2,
+    q: float = 0.5,
+    confidence_level: float = 0.95,
+    alternative: str = "two-sided",
+    nan_policy: str = "omit",
+    n_resamples: int = 1999,
+    rng: Rng = None,
+    workers: int | None = None,
+    progress: Progress = None,
+) -> Inference:
+    """A percentile bootstrap test and interval for one sample's location.
+
+    Parameters
+    ----------
+    a : array_like
+        The sample.
+    null : float
+        The location under the null hypothesis.
+    statistic, trim, q
+        As in `compare_locations`.
+    confidence_level, alternative, nan_policy, n_resamples, rng, workers, progress
+        As in `yuen`.
+
+    Returns
+    -------
+    Inference
+        One row.
+    """
+    null, location = check_number("null", null), _location(statistic, trim, q)
+    alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    sample = read_sample(a, nan_policy=nan_policy, minimum=2)
+    prepared, estimate = location.prepare(sample.values, sample.name)
+    (replicates,), record = resample(
+        [prepared],
+        n_resamples=n_resamples,
+        rng=rng,
+        workers=workers,
+        progress=progress,
+        rows=[sample.rows],
+    )
+    _warn_if_small(len(sample.values), location)
+    replicates = _snap(replicates, null, estimate)
+    return one_sample_result(
+        "Percentile bootstrap test of a location",
+        sample,
+        location.title,
+        null=null,
+        confidence_level=confidence_level,
+        alternative=alternative,
+        replicates=replicates,
+        resampling=record,
+        **percentile_rule(estimate, replicates, alpha, alternative, null=null),
+    )
+
+
+def _compare(
+    samples: TwoSamples,
+    location: _Location,
+    confidence_level: float,
+    alternative: str,
+    **resampling_options: Any,
+) -> dict[str, Any]:
+    """The fields of an `Inference` for the difference in `location`."""
+    alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    (prepared_1, estimate_1), (prepared_2, estimate_2) = (
+        location.prepare(values, f"group {label!r}")
+        for values, label in zip(samples.values, samples.labels, strict=True)
+    )
+    (first, second), record = resample(
+        [prepared_1, prepared_2], rows=samples.rows, paired=samples.paired, **resampling_options
+    )
+    _warn_if_small(min(map(len, samples.values)), location)
+    replicates = _snap(first - second, 0.0, first)
+    estimate = _snap(estimate_1 - estimate_2, 0.0, estimate_1)
+    return {
+        "estimate_1": estimate_1,
+        "estimate_2": estimate_2,
+        "confidence_level": confidence_level,
+        "alternative": alternative,
+        "replicates": replicates,
+        "resampling": record,
+        **percentile_rule(estimate, replicates, alpha, alternative),
+    }
+
+
+def compare_locations(
+    a: Any,
+    b: Any,
+    *,
+    statistic: Statistic = "trimmed_mean",
+    trim: float = 0.2,
+    q: float = 0.5,
+    paired: bool = False,
+    subject: str | None = None,
+    levels: Any = None,
+    confidence_level: float = 0.95,
+    alternative: str = "two-sided",
+    nan_policy: str = "omit",
+    n_resamples: int = 1999,
+    rng: Rng = None,
+    workers: int | None = None,
+    progress: Progress = None,
+) -> Inference:
+    """Compare any measure of location between two groups, by the percentile bootstrap.
+
+    Parameters
+    ----------
+    a, b
+        Two samples, or a formula `"y ~ group"` and a table.
+    statistic : str or callable
+        `"trimmed_mean"`, `"median"`, `"harrell_davis"`, `"onestep_m"`, `"modified_onestep_m"`, or
+        a function from a 1-d array to a number. A function runs on one thread, and may return NaN
+        for a resample that it cannot handle.
+    trim : float
+        The share that `"trimmed_mean"` removes from each tail.
+    q : float
+        The quantile that `"harrell_davis"` estimates.
+    paired, subject, levels, confidence_level, alternative, nan_policy
+        As in `yuen`.
+    n_resamples, rng, workers, progress
+        As in `yuen`.
+
+    Returns
+    -------
+    Inference
+        One row: the first group's location minus the second's, also when paired.
+    """
+    location = _location(statistic, trim, q)
+    samples = read_two_samples(
+        a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
+    )
+    fields = _compare(
+        *(samples, location, confidence_level, alternative),
+        n_resamples=n_resamples,
+        rng=rng,
+        workers=workers,
+        progress=progress,
+    )
+    title = "Percentile bootstrap comparison of locations"
+    return two_sample_result(title, samples, location.title, **fields)
+
+
+def compare_quantiles(
+    a: Any,
+    b: Any,
+    *,
+    q: float | Sequence[float] = (0.1, 0.25, 0.5, 0.75, 0.9),
+    paired: bool = False,
+    subject: str | None = None,
+    levels: Any = None,
+    confidence_level: float = 0.95,
+    alternative: str = "two-sided",
+    nan_policy: str = "omit",
+    n_resamples: int = 1999,
+    rng: Rng = None,
+    workers: int | None = None,
+    progress: Progress = None,
+) -> Inference:
+    """Compare two groups at several quantiles, to see where their distributions differ.
+
+    The quantiles are `harrell_davis` estimates, tested by the percentile bootstrap on one set of
+    resamples.
+
+    Parameters
+    ----------
+    a, b
+        Two samples, or a formula `"y ~ group"` and a table.
+    q : float or sequence of float
+        The quantiles, strictly between 0 and 1.
+    paired, subject, levels, confidence_level, alternative, nan_policy
+        As in `yuen`.
+    n_resamples, rng, workers, progress
+        As in `yuen`.
+
+    Returns
+    -------
+    Inference
+        A row per quantile, labelled such as `"q = 0.25"`. `pvalue_adjusted` is Hochberg's, and
+        each interval has the confidence level on its own.
+    """
+    quantiles = check_quantiles(q)
+    location = _Location("quantiles", "harrell_davis", quantiles)
+    samples = read_two_samples(
+        a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
+    )
+    fields = _compare(
+        *(samples, location, confidence_level, alternative),
+        n_resamples=n_resamples,
+        rng=rng,
+        workers=workers,
+        progress=progress,
+    )
+    return two_sample_result(
+        "Percentile bootstrap comparison of Harrell-Davis quantiles",
+        samples,
+        location.title,
+        labels=[f"q = {quantile:g}" for quantile in quantiles],
+        adjust="hochberg",
+        pvalue_adjusted=hochberg(fields["pvalue"]),
+        figures={"difference": partial(draw_quantile_differences, samples.response, quantiles)},
+        **fields,
+    )

@@ -1,0 +1,49 @@
+"""The parts of an `Inference` that all one-sample, or all two-sample, tests fill alike."""
+
+from functools import partial
+from typing import Any
+
+from .._input import Sample, TwoSamples
+from ..results import Inference
+from .figures import draw_distributions
+
+
+def trimmed_name(trim: float) -> str:
+    return f"{100 * trim:.4g}% trimmed mean" if trim else "mean"
+
+
+def one_sample_result(method: str, sample: Sample, statistic: str, **fields: Any) -> Inference:
+    figure = partial(draw_distributions, sample.name, ("",), (sample.values,), statistic)
+    return Inference(
+        method,
+        [sample.name],
+        estimand=statistic,
+        n=len(sample.values),
+        dropped=sample.dropped,
+        figures={"distributions": figure},
+        **fields,
+    )
+
+
+def two_sample_result(method: str, samples: TwoSamples, statistic: str, **fields: Any) -> Inference:
+    """By default one row, the difference in `statistic`, drawn as the two distributions."""
+    first, second = samples.labels
+    n_1, n_2 = map(len, samples.values)
+    figure = partial(
+        draw_distributions, samples.response, samples.labels, samples.values, statistic
+    )
+    defaults = {
+        "labels": [f"{first} - {second}"],
+        "estimand": f"{statistic} of {samples.response}, {first} minus {second}",
+    }
+    return Inference(
+        f"{method}, dependent groups" if samples.paired else method,
+        groups=samples.labels,
+        n_1=n_1,
+        n_2=n_2,
+        # A pair from two arrays is one input row; from a table it is two.
+        n=n_1 if samples.rows[0] is samples.rows[1] else n_1 + n_2,
+        dropped=samples.dropped,
+        figures={**fields.pop("figures", {}), "distributions": figure},
+        **(defaults | fields),
+    )

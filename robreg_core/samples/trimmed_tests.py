@@ -1,0 +1,205 @@
+"""Studentized tests of trimmed means, for one sample and for two."""
+
+import math
+import sys
+from typing import Any
+
+from .. import _core
+from .._inference import (
+    Progress,
+    TrimmedGroup,
+    bootstrap_t_rule,
+    explanatory_effect_size,
+    resample,
+    studentize,
+    t_rule,
+    trimmed_group,
+    yuen_difference,
+    yuen_replicates,
+)
+from .._input import (
+    Rng,
+    alpha_of,
+    check_alternative,
+    check_choice,
+    check_number,
+    check_trim,
+    read_sample,
+    read_two_samples,
+)
+from ..errors import InputError
+from ..results import Inference
+from .reporting import one_sample_result, trimmed_name, two_sample_result
+
+
+def rounding_noise(*groups: TrimmedGroup) -> float:
+    """The spread that rounding alone can give to differences between these groups' values."""
+    return sum(sys.float_info.epsilon * (abs(group.mean) + 2 * group.sd) for group in groups)
+
+
+def tukey_mclaughlin_se(group: TrimmedGroup, trim: float, name: str, noise: float = 0.0) -> float:
+    if group.sd <= noise:
+        raise InputError(
+            f"the standard error is zero: there is no spread in {name} after Winsorizing"
+        )
+    return group.sd / ((1 - 2 * trim) * math.sqrt(group.n))
+
+
+def trimmed_t_test(
+    a: Any,
+    *,
+    null: float = 0.0,
+    trim: float = 0.2,
+    confidence_level: float = 0.95,
+    alternative: str = "two-sided",
+    nan_policy: str = "omit",
+) -> Inference:
+    """Tukey and McLaughlin's (1963) test and interval for one trimmed mean.
+
+    Parameters
+    ----------
+    a : array_like
+        The sample.
+    null : float
+        The trimmed mean under the null hypothesis.
+    trim : float
+        The share removed from each tail. 0 gives Student's t test.
+    confidence_level, alternative, nan_policy
+        As in `yuen`.
+
+    Returns
+    -------
+    Inference
+        One row. `estimate` is the trimmed mean; only `statistic` subtracts `null`.
+    """
+    null, trim = check_number("null", null), check_trim(trim)
+    alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    sample = read_sample(a, nan_policy=nan_policy, minimum=2)
+    group = trimmed_group(sample.values, trim, sample.name)
+    se = tukey_mclaughlin_se(group, trim, sample.name)
+    return one_sample_result(
+        "Tukey-McLaughlin test" if trim else "Student's t test",
+        sample,
+        trimmed_name(trim),
+        null=null,
+        confidence_level=confidence_level,
+        alternative=alternative,
+        **t_rule(group.mean, se, group.kept - 1, alpha, alternative, null=null),
+    )
+
+
+def yuen(
+    a: Any,
+    b: Any,
+    *,
+    trim: float = 0.2,
+    paired: bool = False,
+    method: str = "t",
+    subject: str | None = None,
+    levels: Any = None,
+    confidence_level: float = 0.95,
+    alternative: str = "two-sided",
+    nan_policy: str = "omit",
+    n_resamples: int = 1999,
+    rng: Rng = None,
+    workers: int | None = None,
+    progress: Progress = None,
+) -> Inference:
+    """Yuen's (1974) comparison of two trimmed means, which allows unequal variances.
+
+    Parameters
+    ----------
+    a, b
+        Two samples, or a formula `"y ~ group"` and a table.
+    trim : float
+        The share removed from each tail. 0 gives Welch's test, or the paired t test.
+    paired : bool
+        Whether two arrays hold the same subjects in the same order.
+    method : {"t", "bootstrap_t"}
+        Refer the statistic to Student's t, or to its own symmetric bootstrap distribution.
+    subject : str, optional
+        With a formula, the column of ids by which the rows of dependent groups are matched.
+    levels : sequence, optional
+        With a formula, the first and the second group. By default they stand in category order,
+        or else sorted.
+    confidence_level : float
+        The level of the interval.
+    alternative : {"two-sided", "less", "greater"}
+        Where the estimated quantity lies, relative to its null value, under the alternative.
+    nan_policy : {"omit", "raise"}
+        Whether rows with a missing value are left out or refused.
+    n_resamples : int
+        The number of bootstrap samples.
+    rng : int or numpy.random.Generator, optional
+        The seed. One seed gives one answer, whatever `workers` is.
+    workers : int, optional
+        The number of threads; all usable cores by default.
+    progress : bool, optional
+        Whether to show a bar. By default one appears after two seconds, in interactive use.
+
+    Returns
+    -------
+    Inference
+        One row: the first trimmed mean minus the second (also when paired), with the explanatory
+        effect size.
+    """
+    trim = check_trim(trim)
+    check_choice("method", method, ("t", "bootstrap_t"))
+    alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    samples = read_two_samples(
+        a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
+    )
+    (values_1, values_2), (label_1, label_2) = samples.values, samples.labels
+    first = trimmed_group(values_1, trim, f"group {label_1!r}")
+    second = trimmed_group(values_2, trim, f"group {label_2!r}")
+    pair = f"groups {label_1!r} and {label_2!r}"
+    if samples.paired:
+        prepared = [_core.prepare_paired_trimmed(values_1, values_2, trim)]
+        sd = float(prepared[0].evaluate()[1])
+        if sd <= rounding_noise(first, second):
+            raise InputError(
+                f"the standard error is zero: {pair} differ by a constant after Winsorizing"
+            )
+        estimate, se, df = first.mean - second.mean, sd * first.se_per_sd, first.kept - 1.0
+    else:
+        estimate, se, df = yuen_difference(first, second, pair)
+
+    title = "Yuen's test" if trim else "Student's t test" if samples.paired else "Welch's test"
+    studentized = record = None
+    if method == "t":
+        columns = t_rule(estimate, se, df, alpha, alternative)
+    else:
+        title += " by the bootstrap-t"
+        if not samples.paired:
+            prepared = [
+                _core.prepare_summary("trimmed_moments", values, (trim,))
+                for values in samples.values
+            ]
+        moments, record = resample(
+            prepared,
+            n_resamples=n_resamples,
+            rng=rng,
+            workers=workers,
+            progress=progress,
+            rows=samples.rows,
+            paired=samples.paired,
+        )
+        if samples.paired:
+            shifts, spreads = moments[0].T
+            studentized = studentize(shifts - estimate, spreads * first.se_per_sd, se)[:, None]
+        else:
+            studentized = yuen_replicates(first, second, *moments)[:, None]
+        columns = bootstrap_t_rule(estimate, se, studentized, alpha, alternative)
+    return two_sample_result(
+        title,
+        samples,
+        trimmed_name(trim),
+        estimate_1=first.mean,
+        estimate_2=second.mean,
+        effect_size=explanatory_effect_size(samples.values, (first.mean, second.mean), trim),
+        confidence_level=confidence_level,
+        alternative=alternative,
+        replicates=studentized,
+        resampling=record,
+        **columns,
+    )
