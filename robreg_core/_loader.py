@@ -1,0 +1,53 @@
+"""Loads the compiled core, and finds the files that are installed beside it."""
+
+import importlib
+import importlib.util
+import os
+import pkgutil
+import sys
+from pathlib import Path
+from types import ModuleType
+
+__version__ = "0.1.0"
+
+_PACKAGE = "robreg_core"
+_INSTALL = "run `pip install .` in the checkout"
+
+
+def _load_core() -> ModuleType:
+    name = f"{_PACKAGE}._core"
+    if importlib.util.find_spec(name) is None:
+        # In a checkout, the sources shadow the installed package that holds the extension.
+        package = sys.modules[_PACKAGE]
+        package.__path__ = pkgutil.extend_path(package.__path__, _PACKAGE)
+    if importlib.util.find_spec(name) is None:
+        raise ImportError(f"the compiled core of {_PACKAGE} is not built; {_INSTALL}")
+
+    # OpenMP reads this as it loads. Threads that spin while they wait are slow on busy cores.
+    unset = "OMP_WAIT_POLICY" not in os.environ
+    if unset:
+        os.environ["OMP_WAIT_POLICY"] = "passive"
+    try:
+        core = importlib.import_module(name)
+    finally:
+        if unset:
+            del os.environ["OMP_WAIT_POLICY"]
+    if core.__version__ != __version__:
+        raise ImportError(
+            f"{_PACKAGE} {__version__} found the core of version {core.__version__} at "
+            f"{core.__file__}; {_INSTALL}"
+        )
+    return core
+
+
+_INSTALLED = Path(str(_load_core().__file__)).parent
+
+
+def get_include() -> str:
+    """The directory that holds the C and C++ headers, as `robreg/*`."""
+    return str(_INSTALLED / "include")
+
+
+def get_cmake_dir() -> str:
+    """The directory to give CMake as `robreg_DIR`, for `find_package(robreg)`."""
+    return str(_INSTALLED / "lib" / "cmake" / "robreg")

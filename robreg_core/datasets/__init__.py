@@ -1,0 +1,60 @@
+"""Small, classic data sets for examples."""
+
+from __future__ import annotations
+
+from importlib import resources
+from typing import TYPE_CHECKING
+
+from robreg_core._input import check_choice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["describe", "load", "names"]
+
+_DESCRIPTIONS = {
+    "hbk": (
+        "75 artificial rows with three predictors. The first 10 are bad leverage points, the next "
+        "4 good ones. Source: Hawkins, Bradu and Kass (1984), as `hbk` in R's robustbase."
+    ),
+    "phones": (
+        "Millions of international calls from Belgium in each year from 1950 to 1973. From 1964 "
+        "to 1969 minutes were recorded instead. Source: Belgian Statistical Survey; Rousseeuw and "
+        "Leroy (1987), as `phones` in R's MASS."
+    ),
+    "stackloss": (
+        "Ammonia lost on 21 days by a plant that oxidises it to nitric acid. "
+        "Source: Brownlee (1960), as `stackloss` in R's datasets."
+    ),
+    "stars": (
+        "Log surface temperature and log light intensity of 47 stars of the cluster CYG OB1, four "
+        "of them giants. Source: Rousseeuw and Leroy (1987), with data from C. Doom after "
+        "Humphreys (1978), as `starsCYG` in R's robustbase."
+    ),
+    "whiteside": (
+        "Weekly gas use (1000 cubic feet) of one house and outside temperature (Celsius), for 26 "
+        "weeks before and 30 after it was insulated. Source: D. Whiteside, UK Building Research "
+        "Station, in Hand et al. (1993), A Handbook of Small Data Sets, as `whiteside` in R's MASS."
+    ),
+}
+
+
+def names() -> list[str]:
+    """The names that `load` takes."""
+    return list(_DESCRIPTIONS)
+
+
+def describe(name: str) -> str:
+    """What a data set holds, and where it comes from."""
+    return _DESCRIPTIONS[check_choice("name", name, _DESCRIPTIONS)]
+
+
+def load(name: str) -> pd.DataFrame:
+    """A data set as a new pandas table, with `describe(name)` in its `attrs["description"]`."""
+    import pandas as pd
+
+    description = describe(name)
+    with resources.files(__name__).joinpath(f"{name}.csv").open("rb") as file:
+        table = pd.read_csv(file, float_precision="round_trip")
+    table.attrs["description"] = description
+    return table

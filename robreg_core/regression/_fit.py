@@ -1,0 +1,295 @@
+"""`fit` and its result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robreg_core._input import (
+    Floats,
+    Mask,
+    Points,
+    RegressionData,
+    Rng,
+    alpha_of,
+    check_alternative,
+    check_choice,
+    read_regression,
+    require_rows,
+)
+from robreg_core.errors import InputError
+from robreg_core.estimators import Estimator, EstimatorLike, Rank, resolve_estimator
+from robreg_core.regression import _figures
+from robreg_core.regression._design_points import read_points, warn_of_extrapolation
+from robreg_core.regression._fitted import FittedModel
+from robreg_core.regression._infer import METHOD_TITLES, choose_method, infer_contrasts
+from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
+from robreg_core.regression._model import Solution, coefficient_names, solve, with_intercept
+from robreg_core.regression._rank import drop_statistic
+from robreg_core.results import Inference
+from robreg_core.results.plotting import new_axes, plain
+from robreg_core.results.table import Table, format_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def fit(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    estimator: EstimatorLike = "mm",
+    drop_leverage: bool = False,
+    nan_policy: str = "omit",
+) -> Fit:
+    """Fit a linear model with an intercept. The same data always give the same fit.
+
+    Parameters
+    ----------
+    x, y
+        The predictors (a vector, or a column each) and the outcome; or a formula such as
+        `"y ~ x1 + x2"` and a table.
+    data : table, optional
+        The table of a formula, if it is not given second.
+    estimator : str, Estimator or function
+        One of `estimator_names()`, an options object such as `LTS(reweight=True)`, or a function
+        `(X, y) -> coefficients` with the intercept first.
+    drop_leverage : bool
+        First remove the rows whose predictors are outliers.
+    nan_policy : {"omit", "raise"}
+        What to do about rows with a missing value.
+
+    Examples
+    --------
+    >>> import robreg_core as rr
+    >>> rr.fit("calls ~ year", rr.datasets.load("phones")).coef.round(1)
+    array([-52.4,   1.1])
+    """
+    chosen = resolve_estimator(estimator)
+    sample = apply_leverage_rule(
+        read_regression(x, y, data=data, nan_policy=nan_policy), drop_leverage
+    )
+    (group,) = sample.groups
+    k = group.x.shape[1] + 1
+    require_rows(len(group.y), k, f"a model with {k} coefficients", sample.dropped)
+    return Fit(sample, chosen, solve(chosen, sample, group))
+
+
+class Fit(FittedModel):
+    """A fitted linear model, as `fit` returns it.
+
+    Attributes
+    ----------
+    coef : ndarray
+        The coefficients, the intercept first.
+    names : tuple of str
+        Their names.
+    estimator : Estimator
+        The estimator, with its options.
+    scale : float
+        The scale of the residuals; 0 for an exact fit.
+    objective : float or None
+        The value of what the estimator minimises.
+    converged : bool
+    rows : ndarray
+        The input rows that were used, counted from 0. The next four are aligned with it.
+    fitted, residuals : ndarray
+    weights : ndarray or None
+        The estimator's final weights.
+    outliers : ndarray of bool
+        Residuals beyond 2.5 scales, or the rows that the estimator itself left out.
+    """
+
+    coef: Floats
+    names: tuple[str, ...]
+    estimator: Estimator
+    scale: float
+    objective: float | None
+    converged: bool
+    weights: Floats | None
+    outliers: Mask
+    _solution: Solution
+
+    def __init__(self, data: RegressionData, estimator: Estimator, solution: Solution) -> None:
+        fields = solution._asdict()
+        del fields["details"]
+        names = coefficient_names(data)
+        super().__init__(data, estimator=estimator, names=names, _solution=solution, **fields)
+
+    def predict(self, new: Any) -> Floats:
+        """The fitted values at new rows; NaN where a row has a missing value.
+
+        Parameters
+        ----------
+        new : table or array
+            The original variables: a formula's transforms and factors are applied again.
+        """
+        return self._data.predictors.read(new, "new").x @ self.coef[1:] + float(self.coef[0])
+
+    def infer(
+        self,
+        method: str | None = None,
+        *,
+        confidence_level: float = 0.95,
+        alternative: str = "two-sided",
+        n_resamples: int = 1999,
+        rng: Rng = None,
+        workers: int | None = None,
+        progress: bool | None = None,
+    ) -> Inference:
+        """For each coefficient, an interval and a test that it is 0.
+
+        Parameters
+        ----------
+        method : str, optional
+            `"bootstrap"` resamples rows and allows unequal variances; it is the default except
+            for OLS. `"asymptotic"` exists for `ols`, `huber`, `mm`, `s`, `rank`, `quantile`,
+            reweighted `lts` and one-predictor `theil_sen`. OLS also has `"hc4"` (its default),
+            `"hc3"`, `"wild"` and `"residual_bootstrap"`.
+        confidence_level : float
+        alternative : {"two-sided", "less", "greater"}
+        n_resamples : int
+        rng : int or Generator, optional
+            One seed gives one answer, for any number of workers.
+        workers : int, optional
+            Threads; by default all usable cores.
+        progress : bool, optional
+            By default a bar appears once a call has run for two seconds.
+        """
+        options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+        return self._infer(None, method, confidence_level, alternative, options)
+
+    def infer_at(
+        self,
+        new: Any,
+        method: str | None = None,
+        *,
+        confidence_level: float = 0.95,
+        alternative: str = "two-sided",
+        n_resamples: int = 1999,
+        rng: Rng = None,
+        workers: int | None = None,
+        progress: bool | None = None,
+    ) -> Inference:
+        """For each new row, the fitted value and its interval, each at its own level.
+
+        `new` is as in `predict`, and the options are those of `infer`.
+        """
+        points = read_points(self._data, new, "new")
+        warn_of_extrapolation(self._data, points)
+        options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+        return self._infer(points, method, confidence_level, alternative, options)
+
+    def _infer(
+        self,
+        points: Points | None,
+        method: str | None,
+        confidence_level: float,
+        alternative: str,
+        options: dict[str, Any],
+    ) -> Inference:
+        data = self._data
+        method = choose_method(method, self.estimator)
+        alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+        design = None if points is None else with_intercept(points.x)
+        outcome = infer_contrasts(
+            self.estimator, data, self._solution, design, method, alpha, alternative, options
+        )
+        figures = {}
+        if points is not None and data.predictors.is_one_number:
+            figures["fit"] = partial(_figures.draw_fitted_values, data, self._solution)
+        return Inference(
+            f"Regression of {data.response} by {self.estimator}, {METHOD_TITLES[method]}",
+            self.names if points is None else data.predictors.labels(points),
+            estimand="coefficient" if points is None else f"fitted {data.response}",
+            at=None if points is None else data.predictors.coordinates(points),
+            confidence_level=confidence_level,
+            alternative=alternative,
+            n=self.n,
+            dropped=data.dropped,
+            replicates=outcome.replicates,
+            resampling=outcome.run,
+            notes=[*outcome.notes, *leverage_notes(self.estimator, data)],
+            figures=figures,
+            **outcome.columns,
+        )
+
+    def drop_test(self, terms: str | Sequence[str] | None = None) -> Inference:
+        """The drop-in-dispersion F test that some slopes of a rank fit are all 0.
+
+        Parameters
+        ----------
+        terms : str or sequence of str, optional
+            Terms of the formula (a factor stands for all its columns) or names of coefficients.
+            By default, all the slopes.
+        """
+        from scipy import special
+
+        if not isinstance(self.estimator, Rank):
+            raise InputError(f"drop_test needs estimator='rank', not {self.estimator}")
+        data = self._data
+        known = {name: [j] for j, name in enumerate(self.names[1:])} | data.predictors.terms
+        if terms is None:
+            terms = list(data.predictors.terms)
+        elif isinstance(terms, str) or not np.iterable(terms):
+            terms = [terms]
+        columns = sorted({j for term in terms for j in known[check_choice("terms", term, known)]})
+        if not columns:
+            raise InputError("terms is empty; leave it out to test all the slopes")
+        k = self.coef.size
+        require_rows(self.n, k + 1, f"inference on {k} coefficients", data.dropped)
+        statistic = drop_statistic(data.groups[0], self._solution, self.estimator, columns)
+        return Inference(
+            f"Drop in dispersion of {data.response}, {self.estimator}",
+            [" + ".join(terms)],
+            statistic=statistic,
+            df=len(columns),
+            df_den=self.n - k,
+            pvalue=special.fdtrc(len(columns), self.n - k, statistic),
+            n=self.n,
+            dropped=data.dropped,
+            notes=leverage_notes(self.estimator, data),
+        )
+
+    @property
+    def plot_kinds(self) -> tuple[str, ...]:
+        """The figures that `plot` can draw."""
+        kinds = tuple(_figures.FIT_FIGURES)
+        return kinds if self._data.predictors.is_one_number else kinds[1:]
+
+    def plot(self, ax: Axes | None = None, *, kind: str | None = None) -> Axes:
+        """Draw the fit with Matplotlib, and return the axes.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw. By default, on a new figure.
+        kind : {"fit", "residuals", "qq"}, optional
+            The data and the line (the default for one predictor), residuals against fitted
+            values (the default otherwise), or a normal quantile plot of the residuals.
+        """
+        kinds = self.plot_kinds
+        draw = _figures.FIT_FIGURES[kinds[0] if kind is None else check_choice("kind", kind, kinds)]
+        ax = new_axes(ax)
+        draw(self._data, self._solution, ax)
+        ax.set_title(plain(self.estimator), fontsize="medium")
+        return ax
+
+    def _table(self) -> Table:
+        notes = [
+            f"Scale {format_number(self.scale)}, strength {format_number(self.strength)}, "
+            f"outliers {np.count_nonzero(self.outliers)}.",
+            self._rows_note(),
+            None if self.converged else "The fit did not converge.",
+            *(note() for note in leverage_notes(self.estimator, self._data)),
+        ]
+        return Table(
+            [f"Regression of {self._data.response} by {self.estimator}"],
+            ["", "estimate"],
+            [[name, format_number(b)] for name, b in zip(self.names, self.coef, strict=True)],
+            [note for note in notes if note],
+        )

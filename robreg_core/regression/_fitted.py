@@ -1,0 +1,64 @@
+"""What a `Fit` and a `Smooth` have in common."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from robreg_core._input import Floats, RegressionData, Rows
+from robreg_core.regression._model import strength
+from robreg_core.results.table import Table, dropped_note
+
+
+class FittedModel:
+    """An immutable model of one group's outcome."""
+
+    fitted: Floats
+    residuals: Floats
+    rows: Rows
+    _data: RegressionData
+
+    def __init__(self, data: RegressionData, **fields: Any) -> None:
+        self.__setstate__({"_data": data, "rows": data.groups[0].rows, **fields})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for value in state.values():
+            if type(value) is np.ndarray:
+                value.setflags(write=False)
+        self.__dict__.update(state)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed.")
+
+    @property
+    def n(self) -> int:
+        """How many rows were used."""
+        return len(self.rows)
+
+    @property
+    def dropped(self) -> Mapping[str, int]:
+        """How many input rows were left out for each reason, such as `"missing"`."""
+        return MappingProxyType(self._data.dropped)
+
+    @property
+    def n_dropped(self) -> int:
+        """How many input rows were left out in all."""
+        return sum(self._data.dropped.values())
+
+    @property
+    def strength(self) -> float:
+        """The explanatory strength of association, a robust |r|; NaN where it is undefined."""
+        return strength(self.fitted, self._data.groups[0].y)
+
+    def _rows_note(self) -> str:
+        return " ".join(filter(None, [f"{self.n} rows used.", dropped_note(self.dropped)]))
+
+    def _table(self) -> Table:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._table().text()
+
+    def _repr_html_(self) -> str:
+        return self._table().html()

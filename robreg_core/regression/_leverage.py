@@ -1,0 +1,58 @@
+"""Rows whose predictors are outliers."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from robreg_core import _core
+from robreg_core._input import Group, Mask, RegressionData, check_flag, count_dropped
+from robreg_core.errors import InputError
+from robreg_core.estimators import Estimator
+
+
+def _flags(group: Group, names: tuple[str, ...]) -> Mask:
+    x = group.x
+    inner = (x > x.min(axis=0, initial=np.inf)) & (x < x.max(axis=0, initial=-np.inf))
+    used = np.flatnonzero(inner.any(axis=0))  # Dummies take no part.
+    if used.size == 0:
+        return np.zeros(len(x), dtype=bool)
+    rule = "mad_median" if used.size == 1 else "projection"
+    try:
+        return _core.outliers(rule, x[:, used], [names[j] for j in used])
+    except InputError as error:
+        where = f" in group {group.label!r}" if group.label else ""
+        raise InputError(f"drop_leverage cannot be applied{where}: {error}") from None
+
+
+def apply_leverage_rule(data: RegressionData, drop_leverage: bool) -> RegressionData:
+    """The data without leverage points, if asked. A subject flagged in one group leaves all."""
+    if not check_flag("drop_leverage", drop_leverage):
+        return data
+    flags = [_flags(group, data.predictors.names) for group in data.groups]
+    if data.paired:
+        flags = [np.any(flags, axis=0)] * len(flags)
+    pairs = list(zip(data.groups, flags, strict=True))
+    return data._replace(
+        groups=tuple(group.take(~flag) for group, flag in pairs),
+        leverage=tuple(group.take(flag) for group, flag in pairs),
+        dropped=count_dropped(data.dropped, "leverage", sum(int(flag.sum()) for flag in flags)),
+    )
+
+
+def leverage_notes(estimator: Estimator, data: RegressionData) -> list[Callable[[], str | None]]:
+    """A remark on leverage points that were kept and can harm. It is worked out when printed."""
+    if data.leverage or estimator.resists_leverage:
+        return []
+    return [partial(_leverage_note, estimator.name, data)]
+
+
+def _leverage_note(estimator: str, data: RegressionData) -> str | None:
+    try:
+        count = sum(int(_flags(group, data.predictors.names).sum()) for group in data.groups)
+    except InputError:
+        return None
+    if count == 0:
+        return None
+    rows = "1 row is a leverage point" if count == 1 else f"{count} rows are leverage points"
+    return f"{rows}, which {estimator} does not resist; see drop_leverage=True."

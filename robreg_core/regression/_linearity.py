@@ -1,0 +1,77 @@
+"""`linearity_test`: whether a model has the right form."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from robreg_core import _core
+from robreg_core._inference import resample, tail_share
+from robreg_core._input import Rng, read_regression, require_rows
+from robreg_core.estimators import EstimatorLike, resolve_estimator
+from robreg_core.regression._figures import draw_residual_trend
+from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
+from robreg_core.regression._model import solve, zero_level
+from robreg_core.results import Inference
+
+_MIN_ROWS = 10
+_CAUTION = "The cumulated residuals are not resistant: gross outliers in the outcome cost power."
+
+
+def linearity_test(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    estimator: EstimatorLike = "theil_sen",
+    drop_leverage: bool = False,
+    n_resamples: int = 1999,
+    rng: Rng = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+    nan_policy: str = "omit",
+) -> Inference:
+    """Test that the outcome is linear in the model's columns. A small p speaks for a curve.
+
+    A wild bootstrap of cumulated residuals (Stute, Gonzalez Manteiga and Presedo Quindimil 1998).
+    The residuals are centred first, so that skewed errors do not pass for curvature. The sums
+    are not resistant: gross outliers in the outcome cost power.
+
+    Parameters
+    ----------
+    x, y, data, estimator, drop_leverage, nan_policy
+        As in `fit`.
+    n_resamples, rng, workers, progress
+        As in `Fit.infer`.
+    """
+    chosen = resolve_estimator(estimator)
+    sample = apply_leverage_rule(
+        read_regression(x, y, data=data, nan_policy=nan_policy), drop_leverage
+    )
+    (group,) = sample.groups
+    minimum = max(_MIN_ROWS, group.x.shape[1] + 2)
+    require_rows(len(group.y), minimum, "linearity_test", sample.dropped)
+    fit = solve(chosen, sample, group)
+    prepared = _core.prepare_linearity(chosen.to_core(), group.x, group.y)
+    (roots,), run = resample(
+        [prepared], n_resamples=n_resamples, rng=rng, workers=workers, progress=progress
+    )
+    if np.abs(fit.residuals).max() <= zero_level(group):
+        observed, pvalue = np.zeros(1), np.ones(1)
+    else:
+        observed = prepared.evaluate()
+        pvalue = tail_share(roots[~np.isnan(roots[:, 0])], observed)
+    with np.errstate(over="ignore", under="ignore"):
+        statistic, replicates = observed**2, roots**2
+    return Inference(
+        f"Test that the model for {sample.response} has the right form: {chosen}, wild bootstrap",
+        ["linearity"],
+        statistic=statistic,
+        pvalue=pvalue,
+        n=len(group.y),
+        dropped=sample.dropped,
+        replicates=replicates,
+        resampling=run,
+        notes=[_CAUTION, *leverage_notes(chosen, sample)],
+        figures={"residuals": partial(draw_residual_trend, sample, fit)},
+    )

@@ -1,0 +1,116 @@
+"""`compare_lines`: two groups' fitted values at design points."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from robreg_core._inference import adjusted_rule, max_t_rule
+from robreg_core._input import (
+    Rng,
+    alpha_of,
+    check_alternative,
+    check_choice,
+    read_grouped_regression,
+)
+from robreg_core.estimators import EstimatorLike, resolve_estimator
+from robreg_core.regression._design_points import (
+    automatic_points,
+    read_points,
+    warn_of_extrapolation,
+)
+from robreg_core.regression._figures import draw_difference
+from robreg_core.regression._groups import fit_groups, require_group_sizes, require_variation
+from robreg_core.regression._leverage import apply_leverage_rule
+from robreg_core.regression._model import with_intercept, zero_level
+from robreg_core.results import Inference
+
+
+def compare_lines(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    group: Any = None,
+    at: Any = None,
+    subject: Any = None,
+    levels: Any = None,
+    estimator: EstimatorLike = "theil_sen",
+    adjust: str = "max_t",
+    method: str | None = None,
+    drop_leverage: bool = False,
+    confidence_level: float = 0.95,
+    alternative: str = "two-sided",
+    n_resamples: int = 1999,
+    rng: Rng = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+    nan_policy: str = "omit",
+) -> Inference:
+    """Where two regression lines differ: the first's fitted values less the second's.
+
+    Parameters
+    ----------
+    x, y, data, group, subject, levels, estimator, method, drop_leverage
+        As in `compare_slopes`.
+    at : array or table, optional
+        The design points, as values of the original variables. For one variable, the default is
+        five points where both groups have data.
+    adjust : {"max_t", "hochberg", "smm", "none"}
+        How the p-values and intervals are made to hold for all points together. `"max_t"` uses
+        the joint law of the statistics; the next two ignore their correlation and lose power.
+    confidence_level, alternative, n_resamples, rng, workers, progress
+        As in `Fit.infer`.
+    nan_policy : {"omit", "raise"}
+
+    Returns
+    -------
+    Inference
+        A row per point. For one variable, `plot()` draws the lines and
+        `plot(kind="difference")` their difference.
+    """
+    chosen = resolve_estimator(estimator)
+    alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    check_choice("adjust", adjust, ("max_t", "hochberg", "smm", "none"))
+    sample = read_grouped_regression(
+        x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy
+    )
+    sample = apply_leverage_rule(sample, drop_leverage)
+    require_group_sizes(sample)
+    if at is None:
+        points = automatic_points(sample)
+    else:
+        points = read_points(sample, at)
+        warn_of_extrapolation(sample, points)
+    options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+    fits = fit_groups(sample, chosen, method, options)
+
+    first, second = sample.groups
+    design = with_intercept(points.x)
+    fitted_1, fitted_2 = (design @ fit.coef for fit in fits.fits)
+    factor = design @ fits.difference_root()
+    se = np.hypot.reduce(factor, axis=1)
+    require_variation(se, zero_level(first, second))
+    if adjust == "max_t":
+        columns = max_t_rule(fitted_1 - fitted_2, factor, fits.df, alpha, alternative)
+    else:
+        columns = adjusted_rule(fitted_1 - fitted_2, se, fits.df, alpha, alternative, adjust)
+    if figures := fits.figures():
+        figures["difference"] = partial(draw_difference, sample)
+    return Inference(
+        fits.title(f"Fitted {sample.response} at design points"),
+        sample.predictors.labels(points),
+        estimand=f"{first.label} minus {second.label}",
+        at=sample.predictors.coordinates(points),
+        estimate_1=fitted_1,
+        estimate_2=fitted_2,
+        n_1=len(first.y),
+        n_2=len(second.y),
+        confidence_level=confidence_level,
+        alternative=alternative,
+        adjust=adjust,
+        replicates=(fits.variation[0] - fits.variation[1]) @ design.T if fits.run else None,
+        figures=figures,
+        **fits.report(),
+        **columns,
+    )

@@ -1,0 +1,98 @@
+"""One group's linear model: the call into the core, and what every procedure needs from it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from robreg_core import _core
+from robreg_core._input import Floats, Group, Mask, RegressionData
+from robreg_core.errors import ConvergenceWarning, ExactFitWarning, InputError, warn
+from robreg_core.estimators import Estimator
+
+ZERO = 1e-8
+"""A residual or a standard error counts as zero up to this share of the outcome's spread."""
+
+
+class Solution(NamedTuple):
+    """The core's result, in a form that pickles."""
+
+    coef: Floats
+    fitted: Floats
+    residuals: Floats
+    weights: Floats | None
+    outliers: Mask
+    scale: float
+    objective: float | None
+    converged: bool
+    details: dict[str, Floats]
+
+
+def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
+    """Fit one group, and warn of an exact fit or of one that did not converge."""
+    where = f" in group {group.label!r}" if group.label else ""
+    try:
+        result = _core.fit(estimator.to_core(), group.x, group.y, data.predictors.names)
+    except InputError as error:
+        if where:
+            raise InputError(f"in group {group.label!r}: {error}") from None
+        raise
+    if not result.converged:
+        warn(f"The {estimator.name} fit{where} did not converge.", ConvergenceWarning)
+    if result.scale == 0:
+        warn(
+            f"The {estimator.name} fit{where} is exact: so many rows lie on it that its scale "
+            "is 0, and all other rows count as outliers.",
+            ExactFitWarning,
+        )
+    return Solution._make([getattr(result, field) for field in Solution._fields])
+
+
+def coefficient_names(data: RegressionData) -> tuple[str, ...]:
+    return ("Intercept", *data.predictors.names)
+
+
+def with_intercept(x: Floats) -> Floats:
+    design = np.ones((len(x), x.shape[1] + 1))
+    design[:, 1:] = x
+    return design
+
+
+def summary(name: str, values: Floats, *parameters: float) -> float:
+    return float(_core.summarize(name, values, parameters)[0])
+
+
+def zero_level(*groups: Group) -> float:
+    """The size up to which something in the outcome's units counts as zero."""
+    return ZERO * max(summary("spread", group.y) for group in groups)
+
+
+def coefficient_noise(*groups: Group) -> Floats:
+    """For each coefficient, the size up to which it is rounding error."""
+    spreads = [summary("spread", column) for column in groups[0].x.T]
+    noise: Floats = 1e-3 * zero_level(*groups) / np.array([1.0, *spreads])
+    return noise
+
+
+def without_noise(values: Floats, noise: Floats) -> Floats:
+    """Rounding errors become 0, so that ties with the null value do not depend on the units."""
+    return np.where(np.abs(values) <= noise, 0.0, values)
+
+
+def independent_columns(x: Floats) -> list[int]:
+    """The columns left once each that is constant, or follows from those before it, is out."""
+    kept = list(range(x.shape[1]))
+    while kept and (dependent := _core.dependent_column(x[:, kept])) is not None:
+        del kept[dependent]
+    return kept
+
+
+def strength(fitted: Floats, y: Floats) -> float:
+    """Wilcox's explanatory strength of association, or NaN where it is undefined."""
+    try:
+        total = summary("percentage_bend_scale", y, 0.2)
+        if total == 0:
+            return np.nan
+        ratio = summary("percentage_bend_scale", fitted, 0.2) / total
+        return ratio if ratio < 1 else abs(_core.correlation("percentage_bend", fitted, y))
+    except InputError:
+        return np.nan

@@ -1,0 +1,99 @@
+"""`compare_slopes`: two groups' coefficients."""
+
+from typing import Any
+
+import numpy as np
+
+from robreg_core._inference import percentile_rule, t_rule
+from robreg_core._input import Rng, alpha_of, check_alternative, read_grouped_regression
+from robreg_core.estimators import EstimatorLike, resolve_estimator
+from robreg_core.regression._groups import fit_groups, require_variation
+from robreg_core.regression._leverage import apply_leverage_rule
+from robreg_core.regression._model import coefficient_names, coefficient_noise, without_noise
+from robreg_core.results import Inference
+
+
+def compare_slopes(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    group: Any = None,
+    subject: Any = None,
+    levels: Any = None,
+    estimator: EstimatorLike = "theil_sen",
+    method: str | None = None,
+    drop_leverage: bool = False,
+    confidence_level: float = 0.95,
+    alternative: str = "two-sided",
+    n_resamples: int = 1999,
+    rng: Rng = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+    nan_policy: str = "omit",
+) -> Inference:
+    """For each coefficient, the first group's less the second's, with an interval and a test.
+
+    The errors may be skewed, heavy-tailed and of unequal variance. The rows are not adjusted
+    for one another.
+
+    Parameters
+    ----------
+    x, y, data
+        Arrays, or a formula and a table, as in `fit`.
+    group : str or array
+        Each row's group: a column name with a formula, an array otherwise.
+    subject : str or array, optional
+        Ids that make the groups dependent. Rows are matched by id, never by position.
+    levels : pair, optional
+        The first and the second group. By default they stand in category order, else sorted.
+    estimator : str, Estimator or function
+    method : {"bootstrap", "hc3", "hc4"}, optional
+        By default `"hc3"` for OLS, and otherwise the percentile bootstrap of rows or subjects.
+    drop_leverage : bool
+        First remove the rows whose predictors are outliers within their group.
+    confidence_level, alternative, n_resamples, rng, workers, progress
+        As in `Fit.infer`.
+    nan_policy : {"omit", "raise"}
+
+    Examples
+    --------
+    >>> import robreg_core as rr
+    >>> gas = rr.datasets.load("whiteside")
+    >>> rr.compare_slopes("Gas ~ Temp", gas, group="Insul", rng=1)["Temp"].pvalue < 0.05
+    array([ True])
+    """
+    chosen = resolve_estimator(estimator)
+    alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    sample = read_grouped_regression(
+        x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy
+    )
+    sample = apply_leverage_rule(sample, drop_leverage)
+    options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+    fits = fit_groups(sample, chosen, method, options)
+
+    first, second = sample.groups
+    coef_1, coef_2 = (fit.coef for fit in fits.fits)
+    noise = coefficient_noise(first, second)
+    if fits.run:
+        replicates = without_noise(fits.variation[0] - fits.variation[1], noise)
+        columns = percentile_rule(coef_1 - coef_2, replicates, alpha, alternative)
+    else:
+        replicates, se = None, np.hypot.reduce(fits.difference_root(), axis=1)
+        require_variation(se, noise)
+        columns = t_rule(coef_1 - coef_2, se, fits.df, alpha, alternative)
+    return Inference(
+        fits.title(f"Coefficients for {sample.response}"),
+        coefficient_names(sample),
+        estimand=f"{first.label} minus {second.label}",
+        estimate_1=coef_1,
+        estimate_2=coef_2,
+        n_1=len(first.y),
+        n_2=len(second.y),
+        confidence_level=confidence_level,
+        alternative=alternative,
+        replicates=replicates,
+        figures=fits.figures(),
+        **fits.report(),
+        **columns,
+    )

@@ -1,0 +1,151 @@
+"""`smooth` and its result."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robreg_core._input import (
+    Floats,
+    RegressionData,
+    check_choice,
+    check_number,
+    check_trim,
+    read_regression,
+    require_rows,
+)
+from robreg_core.errors import InputError
+from robreg_core.regression import _figures, _smoothers
+from robreg_core.regression._fitted import FittedModel
+from robreg_core.regression._leverage import apply_leverage_rule
+from robreg_core.results.plotting import new_axes, plain
+from robreg_core.results.table import Table, format_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_STATISTICS = ("trimmed_mean", "median", "harrell_davis", "onestep_m", "modified_onestep_m")
+
+
+def smooth(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    method: str = "running_interval",
+    span: float = 0.8,
+    statistic: str = "trimmed_mean",
+    trim: float = 0.2,
+    q: float = 0.5,
+    drop_leverage: bool = False,
+    nan_policy: str = "omit",
+) -> Smooth:
+    """A robust curve or surface through the data, with no form assumed.
+
+    Parameters
+    ----------
+    x, y, data, drop_leverage, nan_policy
+        As in `fit`.
+    method : {"running_interval", "lowess", "quantile_spline"}
+        A location of the outcomes near each point; Cleveland's (1979) robust local lines; or
+        quantile regression on a quadratic spline, for one predictor.
+    span : float
+        The radius of a running interval in MADNs of the predictor, or the share of the rows
+        that each lowess line uses. Larger is smoother.
+    statistic : str
+        The running interval's location: `"trimmed_mean"`, `"median"`, `"harrell_davis"`,
+        `"onestep_m"` or `"modified_onestep_m"`.
+    trim : float
+        For `"trimmed_mean"`.
+    q : float
+        The quantile, for `"quantile_spline"` and `"harrell_davis"`.
+    """
+    check_choice("method", method, ("running_interval", "lowess", "quantile_spline"))
+    check_choice("statistic", statistic, _STATISTICS)
+    span = check_number("span", span, 0, *((1, "(]") if method == "lowess" else ()))
+    trim, q = check_trim(trim), check_number("q", q, 0, 1)
+    if statistic != "trimmed_mean" and method != "running_interval":
+        raise InputError(f"statistic is for method='running_interval', not {method!r}")
+    if q != 0.5 and method != "quantile_spline" and statistic != "harrell_davis":
+        raise InputError("q is for method='quantile_spline' or statistic='harrell_davis'")
+    sample = apply_leverage_rule(
+        read_regression(x, y, data=data, nan_policy=nan_policy), drop_leverage
+    )
+    (group,), names = sample.groups, sample.predictors.names
+    require_rows(len(group.y), len(names) + 2, "smooth", sample.dropped)
+    for name, column in zip(names, group.x.T, strict=True):
+        if column.min() == column.max():
+            raise InputError(f"the predictor {name} is constant")
+
+    if method == "lowess":
+        title = f"Lowess, span {span:g}"
+        fitted, curve = _smoothers.lowess(group, names, span)
+    elif method == "quantile_spline":
+        title = f"Quantile spline, q = {q:g}"
+        fitted, curve = _smoothers.quantile_spline(group, names, q)
+    else:
+        parameters = {"trimmed_mean": (trim,), "harrell_davis": (q,)}.get(statistic, ())
+        setting = "".join(f"({value:g})" for value in parameters)
+        title = f"Running interval, span {span:g}, {statistic}{setting}"
+        fitted, curve = _smoothers.running_interval(group, names, span, statistic, parameters)
+    return Smooth(sample, title, fitted, curve)
+
+
+class Smooth(FittedModel):
+    """A fitted curve or surface, as `smooth` returns it.
+
+    Attributes
+    ----------
+    method : str
+        The smoother and its settings.
+    rows : ndarray
+        The input rows that were used, in their own order, counted from 0.
+    fitted, residuals : ndarray
+        Aligned with `rows`.
+    """
+
+    method: str
+    _curve: _smoothers.Curve
+
+    def __init__(
+        self, data: RegressionData, method: str, fitted: Floats, curve: _smoothers.Curve
+    ) -> None:
+        residuals = data.groups[0].y - fitted
+        super().__init__(data, method=method, fitted=fitted, residuals=residuals, _curve=curve)
+
+    def predict(self, new: Any) -> Floats:
+        """The smooth at new rows, given as in `Fit.predict`; NaN where it has no data."""
+        x = self._data.predictors.read(new, "new").x
+        complete = ~np.isnan(x).any(axis=1)
+        values = np.full(len(x), np.nan)
+        if complete.any():
+            values[complete] = self._curve(x[complete])
+        return values
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the smooth with Matplotlib, and return the axes.
+
+        One predictor gives a curve, and two a surface (contours, if `ax` is not 3-d). With more,
+        the outcome is drawn against the fitted values.
+        """
+        data = self._data
+        surface = len(data.predictors.variables) == 2 and not data.predictors.factors
+        ax = new_axes(ax, projection="3d" if surface else None)
+        if data.predictors.is_one_number:
+            _figures.draw_curve(data, self._curve, ax)
+        elif surface:
+            _figures.draw_surface(data, self._curve, ax)
+        else:
+            _figures.draw_observed(data, self.fitted, ax)
+        ax.set_title(plain(self.method), fontsize="medium")
+        return ax
+
+    def _table(self) -> Table:
+        data = self._data
+        return Table(
+            [f"Smooth of {data.response} on {', '.join(data.predictors.names)}", self.method],
+            ["", "estimate"],
+            [["strength", format_number(self.strength)]],
+            [self._rows_note()],
+        )

@@ -1,0 +1,123 @@
+"""The wild bootstrap-t for least squares, with the null imposed (Roodman et al. 2019).
+
+Write a contrast's estimate as u'y for a unit vector u. Moving the null value by t adds t u to
+the residuals r. A replicate's numerator is then linear in t and its variance quadratic, so five
+numbers a replicate give the test at every t, and the interval is found without refitting.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial.polynomial import polyval
+
+from robreg_core import _core
+from robreg_core._inference import Columns, Resampling, resample
+from robreg_core._inference.rules import evidence, standardize
+from robreg_core._input import Floats, Group
+from robreg_core.regression._covariance import orthonormal_basis, require_scale
+from robreg_core.regression._model import Solution
+
+_STEP = 0.1
+_FARTHEST = 1e6
+
+
+class _WildTest(NamedTuple):
+    """Each replicate's polynomials in the observed t statistic, lowest power first."""
+
+    numerator: Floats
+    variance: Floats
+    alternative: str
+
+    def replicates(self, t: float) -> Floats:
+        variance = np.maximum(polyval(t, self.variance), 1e-300)
+        studentized: Floats = polyval(t, self.numerator) / np.sqrt(variance)
+        return studentized
+
+    def share(self, t: float) -> float:
+        observed = evidence(t, self.alternative)
+        reached = evidence(self.replicates(t), self.alternative) >= observed - 1e-9 * abs(t)
+        return float(np.mean(reached))
+
+
+def _wild_test(
+    q: Floats, u: Floats, r: Floats, se: float, alternative: str, options: dict[str, Any]
+) -> tuple[_WildTest, Resampling]:
+    """For residuals `r` in units of the standard error `se` of u'y, which is then 1."""
+    n, k = q.shape
+    weights, r = u * u, r / se
+    columns = np.hstack([q * part[:, None] for part in (r, u, weights * r, weights * u)])
+    (sums,), run = resample([_core.prepare_sign_sums(columns)], **options)
+    moved, weighted = sums.reshape(-1, 2, 2, k).transpose(1, 2, 0, 3)
+    # The weighted sum of squares of the new residuals, as a quadratic form in (1, t).
+    fixed = np.stack([r, u]) * weights @ np.stack([r, u]).T
+    form = np.einsum("ibk,jbk->ijb", moved, moved @ ((q.T * weights) @ q) - 2 * weighted)
+    form += fixed[:, :, None]
+    variance = np.stack([form[0, 0], form[0, 1] + form[1, 0], form[1, 1]]) * (n / (n - k))
+    return _WildTest(moved @ (u @ q), variance, alternative), run
+
+
+def _first_crossing(accepts: Callable[[float], bool], sign: int) -> float:
+    """The nearest t, on the side of `sign`, at which the test starts to reject."""
+    inside = accepts(0.0)
+    sign = sign if inside else -sign
+    near, far = 0.0, _STEP
+    while accepts(sign * far) == inside:
+        near, far = far, far + _STEP * max(1.0, far / 2)
+        if far > _FARTHEST:
+            return sign * math.inf
+    while far - near > 1e-9 * _STEP * max(1.0, far):
+        middle = (near + far) / 2
+        near, far = (middle, far) if accepts(sign * middle) == inside else (near, middle)
+    return sign * far
+
+
+def _limits(test: _WildTest, alpha: float) -> tuple[float, float]:
+    """The t statistics at the lower and the upper limit."""
+
+    def accepts(t: float) -> bool:
+        return test.share(t) > alpha + 1e-12
+
+    return (
+        math.inf if test.alternative == "less" else _first_crossing(accepts, 1),
+        -math.inf if test.alternative == "greater" else _first_crossing(accepts, -1),
+    )
+
+
+def wild_rule(
+    group: Group,
+    fit: Solution,
+    contrasts: Floats,
+    alpha: float,
+    alternative: str,
+    options: dict[str, Any],
+) -> tuple[Columns, Floats, Resampling]:
+    """The table's columns, the replicates of t under the null value 0, and the run's record."""
+    q, to_coef = orthonormal_basis(group.x)
+    n, k = q.shape
+    residuals = fit.residuals / require_scale(fit.scale, group)
+    estimate = contrasts @ fit.coef
+    rows, replicates = [], []
+    for direction, value in zip(contrasts @ to_coef, estimate, strict=True):
+        length = np.hypot.reduce(direction)
+        u = q @ (direction / length)
+        relative = math.sqrt(np.sum((u * residuals) ** 2) * n / (n - k))
+        se = relative * fit.scale * length
+        t = float(standardize(value, se))
+        test, run = _wild_test(q, u, residuals, relative, alternative, options)
+        options = {**options, "rng": run.seed}  # Every row uses the same signs.
+        at_low, at_high = _limits(test, alpha)
+        replicates.append(test.replicates(t))
+        pvalue = max(test.share(t), 1 / run.n_resamples)
+        rows.append((se, t, value - at_low * se, value - at_high * se, pvalue))
+    table = np.array(rows).T
+    columns: Columns = {
+        "estimate": estimate,
+        "se": table[0],
+        "statistic": table[1],
+        "ci_low": table[2],
+        "ci_high": table[3],
+        "pvalue": table[4],
+    }
+    return columns, np.column_stack(replicates), run

@@ -1,0 +1,65 @@
+"""Every estimator as a scikit-learn regressor. It needs the `sklearn` extra."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+
+from robreg_core._input import Floats
+from robreg_core.estimators import EstimatorLike
+from robreg_core.regression import fit
+from robreg_core.regression._model import independent_columns
+
+try:
+    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError("This needs scikit-learn: pip install 'robreg-core[sklearn]'") from error
+
+__all__ = ["RobustRegressor"]
+
+
+class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """A robust linear model for pipelines and grid searches.
+
+    A feature that is constant or a linear function of those before it gets a coefficient of 0,
+    because one-hot encoders and cross-validation folds produce such features routinely.
+
+    Parameters
+    ----------
+    estimator : str, Estimator or function
+        As in `robreg_core.fit`.
+    drop_leverage : bool
+        First remove the rows whose features are outliers.
+
+    Attributes
+    ----------
+    coef_ : ndarray
+        The slopes.
+    intercept_ : float
+    fit_ : Fit
+        The full result for the features used, with `infer()` and `plot()`.
+    """
+
+    def __init__(self, estimator: EstimatorLike = "mm", *, drop_leverage: bool = False) -> None:
+        self.estimator = estimator
+        self.drop_leverage = drop_leverage
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the model to the rows of `X` and the outcome `y`."""
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        used = independent_columns(X) or [0]
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
+        columns = {names[j]: X[:, j] for j in used}
+        self.fit_ = fit(columns, y, estimator=self.estimator, drop_leverage=self.drop_leverage)
+        self.intercept_ = float(self.fit_.coef[0])
+        self.coef_ = np.zeros(X.shape[1])
+        self.coef_[used] = self.fit_.coef[1:]
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The fitted values at the rows of `X`."""
+        check_is_fitted(self)
+        predicted: Floats = validate_data(self, X, dtype=np.float64, reset=False) @ self.coef_
+        return predicted + self.intercept_
