@@ -73,7 +73,8 @@ def smm_tail(
 
     def normal_tail(value: Floats) -> Floats:
         single = np.minimum(sides(alternative) * special.ndtr(-value), 1 - 2.0**-53)
-        return -np.expm1(count * np.log1p(-single))
+        joint: Floats = -np.expm1(count * np.log1p(-single))
+        return joint
 
     observed = np.minimum(np.atleast_1d(evidence(statistic, alternative)), 1e150)
     if df is None:
@@ -86,7 +87,8 @@ def smm_tail(
     # Centring the rule on the peak of the integrand keeps the relative accuracy of tiny p-values.
     log_scale = log_scale - 0.5 * np.log1p(np.maximum(observed, 0) ** 2 / nu)
     integrand = normal_tail(observed * np.exp(log_scale)) * _scale_density(log_scale, nu)
-    return np.minimum(integrand @ weights / total, 1.0)
+    tail: Floats = np.minimum(integrand @ weights / total, 1.0)
+    return tail
 
 
 @lru_cache(maxsize=256)
@@ -100,11 +102,9 @@ def _smm_critical_series(count: int, alpha: float, alternative: str) -> Floats:
             *(count, df, alpha, alternative),
         )
 
-    coefficients: Floats = np.polynomial.chebyshev.chebinterpolate(
-        lambda nodes: np.arcsinh([solve(4 / (1 + node) ** 2) for node in nodes]),
-        _CHEBYSHEV_DEGREES.size - 1,
-    ).astype(np.float64)
-    return coefficients
+    nodes = np.polynomial.chebyshev.chebpts1(_CHEBYSHEV_DEGREES.size)
+    values = np.arcsinh([solve(4 / (1 + node) ** 2) for node in nodes])
+    return np.asarray(np.polynomial.chebyshev.chebfit(nodes, values, nodes.size - 1), np.float64)
 
 
 def smm_critical(

@@ -3,7 +3,7 @@
 Throughout, `df=None` means the normal law, and `alternative` has been checked by the caller.
 """
 
-from typing import TypeAlias, TypedDict
+from typing import TypeAlias, TypedDict, cast
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def sides(alternative: str) -> int:
 def evidence(statistic: Numbers, alternative: str) -> Numbers:
     """The statistic, turned so that large values speak for the alternative."""
     if alternative == "two-sided":
-        return abs(statistic)
+        return np.abs(statistic)
     return statistic if alternative == "greater" else -statistic
 
 
@@ -43,16 +43,16 @@ def tail_area(statistic: Numbers, df: Numbers | None, alternative: str) -> Numbe
     from scipy import special
 
     lower = -evidence(statistic, alternative)
-    tail: Numbers = special.ndtr(lower) if df is None else special.stdtr(df, lower)
-    return sides(alternative) * tail
+    tail = special.ndtr(lower) if df is None else special.stdtr(df, lower)
+    return sides(alternative) * cast("Numbers", tail)
 
 
 def critical_value(df: Numbers | None, alpha: float, alternative: str) -> Numbers:
     from scipy import special
 
     tail = alpha / sides(alternative)
-    quantile: Numbers = special.ndtri(tail) if df is None else special.stdtrit(df, tail)
-    return -quantile
+    quantile = special.ndtri(tail) if df is None else special.stdtrit(df, tail)
+    return -cast("Numbers", quantile)
 
 
 def interval(estimate: Numbers, margin: Numbers, alternative: str) -> tuple[Numbers, Numbers]:
@@ -111,7 +111,7 @@ def tail_share(replicates: Floats, observed: Numbers) -> Floats:
 
     It is at least 1/B. A replicate within rounding error of the observed value ties with it.
     """
-    reached = (replicates >= observed - 1e-12 * abs(observed)).sum(axis=0)
+    reached = (replicates >= observed - 1e-12 * np.abs(observed)).sum(axis=0)
     share: Floats = np.maximum(reached, 1) / len(replicates)
     return share
 

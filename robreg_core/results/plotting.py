@@ -29,6 +29,11 @@ class Style(NamedTuple):
         return {"color": self.color, "marker": self.marker, "mfc": face, "ms": 5, "ls": "none"}
 
     @property
+    def estimates(self) -> dict[str, Any]:
+        """Like `points`, but larger."""
+        return {**self.points, "ms": 7}
+
+    @property
     def line(self) -> dict[str, Any]:
         """Keywords for `Axes.plot` that draw a line alone."""
         return {"color": self.color, "ls": self.linestyle, "lw": 1.8}
@@ -63,7 +68,7 @@ def new_axes(ax: Axes | None, **subplot_options: Any) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        return pyplot.figure(layout="constrained").add_subplot(**subplot_options)
+        ax = pyplot.figure(layout="constrained").add_subplot(**subplot_options)
     if not isinstance(ax, Axes):
         raise InputError(f"ax must be one Matplotlib Axes or None, not {type(ax).__name__}.")
     return ax
@@ -105,7 +110,7 @@ def draw_limits(
         for limit, end, arrow in zip(limits, ends, "<>" if horizontal else "v^", strict=True):
             unbounded = np.isinf(limit)
             ax.plot(*oriented(positions[unbounded], end[unbounded]), arrow, color=style.color)
-    ax.plot(*oriented(positions, result.estimate), **style.points | {"ms": 7})
+    ax.plot(*oriented(positions, result.estimate), **style.estimates)
 
 
 def interval_caption(result: Inference) -> str:
@@ -126,7 +131,7 @@ def draw_intervals(result: Inference, ax: Axes) -> None:
     else:
         assert result.pvalue is not None
         pvalues = np.maximum(result.pvalue, 1e-300)
-        ax.plot(pvalues, positions, **group_style(0).points | {"ms": 7})
+        ax.plot(pvalues, positions, **group_style(0).estimates)
         ax.axvline(0.05, **REFERENCE)
         ax.set_xscale("log")
         ax.set_xlim(min(pvalues.min() / 3, 0.01), 1.2)

@@ -1,7 +1,7 @@
 """Analysis of variance for trimmed means, without the assumption of equal variances."""
 
 import math
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -120,10 +120,11 @@ def _relative_means(cells: Cells) -> Floats:
 @lru_cache(maxsize=32)
 def _contrast_matrix(factors: tuple[tuple[int, bool], ...]) -> Floats:
     """For each factor, its number of levels and whether it is in the effect."""
-    parts = [
-        np.diff(np.eye(size), axis=0) if used else np.ones((1, size)) for size, used in factors
-    ]
-    return reduce(np.kron, parts)
+    matrix: Floats = np.ones((1, 1))
+    for size, used in factors:
+        part = np.diff(np.eye(size), axis=0) if used else np.ones((1, size))
+        matrix = np.kron(matrix, part).astype(np.float64)
+    return matrix
 
 
 def _covariance_roots(design: Factorial, cells: Cells, trim: float) -> Floats:
@@ -135,7 +136,7 @@ def _covariance_roots(design: Factorial, cells: Cells, trim: float) -> Floats:
     for root, block, group in zip(roots, design.blocks, cells.groups[::width], strict=True):
         winsorized = winsorize(block, trim)
         winsorized -= winsorized[0].copy()
-        triangle = np.linalg.qr(winsorized - winsorized.mean(axis=0), mode="r")
+        triangle = np.asarray(np.linalg.qr(winsorized - winsorized.mean(axis=0), mode="r"))
         root[:, : len(triangle)] = triangle.T / math.sqrt(group.kept * (group.kept - 1))
     return roots
 

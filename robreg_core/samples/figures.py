@@ -104,12 +104,11 @@ def draw_cells(
     for index, (others, line) in enumerate(lines.items()):
         style = group_style(index)
         dodge = (index - (len(lines) - 1) / 2) * min(0.08, 0.5 / len(lines))
-        bars = ax.errorbar(
-            np.arange(len(line)) + dodge,
-            [group.mean for group in line],
-            [group.se * critical_value(group.kept - 1, alpha, "two-sided") for group in line],
-            **style.points | {"ms": 7, "ls": style.linestyle if others else "none", "capsize": 3},
-        )
+        margins = [group.se * critical_value(group.kept - 1, alpha, "two-sided") for group in line]
+        look = style.estimates
+        look.update(ls=style.linestyle if others else "none", capsize=3)
+        means = [group.mean for group in line]
+        bars = ax.errorbar(np.arange(len(line)) + dodge, means, np.array(margins), **look)
         keys.append((bars.lines[0], ", ".join(others)))
     ax.set_xticks(range(len(ticks)), ticks)
     ax.set_xlim(-0.5, len(ticks) - 0.5)
@@ -130,8 +129,8 @@ def draw_scatter(
 ) -> None:
     assert result.estimate is not None
     kept = np.ones(len(x), dtype=bool) if skipped is None else ~skipped
-    style = group_style(0).points | {"alpha": 0.8, "rasterized": len(x) > _MAX_VECTOR_POINTS}
-    (points,) = ax.plot(x[kept], y[kept], **style)
+    large = len(x) > _MAX_VECTOR_POINTS
+    (points,) = ax.plot(x[kept], y[kept], **group_style(0).points, alpha=0.8, rasterized=large)
     if not kept.all():
         (crosses,) = ax.plot(x[~kept], y[~kept], **MARKED)
         add_legend(ax, [(points, "used"), (crosses, "skipped as outliers")])

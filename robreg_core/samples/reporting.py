@@ -12,12 +12,12 @@ def trimmed_name(trim: float) -> str:
     return f"{100 * trim:.4g}% trimmed mean" if trim else "mean"
 
 
-def one_sample_result(method: str, sample: Sample, statistic: str, **fields: Any) -> Inference:
-    figure = partial(draw_distributions, sample.name, ("",), (sample.values,), statistic)
+def one_sample_result(method: str, sample: Sample, measure: str, **fields: Any) -> Inference:
+    figure = partial(draw_distributions, sample.name, ("",), (sample.values,), measure)
     return Inference(
         method,
         [sample.name],
-        estimand=statistic,
+        estimand=measure,
         n=len(sample.values),
         dropped=sample.dropped,
         figures={"distributions": figure},
@@ -25,16 +25,14 @@ def one_sample_result(method: str, sample: Sample, statistic: str, **fields: Any
     )
 
 
-def two_sample_result(method: str, samples: TwoSamples, statistic: str, **fields: Any) -> Inference:
-    """By default one row, the difference in `statistic`, drawn as the two distributions."""
+def two_sample_result(method: str, samples: TwoSamples, measure: str, **fields: Any) -> Inference:
+    """By default one row, the difference in `measure`, drawn as the two distributions."""
     first, second = samples.labels
     n_1, n_2 = map(len, samples.values)
-    figure = partial(
-        draw_distributions, samples.response, samples.labels, samples.values, statistic
-    )
-    defaults = {
+    figure = partial(draw_distributions, samples.response, samples.labels, samples.values, measure)
+    defaults: dict[str, Any] = {
         "labels": [f"{first} - {second}"],
-        "estimand": f"{statistic} of {samples.response}, {first} minus {second}",
+        "estimand": f"{measure} of {samples.response}, {first} minus {second}",
     }
     return Inference(
         f"{method}, dependent groups" if samples.paired else method,

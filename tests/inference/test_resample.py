@@ -1,0 +1,51 @@
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import robreg_core as rr
+from robreg_core import _core, _progress
+from robreg_core._inference import resample
+from robreg_core.errors import ResamplingWarning
+
+OPTIONS = {"n_resamples": 200, "rng": 1, "workers": None, "progress": None}
+
+
+def failing_every(period):
+    calls = itertools.count(1)
+    return _core.prepare_function(
+        lambda _: np.array([1.0 if next(calls) % period else np.nan]), 5, 1
+    )
+
+
+def test_a_failure_in_one_group_counts_for_all():
+    (first, second), record = resample([failing_every(100), failing_every(10**6)], **OPTIONS)
+    assert record.n_failed == 2
+    assert_array_equal(first, second)
+
+
+def test_many_failures_warn_at_the_callers_line():
+    with pytest.warns(ResamplingWarning, match="20 of 200") as caught:
+        resample([failing_every(10)], **OPTIONS)
+    assert caught[0].filename == __file__
+
+
+def test_mostly_failures_are_refused():
+    with pytest.raises(rr.InputError, match="200 of 200"):
+        resample([failing_every(1)], **OPTIONS)
+
+
+def test_rows_are_not_offered_where_none_were_drawn():
+    _, record = resample([_core.prepare_sign_sums(np.ones((5, 1)))], **OPTIONS)
+    with pytest.raises(rr.InputError, match="does not resample rows"):
+        record.resample_rows(0)
+
+
+@pytest.mark.parametrize(("forced", "shown"), [(True, True), (False, False)])
+def test_the_bar_stays_out_of_logs_unless_forced(forced, shown, capsys, monkeypatch):
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    bar = _progress.ProgressBar(10, forced)
+    bar(0.5)
+    bar.close()
+    assert ("5/10" in capsys.readouterr().err) == shown
