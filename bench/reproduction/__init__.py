@@ -1,0 +1,1 @@
+"""The designs and procedures of three published studies, for bench/reproduce.py."""

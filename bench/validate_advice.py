@@ -1,0 +1,140 @@
+"""Check `advise` against designs whose true levels and powers are known by simulation.
+
+For each design it draws data sets of two groups of 50, asks for advice on each, and compares the
+estimated levels with those of a long study of the design itself. docs/advice.md has the findings.
+
+    python bench/validate_advice.py --save
+"""
+
+import argparse
+import time
+import zlib
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import robreg_core as rr
+from robreg_core import simulate as sim
+from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, classical_slopes_test
+
+METHODS = (*CANDIDATES, CLASSICAL)
+
+
+def rating(y: np.ndarray) -> np.ndarray:
+    return np.clip(np.round(y + 3), 1, 5)
+
+
+# Each with the difference in slopes at which power is measured. Both groups share one line.
+BASE = sim.Design((50, 50), (0, 0.5))
+EQUAL_VARIANCES = {
+    "normal": (BASE, 0.5),
+    "skewed, heavy tails": (BASE.replace(x=sim.GH(0.2, 0.2), error=sim.GH(0.2, 0.2)), 0.4),
+    "contaminated normal": (BASE.replace(error=sim.ContaminatedNormal(0.1, 10)), 0.7),
+    "five-point ratings": (BASE.replace(response=rating), 0.6),
+}
+UNEQUAL_VARIANCES = {
+    "sd |x| + 1": (BASE.replace(heteroscedastic=True), 1.2),
+    "sd |x| + 1, skewed, heavy tails": (
+        BASE.replace(x=sim.GH(0.2, 0.2), error=sim.GH(0.2, 0.2), heteroscedastic=True),
+        1.4,
+    ),
+    "sd exp(x / 2)": (BASE.replace(heteroscedastic=lambda x: np.exp(x / 2)), 0.7),
+    "sd 1 and 3, x sd 2 and 1": (
+        BASE.replace(scale=(1, 3), x=(sim.Normal(0, 2), sim.Normal())),
+        1.1,
+    ),
+}
+DESIGNS = EQUAL_VARIANCES | UNEQUAL_VARIANCES
+
+
+def advised_rates(x: np.ndarray, y: np.ndarray, group: np.ndarray, **options: Any) -> np.ndarray:
+    """Each method's estimated level and power, and whether it was flagged or recommended."""
+    advice = rr.advise(x, y, group=group, **options)
+    recommended = advice.to_dict()["recommended"]
+    return np.concatenate([advice.level, advice.power, ~advice.holds_level, recommended])
+
+
+def true_rate(design: sim.Design, method: str, runs: int, seed: int, folder: Path | None) -> float:
+    procedure = partial(rr.compare_slopes, estimator=method, n_resamples=399)
+    if method == CLASSICAL:
+        procedure = partial(classical_slopes_test)
+    grid = sim.grid({"": design}, procedure, n_replications=runs, rng=seed, checkpoint=folder)
+    return float(grid.studies[0].rejection_rate[-1])
+
+
+def validate(name: str, arguments: argparse.Namespace) -> pd.DataFrame:
+    design, difference = DESIGNS[name]
+    seed = zlib.crc32(name.encode())
+    folder = arguments.checkpoints and arguments.checkpoints / f"{seed:08x}"
+    study = sim.run(
+        design,
+        partial(advised_rates, difference=difference),
+        n_replications=arguments.data_sets,
+        rng=seed,
+        checkpoint=folder and folder / "advice.jsonl",
+    )
+    level, power, flagged, recommended = np.split(study.outcomes["estimate"], 4, axis=1)
+    tilted = design.replace(coef=((0, 0.5 + difference / 2), (0, 0.5 - difference / 2)))
+    rows = []
+    for j, method in enumerate(METHODS):
+        runs = arguments.runs // (4 if method == "mm" else 1)
+        true_level = true_rate(design, method, runs, seed + 1, folder)
+        rows.append(
+            {
+                "design": name,
+                "method": method,
+                "true_level": true_level,
+                "mean_level": level[:, j].mean(),
+                "mean_abs_error": np.abs(level[:, j] - true_level).mean(),
+                "true_power": true_rate(tilted, method, runs // 4, seed + 1, folder),
+                "mean_power": power[:, j].mean(),
+                "flagged": flagged[:, j].mean(),
+                "recommended": recommended[:, j].mean(),
+                "data_sets": study.n_replications,
+                "true_level_runs": runs,
+                "cpu_seconds_a_call": study.cpu_seconds / study.n_replications,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def summarize(table: pd.DataFrame) -> dict[str, float]:
+    classical = table[table["method"] == CLASSICAL].set_index("design")["flagged"]
+    chosen = table["recommended"] / table["recommended"].sum()
+    return {
+        "mean absolute error of a level": table["mean_abs_error"].mean(),
+        "largest bias of a level": (table["mean_level"] - table["true_level"]).abs().max(),
+        "mean absolute bias of a power": (table["mean_power"] - table["true_power"]).abs().mean(),
+        "classical OLS flagged, unequal variances": classical[list(UNEQUAL_VARIANCES)].mean(),
+        "classical OLS flagged, equal variances": classical[list(EQUAL_VARIANCES)].mean(),
+        "true level of the recommended method": chosen @ table["true_level"],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--data-sets", type=int, default=20, help="for each design")
+    parser.add_argument("--runs", type=int, default=8000, help="for a true level")
+    parser.add_argument("--checkpoints", type=Path, help="a folder, to stop and resume")
+    parser.add_argument("--save", action="store_true", help="write bench/results/advice.csv")
+    arguments = parser.parse_args()
+
+    table = pd.concat([validate(name, arguments) for name in DESIGNS], ignore_index=True)
+    print(table.to_string(index=False, float_format="{:.3f}".format))
+    for label, value in summarize(table).items():
+        print(f"{label}: {value:.3f}")
+    for name in ("normal", "five-point ratings"):
+        sample, began = DESIGNS[name][0].sample(rng=1), time.perf_counter()
+        rr.advise(sample.x, sample.y, group=sample.group, rng=1)
+        print(f"one call, {name}: {time.perf_counter() - began:.1f} s")
+    if arguments.save:
+        table.to_csv(Path(__file__).parent / "results/advice.csv", index=False, float_format="%.4g")
+
+
+if __name__ == "__main__":
+    main()

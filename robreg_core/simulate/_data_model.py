@@ -1,0 +1,137 @@
+"""A model of two groups' regression data with their slopes made equal, to simulate from.
+
+docs/advice.md describes the method.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from robreg_core import _core
+from robreg_core._input import Floats, Rows
+from robreg_core._input.regression import Group
+from robreg_core.errors import InputError
+
+_TIED_PAIRS = 0.02  # from this share of equal outcomes on, ties change how the tests behave
+_LARGEST_PULL = 3.0  # in typical residuals: an outlier must not pass for a variance pattern
+_SCORING_STEPS = 30
+_DEFAULT_DIFFERENCE_IN_SE = 2.8  # 80% power for an efficient test at the normal
+
+
+@dataclass(frozen=True, eq=False)
+class DataModel:
+    """y = `mean` + `spread` * error, at the observed x; then rounded to `values`, if any."""
+
+    x: Floats
+    group: Rows
+    mean: Floats
+    spread: Floats
+    errors: tuple[Floats, ...]
+    """Each group's sorted standardized residuals."""
+    values: Floats | None
+    """The distinct outcomes, if ties are common."""
+
+    def __call__(self, rng: np.random.Generator) -> dict[str, Any]:
+        # Interpolating between residuals keeps their shape without creating ties.
+        drawn = [
+            np.interp(rng.uniform(-0.5, len(e) - 0.5, len(e)), np.arange(len(e)), e)
+            for e in self.errors
+        ]
+        y = self.mean + self.spread * np.concatenate(drawn)
+        if self.values is not None:
+            y = self.values[np.searchsorted((self.values[1:] + self.values[:-1]) / 2, y)]
+        return {"x": self.x, "y": y, "group": self.group}
+
+    def with_difference(self, difference: float) -> DataModel:
+        """The model with the first group's slope above the second's by `difference`."""
+        tilt = np.where(self.group == 1, difference, -difference) / 2
+        mean = self.mean + tilt * self.x
+        return DataModel(self.x, self.group, mean, self.spread, self.errors, self.values)
+
+    def detectable_difference(self) -> float:
+        """A difference at which tests are neither hopeless nor certain, to two digits."""
+        variance = 0.0
+        for label, errors in enumerate(self.errors, 1):
+            x, spread = self.x[self.group == label], self.spread[self.group == label]
+            centred = x - x.mean()
+            typical = np.minimum(np.abs(errors), _LARGEST_PULL * np.abs(errors).mean())
+            variance += np.mean(typical**2) * np.sum((centred * spread / (centred @ centred)) ** 2)
+        return float(f"{_DEFAULT_DIFFERENCE_IN_SE * np.sqrt(variance):.2g}")
+
+
+def build_model(groups: Sequence[Group], predictor: str) -> DataModel:
+    centre = np.median(np.concatenate([group.x for group in groups]))
+    xs = [group.x[:, 0] - centre for group in groups]
+    tied = _share_of_tied_pairs(groups) >= _TIED_PAIRS
+    # On a coarse scale a median of slopes is often exactly 0, whatever the trend.
+    estimator = _core.Estimator("ols" if tied else "theil_sen")
+
+    lines, residuals = [], []
+    for group, x in zip(groups, xs, strict=True):
+        if np.ptp(x) == 0:
+            raise InputError(f"{predictor!r} is constant in group {group.label!r}")
+        fit = _core.fit(estimator, x[:, None].copy(), group.y, [predictor])
+        if np.abs(fit.residuals).max() <= 1e-8 * np.ptp(group.y) or np.ptp(group.y) == 0:
+            raise InputError(f"group {group.label!r} lies exactly on a line: it has no errors")
+        lines.append(fit.coef)
+        residuals.append(fit.residuals)
+
+    x = np.concatenate(xs)
+    unit = _core.summarize("spread", x)[0]
+    spreads = _variance_patterns([np.arcsinh(each / unit) for each in xs], residuals)
+    intercept, slope = np.mean(lines, axis=0)
+    return DataModel(
+        x=x,
+        group=np.repeat([1, 2], [len(each) for each in xs]),
+        mean=intercept + slope * x,
+        spread=np.concatenate(spreads),
+        errors=tuple(np.sort(r / s) for r, s in zip(residuals, spreads, strict=True)),
+        values=np.unique(np.concatenate([group.y for group in groups])) if tied else None,
+    )
+
+
+def _share_of_tied_pairs(groups: Sequence[Group]) -> float:
+    counts = np.concatenate([np.unique(group.y, return_counts=True)[1] for group in groups])
+    return float(counts @ (counts - 1) / sum(len(g.y) * (len(g.y) - 1) for g in groups))
+
+
+def _variance_patterns(positions: Sequence[Floats], residuals: Sequence[Floats]) -> list[Floats]:
+    """Each row's relative spread, with log spread linear in its position u and in abs(u).
+
+    The groups' mean coefficients and their difference are shrunk as far as they could be noise, so
+    that equal variances are not mistaken for a pattern.
+    """
+    features = [np.column_stack([u, np.abs(u)]) for u in positions]
+    features = [columns - columns.mean(axis=0) for columns in features]
+    fits = [_log_spread_fit(f, r) for f, r in zip(features, residuals, strict=True)]
+    (first, first_variance), (second, second_variance) = fits
+    total = first_variance + second_variance
+    share = second_variance / total
+    common = _shrunk(share * first + (1 - share) * second, share * first_variance)
+    contrast = _shrunk(first - second, 2 * total)
+    coefficients = (common + (1 - share) * contrast, common - share * contrast)
+    return [np.exp(f @ c) for f, c in zip(features, coefficients, strict=True)]
+
+
+def _shrunk(estimate: Floats, variance: Floats) -> Floats:
+    return estimate * (1 - variance / np.maximum(estimate**2, variance))
+
+
+def _log_spread_fit(features: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+    """A gamma regression of the capped absolute residuals: coefficients and their variances."""
+    # The ridge serves a predictor with two values, or on one side of the centre: u gives abs(u).
+    inverse = np.linalg.inv(features.T @ features + 0.5 * np.eye(2))
+    coefficients = np.zeros(2)
+    level = np.abs(residuals).mean()
+    for _ in range(_SCORING_STEPS):
+        relative = np.abs(residuals) / (level * np.exp(features @ coefficients))
+        capped = np.minimum(relative, _LARGEST_PULL)
+        level *= max(capped.mean(), 0.1)
+        score = features.T @ (capped - capped.mean()) - 0.5 * coefficients
+        coefficients = coefficients + 0.7 * inverse @ score
+    sensitivity = max(np.mean(relative * (relative < _LARGEST_PULL)), 0.1)
+    return coefficients, np.diag(inverse) * max(capped.var(), 1e-6) / sensitivity**2

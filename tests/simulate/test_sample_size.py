@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy.special import ndtr, ndtri
+
+import robreg_core as rr
+from robreg_core import simulate as sim
+
+
+def z_test(a, b):
+    return {"pvalue": 2 * ndtr(-abs(a.mean() - b.mean()) / np.sqrt(1 / len(a) + 1 / len(b)))}
+
+
+@pytest.mark.parametrize(("start", "power"), [((10, 20), 0.8), ((400, 800), 0.5)])
+def test_the_size_is_the_one_theory_gives(start, power):
+    design = sim.Design(start, ((0.5,), (0,)))
+    found = sim.sample_size(design, z_test, power=power, rng=1, workers=1)
+    exact = 1.5 * ((ndtri(0.975) + ndtri(power)) / 0.5) ** 2
+    assert abs(found.n - exact) < 1 + 3 * found.n_se < 0.2 * exact
+    assert found.sizes == (found.n, 2 * found.n)
+    theory = ndtr(0.5 * np.sqrt(found.curve_n / 1.5) - ndtri(0.975))
+    assert found.curve_power == pytest.approx(theory, abs=0.05)
+
+
+def test_the_slope_is_the_default_row_and_the_curve_is_shown():
+    design = sim.Design((30, 30), ((5, 1), (0, 0)))
+    options = {"estimator": "ols", "n_replications": 100, "rng": 1, "workers": 1}
+    found = sim.sample_size(design, rr.compare_slopes, **options)
+    assert 17 <= found.n <= 32
+    assert f"n = {found.n}, {found.n}" in str(found)
+    curve = found.plot(Figure().add_subplot()).containers[0].lines[0]
+    assert list(curve.get_ydata()) == found.to_frame()["power"].tolist()
+
+
+def test_an_overwhelming_effect_gives_the_smallest_size():
+    design = sim.Design(30, ((9,), (0,)))
+    assert sim.sample_size(design, z_test, n_min=7, n_replications=50, rng=1).n == 7
+
+
+@pytest.mark.parametrize(
+    ("coef", "procedure", "options", "message"),
+    [
+        (((0.05,), (0,)), z_test, {"n_max": 100}, "at n_max=100"),
+        (((1,), (0,)), z_test, {"power": 80}, "power must"),
+        (((1,), (0,)), z_test, {"power": 0.01}, "above the level"),
+        (((1, 0), (0, 0)), rr.compare_slopes, {"estimator": "ols"}, "no effect"),
+        (((0, 1, 1), (0, 0, 0)), rr.compare_slopes, {"estimator": "ols"}, "which test counts"),
+        ((0, 1), rr.fit, {"estimator": "ols"}, "no p-value"),
+    ],
+)
+def test_hopeless_searches_are_refused(coef, procedure, options, message):
+    with pytest.raises(rr.InputError, match=message):
+        sim.sample_size(sim.Design(30, coef), procedure, rng=1, workers=1, **options)
