@@ -26,6 +26,7 @@ from .._input import (
     check_choice,
     check_flag,
     read_two_variables,
+    second_argument,
 )
 from ..errors import InputError
 from ..results import Inference
@@ -50,8 +51,9 @@ _MINIMUM_FOR_SKIPPED = 10
 
 def correlation(
     a: Any,
-    b: Any,
+    b: Any = None,
     *,
+    data: Any = None,
     method: str = "skipped",
     bootstrap: bool = False,
     confidence_level: float = 0.95,
@@ -67,7 +69,7 @@ def correlation(
     Parameters
     ----------
     a, b
-        Two variables of equal length, or a formula `"y ~ x"` and a table.
+        Two variables of equal length, or a formula `"y ~ x"` and a table, which may be given as `data=`.
     method : {"skipped", "pearson", "spearman", "kendall", "winsorized", "percentage_bend"}
         `"skipped"` is Pearson's r of the rows that the projection rule of `outliers` keeps. It
         alone resists points that are unusual only as a pair, and needs 10 rows.
@@ -87,6 +89,7 @@ def correlation(
     skips = method == "skipped"
     bootstrap = check_flag("bootstrap", bootstrap) or skips
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    b = second_argument(a, b, data)
     pairs = read_two_variables(
         a, b, nan_policy=nan_policy, minimum=_MINIMUM_FOR_SKIPPED if skips else 3
     )

@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._inference import Columns, critical_value, interval, t_rule, tail_area
-from .._input import Floats, alpha_of, check_alternative, check_choice, read_two_samples
+from .._input import (
+    Floats,
+    alpha_of,
+    check_alternative,
+    check_choice,
+    read_two_samples,
+    second_argument,
+)
 from ..errors import InputError
 from ..results import Inference
 from .reporting import two_sample_result
@@ -92,8 +99,9 @@ def _separated(signs: _Signs, alpha: float, alternative: str) -> Columns:
 
 def superiority(
     a: Any,
-    b: Any,
+    b: Any = None,
     *,
+    data: Any = None,
     method: str = "cliff",
     levels: Any = None,
     confidence_level: float = 0.95,
@@ -108,7 +116,7 @@ def superiority(
     Parameters
     ----------
     a, b
-        Two samples, or a formula `"y ~ group"` and a table.
+        Two samples, or a formula `"y ~ group"` and a table, which may be given as `data=`.
     method : {"cliff", "brunner_munzel"}
         Cliff's (1996) method, or Brunner and Munzel's (2000).
     alternative : {"two-sided", "less", "greater"}
@@ -124,6 +132,7 @@ def superiority(
     """
     check_choice("method", method, _TITLES)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    b = second_argument(a, b, data)
     samples = read_two_samples(a, b, levels=levels, nan_policy=nan_policy, minimum=2)
     first, second = samples.labels
     signs = _signs(*samples.values)

@@ -21,6 +21,7 @@ from .._input import (
     check_trim,
     read_sample,
     read_two_samples,
+    second_argument,
 )
 from ..errors import InputError, SmallSampleWarning, warn
 from ..results import Inference
@@ -190,8 +191,9 @@ def _compare(
 
 def compare_locations(
     a: Any,
-    b: Any,
+    b: Any = None,
     *,
+    data: Any = None,
     statistic: Statistic = "trimmed_mean",
     trim: float = 0.2,
     q: float = 0.5,
@@ -211,7 +213,7 @@ def compare_locations(
     Parameters
     ----------
     a, b
-        Two samples, or a formula `"y ~ group"` and a table.
+        Two samples, or a formula `"y ~ group"` and a table, which may be given as `data=`.
     statistic : str or callable
         `"trimmed_mean"`, `"median"`, `"harrell_davis"`, `"onestep_m"`, `"modified_onestep_m"`, or
         a function from a 1-d array to a number. A function runs on one thread, and may return NaN
@@ -231,6 +233,7 @@ def compare_locations(
         One row: the first group's location minus the second's, also when paired.
     """
     location = _location(statistic, trim, q)
+    b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
@@ -247,8 +250,9 @@ def compare_locations(
 
 def compare_quantiles(
     a: Any,
-    b: Any,
+    b: Any = None,
     *,
+    data: Any = None,
     q: float | Sequence[float] = (0.1, 0.25, 0.5, 0.75, 0.9),
     paired: bool = False,
     subject: str | None = None,
@@ -269,7 +273,7 @@ def compare_quantiles(
     Parameters
     ----------
     a, b
-        Two samples, or a formula `"y ~ group"` and a table.
+        Two samples, or a formula `"y ~ group"` and a table, which may be given as `data=`.
     q : float or sequence of float
         The quantiles, strictly between 0 and 1.
     paired, subject, levels, confidence_level, alternative, nan_policy
@@ -285,6 +289,7 @@ def compare_quantiles(
     """
     quantiles = check_quantiles(q)
     location = _Location("quantiles", "harrell_davis", quantiles)
+    b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )

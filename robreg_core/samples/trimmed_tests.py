@@ -26,6 +26,7 @@ from .._input import (
     check_trim,
     read_sample,
     read_two_samples,
+    second_argument,
 )
 from ..errors import InputError
 from ..results import Inference
@@ -90,8 +91,9 @@ def trimmed_t_test(
 
 def yuen(
     a: Any,
-    b: Any,
+    b: Any = None,
     *,
+    data: Any = None,
     trim: float = 0.2,
     paired: bool = False,
     method: str = "t",
@@ -110,7 +112,7 @@ def yuen(
     Parameters
     ----------
     a, b
-        Two samples, or a formula `"y ~ group"` and a table.
+        Two samples, or a formula `"y ~ group"` and a table, which may be given as `data=`.
     trim : float
         The share removed from each tail. 0 gives Welch's test, or the paired t test.
     paired : bool
@@ -146,6 +148,7 @@ def yuen(
     trim = check_trim(trim)
     check_choice("method", method, ("t", "bootstrap_t"))
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
