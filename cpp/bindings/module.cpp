@@ -1,0 +1,26 @@
+#include "conversions.hpp"
+#include "numeric/simd.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace robreg;
+  using namespace robreg::bindings;
+
+  py::register_local_exception_translator([](std::exception_ptr raised) {
+    try {
+      if (raised) std::rethrow_exception(std::move(raised));
+    } catch (const InputError& error) {
+      py::set_error(py::module_::import("robreg_core.errors").attr("InputError"), error.what());
+    }
+  });
+
+  module.attr("__version__") = ROBREG_VERSION;
+  module.attr("MAX_ROWS") = max_rows;
+  module.attr("MAX_PREDICTORS") = max_predictors;
+  module.attr("MAX_RESAMPLES") = max_resamples;
+  module.attr("MAX_QUADRATIC_ROWS") = max_quadratic_rows;
+  module.def("use_avx2", use_avx2, "enabled"_a);
+
+  bind_resampling(module);
+  bind_regression(module);
+  bind_samples(module);
+}

@@ -1,0 +1,155 @@
+#include "conversions.hpp"
+#include "estimators/shared/design.hpp"
+#include "procedures/new_response.hpp"
+#include "python_functions.hpp"
+#include "statistics/pair_slopes.hpp"
+#include "statistics/smoothers.hpp"
+
+namespace robreg::bindings {
+namespace {
+
+struct Handle {
+  std::shared_ptr<const Estimator> estimator;
+};
+
+Handle named_estimator(std::string_view name, const py::object& given) {
+  Options options;
+  for (const auto& [key, value] : py::dict(given)) {
+    OptionValue& option = options[key.cast<std::string>()];
+    if (py::isinstance<Handle>(value)) {
+      option = value.cast<Handle>().estimator;
+    } else {
+      using Plain = std::variant<bool, std::int64_t, double, std::string>;
+      std::visit([&](const auto& plain) { option = plain; }, value.cast<Plain>());
+    }
+  }
+  return {make_estimator(name, options)};
+}
+
+Data data_of(const Array& x, const Array& y, std::span<const std::string> names = {}) {
+  return {values_of(x), values_of(y), width_of(x), names};
+}
+
+struct PythonFit {
+  explicit PythonFit(FitResult fit)
+      : coef(to_array(std::move(fit.coef))),
+        fitted(to_array(std::move(fit.fitted))),
+        residuals(to_array(std::move(fit.residuals))),
+        outliers(to_array(std::move(fit.outliers))),
+        scale(fit.scale),
+        objective(fit.objective),
+        converged(fit.converged) {
+    if (!fit.weights.empty()) weights = to_array(std::move(fit.weights));
+    for (auto& [name, values] : fit.details) details[name.c_str()] = to_array(std::move(values));
+  }
+
+  py::object coef, fitted, residuals, outliers;
+  py::object weights = py::none();
+  double scale;
+  std::optional<double> objective;
+  bool converged;
+  py::dict details;
+};
+
+void bind_fits(py::module_& module) {
+  py::class_<Handle>(module, "Estimator", py::is_final())
+      .def(py::init(&named_estimator), "name"_a, "options"_a = py::dict())
+      .def_static(
+          "from_function",
+          [](py::function function) { return Handle{function_estimator(std::move(function))}; },
+          "function"_a);
+  py::class_<PythonFit>(module, "FitResult", py::is_final())
+      .def_readonly("coef", &PythonFit::coef)
+      .def_readonly("fitted", &PythonFit::fitted)
+      .def_readonly("residuals", &PythonFit::residuals)
+      .def_readonly("weights", &PythonFit::weights)
+      .def_readonly("outliers", &PythonFit::outliers)
+      .def_readonly("scale", &PythonFit::scale)
+      .def_readonly("objective", &PythonFit::objective)
+      .def_readonly("converged", &PythonFit::converged)
+      .def_readonly("details", &PythonFit::details);
+  module.def("estimator_names", estimator_names);
+  module.def(
+      "fit",
+      [](const Handle& handle, const Array& x, const Array& y, const Names& names) {
+        return PythonFit(released([&] { return handle.estimator->fit(data_of(x, y, names)); }));
+      },
+      "estimator"_a, "x"_a, "y"_a, "names"_a = Names());
+  module.def(
+      "dependent_column",
+      [](const Array& x) {
+        return released([&] {
+          const size_t width = width_of(x);
+          // The response plays no part.
+          const Vector y(values_of(x).size() / std::max<size_t>(width, 1), 0);
+          return Design({values_of(x), y, width, {}}).whole().dependent_predictor();
+        });
+      },
+      "x"_a);
+  module.def(
+      "pair_slope_order_statistics",
+      [](const Array& x, const Array& y, const Vector& ranks) {
+        return to_array(released(
+            [&] { return pair_slope_order_statistics(values_of(x), values_of(y), ranks); }));
+      },
+      "x"_a, "y"_a, "ranks"_a);
+}
+
+void bind_bootstraps(py::module_& module) {
+  module.def(
+      "prepare_fit",
+      [](const Handle& handle, const Array& x, const Array& y, const Names& names) {
+        return released([&] { return handle.estimator->prepare(data_of(x, y, names)); });
+      },
+      "estimator"_a, "x"_a, "y"_a, "names"_a = Names());
+  module.def(
+      "prepare_residual_bootstrap",
+      [](const Handle& handle, const Array& x, const Array& fitted, const Array& residuals) {
+        return released([&] {
+          return prepare_residual_bootstrap(handle.estimator, data_of(x, fitted),
+                                            values_of(residuals));
+        });
+      },
+      "estimator"_a, "x"_a, "fitted"_a, "residuals"_a);
+  module.def(
+      "prepare_sign_sums",
+      [](const Array& columns) { return prepare_sign_sums(values_of(columns), width_of(columns)); },
+      "columns"_a);
+  module.def(
+      "prepare_linearity",
+      [](const Handle& handle, const Array& x, const Array& y) {
+        return released([&] { return prepare_linearity(handle.estimator, data_of(x, y)); });
+      },
+      "estimator"_a, "x"_a, "y"_a);
+}
+
+void bind_smoothers(py::module_& module) {
+  module.def(
+      "running_interval",
+      [](const Array& x, const Array& y, const Array& at, double radius, std::string_view statistic,
+         const Vector& parameters) {
+        return to_array(released([&] {
+          return running_interval(values_of(x), width_of(x), values_of(y), values_of(at), radius,
+                                  make_summary(statistic, parameters));
+        }));
+      },
+      "x"_a, "y"_a, "at"_a, "radius"_a, "statistic"_a, "parameters"_a);
+  module.def(
+      "lowess",
+      [](const Array& x, const Array& y, double span, const std::optional<Array>& at) {
+        const auto points = at ? std::optional(values_of(*at)) : std::nullopt;
+        return to_array(released(
+            [&] { return lowess(values_of(x), width_of(x), values_of(y), span, points); }));
+      },
+      "x"_a, "y"_a, "span"_a, "at"_a = py::none());
+}
+
+}  // namespace
+
+void bind_regression(py::module_& module) {
+  bind_fits(module);
+  bind_bootstraps(module);
+  bind_smoothers(module);
+}
+
+}  // namespace robreg::bindings

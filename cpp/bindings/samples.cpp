@@ -1,0 +1,71 @@
+#include "conversions.hpp"
+#include "statistics/correlation.hpp"
+#include "statistics/outliers.hpp"
+#include "statistics/sn_covariance.hpp"
+#include "statistics/summaries.hpp"
+
+namespace robreg::bindings {
+namespace {
+
+py::tuple sn_covariance_of(const Array& table, const Names& names) {
+  SnCovariance result = released([&] {
+    Columns columns = checked_columns(values_of(table), width_of(table));
+    Workspace work;
+    return sn_covariance(columns, names, work);
+  });
+  return py::make_tuple(to_array(std::move(result.location)),
+                        to_array(std::move(result.scatter), width_of(table)),
+                        to_array(std::move(result.distances)), to_array(std::move(result.kept)));
+}
+
+}  // namespace
+
+void bind_samples(py::module_& module) {
+  module.def(
+      "summarize",
+      [](std::string_view name, const Array& values, const Vector& parameters) {
+        return to_array(released([&] { return summarize(name, values_of(values), parameters); }));
+      },
+      "name"_a, "values"_a, "parameters"_a = Vector());
+  module.def(
+      "prepare_summary",
+      [](std::string_view name, const Array& values, const Vector& parameters) {
+        return released([&] { return prepare_summary(name, values_of(values), parameters); });
+      },
+      "name"_a, "values"_a, "parameters"_a = Vector());
+  module.def(
+      "prepare_paired_trimmed",
+      [](const Array& a, const Array& b, double trim) {
+        return released([&] { return prepare_paired_trimmed(values_of(a), values_of(b), trim); });
+      },
+      "a"_a, "b"_a, "trim"_a);
+  module.def(
+      "correlation",
+      [](std::string_view method, const Array& a, const Array& b) {
+        return released(
+            [&] { return prepare_correlation(method, values_of(a), values_of(b))->evaluate()[0]; });
+      },
+      "method"_a, "a"_a, "b"_a);
+  module.def(
+      "prepare_correlation",
+      [](std::string_view method, const Array& a, const Array& b) {
+        return released([&] { return prepare_correlation(method, values_of(a), values_of(b)); });
+      },
+      "method"_a, "a"_a, "b"_a);
+  module.def(
+      "kendall_score",
+      [](const Array& a, const Array& b) {
+        return released([&] { return kendall_score(values_of(a), values_of(b)); });
+      },
+      "a"_a, "b"_a);
+  module.def(
+      "outliers",
+      [](std::string_view rule, const Array& table, const Names& names) {
+        return to_array(released(
+            [&] { return find_outliers(rule, values_of(table), width_of(table), names); }));
+      },
+      "rule"_a, "table"_a, "names"_a = Names());
+  module.def("sn_covariance", sn_covariance_of, "table"_a, "names"_a = Names());
+}
+
+}  // namespace robreg::bindings

@@ -1,0 +1,34 @@
+/// Percentile bootstrap inference for one regression or the difference between two.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "robreg/estimator.hpp"
+#include "robreg/resample.hpp"
+
+namespace robreg {
+
+struct BootstrapOptions : ResampleOptions {
+  double confidence_level = 0.95;
+  Alternative alternative = Alternative::two_sided;
+};
+
+/// An estimate and a test for each coefficient, intercept first.
+struct Inference {
+  std::vector<double> estimate;
+  std::vector<PercentileTest> tests;
+  /// Row-major, resamples by coefficients; NaN where a resample was degenerate.
+  std::vector<double> replicates;
+  std::size_t n_failed = 0;
+};
+
+/// Both throw `InputError` for bad input, and if over half of the resamples are degenerate.
+Inference bootstrap(const Estimator& estimator, const Data& data,
+                    const BootstrapOptions& options = {});
+
+/// First minus second. With `options.paired`, row i of both groups is the same subject.
+Inference compare_slopes(const Estimator& estimator, const Data& first, const Data& second,
+                         const BootstrapOptions& options = {});
+
+}  // namespace robreg

@@ -1,0 +1,68 @@
+/// Regression estimators and single fits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "robreg/error.hpp"
+#include "robreg/statistic.hpp"
+
+namespace robreg {
+
+/// A view of regression data. Every model has an intercept, which `x` does not hold.
+struct Data {
+  /// Row-major, `y.size()` rows by `predictors` columns.
+  std::span<const double> x;
+  std::span<const double> y;
+  std::size_t predictors = 1;
+  /// The predictors' names for error messages; may be empty.
+  std::span<const std::string> names;
+};
+
+struct FitResult {
+  /// The intercept, then the slopes.
+  std::vector<double> coef;
+  std::vector<double> fitted;
+  std::vector<double> residuals;
+  /// Empty if the estimator has none.
+  std::vector<double> weights;
+  std::vector<std::uint8_t> outliers;
+  /// Exactly 0 for an exact fit.
+  double scale = 0;
+  std::optional<double> objective;
+  bool converged = true;
+  /// What an estimator's own standard errors need beyond the above.
+  std::map<std::string, std::vector<double>> details;
+};
+
+/// A method of fitting with its options. Derive from it to put your own through the loop.
+class Estimator {
+ public:
+  virtual ~Estimator() = default;
+
+  /// The statistic whose values are the coefficients. The built-in estimators copy the data.
+  [[nodiscard]] virtual std::unique_ptr<Prepared> prepare(const Data& data) const = 0;
+
+  /// One fit. The default adds residuals, their MADN and outliers to what `prepare` gives.
+  [[nodiscard]] virtual FitResult fit(const Data& data) const;
+};
+
+using OptionValue =
+    std::variant<bool, std::int64_t, double, std::string, std::shared_ptr<const Estimator>>;
+using Options = std::map<std::string, OptionValue, std::less<>>;
+
+/// A built-in estimator, such as `make_estimator("quantile", {{"q", 0.9}})`. Names and options are
+/// those of the Python package. Throws `InputError` for one that is unknown or out of range.
+std::shared_ptr<const Estimator> make_estimator(std::string_view name, const Options& options = {});
+
+std::vector<std::string> estimator_names();
+
+}  // namespace robreg

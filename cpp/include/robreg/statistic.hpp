@@ -1,0 +1,73 @@
+/// The seam between statistics and the resampling loop.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "robreg/random.hpp"
+
+namespace robreg {
+
+/// How many times a row is taken.
+using Count = std::uint32_t;
+
+enum class Status : std::uint8_t { ok, degenerate };
+
+/// The arguments and the outcome of one `Fitter::fit`.
+struct Replicate {
+  std::span<const Count> counts;
+  RandomStream stream;
+  std::span<double> out;
+  Status status = Status::ok;
+};
+
+/// The most replicates that one `Fitter::fit_batch` is given.
+inline constexpr std::size_t max_batch = 16;
+
+/// Computes a statistic on one thread, and owns all scratch memory.
+class Fitter {
+ public:
+  virtual ~Fitter() = default;
+
+  /// Writes the statistic of the data with row i repeated `counts[i]` times. The answer must not
+  /// depend on earlier calls. Only a statistic that resamples something else draws from `stream`.
+  virtual Status fit(std::span<const Count> counts, RandomStream& stream,
+                     std::span<double> out) = 0;
+
+  /// Override only for speed: the answers must be those of `fit`.
+  virtual void fit_batch(std::span<Replicate> batch) {
+    for (Replicate& one : batch) one.status = fit(one.counts, one.stream, one.out);
+  }
+
+  /// Why the last `fit` was degenerate, if that is known.
+  [[nodiscard]] virtual std::string failure() const { return {}; }
+};
+
+/// A statistic bound to its data, with everything done that no resample changes. It is shared by
+/// all threads and must outlive its fitters.
+class Prepared {
+ public:
+  virtual ~Prepared() = default;
+
+  [[nodiscard]] virtual std::size_t rows() const = 0;
+  /// The number of values that the statistic has.
+  [[nodiscard]] virtual std::size_t width() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Fitter> make_fitter() const = 0;
+
+  /// False for a statistic that draws from the stream itself; its counts are then empty.
+  [[nodiscard]] virtual bool resamples_rows() const { return true; }
+  /// False keeps every call on the calling thread.
+  [[nodiscard]] virtual bool thread_safe() const { return true; }
+
+  /// The statistic of the data as they are. If it is degenerate, this throws `InputError` where
+  /// the fitter knows the cause, and otherwise gives NaN.
+  [[nodiscard]] std::vector<double> evaluate() const;
+  /// The statistic for one vector of counts, or NaN.
+  [[nodiscard]] std::vector<double> evaluate(std::span<const Count> counts) const;
+};
+
+}  // namespace robreg

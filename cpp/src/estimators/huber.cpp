@@ -1,0 +1,107 @@
+/// Huber's M-estimator (1973) and its generalisations, which also weigh a row by its leverage.
+#include "estimators/shared/least_squares.hpp"
+#include "estimators/shared/solver.hpp"
+
+namespace robreg {
+namespace {
+
+enum class Kind : std::uint8_t { huber, schweppe, mallows };
+
+constexpr double default_bend = 1.345;
+constexpr double normal_upper_quartile = 0.6744897501960817;
+
+/// Row i has the weight heights[i] min(1, bends[i] scale / |residual|).
+class Huber final : public Solver {
+ public:
+  Huber(Kind kind, double bend) : kind_(kind), bend_(bend) {}
+
+  bool solve(const Sample& sample, std::span<double> coef) override {
+    set_row_constants(sample);
+    least_squares_.fit(sample, sample.weights(), coef, residuals_);
+    // The generalised forms leave the p smallest residuals out of the scale.
+    const double skipped = kind_ == Kind::huber ? 0 : static_cast<double>(sample.k() - 1);
+    const double rank = skipped + Selector::middle_rank(sample.total - skipped);
+    const double quartile = kind_ == Kind::huber ? 0.6745 : normal_upper_quartile;
+    Neighbours middle = select_.at(sample.weighted(residuals_.sizes()), rank);
+    double move = infinity;
+    for (int step = 0;; ++step) {
+      scale_ = Selector::median_from(middle, sample.total - skipped) / quartile;
+      if (scale_ <= sample.zero() || move <= irls_tolerance * scale_) return true;
+      if (step == irls_steps) return false;
+      weigh(sample);
+      least_squares_.step(sample, weights_.data(), scores_.data(), coef.data());
+      move = residuals_.update(sample, coef.data());
+      // No order statistic moves further than the fitted values do.
+      const double reach = move + 1e-9 * scale_;
+      middle = select_.at(sample.weighted(residuals_.sizes()), rank, middle.value - reach,
+                          middle.next + reach);
+    }
+  }
+
+  void describe(Report& report) override {
+    const Sample& sample = report.sample();
+    weigh(sample);
+    for (size_t i = 0; i < sample.rows(); ++i) weights_[i] /= sample.weights()[i];
+    report.set_scale(scale_);
+    report.set_robustness_weights(weights_.data());
+  }
+
+ private:
+  void set_row_constants(const Sample& sample) {
+    heights_.assign(sample.weights(), sample.weights() + sample.stride());
+    bends_.assign(sample.stride(), bend_);
+    if (kind_ == Kind::huber) return;
+    const Vector leverages = sample.leverages();
+    const double schweppe_bend = 2 * std::sqrt(static_cast<double>(sample.k()) / sample.total);
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      // A row that alone determines a coefficient needs some weight.
+      const double freedom = std::sqrt(std::max(1 - leverages[i], 1e-14));
+      if (kind_ == Kind::mallows) heights_[i] *= freedom;
+      if (kind_ == Kind::schweppe) bends_[i] = schweppe_bend * freedom;
+    }
+  }
+
+  void weigh(const Sample& sample) {
+    const size_t size = sample.stride();
+    vectorised([size, scale = scale_, heights = heights_.data(), bends = bends_.data(),
+                residuals = residuals_.values(), weights = room(weights_, size),
+                scores = room(scores_, size)] {
+      for (size_t i = 0; i < size; i += Pack::size) {
+        const Pack residual = Pack::load(residuals + i);
+        const Pack weight =
+            Pack::load(heights + i) * min(scale * Pack::load(bends + i) / abs(residual), 1.0);
+        weight.store(weights + i);
+        (weight * residual).store(scores + i);
+      }
+    });
+  }
+
+  Kind kind_;
+  double bend_;
+  double scale_ = 0;
+  Vector heights_;
+  Vector bends_;
+  Vector weights_;
+  Vector scores_;
+  Residuals residuals_;
+  LeastSquares least_squares_;
+  Selector select_;
+};
+
+}  // namespace
+
+SharedEstimator make_huber(OptionReader& options) {
+  const double bend = options.number("c", default_bend);
+  require(bend > 0 && std::isfinite(bend), "c must be positive and finite");
+  return estimator_of<Huber>(Kind::huber, bend);
+}
+
+SharedEstimator make_gm_schweppe(OptionReader& /*options*/) {
+  return estimator_of<Huber>(Kind::schweppe, default_bend);
+}
+
+SharedEstimator make_gm_mallows(OptionReader& /*options*/) {
+  return estimator_of<Huber>(Kind::mallows, default_bend);
+}
+
+}  // namespace robreg

@@ -1,0 +1,90 @@
+/// Least median of squares (Rousseeuw 1984), over the slopes of elemental fits.
+#include "estimators/shared/elemental.hpp"
+#include "estimators/shared/intercept.hpp"
+#include "estimators/shared/solver.hpp"
+#include "numeric/interrupt.hpp"
+#include "statistics/scale.hpp"
+
+namespace robreg {
+namespace {
+
+/// False if no interval shorter than `length` can hold the weight. Most starts end here, unsorted.
+bool may_hold(const Weighted& values, double centre, double length, double weight) {
+  constexpr size_t bins = 64;
+  constexpr size_t per_length = 8;
+  std::array<double, bins> histogram{};
+  const double per_bin = per_length / length;
+  for (size_t i = 0; i < values.size; ++i) {
+    // The bins wrap round, which can only overstate a weight.
+    const double place =
+        std::min(std::max(-0x1p40, (values.values[i] - centre) * per_bin), 0x1p40) + 0x1p40;
+    histogram[static_cast<size_t>(static_cast<std::int64_t>(place)) % bins] += values.weights[i];
+  }
+  double held = 0;
+  for (size_t bin = 0; bin < bins + per_length; ++bin) {
+    held += histogram[bin % bins];
+    if (held >= weight) return true;
+    if (bin >= per_length) held -= histogram[bin - per_length];
+  }
+  return false;
+}
+
+class Lms final : public Solver {
+ public:
+  bool solve(const Sample& sample, std::span<double> coef) override {
+    require_spare_row(sample, "lms");
+    require_at_most(sample.rows(), 10 * max_quadratic_rows, "rows for lms");
+    const double half = std::floor((sample.total + 1) / 2);
+    length_ = infinity;
+    trial_.resize(sample.k());
+    starts_.start(sample, 3000, 4999, RandomStream());
+    while (length_ > 1e-6 * sample.zero() && starts_.next(trial_.data())) {
+      allow_interrupt(sample.rows() * sample.k());
+      if (!std::ranges::all_of(trial_, [](double b) { return std::abs(b) < 1e50; })) continue;
+      const Weighted residuals = slope_residuals(sample, trial_, residuals_);
+      if (may_hold(residuals, trial_[0], length_, half) && shorten(work_.sorted(residuals), half)) {
+        std::ranges::copy(trial_, coef.begin());
+      }
+    }
+    require(std::isfinite(length_),
+            "no subset of the rows determines a fit: the predictors are all but collinear");
+    return true;
+  }
+
+  void describe(Report& report) override {
+    const Sample& sample = report.sample();
+    report.set_objective(square(length_ / 2), 2);
+    report.set_scale(madn_factor * (1 + 5 / (sample.total - static_cast<double>(sample.k()))) *
+                     length_ / 2);
+  }
+
+ private:
+  /// Looks for a shorter interval that holds the weight, and makes its midpoint the intercept.
+  bool shorten(const Weighted& sorted, double weight) {
+    const double before = length_;
+    double held = 0;
+    for (size_t first = 0, end = 0; first < sorted.size; held -= sorted.weights[first++]) {
+      while (held < weight && end < sorted.size) held += sorted.weights[end++];
+      if (held < weight) break;
+      const double length = sorted.values[end - 1] - sorted.values[first];
+      // Of equal optima the first stays, whatever the rounding.
+      if (length < length_ * (1 - 1e-10)) {
+        length_ = length;
+        trial_[0] = midpoint(sorted.values[first], sorted.values[end - 1]);
+      }
+    }
+    return length_ < before;
+  }
+
+  double length_ = 0;
+  ElementalFits starts_;
+  Vector trial_;
+  Vector residuals_;
+  Workspace work_;
+};
+
+}  // namespace
+
+SharedEstimator make_lms(OptionReader& /*options*/) { return estimator_of<Lms>(); }
+
+}  // namespace robreg

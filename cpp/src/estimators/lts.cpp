@@ -1,0 +1,188 @@
+/// Least trimmed squares (Rousseeuw 1984), raw or reweighted.
+#include "estimators/shared/concentration.hpp"
+#include "estimators/shared/least_squares.hpp"
+#include "estimators/shared/solver.hpp"
+#include "estimators/shared/start_screen.hpp"
+#include "numeric/moments.hpp"
+#include "numeric/special.hpp"
+
+namespace robreg {
+namespace {
+
+/// The constants of a small-sample factor (Pison, Van Aelst and Willems 2002).
+struct Correction {
+  double a, b, g3, e3, g5, e5;
+
+  [[nodiscard]] double factor(double n, double p) const {
+    if (p == 1) return 1 - std::exp(a) / std::pow(n, b);
+    const double v3 = g3 / std::pow(p, e3);
+    const double v5 = g5 / std::pow(p, e5);
+    return 1 - v3 * std::pow(v5 / v3, std::log(n / (3 * p * p)) / std::log(5.0 / 3));
+  }
+};
+
+/// For the fractions 0.5 and 0.875.
+using Corrections = std::array<Correction, 2>;
+constexpr Corrections raw_corrections{
+    {{0.630869, 0.650789, 0.746946, 0.562649, 0.535478, 0.543323},
+     {0.565065, 1.030442, 0.458580, 1.122361, 0.267178, 1.102248}}};
+constexpr Corrections reweighted_corrections{
+    {{1.586097, 1.463402, 0.773366, 2.020140, 0.337572, 2.020375},
+     {0.391654, 1.031675, 0.474175, 1.396817, 0.276640, 1.425432}}};
+
+struct Settings {
+  std::optional<std::int64_t> count;
+  double fraction = 0.5;
+  bool reweight = false;
+};
+
+class Lts final : public Solver, private SearchObjective {
+ public:
+  explicit Lts(Settings settings) : settings_(settings) {}
+
+  bool solve(const Sample& sample, std::span<double> coef) override {
+    choose_coverage(sample);
+    const Candidate best = search_.minimise(*this, sample, sample.k() == 2 ? 10 : 20);
+    std::ranges::copy(best.parameters, coef.begin());
+    objective_ = best.score;
+    if (settings_.reweight) reweight(sample, coef);
+    return true;
+  }
+
+  void describe(Report& report) override {
+    const Sample& sample = report.sample();
+    const double* sizes = report.residuals().sizes();
+    report.set_objective(objective_, 2);
+    if (!settings_.reweight) {
+      report.set_scale(raw_scale(sample));
+      report.set_kept_copies(whole_rows_kept(sample, sizes));
+      return;
+    }
+    double kept = 0;
+    for (const double weight : weights_) kept += weight;
+    const double root =
+        weighted_length({sizes, weights_.data(), sample.rows(), kept}) / std::sqrt(kept - 1);
+    report.set_scale(root * scale_factor(sample, kept, reweighted_corrections));
+    report.set_kept_copies(weights_);
+  }
+
+ private:
+  void choose_coverage(const Sample& sample) {
+    require_spare_row(sample, "lts");
+    const double n = total_ = sample.total;
+    const auto k = static_cast<double>(sample.k());
+    const double least = std::floor((n + k + 1) / 2);
+    fraction_ = settings_.fraction;
+    kept_ = guarded_floor(2 * least - n + 2 * (n - least) * fraction_);
+    if (!settings_.count) return;
+    kept_ = static_cast<double>(*settings_.count);
+    require(n / 2 <= kept_ && kept_ <= n && kept_ > k,
+            "h must lie between half and all of the rows, and exceed the number of coefficients");
+    fraction_ = kept_ > least ? 0.5 + (kept_ - least) / (2 * (n - least)) : 0.5;
+  }
+
+  [[nodiscard]] double kept_of(const Sample& sample) const {
+    return sample.total == total_ ? kept_ : std::floor(kept_ / total_ * sample.total);
+  }
+
+  void propose(const Sample& sample, ElementalFits& starts, Shortlist& best) override {
+    screen_.run(sample, starts, {kept_of(sample)}, best);
+  }
+
+  double refine(const Sample& sample, std::span<double> coef, int steps,
+                const Shortlist& /*known*/) override {
+    const double kept = kept_of(sample);
+    residuals_.update(sample, coef.data());
+    double objective = rows_.keep_smallest(sample, residuals_.sizes(), kept);
+    // With many rows a C-step goes about a seventh of the way, so longer steps are tried first.
+    double stretch = sample.rows() > 300 && steps > 2 ? 4 : 1;
+    for (int step = 0; step < steps; ++step) {
+      previous_.assign(coef.begin(), coef.end());
+      least_squares_.reweighted_step(sample, rows_.weights(), residuals_, coef.data());
+      trial_.assign(coef.begin(), coef.end());
+      for (size_t j = 0; j < coef.size(); ++j)
+        trial_[j] += (stretch - 1) * (coef[j] - previous_[j]);
+      double lowered = rows_.keep_smallest(sample, residuals_.sizes(), kept,
+                                           residuals_.update(sample, trial_.data()));
+      if (stretch > 1 && !(lowered < objective)) {
+        stretch = 1;
+        lowered = rows_.keep_smallest(sample, residuals_.sizes(), kept,
+                                      residuals_.update(sample, coef.data()));
+      } else {
+        std::ranges::copy(trial_, coef.begin());
+      }
+      const bool settled = stretch == 1 && !(lowered < objective * (1 - 1e-13));
+      objective = lowered;
+      if (settled) break;
+    }
+    return objective;
+  }
+
+  /// Makes the root mean square of the `kept` smallest residuals estimate a normal error's
+  /// deviation.
+  [[nodiscard]] double scale_factor(const Sample& sample, double kept,
+                                    const Corrections& table) const {
+    const double n = sample.total;
+    if (kept >= n) return 1;
+    const double t = normal_quantile((n + kept) / (2 * n));
+    const double consistency = 1 / std::sqrt(1 - 2 * n / kept * t * normal_density(t));
+    const auto p = static_cast<double>(sample.k() - 1);
+    const double low = table[0].factor(n, p);
+    const double high = table[1].factor(n, p);
+    const double small_sample = fraction_ <= 0.875
+                                    ? std::lerp(low, high, (fraction_ - 0.5) / 0.375)
+                                    : std::lerp(high, 1.0, (fraction_ - 0.875) / 0.125);
+    return n > 2 * (p + 1) && small_sample > 0 ? consistency / small_sample : consistency;
+  }
+
+  [[nodiscard]] double raw_scale(const Sample& sample) const {
+    return std::sqrt(objective_ / kept_) * scale_factor(sample, kept_, raw_corrections);
+  }
+
+  void reweight(const Sample& sample, std::span<double> coef) {
+    const double limit = std::max(2.241403 * raw_scale(sample), sample.zero());
+    residuals_.update(sample, coef.data());
+    weights_.resize(sample.stride());
+    for (size_t i = 0; i < sample.stride(); ++i)
+      weights_[i] = residuals_.sizes()[i] <= limit ? sample.weights()[i] : 0;
+    for (int round = 0; round < 2; ++round) {
+      least_squares_.reweighted_step(sample, weights_.data(), residuals_, coef.data());
+      residuals_.update(sample, coef.data());
+    }
+  }
+
+  [[nodiscard]] Vector whole_rows_kept(const Sample& sample, const double* sizes) const {
+    std::vector<Index> order;
+    Sorter().sort({sizes, sample.rows()}, order);
+    Vector copies(sample.rows());
+    double left = kept_;
+    for (const Index i : order) left -= copies[i] = std::min(left, sample.weights()[i]);
+    return copies;
+  }
+
+  Settings settings_;
+  double total_ = 0;
+  double kept_ = 0;
+  double fraction_ = 0;
+  double objective_ = 0;
+  StagedSearch search_;
+  StartScreen screen_;
+  Concentration rows_;
+  LeastSquares least_squares_;
+  Residuals residuals_;
+  Vector weights_;
+  Vector previous_;
+  Vector trial_;
+};
+
+}  // namespace
+
+SharedEstimator make_lts(OptionReader& options) {
+  const Settings settings{options.take<std::int64_t>("h"), options.take<double>("h").value_or(0.5),
+                          options.take<bool>("reweight").value_or(false)};
+  require(settings.fraction >= 0.5 && settings.fraction <= 1,
+          "h as a fraction must lie between 0.5 and 1");
+  return estimator_of<Lts>(settings);
+}
+
+}  // namespace robreg

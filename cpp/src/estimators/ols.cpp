@@ -1,0 +1,33 @@
+#include "estimators/shared/least_squares.hpp"
+#include "estimators/shared/solver.hpp"
+#include "numeric/moments.hpp"
+
+namespace robreg {
+namespace {
+
+class Ols final : public Solver {
+ public:
+  bool solve(const Sample& sample, std::span<double> coef) override {
+    require_spare_row(sample, "ols");
+    require(least_squares_.fit(sample, sample.weights(), coef, residuals_),
+            "the predictors are all but collinear, or one row dwarfs the others");
+    return true;
+  }
+
+  void describe(Report& report) override {
+    const Sample& sample = report.sample();
+    const double length = weighted_length(sample.weighted(report.residuals().values()));
+    report.set_objective(square(length), 2);
+    report.set_scale(length / std::sqrt(sample.total - static_cast<double>(sample.k())));
+  }
+
+ private:
+  LeastSquares least_squares_;
+  Residuals residuals_;
+};
+
+}  // namespace
+
+SharedEstimator make_ols(OptionReader& /*options*/) { return estimator_of<Ols>(); }
+
+}  // namespace robreg

@@ -1,0 +1,70 @@
+/// Rank regression (Jaeckel 1972), at the exact minimum of the dispersion.
+#include <numbers>
+
+#include "estimators/shared/dispersion_descent.hpp"
+#include "estimators/shared/quantile_solver.hpp"
+#include "estimators/shared/windowed.hpp"
+#include "numeric/special.hpp"
+
+namespace robreg {
+namespace {
+
+struct Scores {
+  std::string_view name;
+  ScoreFunction function;
+};
+
+constexpr std::array<Scores, 4> score_functions{{
+    {"wilcoxon", [](double u) { return 2 * std::numbers::sqrt3 * (u - 0.5); }},
+    {"sign", [](double u) { return static_cast<double>(u > 0.5) - static_cast<double>(u < 0.5); }},
+    {"normal", normal_quantile},
+    {"bent", [](double u) { return (std::min(6 * u - 2, 1.0) - 0.25) / std::sqrt(15.0 / 16); }},
+}};
+
+class Rank final : public Solver {
+ public:
+  explicit Rank(Scores scores) : sign_scores_(scores.name == "sign"), scores_(scores.function) {}
+
+  bool solve(const Sample& sample, std::span<double> coef) override {
+    scores_.set_size(sample.total);
+    bool converged = true;
+    if (sample.k() == 2) {
+      line_.start(scores_, sample.weighted(sample.column(1)), sample.y());
+      const double lowest = line_.lowest_minimiser();
+      coef[1] = midpoint(lowest, line_.highest_minimiser());
+    } else if (sign_scores_) {
+      // Their dispersion is the least sum of absolute residuals.
+      converged = median_regression_.minimise(sample, 0.5, coef);
+    } else {
+      converged = descent_.minimise(sample, scores_, coef.subspan(1));
+    }
+    intercept_.set(sample, coef);
+    return converged;
+  }
+
+  void describe(Report& report) override {
+    const Weighted residuals = report.sample().weighted(report.residuals().values());
+    Order order;
+    Sorter().sort({residuals.values, residuals.size}, order);
+    report.set_objective(scores_.weigh(residuals, order), 1);
+  }
+
+ private:
+  bool sign_scores_;
+  RankScores scores_;
+  DispersionLine line_;
+  DispersionDescent descent_;
+  QuantileSolver median_regression_;
+  Intercept intercept_;
+};
+
+}  // namespace
+
+SharedEstimator make_rank(OptionReader& options) {
+  const Scores scores = find_named(
+      score_functions, options.take<std::string>("scores").value_or("wilcoxon"), "scores");
+  if (scores.name != "wilcoxon") return estimator_of<Rank>(scores);
+  return windowed_estimator(factory_of<Rank>(scores), SlopeRule::wilcoxon, {});
+}
+
+}  // namespace robreg

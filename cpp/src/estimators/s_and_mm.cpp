@@ -1,0 +1,152 @@
+/// The S-estimator (Rousseeuw and Yohai 1984), and the MM-estimator (Yohai 1987) that starts from
+/// it.
+#include "estimators/shared/bisquare.hpp"
+#include "estimators/shared/solver.hpp"
+#include "estimators/shared/start_screen.hpp"
+
+namespace robreg {
+namespace {
+
+// Steps shorter than this many limits are close enough to a minimum for Newton's method.
+constexpr double close_move = 0.01;
+constexpr double half = 0.5;
+
+class SEstimator final : public Solver, private SearchObjective {
+ public:
+  SEstimator(double breakdown, double cutoff) : breakdown_(breakdown), cutoff_(cutoff) {}
+
+  bool solve(const Sample& sample, std::span<double> coef) override {
+    require_spare_row(sample, "an S or MM fit");
+    rho_share_ = breakdown_ * (1 - static_cast<double>(sample.k()) / sample.total);
+    whole_total_ = sample.total;
+    whole_target_ = breakdown_ * (sample.total - static_cast<double>(sample.k()));
+    limit_ = 0;
+    const Candidate best = search_.minimise(*this, sample, sample.k() == 2 ? 5 : 8);
+    std::ranges::copy(best.parameters, coef.begin());
+    limit_ = best.score * cutoff_;
+    scale_ = refine(sample, coef, 1, Shortlist(0));
+    if (scale_ == 0) fit_zero_rows(sample, coef);
+    return scale_ == 0 || move_ <= 10 * irls_tolerance * scale_;
+  }
+
+  void describe(Report& report) override {
+    describe_start(report, cutoff_);
+    report.set_objective(scale_, 1);
+  }
+
+  /// What S and MM report alike, for the cutoff of the final weights.
+  void describe_start(Report& report, double final_cutoff) {
+    report.set_scale(scale_);
+    report.set_robustness_weights(
+        bisquare_weights(report.sample(), report.residuals(), final_cutoff * scale_).data());
+    report.add_residuals("start_residuals", residuals_);
+    report.add_constants("tuning", {cutoff_, final_cutoff, breakdown_});
+  }
+
+  [[nodiscard]] double scale() const { return scale_; }
+
+ private:
+  [[nodiscard]] double target(const Sample& sample) const {
+    return sample.total == whole_total_ ? whole_target_ : rho_share_ * sample.total;
+  }
+
+  void propose(const Sample& sample, ElementalFits& starts, Shortlist& best) override {
+    screen_.run(sample, starts, {std::ceil(sample.total - target(sample)), cutoff_, target(sample)},
+                best);
+  }
+
+  double refine(const Sample& sample, std::span<double> coef, int steps,
+                const Shortlist& known) override {
+    residuals_.update(sample, coef.data());
+    if (!(limit_ > 0 && limit_ < 1e3)) limit_ = cutoff_;
+    move_ = infinity;
+    for (int step = 0;; ++step) {
+      limit_ = solve_limit(sample, residuals_, target(sample), limit_);
+      const double scale = limit_ / cutoff_;
+      if (scale <= sample.zero()) return 0;
+      if (step == steps || move_ <= irls_tolerance * scale) return scale;
+      if (near_known(sample, coef, known)) return not_a_number;
+      move_ = steps_.step(sample, limit_, step == 0 || move_ < 10 * close_move * limit_, coef,
+                          residuals_);
+    }
+  }
+
+  static bool near_known(const Sample& sample, Values coef, const Shortlist& known) {
+    return std::ranges::any_of(known.entries, [&](const Candidate& optimum) {
+      double distance = 0;
+      for (size_t j = 0; j < sample.k(); ++j) distance += std::abs(coef[j] - optimum.parameters[j]);
+      return distance < 1e-3 * optimum.score;
+    });
+  }
+
+  /// The search stops as soon as the residuals count as zero, which leaves the last digits open.
+  void fit_zero_rows(const Sample& sample, std::span<double> coef) {
+    Vector weights(sample.stride());
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      weights[i] = residuals_.sizes()[i] <= cutoff_ * sample.zero() ? sample.weights()[i] : 0;
+    }
+    LeastSquares().reweighted_step(sample, weights.data(), residuals_, coef.data());
+    residuals_.update(sample, coef.data());
+  }
+
+  double breakdown_;
+  double cutoff_;
+  double rho_share_ = 0;
+  double whole_total_ = 0;
+  double whole_target_ = 0;
+  double limit_ = 0;
+  double scale_ = 0;
+  double move_ = 0;
+  StagedSearch search_;
+  StartScreen screen_;
+  BisquareSteps steps_;
+  Residuals residuals_;
+};
+
+class MmEstimator final : public Solver {
+ public:
+  MmEstimator(double start_cutoff, double cutoff) : start_(half, start_cutoff), cutoff_(cutoff) {}
+
+  bool solve(const Sample& sample, std::span<double> coef) override {
+    const bool start_converged = start_.solve(sample, coef);
+    const double scale = start_.scale();
+    if (scale == 0) return true;
+    residuals_.update(sample, coef.data());
+    double move = infinity;
+    for (int step = 0; step < irls_steps && move > irls_tolerance * scale; ++step) {
+      move = steps_.step(sample, cutoff_ * scale, move < close_move * scale, coef, residuals_);
+    }
+    return start_converged && move <= irls_tolerance * scale;
+  }
+
+  void describe(Report& report) override {
+    start_.describe_start(report, cutoff_);
+    const Sample& sample = report.sample();
+    // In an exact fit every residual that is not zero counts in full.
+    const double limit = start_.scale() > 0 ? cutoff_ * start_.scale() : sample.zero();
+    report.set_objective(sum_rho(sample, report.residuals(), limit).rho, 0);
+  }
+
+ private:
+  SEstimator start_;
+  double cutoff_;
+  BisquareSteps steps_;
+  Residuals residuals_;
+};
+
+}  // namespace
+
+SharedEstimator make_s(OptionReader& options) {
+  const double breakdown = options.number("breakdown", half);
+  require(breakdown > 0 && breakdown <= half, "breakdown must be above 0 and at most 0.5");
+  return estimator_of<SEstimator>(breakdown, cutoff_for_breakdown(breakdown));
+}
+
+SharedEstimator make_mm(OptionReader& options) {
+  const double efficiency = options.number("efficiency", 0.95);
+  require(efficiency > 0 && efficiency < 1, "efficiency must lie strictly between 0 and 1");
+  static const double start_cutoff = cutoff_for_breakdown(half);
+  return estimator_of<MmEstimator>(start_cutoff, cutoff_for_efficiency(efficiency));
+}
+
+}  // namespace robreg

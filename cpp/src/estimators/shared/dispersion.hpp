@@ -1,0 +1,58 @@
+/// Jaeckel's (1972) rank dispersion, D = sum a(rank of e) e, which is convex and piecewise linear.
+#pragma once
+
+#include "numeric/slope_search.hpp"
+
+namespace robreg {
+
+using ScoreFunction = double (*)(double);
+
+class RankScores {
+ public:
+  explicit RankScores(ScoreFunction function) : function_(function) {}
+
+  void set_size(double n);
+
+  /// The sum of the centred scores of the `count` ranks that follow `before`.
+  [[nodiscard]] double sum(double before, double count) const {
+    return cumulative_[static_cast<Index>(before + count)] -
+           cumulative_[static_cast<Index>(before)];
+  }
+
+  /// The sum of the values times their scores, for rows that stand in `order`.
+  [[nodiscard]] double weigh(const Weighted& values, const Order& order) const;
+
+ private:
+  ScoreFunction function_;
+  Vector cumulative_;
+};
+
+/// The dispersion of y - t x as a function of t. Its kinks are the pairwise slopes.
+class DispersionLine {
+ public:
+  /// All three must stay valid during the calls below.
+  void start(const RankScores& scores, const Weighted& x, const double* y,
+             std::optional<double> guess = {});
+
+  /// The ends of the minimum, which differ where it is flat. Ask for the lower first.
+  double lowest_minimiser() { return kink_reaching(-flat_); }
+  double highest_minimiser() { return kink_reaching(flat_); }
+
+ private:
+  double kink_reaching(double derivative);
+  void begin_replay(const Slab& slab);
+
+  const RankScores* scores_ = nullptr;
+  Weighted x_{};
+  double flat_ = 0;
+  SlopeSearch search_;
+  Sorter sorter_;
+  /// The crossings of a slab are replayed in order, moving each row's rank.
+  std::optional<double> replayed_slab_;
+  Order order_;
+  size_t replayed_ = 0;
+  Vector before_;
+  double derivative_ = 0;
+};
+
+}  // namespace robreg

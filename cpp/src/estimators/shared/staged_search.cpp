@@ -1,0 +1,122 @@
+#include "estimators/shared/staged_search.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "numeric/checks.hpp"
+
+namespace robreg {
+namespace {
+
+constexpr size_t start_count = 512;
+constexpr size_t part_count = 4;
+
+/// Calls `take(row)` for one random point in each of `count` equal stretches of cumulative weight.
+template <class Take>
+void draw_stratified(Values cumulative, size_t count, RandomStream& random, Take take) {
+  const double stretch = cumulative.back() / static_cast<double>(count);
+  size_t row = 0;
+  for (size_t draw = 0; draw < count; ++draw) {
+    const double point = (static_cast<double>(draw) + random.uniform()) * stretch;
+    while (row + 1 < cumulative.size() && cumulative[row] < point) ++row;
+    take(static_cast<Index>(row));
+  }
+}
+
+Shortlist refine_all(SearchObjective& objective, const Sample& sample, Shortlist candidates,
+                     int steps, size_t kept) {
+  const Shortlist none(0);
+  Shortlist best(kept);
+  for (Candidate& candidate : candidates.entries) {
+    const Shortlist& known = steps == StagedSearch::to_convergence ? best : none;
+    best.offer(objective.refine(sample, candidate.parameters, steps, known), candidate.parameters);
+  }
+  return best;
+}
+
+}  // namespace
+
+void Shortlist::offer(double score, Values parameters) {
+  if (!admits(score)) return;
+  const auto same = [=](const Candidate& other) {
+    return other.score == score || std::abs(other.score - score) < 1e-10 * std::abs(score);
+  };
+  if (std::ranges::any_of(entries, same)) return;
+  if (entries.size() < capacity_) entries.emplace_back();
+  entries.back().score = score;
+  entries.back().parameters.assign(parameters.begin(), parameters.end());
+  const auto last = entries.end() - 1;
+  std::rotate(std::ranges::upper_bound(entries.begin(), last, score, {}, &Candidate::score), last,
+              entries.end());
+}
+
+/// A subsample would miss a factor's rare levels. Each level has a total leverage of about 1, so
+/// rows drawn by leverage cover them all.
+void StagedSearch::find_rare_rows(const Sample& sample) {
+  const Vector leverages = sample.leverages();
+  double sum = 0;
+  for (size_t i = 0; i < sample.rows(); ++i)
+    cumulative_[i] = sum += leverages[i] * sample.weights()[i];
+  rare_rows_.clear();
+  draw_stratified(cumulative_, 4 * sample.k(), random_,
+                  [&](Index row) { rare_rows_.push_back(row); });
+}
+
+void StagedSearch::draw_part(const Sample& sample, size_t size, Sample& part) {
+  // The rare rows are often outliers too, so they get little weight.
+  std::vector<Index> rows = rare_rows_;
+  Vector weights(rows.size(), 1.0 / 16);
+  draw_stratified(cumulative_, size, random_, [&](Index row) {
+    if (rows.size() > rare_rows_.size() && rows.back() == row) {
+      ++weights.back();
+    } else {
+      rows.push_back(row);
+      weights.push_back(1);
+    }
+  });
+  part.take(sample, rows, [&](size_t i) { return weights[i]; });
+  part.frame = sample.frame;
+}
+
+Candidate StagedSearch::minimise(SearchObjective& objective, const Sample& sample,
+                                 size_t finalists) {
+  const size_t part_size = std::max<size_t>(160, 20 * sample.k());
+  const size_t middle_size = 10 * part_size;
+  random_ = RandomStream();
+  Shortlist best(finalists);
+  const Sample* stage = &sample;
+  if (sample.rows() <= 2 * part_size) {
+    starts_.start(sample, start_count, start_count, random_);
+    objective.propose(sample, starts_, best);
+  } else {
+    cumulative_.resize(sample.rows());
+    find_rare_rows(sample);
+    std::partial_sum(sample.weights(), sample.weights() + sample.rows(), cumulative_.begin());
+    // Several parts, because one may hold a majority of outliers by chance.
+    Shortlist pooled(part_count * finalists);
+    for (size_t round = 0; round < part_count; ++round) {
+      draw_part(sample, part_size, part_);
+      const size_t count = start_count / part_count;
+      starts_.start(part_.dependent_predictor() ? sample : part_, count, count,
+                    RandomStream(1, round));
+      Shortlist few((finalists + 1) / 2);
+      objective.propose(part_, starts_, few);
+      std::ranges::move(few.entries, std::back_inserter(pooled.entries));
+    }
+    if (sample.rows() > 2 * middle_size) {
+      draw_part(sample, middle_size, part_);
+      stage = &part_;
+    }
+    best = refine_all(objective, *stage, std::move(pooled), 2, finalists);
+  }
+  best = refine_all(objective, *stage, std::move(best), to_convergence, finalists);
+  if (stage != &sample) {
+    best = refine_all(objective, sample, std::move(best), 1, 1);
+    best = refine_all(objective, sample, std::move(best), to_convergence, 1);
+  }
+  require(!best.entries.empty(),
+          "no subset of the rows determines a fit: the predictors are all but collinear");
+  return std::move(best.entries.front());
+}
+
+}  // namespace robreg

@@ -1,0 +1,281 @@
+#include "estimators/shared/start_screen.hpp"
+
+#include <bit>
+#include <numeric>
+
+#include "numeric/interrupt.hpp"
+#include "numeric/special.hpp"
+
+namespace robreg {
+namespace {
+
+// Gross values are capped, so that a product of them with a zero weight is zero and not NaN.
+constexpr double gross = 1e100;
+
+/// Solves, in each lane, the system whose lower triangle is followed by its right side as row k.
+/// An unknown that the others make redundant gets 0.
+ROBREG_INLINE void solve_lanes(double* gram, size_t k, size_t q) {
+  const auto at = [=](size_t a, size_t b) { return lanes_at(gram, a * k + b, q); };
+  // L D L', with L D in the lower triangle, L' in the upper and 1 / D on the diagonal.
+  for (size_t a = 0; a <= k; ++a) {
+    for (size_t b = 0; b <= a && b < k; ++b) {
+      Pack entry = at(a, b);
+      for (size_t c = 0; c < b; ++c) entry = entry - at(a, c) * at(c, b);
+      if (b == a) entry = if_less(1e-11 * at(a, a), entry, 1.0 / entry);
+      set_lanes(gram, a * k + b, q, entry);
+      if (b < a && a < k) set_lanes(gram, b * k + a, q, entry * at(b, b));
+    }
+  }
+  for (size_t a = k; a-- > 0;) {
+    Pack value = at(k, a) * at(a, a);
+    for (size_t b = a + 1; b < k; ++b) value = value - at(a, b) * at(k, b);
+    set_lanes(gram, k * k + a, q, value);
+  }
+}
+
+}  // namespace
+
+void StartScreen::run(const Sample& sample, ElementalFits& starts, const ScreenLoss& loss,
+                      Shortlist& best) {
+  loss_ = loss;
+  load(sample);
+  size_t count = 0;
+  while (starts.next(room(starts_, (count + 1) * k_) + count * k_)) ++count;
+  if (count == 0) return;
+  const Values all(starts_.data(), count * k_);
+  per_unit_ = 1 / key_unit(sample, all);
+  order_.resize(count);
+  std::iota(order_.begin(), order_.end(), 0);
+  const auto block_at = [&](size_t first) {
+    return std::span(order_).subspan(first, std::min(lane_count, order_.size() - first));
+  };
+
+  // Hundreds of lines cover the plane so well that one which fits badly at once can be let go.
+  if (const size_t kept = std::max(count / 4, 4 * lane_count); k_ == 2 && count > kept) {
+    room(scores_, count + lane_count);
+    for (size_t first = 0; first < count; first += lane_count) {
+      set_block(all, block_at(first));
+      std::ranges::copy(trimmed_sums(squared_quantiles()), &scores_[first]);
+    }
+    work_.sorter.sort({scores_.data(), count}, order_);
+    order_.resize(kept / lane_count * lane_count);
+  }
+
+  Vector coef(k_);
+  for (size_t first = 0; first < order_.size(); first += lane_count) {
+    set_block(all, block_at(first));
+    const LaneValues scores = improve();
+    for (size_t lane = 0; lane < block_at(first).size(); ++lane) {
+      if (!best.admits(scores[lane])) continue;
+      for (size_t j = 0; j < k_; ++j) coef[j] = coef_[j * lane_count + lane];
+      if (std::isfinite(coef[0])) best.offer(scores[lane], coef);
+    }
+  }
+}
+
+void StartScreen::load(const Sample& sample) {
+  rows_ = sample.rows();
+  k_ = sample.k();
+  total_ = sample.total;
+  least_square_ = square(sample.zero());
+  table_.resize(rows_ * (k_ + 2));
+  key_weights_.resize(rows_);
+  const double per_weight = std::min(1.0, 30000 / total_);
+  double key_total = 0;
+  for (size_t i = 0; i < rows_; ++i) {
+    for (size_t j = 0; j < k_ + 2; ++j)
+      table_[i * (k_ + 2) + j] = std::clamp(sample.column(j)[i], -gross, gross);
+    key_total += key_weights_[i] = static_cast<std::int16_t>(sample.weights()[i] * per_weight);
+  }
+  kept_keys_ = static_cast<std::int16_t>(std::ceil(loss_.kept / total_ * key_total - 1e-6));
+  room(coef_, k_ * lane_count);
+  room(residuals_, rows_ * lane_count);
+  room(weights_, rows_ * lane_count);
+  room(keys_, rows_ * lane_count);
+  room(gram_, (k_ + 1) * k_ * lane_count);
+}
+
+/// Keys are rounded relative to a typical squared residual, so that they ignore the data's units.
+double StartScreen::key_unit(const Sample& sample, Values starts) {
+  double least = gross;
+  const size_t count = starts.size() / k_;
+  for (size_t trial = 0; trial < 8; ++trial) {
+    plain_residuals_.update(sample, &starts[trial * count / 8 * k_]);
+    least = std::min(least,
+                     work_.select.at(sample.weighted(plain_residuals_.sizes()), loss_.kept).value);
+  }
+  // Not a round factor, which would put that very residual on the edge between two keys.
+  return 1.2345678 * std::max(square(least), least_square_);
+}
+
+void StartScreen::set_block(Values starts, std::span<const Index> chosen) {
+  for (size_t lane = 0; lane < lane_count; ++lane) {
+    const size_t start = chosen[std::min(lane, chosen.size() - 1)];
+    for (size_t j = 0; j < k_; ++j) coef_[j * lane_count + lane] = starts[start * k_ + j];
+  }
+  find_residuals();
+}
+
+void StartScreen::find_residuals() {
+  vectorised(
+      [rows = rows_, k = k_, table = table_.data(), coef = coef_.data(), out = residuals_.data()] {
+        for (size_t i = 0; i < rows; ++i) {
+          const double* row = table + i * (k + 2);
+          LanePacks values;
+          for (size_t q = 0; q < lane_packs; ++q)
+            values[q] = row[k] - lanes_at(coef, 0, q) - row[1] * lanes_at(coef, 1, q);
+          for (size_t j = 2; j < k; ++j) {
+            for (size_t q = 0; q < lane_packs; ++q)
+              values[q] = values[q] - row[j] * lanes_at(coef, j, q);
+          }
+          for (size_t q = 0; q < lane_packs; ++q) set_lanes(out, i, q, values[q]);
+        }
+      });
+  allow_interrupt(rows_ * k_ * k_);
+}
+
+/// For each lane, a bound just above the smallest squared residuals of weight `loss_.kept`.
+LaneValues StartScreen::squared_quantiles() {
+  using Keys = std::array<std::int16_t, lane_count>;
+  const Keys found =
+      vectorised([rows = rows_, per_unit = per_unit_, residuals = residuals_.data(),
+                  keys = keys_.data(), weights = key_weights_.data(), kept = kept_keys_] {
+        for (size_t i = 0; i < rows * lane_count; ++i) {
+          const double scaled = square(residuals[i]) * per_unit;
+          const auto coarse = static_cast<float>(scaled < 1e38 ? scaled : 1e38);
+          keys[i] = static_cast<std::int16_t>(std::bit_cast<std::int32_t>(coarse) >> 16);
+        }
+        // Bit by bit, the largest key with less than the kept weight below it.
+        Keys key{};
+        for (int bit = 1 << 14; bit > 0; bit >>= 1) {
+          Keys trial;
+          Keys below{};
+          ROBREG_LANES
+          for (size_t l = 0; l < lane_count; ++l)
+            trial[l] = static_cast<std::int16_t>(key[l] | bit);
+          for (size_t i = 0; i < rows; ++i) {
+            const std::int16_t weight = weights[i];
+            ROBREG_LANES
+            for (size_t l = 0; l < lane_count; ++l) {
+              below[l] = static_cast<std::int16_t>(
+                  below[l] + (keys[i * lane_count + l] < trial[l] ? weight : 0));
+            }
+          }
+          ROBREG_LANES
+          for (size_t l = 0; l < lane_count; ++l) key[l] = below[l] < kept ? trial[l] : key[l];
+        }
+        return key;
+      });
+  LaneValues limits;
+  for (size_t l = 0; l < lane_count; ++l) {
+    limits[l] = std::max(std::bit_cast<float>((found[l] + 1) << 16) / per_unit_, least_square_);
+  }
+  return limits;
+}
+
+/// The sum of the kept squares, with an error of second order in that of the limit.
+LaneValues StartScreen::trimmed_sums(const LaneValues& limits) const {
+  return vectorised([&] {
+    LanePacks sums;
+    for (size_t i = 0; i < rows_; ++i) {
+      for (size_t q = 0; q < lane_packs; ++q) {
+        const Pack residual = lanes_at(residuals_.data(), i, q);
+        sums[q] +=
+            table_[i * (k_ + 2) + k_ + 1] * min(residual * residual, lanes_at(limits.data(), 0, q));
+      }
+    }
+    LaneValues result;
+    for (size_t q = 0; q < lane_packs; ++q) {
+      set_lanes(result.data(), 0, q,
+                sums[q] - (total_ - loss_.kept) * lanes_at(limits.data(), 0, q));
+    }
+    return result;
+  });
+}
+
+void StartScreen::keep_smallest(const LaneValues& limits) {
+  vectorised([limits, rows = rows_, k = k_, table = table_.data(), residuals = residuals_.data(),
+              out = weights_.data()] {
+    for (size_t i = 0; i < rows; ++i) {
+      const double weight = table[i * (k + 2) + k + 1];
+      for (size_t q = 0; q < lane_packs; ++q) {
+        const Pack residual = lanes_at(residuals, i, q);
+        set_lanes(out, i, q, if_less(residual * residual, lanes_at(limits.data(), 0, q), weight));
+      }
+    }
+  });
+}
+
+/// Sets the weights from the squared scales, then moves those a step towards the M-scale's.
+void StartScreen::weigh_by_bisquare(LaneValues& variances, bool newton) {
+  vectorised([=, rows = rows_, k = k_, loss = loss_, least = least_square_, table = table_.data(),
+              residuals = residuals_.data(), out = weights_.data(), squares = variances.data()] {
+    for (size_t q = 0; q < lane_packs; ++q) {
+      const Pack variance = lanes_at(squares, 0, q);
+      const Pack per_limit = 1.0 / (square(loss.cutoff) * variance);
+      Pack rho;
+      Pack slope;
+      for (size_t i = 0; i < rows; ++i) {
+        const double count = table[i * (k + 2) + k + 1];
+        const Pack residual = lanes_at(residuals, i, q);
+        const Pack u2 = min(residual * residual * per_limit, 1.0);
+        const Pack weight = count * (1.0 - u2) * (1.0 - u2);
+        set_lanes(out, i, q, weight);
+        rho += count - weight * (1.0 - u2);
+        slope += weight * u2;
+      }
+      const Pack factor =
+          newton ? 1.0 / min(max(1.0 + (loss.rho_sum - rho) / (3.0 * slope), 0.25), 4.0)
+                 : rho / loss.rho_sum;
+      set_lanes(squares, 0, q, max(variance * factor, least));
+    }
+  });
+}
+
+/// One step of weighted least squares in every lane.
+void StartScreen::step() {
+  vectorised([rows = rows_, k = k_, table = table_.data(), residuals = residuals_.data(),
+              weights = weights_.data(), gram = gram_.data(), coef = coef_.data()] {
+    for (size_t a = 0; a <= k; ++a) {
+      if (a == k) {
+        for (size_t i = 0; i < rows * lane_count; ++i) weights[i] *= residuals[i];
+      }
+      for (size_t b = 0; b <= a && b < k; ++b) {
+        LanePacks sums;
+        for (size_t i = 0; i < rows; ++i) {
+          const double* row = table + i * (k + 2);
+          const Pack product = row[a < k ? a : 0] * row[b];
+          for (size_t q = 0; q < lane_packs; ++q) sums[q] += product * lanes_at(weights, i, q);
+        }
+        for (size_t q = 0; q < lane_packs; ++q) set_lanes(gram, a * k + b, q, sums[q]);
+      }
+    }
+    for (size_t q = 0; q < lane_packs; ++q) solve_lanes(gram, k, q);
+    for (size_t i = 0; i < k * lane_count; ++i) coef[i] += gram[k * k * lane_count + i];
+  });
+  find_residuals();
+}
+
+/// Takes the two steps, and returns the scores.
+LaneValues StartScreen::improve() {
+  LaneValues squares = squared_quantiles();
+  if (loss_.cutoff == 0) {
+    for (int round = 0; round < 2; ++round) {
+      keep_smallest(squares);
+      step();
+      squares = squared_quantiles();
+    }
+    return trimmed_sums(squares);
+  }
+  const double per_square =
+      1 / square(normal_quantile(std::min(0.99, (1 + loss_.kept / total_) / 2)));
+  for (double& value : squares) value *= per_square;
+  for (int round = 0; round < 2; ++round) {
+    weigh_by_bisquare(squares, false);
+    step();
+  }
+  for (int round = 0; round < 3; ++round) weigh_by_bisquare(squares, true);
+  return squares;
+}
+
+}  // namespace robreg

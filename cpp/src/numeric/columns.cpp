@@ -1,0 +1,50 @@
+#include "numeric/columns.hpp"
+
+#include "numeric/checks.hpp"
+#include "numeric/interrupt.hpp"
+#include "numeric/moments.hpp"
+
+namespace robreg {
+
+Columns checked_columns(Values table, size_t width) {
+  require_table(table, width, "the table");
+  Columns columns;
+  columns.reshape(table.size() / width, width);
+  for (size_t i = 0; i < columns.rows(); ++i) {
+    for (size_t j = 0; j < width; ++j) columns.column(j)[i] = table[i * width + j];
+    columns.weights()[i] = 1;
+  }
+  columns.total = static_cast<double>(columns.rows());
+  return columns;
+}
+
+size_t orthonormalise(Columns& table, size_t first, size_t width, Vector& factor,
+                      double tolerance) {
+  const size_t size = table.stride();
+  const double* weights = table.weights();
+  factor.assign(width * width, 0);
+  Vector weighted(size);
+  for (size_t a = 0; a < width; ++a) {
+    double* column = table.column(first + a);
+    const double rest = weighted_length(table.weighted(column));
+    double removed = 0;
+    for (size_t b = 0; b < a; ++b) removed = std::hypot(removed, factor[b * width + a]);
+    if (!(rest > tolerance * removed)) return a;
+    factor[a * width + a] = rest;
+    vectorised([=, out = weighted.data()] {
+      for (size_t i = 0; i < size; i += Pack::size) {
+        const Pack unit = Pack::load(column + i) / rest;
+        unit.store(column + i);
+        (unit * Pack::load(weights + i)).store(out + i);
+      }
+    });
+    for (size_t b = a + 1; b < width; ++b) {
+      factor[a * width + b] = padded_dot(weighted.data(), table.column(first + b), size);
+      padded_add(table.column(first + b), -factor[a * width + b], column, size);
+    }
+    allow_interrupt(size * width);
+  }
+  return width;
+}
+
+}  // namespace robreg

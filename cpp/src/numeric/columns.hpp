@@ -1,0 +1,68 @@
+#pragma once
+
+#include "numeric/selection.hpp"
+#include "numeric/simd.hpp"
+
+namespace robreg {
+
+/// A table of weighted rows, stored by column. Each column is padded with zeros to whole packs.
+class Columns {
+ public:
+  /// Leaves the values unset.
+  void reshape(size_t rows, size_t width) {
+    rows_ = rows;
+    width_ = width;
+    stride_ = padded(rows);
+    double* values = room(values_, stride_ * (width + 1));
+    if (rows == 0) return;
+    for (size_t j = 1; j <= width + 1; ++j) Pack().store(values + j * stride_ - Pack::size);
+  }
+
+  /// Copies the listed rows of another table, with the weights that `weight_of(place)` gives.
+  template <class WeightOf>
+  void take(const Columns& from, std::span<const Index> list, WeightOf weight_of) {
+    reshape(list.size(), from.width());
+    for (size_t j = 0; j < width_; ++j) {
+      const double* source = from.column(j);
+      double* target = column(j);
+      for (size_t i = 0; i < list.size(); ++i) target[i] = source[list[i]];
+    }
+    double* taken = weights();
+    double sum = 0;
+    for (size_t i = 0; i < list.size(); ++i) sum += taken[i] = weight_of(i);
+    total = sum;
+  }
+
+  [[nodiscard]] size_t rows() const { return rows_; }
+  [[nodiscard]] size_t width() const { return width_; }
+  [[nodiscard]] size_t stride() const { return stride_; }
+  double* column(size_t j) { return values_.data() + j * stride_; }
+  [[nodiscard]] const double* column(size_t j) const { return values_.data() + j * stride_; }
+  double* weights() { return column(width_); }
+  [[nodiscard]] const double* weights() const { return column(width_); }
+
+  /// Any values, one for each row, with the rows' weights.
+  [[nodiscard]] Weighted weighted(const double* values) const {
+    return {values, weights(), rows_, total};
+  }
+
+  /// The sum of the weights.
+  double total = 0;
+
+ private:
+  Vector values_;
+  size_t rows_ = 0;
+  size_t width_ = 0;
+  size_t stride_ = 0;
+};
+
+/// A caller's row-major table, checked and copied, each row with weight 1.
+Columns checked_columns(Values table, size_t width);
+
+/// Orthonormalises `width` columns from `first` on, under the rows' weights, so that the old
+/// columns are the new times the upper triangular `factor`. Stops at a column whose part outside
+/// those before it is a share of at most `tolerance`, and returns how many were done.
+size_t orthonormalise(Columns& table, size_t first, size_t width, Vector& factor,
+                      double tolerance = 0);
+
+}  // namespace robreg

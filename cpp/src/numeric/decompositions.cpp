@@ -1,0 +1,44 @@
+/// The only file that includes Eigen, which is slow to compile.
+#include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+
+#include "numeric/linear_algebra.hpp"
+
+namespace robreg {
+
+size_t least_squares(double* columns, size_t rows, size_t width, const double* b,
+                     double* solution) {
+  const auto m = static_cast<Eigen::Index>(rows);
+  const auto k = static_cast<Eigen::Index>(width);
+  Eigen::Map<Eigen::MatrixXd> matrix(columns, m, k);
+  Eigen::VectorXd units(k);
+  for (Eigen::Index j = 0; j < k; ++j) {
+    units(j) = binary_unit(matrix.col(j).cwiseAbs().maxCoeff());
+    matrix.col(j) /= units(j);
+  }
+  Eigen::ColPivHouseholderQR<Eigen::Ref<Eigen::MatrixXd>> qr(matrix);
+  qr.setThreshold(1e-13);
+  // Eigen's own solve ignores the threshold, and would divide by rounding error.
+  const Eigen::Index rank = qr.rank();
+  Eigen::VectorXd rotated = Eigen::Map<const Eigen::VectorXd>(b, m);
+  Eigen::VectorXd pivoted = Eigen::VectorXd::Zero(k);
+  for (Eigen::Index j = 0; j < rank; ++j) {
+    double workspace = 0;
+    rotated.tail(m - j).applyHouseholderOnTheLeft(matrix.col(j).tail(m - j - 1), qr.hCoeffs()(j),
+                                                  &workspace);
+  }
+  pivoted.head(rank) =
+      matrix.topLeftCorner(rank, rank).triangularView<Eigen::Upper>().solve(rotated.head(rank));
+  Eigen::Map<Eigen::VectorXd>(solution, k) = (qr.colsPermutation() * pivoted).cwiseQuotient(units);
+  return static_cast<size_t>(rank);
+}
+
+Vector eigenvectors(const Vector& matrix, size_t size) {
+  const auto k = static_cast<Eigen::Index>(size);
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
+      Eigen::Map<const Eigen::MatrixXd>(matrix.data(), k, k));
+  const double* vectors = solver.eigenvectors().data();
+  return {vectors, vectors + size * size};
+}
+
+}  // namespace robreg

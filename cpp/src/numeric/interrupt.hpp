@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "numeric/basics.hpp"
+
+namespace robreg {
+
+/// While it lives, long computations on this thread call `check` ten times a second. `check` stops
+/// them by throwing.
+class InterruptWatch {
+ public:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds period{100};
+
+  explicit InterruptWatch(std::function<void()> check);
+  ~InterruptWatch();
+  InterruptWatch(const InterruptWatch&) = delete;
+  InterruptWatch& operator=(const InterruptWatch&) = delete;
+
+  void check_if_due();
+
+ private:
+  friend void allow_interrupt(size_t work);
+
+  std::function<void()> check_;
+  InterruptWatch* outer_;
+  Clock::time_point due_;
+  size_t work_ = 0;
+};
+
+/// Long loops call this with a rough count of the values handled since their last call.
+void allow_interrupt(size_t work);
+
+}  // namespace robreg

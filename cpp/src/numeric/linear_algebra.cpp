@@ -1,0 +1,81 @@
+#include "numeric/linear_algebra.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace robreg {
+
+bool cholesky(double* matrix, size_t size) {
+  for (size_t a = 0; a < size; ++a) {
+    double* row = matrix + a * size;
+    for (size_t b = 0; b < a; ++b) {
+      row[b] = (row[b] - dot(row, matrix + b * size, b)) / matrix[b * size + b];
+    }
+    const double pivot = row[a] - dot(row, row, a);
+    if (!(pivot > 1e-11 * std::abs(row[a]))) return false;
+    row[a] = std::sqrt(pivot);
+  }
+  return true;
+}
+
+void forward_substitute(const double* factor, size_t size, double* vector) {
+  for (size_t a = 0; a < size; ++a) {
+    vector[a] = (vector[a] - dot(factor + a * size, vector, a)) / factor[a * size + a];
+  }
+}
+
+void cholesky_solve(const double* factor, size_t size, double* vector) {
+  forward_substitute(factor, size, vector);
+  for (size_t a = size; a-- > 0;) {
+    vector[a] /= factor[a * size + a];
+    for (size_t b = 0; b < a; ++b) vector[b] -= factor[a * size + b] * vector[a];
+  }
+}
+
+bool invert(Vector& matrix, size_t size) {
+  const auto row = [&](size_t a) { return matrix.data() + a * size; };
+  std::vector<size_t> swapped(size);
+  for (size_t a = 0; a < size; ++a) {
+    size_t best = a;
+    for (size_t b = a + 1; b < size; ++b) {
+      if (std::abs(row(b)[a]) > std::abs(row(best)[a])) best = b;
+    }
+    swapped[a] = best;
+    if (best != a) std::swap_ranges(row(a), row(a) + size, row(best));
+    const double pivot = row(a)[a];
+    if (!std::isnormal(pivot)) return false;
+    row(a)[a] = 1;
+    for (size_t c = 0; c < size; ++c) row(a)[c] /= pivot;
+    for (size_t b = 0; b < size; ++b) {
+      if (b == a) continue;
+      const double factor = row(b)[a];
+      row(b)[a] = 0;
+      for (size_t c = 0; c < size; ++c) row(b)[c] -= factor * row(a)[c];
+    }
+  }
+  for (size_t a = size; a-- > 0;) {
+    for (size_t b = 0; b < size; ++b) std::swap(row(b)[a], row(b)[swapped[a]]);
+  }
+  return true;
+}
+
+double Span::remove_from(double* vector) const {
+  // Twice, because one round of Gram-Schmidt leaves nearly dependent vectors crooked.
+  for (int round = 0; round < 2; ++round) {
+    for (size_t start = 0; start < basis_.size(); start += dimension_) {
+      const double along = dot(&basis_[start], vector, dimension_);
+      for (size_t a = 0; a < dimension_; ++a) vector[a] -= along * basis_[start + a];
+    }
+  }
+  return std::sqrt(dot(vector, vector, dimension_));
+}
+
+bool Span::extend(double* vector, double tolerance) {
+  const double before = std::sqrt(dot(vector, vector, dimension_));
+  const double length = remove_from(vector);
+  if (!(length > tolerance * before)) return false;
+  for (size_t a = 0; a < dimension_; ++a) basis_.push_back(vector[a] / length);
+  return true;
+}
+
+}  // namespace robreg

@@ -1,0 +1,158 @@
+#include "numeric/selection.hpp"
+
+#include <algorithm>
+
+#include "numeric/simd.hpp"
+
+namespace robreg {
+namespace {
+
+// Up to here, ranking every value against every other beats partitioning: it has no branches.
+constexpr size_t small_size = 32;
+
+Neighbours rank_all(const double* values, const double* weights, size_t size, double rank) {
+  std::array<double, small_size + 2 * Pack::size> candidates;
+  candidates.fill(infinity);
+  double largest = -infinity;
+  for (size_t i = 0; i < size; ++i) {
+    candidates[i] = values[i];
+    largest = std::max(largest, values[i]);
+  }
+  const Neighbours found = vectorised([&] {
+    Pack value = infinity;
+    Pack next = infinity;
+    for (size_t i = 0; i < size; i += 2 * Pack::size) {
+      const Pack first = Pack::load(&candidates[i]);
+      const Pack second = Pack::load(&candidates[i + Pack::size]);
+      Pack first_rank;
+      Pack second_rank;
+      for (size_t j = 0; j < size; ++j) {
+        first_rank += if_at_most(values[j], first, weights[j]);
+        second_rank += if_at_most(values[j], second, weights[j]);
+      }
+      value = min(if_at_most(rank, first_rank, first, infinity), value);
+      value = min(if_at_most(rank, second_rank, second, infinity), value);
+      next = min(if_at_most(rank + 1, first_rank, first, infinity), next);
+      next = min(if_at_most(rank + 1, second_rank, second, infinity), next);
+    }
+    return Neighbours{value.least(), next.least()};
+  });
+  return {std::min(found.value, largest), found.next};
+}
+
+struct Split {
+  double below_low;
+  double through_high;
+};
+
+Split weigh(const double* values, const double* weights, size_t size, double low, double high) {
+  return vectorised([=] {
+    Pack below;
+    Pack through;
+    size_t i = 0;
+    for (; i + Pack::size <= size; i += Pack::size) {
+      const Pack value = Pack::load(values + i);
+      const Pack weight = Pack::load(weights + i);
+      below += if_less(value, low, weight);
+      through += if_at_most(value, high, weight);
+    }
+    Split split{below.sum(), through.sum()};
+    for (; i < size; ++i) {
+      split.below_low += static_cast<double>(values[i] < low) * weights[i];
+      split.through_high += static_cast<double>(values[i] <= high) * weights[i];
+    }
+    return split;
+  });
+}
+
+template <class Keep>
+size_t compact(const double* values, const double* weights, size_t size, double* kept_values,
+               double* kept_weights, Keep keep) {
+  size_t kept = 0;
+  for (size_t i = 0; i < size; ++i) {
+    const double value = values[i];
+    kept_values[kept] = value;
+    kept_weights[kept] = weights[i];
+    kept += static_cast<size_t>(keep(value));
+  }
+  return kept;
+}
+
+/// Of three scattered values, the one most likely to lie near the share of the weight wanted.
+double choose_pivot(const double* values, size_t size, double share, std::uint64_t& state) {
+  state = state * 6364136223846793005U + 1442695040888963407U;
+  const auto pick = [&](unsigned shift) {
+    return values[(((state >> shift) & 0xffffU) * size) >> 16U];
+  };
+  const double a = pick(16);
+  const double b = pick(32);
+  const double c = pick(48);
+  const double low = std::min(a, b);
+  const double high = std::max(a, b);
+  if (share < 0.2) return std::min(low, c);
+  if (share > 0.8) return std::max(high, c);
+  return std::max(low, std::min(high, c));
+}
+
+Neighbours scan_sorted(const Weighted& sample, double rank) {
+  size_t i = 0;
+  double reached = sample.weights[0];
+  while (reached < rank && i + 1 < sample.size) reached += sample.weights[++i];
+  const double value = sample.values[i];
+  if (reached >= rank + 1) return {value, value};
+  return {value, i + 1 < sample.size ? sample.values[i + 1] : infinity};
+}
+
+}  // namespace
+
+Neighbours Selector::at(const Weighted& sample, double rank) {
+  if (sample.sorted) return scan_sorted(sample, rank);
+  return quickselect(sample.values, sample.weights, sample.size, rank, sample.total);
+}
+
+Neighbours Selector::at(const Weighted& sample, double rank, double low, double high) {
+  const Split split = weigh(sample.values, sample.weights, sample.size, low, high);
+  if (split.below_low >= rank || split.through_high < rank + 1) return at(sample, rank);
+  double* values = room(values_, sample.size);
+  double* weights = room(weights_, sample.size);
+  const size_t size = compact(sample.values, sample.weights, sample.size, values, weights,
+                              [=](double v) { return int{low <= v} & int{v <= high}; });
+  return quickselect(values, weights, size, rank - split.below_low,
+                     split.through_high - split.below_low);
+}
+
+Neighbours Selector::quickselect(const double* values, const double* weights, size_t size,
+                                 double rank, double total) {
+  double* kept_values = room(values_, size);
+  double* kept_weights = room(weights_, size);
+  double least_above = infinity;
+  std::uint64_t state = size;
+  while (size > small_size) {
+    const double pivot = choose_pivot(values, size, rank / total, state);
+    const Split split = weigh(values, weights, size, pivot, pivot);
+    if (rank <= split.below_low) {
+      least_above = pivot;
+      total = split.below_low;
+      size = compact(values, weights, size, kept_values, kept_weights,
+                     [=](double v) { return v < pivot; });
+    } else if (rank > split.through_high) {
+      rank -= split.through_high;
+      total -= split.through_high;
+      size = compact(values, weights, size, kept_values, kept_weights,
+                     [=](double v) { return v > pivot; });
+    } else {
+      if (rank + 1 <= split.through_high) return {pivot, pivot};
+      for (size_t i = 0; i < size; ++i) {
+        least_above = std::min(least_above, values[i] > pivot ? values[i] : infinity);
+      }
+      return {pivot, least_above};
+    }
+    if (size == 0) return {pivot, least_above};
+    values = kept_values;
+    weights = kept_weights;
+  }
+  const Neighbours found = rank_all(values, weights, size, rank);
+  return {found.value, std::min(found.next, least_above)};
+}
+
+}  // namespace robreg

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "numeric/basics.hpp"
+
+namespace robreg {
+
+/// Values that each stand `weight` times in a sample.
+struct Weighted {
+  const double* values;
+  const double* weights;
+  size_t size;
+  /// The sum of the weights.
+  double total;
+  bool sorted = false;
+
+  [[nodiscard]] Weighted with(const double* others) const { return {others, weights, size, total}; }
+};
+
+/// The order statistics at a rank and at the next.
+struct Neighbours {
+  double value;
+  double next;
+};
+
+/// Weighted order statistics in expected linear time.
+class Selector {
+ public:
+  /// The least values whose cumulative weights reach `rank` and `rank` + 1. Past the end, the
+  /// first is the largest value and the second infinite.
+  Neighbours at(const Weighted& sample, double rank);
+
+  /// The same, faster, when both are expected within [low, high].
+  Neighbours at(const Weighted& sample, double rank, double low, double high);
+
+  double median(const Weighted& sample) {
+    return median_from(at(sample, middle_rank(sample.total)), sample.total);
+  }
+
+  static double middle_rank(double total) { return std::ceil(total / 2); }
+
+  static double median_from(Neighbours middle, double total) {
+    return 2 * middle_rank(total) == total ? midpoint(middle.value, middle.next) : middle.value;
+  }
+
+ private:
+  Neighbours quickselect(const double* values, const double* weights, size_t size, double rank,
+                         double total);
+
+  Vector values_;
+  Vector weights_;
+};
+
+}  // namespace robreg

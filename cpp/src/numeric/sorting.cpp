@@ -1,0 +1,72 @@
+#include "numeric/sorting.hpp"
+
+#include <array>
+#include <bit>
+#include <utility>
+
+namespace robreg {
+namespace {
+
+constexpr size_t counting_size = 40;
+constexpr size_t wide_digit_size = 2048;
+
+/// An unsigned integer that never decreases as the value grows.
+std::uint64_t coarse_key(double value) {
+  constexpr double largest = std::numeric_limits<float>::max();
+  const float coarse = static_cast<float>(std::max(-largest, std::min(value, largest))) + 0.0F;
+  const auto bits = std::bit_cast<std::uint32_t>(coarse);
+  return bits ^ ((0U - (bits >> 31U)) | 0x80000000U);
+}
+
+template <unsigned digit_bits, unsigned digits>
+std::uint64_t* radix_sort(std::uint64_t* from, std::uint64_t* to, size_t size) {
+  constexpr size_t buckets = size_t{1} << digit_bits;
+  const auto digit = [](std::uint64_t word, unsigned place) {
+    return (word >> (32U + place * digit_bits)) & (buckets - 1);
+  };
+  std::array<std::array<Index, buckets>, digits> starts{};
+  for (size_t i = 0; i < size; ++i) {
+    for (unsigned place = 0; place < digits; ++place) ++starts[place][digit(from[i], place)];
+  }
+  for (unsigned place = 0; place < digits; ++place) {
+    Index next = 0;
+    for (Index& start : starts[place]) next += std::exchange(start, next);
+    for (size_t i = 0; i < size; ++i) to[starts[place][digit(from[i], place)]++] = from[i];
+    std::swap(from, to);
+  }
+  return from;
+}
+
+}  // namespace
+
+const std::uint64_t* Sorter::sort_coarsely(Values keys) {
+  const size_t size = keys.size();
+  std::uint64_t* packed = room(packed_, size);
+  if (size == 0) return packed;
+  // Single precision is spent best around a typical key.
+  double centre = std::clamp(keys[size / 2], std::min(keys[size / 4], keys[size * 3 / 4]),
+                             std::max(keys[size / 4], keys[size * 3 / 4]));
+  if (!std::isfinite(centre)) centre = 0;
+  for (size_t i = 0; i < size; ++i) packed[i] = coarse_key(keys[i] - centre) << 32U | i;
+  if (size >= wide_digit_size) return radix_sort<11, 3>(packed, room(spare_, size), size);
+  if (size > counting_size) return radix_sort<8, 4>(packed, room(spare_, size), size);
+  std::uint64_t* sorted = room(spare_, size);
+  for (size_t i = 0; i < size; ++i) {
+    size_t place = 0;
+    for (size_t j = 0; j < size; ++j) place += static_cast<size_t>(packed[j] < packed[i]);
+    sorted[place] = packed[i];
+  }
+  return sorted;
+}
+
+size_t dense_ranks(Values keys, std::span<const Index> order, std::vector<Index>& ranks) {
+  ranks.resize(order.size());
+  Index rank = 0;
+  for (size_t i = 0; i < order.size(); ++i) {
+    rank += static_cast<Index>(i > 0 && keys[order[i]] != keys[order[i - 1]]);
+    ranks[order[i]] = rank;
+  }
+  return size_t{rank} + 1;
+}
+
+}  // namespace robreg

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "numeric/basics.hpp"
+
+namespace robreg {
+
+/// Sorts indices by keys: a radix sort on single-precision keys, then comparisons within its ties.
+class Sorter {
+ public:
+  /// `before` orders the indices of equal keys. Keys must not be NaN.
+  template <class Before>
+  void sort(Values keys, std::vector<Index>& order, Before before) {
+    const size_t size = keys.size();
+    const std::uint64_t* packed = sort_coarsely(keys);
+    order.resize(size);
+    for (size_t i = 0; i < size; ++i) order[i] = static_cast<Index>(packed[i]);
+    const auto less = [&](Index a, Index b) {
+      return keys[a] != keys[b] ? keys[a] < keys[b] : before(a, b);
+    };
+    for (size_t first = 0; first + 1 < size;) {
+      size_t last = first + 1;
+      while (last < size && (packed[last] ^ packed[first]) >> 32U == 0) ++last;
+      const std::span<Index> run(order.data() + first, last - first);
+      if (run.size() > 1 && !std::ranges::is_sorted(run, less)) std::ranges::sort(run, less);
+      first = last;
+    }
+  }
+
+  void sort(Values keys, std::vector<Index>& order) { sort(keys, order, std::less<>()); }
+
+ private:
+  /// Words with a coarse key in the high half and an index in the low half, ascending.
+  const std::uint64_t* sort_coarsely(Values keys);
+
+  std::vector<std::uint64_t> packed_;
+  std::vector<std::uint64_t> spare_;
+};
+
+/// Numbers the distinct keys 0, 1, .. in ascending `order`, and returns how many there are.
+size_t dense_ranks(Values keys, std::span<const Index> order, std::vector<Index>& ranks);
+
+}  // namespace robreg

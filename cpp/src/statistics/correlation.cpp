@@ -1,0 +1,171 @@
+#include "statistics/correlation.hpp"
+
+#include <array>
+#include <numeric>
+
+#include "numeric/checks.hpp"
+#include "numeric/inversions.hpp"
+#include "numeric/moments.hpp"
+#include "statistics/location.hpp"
+#include "statistics/outliers.hpp"
+#include "statistics/table_statistic.hpp"
+
+namespace robreg {
+namespace {
+
+/// The weighted cosine between the two columns, taken about the given centres.
+double cosine(const Columns& rows, double first_centre, double second_centre) {
+  const double* a = rows.column(0);
+  const double* b = rows.column(1);
+  const double first_length = weighted_length(rows.weighted(a), first_centre);
+  const double second_length = weighted_length(rows.weighted(b), second_centre);
+  if (first_length == 0 || second_length == 0) return not_a_number;
+  double sum = 0;
+  for (size_t i = 0; i < rows.rows(); ++i) {
+    sum += rows.weights()[i] * ((a[i] - first_centre) / first_length) *
+           ((b[i] - second_centre) / second_length);
+  }
+  return std::clamp(sum, -1.0, 1.0);
+}
+
+double pearson(Columns& rows, Workspace& /*work*/) {
+  return cosine(rows, weighted_mean(rows.weighted(rows.column(0))),
+                weighted_mean(rows.weighted(rows.column(1))));
+}
+
+double spearman(Columns& rows, Workspace& work) {
+  std::vector<Index> order;
+  for (size_t j = 0; j < 2; ++j) {
+    double* values = rows.column(j);
+    work.sorter.sort({values, rows.rows()}, order);
+    double below = 0;
+    for (size_t first = 0, last = 0; first < order.size();) {
+      double tied = 0;
+      while (last < order.size() && values[order[last]] == values[order[first]]) {
+        tied += rows.weights()[order[last++]];
+      }
+      while (first < last) values[order[first++]] = below + tied / 2;
+      below += tied;
+    }
+  }
+  return cosine(rows, rows.total / 2, rows.total / 2);
+}
+
+struct PairCounts {
+  double score;
+  double untied_first;
+  double untied_second;
+};
+
+/// The rows come sorted by both columns, so the discordant pairs are the second's inversions.
+PairCounts count_pairs(const Columns& rows, Workspace& work) {
+  const Values a(rows.column(0), rows.rows());
+  const Values b(rows.column(1), rows.rows());
+  const double* weights = rows.weights();
+  std::vector<Index> order;
+  std::vector<Index> ranks;
+  const auto untied_pairs = [&](auto tied) {
+    double pairs = 0;
+    double before_run = 0;
+    double before = 0;
+    for (size_t i = 0; i < order.size(); ++i) {
+      if (i > 0 && !tied(order[i - 1], order[i])) before_run = before;
+      pairs += weights[order[i]] * before_run;
+      before += weights[order[i]];
+    }
+    return pairs;
+  };
+  work.sorter.sort(b, order);
+  const size_t distinct = dense_ranks(b, order, ranks);
+  const double second = untied_pairs([=](Index i, Index l) { return b[i] == b[l]; });
+  std::iota(order.begin(), order.end(), 0);
+  const double first = untied_pairs([=](Index i, Index l) { return a[i] == a[l]; });
+  const double either =
+      untied_pairs([=](Index i, Index l) { return a[i] == a[l] && b[i] == b[l]; });
+  const double discordant = RankWeights().inversions(order, ranks.data(), distinct, weights);
+  return {first - either + second - 2 * discordant, first, second};
+}
+
+double kendall(Columns& rows, Workspace& work) {
+  const PairCounts pairs = count_pairs(rows, work);
+  return pairs.score / std::sqrt(pairs.untied_first * pairs.untied_second);
+}
+
+double winsorized(Columns& rows, Workspace& work) {
+  for (size_t j = 0; j < 2; ++j) {
+    double* values = rows.column(j);
+    const Trimming bounds = trimming(rows.weighted(values), 0.2, work);
+    for (size_t i = 0; i < rows.rows(); ++i) values[i] = bounds.clip(values[i]);
+  }
+  return pearson(rows, work);
+}
+
+double percentage_bend(Columns& rows, Workspace& work) {
+  for (size_t j = 0; j < 2; ++j) {
+    double* values = rows.column(j);
+    const Weighted sample = rows.weighted(values);
+    const double median = work.select.median(sample);
+    const double rank = std::max(1.0, guarded_floor(0.8 * rows.total));
+    const double bend = work.select.at(work.distances(sample, median), rank).value;
+    if (bend == 0) return not_a_number;
+    double clipped = 0;
+    double inside = 0;
+    for (size_t i = 0; i < sample.size; ++i) {
+      values[i] = (values[i] - median) / bend;
+      clipped += sample.weights[i] * std::clamp(values[i], -1.0, 1.0);
+      inside += std::abs(values[i]) <= 1 + 1e-12 ? sample.weights[i] : 0;
+    }
+    for (size_t i = 0; i < sample.size; ++i) {
+      values[i] = std::clamp(values[i] - clipped / inside, -1.0, 1.0);
+    }
+  }
+  return cosine(rows, 0, 0);
+}
+
+double skipped(Columns& rows, Workspace& work) {
+  Mask flagged;
+  if (rows.total < 3 || flag_by_projection(rows, flagged, work) < 2) return not_a_number;
+  std::vector<Index> kept;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (flagged[i] == 0) kept.push_back(i);
+  }
+  if (kept.empty()) return not_a_number;
+  Columns rest;
+  rest.take(rows, kept, [&](size_t i) { return rows.weights()[kept[i]]; });
+  return pearson(rest, work);
+}
+
+struct Method {
+  std::string_view name;
+  double (*compute)(Columns&, Workspace&);
+};
+
+constexpr std::array<Method, 6> methods{{{"pearson", pearson},
+                                         {"spearman", spearman},
+                                         {"kendall", kendall},
+                                         {"winsorized", winsorized},
+                                         {"percentage_bend", percentage_bend},
+                                         {"skipped", skipped}}};
+
+std::unique_ptr<Prepared> prepare_pairs(Values a, Values b,
+                                        double (*compute)(Columns&, Workspace&)) {
+  require_pairs(a, b);
+  return prepare_on_sorted({a, b}, 1, [=](Columns& rows, std::span<double> out, Workspace& work) {
+    out[0] = compute(rows, work);
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<Prepared> prepare_correlation(std::string_view method, Values a, Values b) {
+  if (method == "skipped")
+    require_at_most(a.size(), max_quadratic_rows, "rows for the projection rule");
+  return prepare_pairs(a, b, find_named(methods, method, "correlation").compute);
+}
+
+double kendall_score(Values a, Values b) {
+  const auto score = [](Columns& rows, Workspace& work) { return count_pairs(rows, work).score; };
+  return prepare_pairs(a, b, score)->evaluate()[0];
+}
+
+}  // namespace robreg

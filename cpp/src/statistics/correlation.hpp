@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "numeric/basics.hpp"
+#include "robreg/statistic.hpp"
+
+namespace robreg {
+
+/// A named correlation, which is NaN where a variable has no spread.
+std::unique_ptr<Prepared> prepare_correlation(std::string_view method, Values a, Values b);
+
+/// Concordant less discordant pairs, in O(n log n).
+double kendall_score(Values a, Values b);
+
+}  // namespace robreg

@@ -1,0 +1,55 @@
+/// The Harrell-Davis (1982) estimator. Order statistics whose weights sum to under 1e-16 are left
+/// out.
+#pragma once
+
+#include "statistics/workspace.hpp"
+
+namespace robreg {
+
+/// The cumulative weights of the n order statistics, for one quantile.
+class QuantileWeights {
+ public:
+  QuantileWeights(double n, double q);
+
+  [[nodiscard]] double n() const { return n_; }
+  [[nodiscard]] double through(double rank) const {
+    const auto last = static_cast<double>(cumulative_.size() - 1);
+    return cumulative_[static_cast<size_t>(
+        static_cast<std::int64_t>(std::min(std::max(rank - first_, 0.0), last)))];
+  }
+  /// The estimate for a sorted sample of size n.
+  [[nodiscard]] double average(const Weighted& sorted) const;
+
+ private:
+  double n_;
+  double q_;
+  double first_ = 0;
+  Vector cumulative_;
+};
+
+/// The median of values that arrive in ascending runs. It needs no table for a large n, which
+/// matters for pairwise slopes: their number changes with every resample.
+class HarrellDavisMedian {
+ public:
+  void start(double n);
+
+  /// Only the ranks from here to there have weight.
+  [[nodiscard]] double first_rank() const { return first_rank_; }
+  [[nodiscard]] double last_rank() const { return n_ + 1 - first_rank_; }
+
+  /// Value i fills the ranks up to `ends[i]`, which is overwritten.
+  void add(const double* values, double* ends, size_t size);
+  [[nodiscard]] double result() const { return centre_ + sum_; }
+
+  /// All of the above for one sample.
+  double operator()(const Weighted& sample, Workspace& work);
+
+ private:
+  double n_ = 0;
+  double first_rank_ = 1;
+  double centre_ = 0;
+  double sum_ = 0;
+  double reached_ = 0;
+};
+
+}  // namespace robreg

@@ -1,0 +1,129 @@
+#include "statistics/outliers.hpp"
+
+#include <array>
+
+#include "numeric/checks.hpp"
+#include "numeric/interrupt.hpp"
+#include "numeric/special.hpp"
+#include "statistics/scale.hpp"
+#include "statistics/sn_covariance.hpp"
+
+namespace robreg {
+namespace {
+
+using Names = std::span<const std::string>;
+
+// A value on a fence stays inside it when a change of units adds rounding error.
+constexpr double fence_slack = 1e-12;
+
+struct Fourths {
+  double low;
+  double high;
+};
+
+Fourths ideal_fourths(const Weighted& sample, Selector& select) {
+  const double place = sample.total / 4 + 5.0 / 12;
+  const double rank = std::floor(place);
+  const double share = place - rank;
+  const Neighbours low = select.at(sample, rank);
+  const Neighbours high = select.at(sample, sample.total - rank);
+  return {low.value + share * (low.next - low.value), high.next - share * (high.next - high.value)};
+}
+
+[[noreturn]] void refuse_zero_mad(Names names, size_t column) {
+  throw InputError("the MAD of " + column_name(names, column) +
+                   " is zero, because most of its values are tied, so the outlier rule would flag "
+                   "all the others");
+}
+
+Mask outside(const Columns& table, double low, double high) {
+  const double slack = fence_slack * (high - low);
+  Mask flagged(table.rows());
+  std::ranges::transform(Values(table.column(0), table.rows()), flagged.begin(),
+                         [=](double v) { return v < low - slack || v > high + slack; });
+  return flagged;
+}
+
+Mask mad_median(Columns& table, Names names, Workspace& work) {
+  require(table.width() == 1, "the mad_median rule takes one column; use projection for several");
+  const auto [median, mad] = median_and_mad(table.weighted(table.column(0)), work);
+  if (mad == 0) refuse_zero_mad(names, 0);
+  const double reach = mad_median_cutoff * madn_factor * mad;
+  return outside(table, median - reach, median + reach);
+}
+
+Mask boxplot(Columns& table, Names /*names*/, Workspace& work) {
+  require(table.width() == 1, "the boxplot rule takes one column; use projection for several");
+  require_rows(table.total, 3, "the boxplot rule");
+  const auto [low, high] = ideal_fourths(table.weighted(table.column(0)), work.select);
+  return outside(table, low - 1.5 * (high - low), high + 1.5 * (high - low));
+}
+
+Mask projection(Columns& table, Names names, Workspace& work) {
+  if (table.width() == 1) return mad_median(table, names, work);
+  require_rows(table.total, 3, "the projection rule");
+  require_at_most(table.rows(), max_quadratic_rows, "rows for the projection rule");
+  Mask flagged;
+  const size_t usable = flag_by_projection(table, flagged, work);
+  if (usable < table.width()) refuse_zero_mad(names, usable);
+  return flagged;
+}
+
+Mask sn_cov(Columns& table, Names names, Workspace& work) {
+  Mask flagged = sn_covariance(table, names, work).kept;
+  for (std::uint8_t& flag : flagged) flag ^= 1U;
+  return flagged;
+}
+
+struct Rule {
+  std::string_view name;
+  Mask (*apply)(Columns&, Names, Workspace&);
+};
+
+constexpr std::array<Rule, 4> rules{{{"mad_median", mad_median},
+                                     {"boxplot", boxplot},
+                                     {"projection", projection},
+                                     {"sn_cov", sn_cov}}};
+
+}  // namespace
+
+Mask find_outliers(std::string_view rule, Values table, size_t width, Names names) {
+  const Rule& found = find_named(rules, rule, "outlier rule");
+  Columns columns = checked_columns(table, width);
+  Workspace work;
+  return found.apply(columns, names, work);
+}
+
+size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work) {
+  const size_t rows = table.rows();
+  const size_t width = table.width();
+  for (size_t j = 0; j < width; ++j) {
+    double* column = table.column(j);
+    const auto [median, mad] = median_and_mad(table.weighted(column), work);
+    if (mad == 0) return j;
+    for (size_t i = 0; i < rows; ++i) column[i] = (column[i] - median) / (madn_factor * mad);
+  }
+  const double cutoff = std::sqrt(chi_squared_quantile(0.975, static_cast<double>(width)));
+  flagged.assign(rows, 0);
+  for (size_t i = 0; i < rows; ++i) {
+    double largest = 0;
+    for (size_t j = 0; j < width; ++j) largest = std::max(largest, std::abs(table.column(j)[i]));
+    if (largest < fence_slack) continue;
+    // The rule does not depend on the length of the direction.
+    double* distances = room(work.scratch, table.stride());
+    std::fill_n(distances, table.stride(), 0);
+    for (size_t j = 0; j < width; ++j) {
+      padded_add(distances, table.column(j)[i] / largest, table.column(j), table.stride());
+    }
+    for (size_t l = 0; l < rows; ++l) distances[l] = std::abs(distances[l]);
+    const auto [low, high] = ideal_fourths(table.weighted(distances), work.select);
+    const double fence = work.select.median(table.weighted(distances)) + cutoff * (high - low);
+    const double limit = fence + fence_slack * (1 + fence);
+    std::uint8_t* flags = flagged.data();
+    for (size_t l = 0; l < rows; ++l) flags[l] |= static_cast<std::uint8_t>(distances[l] > limit);
+    allow_interrupt(rows * width);
+  }
+  return width;
+}
+
+}  // namespace robreg

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "numeric/columns.hpp"
+#include "statistics/workspace.hpp"
+
+namespace robreg {
+
+using Mask = std::vector<std::uint8_t>;
+
+/// The rows of a row-major table that a named rule flags.
+Mask find_outliers(std::string_view rule, Values table, size_t width,
+                   std::span<const std::string> names);
+
+/// Flags rows that are outliers along the direction of any row. It standardises `table` in place,
+/// and returns how many columns have a positive MAD before one that has not.
+size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work);
+
+}  // namespace robreg

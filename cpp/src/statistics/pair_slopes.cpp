@@ -1,0 +1,86 @@
+#include "statistics/pair_slopes.hpp"
+
+#include "numeric/checks.hpp"
+
+namespace robreg {
+
+void TiedRanks::assign(const Weighted& sample, Sorter& sorter) {
+  x = sample;
+  sorter.sort({x.values, x.size}, order);
+  weights.assign(dense_ranks({x.values, x.size}, order, ranks), 0);
+  for (size_t i = 0; i < x.size; ++i) weights[ranks[i]] += x.weights[i];
+  pairs = 0;
+  double before = 0;
+  for (const double weight : weights) {
+    pairs += weight * before;
+    before += weight;
+  }
+}
+
+void PairSlopes::start(const TiedRanks& x, const double* y, std::optional<double> guess) {
+  x_ = &x;
+  const auto crossed = [this](const Order& order) {
+    return tree_.inversions(order, x_->ranks.data(), x_->weights.size(), x_->x.weights);
+  };
+  search_.start({x.x.values, x.x.size}, {y, x.x.size}, crossed, 0, x.pairs, guess);
+}
+
+Weighted PairSlopes::listed(const Slab& slab) {
+  const Crossings& pairs = slab.crossings;
+  const double* weights = x_->x.weights;
+  double* products = room(pair_weights_, pairs.size);
+  for (size_t c = 0; c < pairs.size; ++c)
+    products[c] = weights[pairs.left[c]] * weights[pairs.right[c]];
+  return {pairs.slopes.data(), products, pairs.size, slab.high_level - slab.low_level};
+}
+
+double PairSlopes::at(double rank) {
+  const Slab slab = search_.find(rank);
+  return slab.tie ? *slab.tie : work_.select.at(listed(slab), rank - slab.low_level).value;
+}
+
+double PairSlopes::median() {
+  const double rank = Selector::middle_rank(x_->pairs);
+  const Slab slab = search_.find(rank);
+  Neighbours middle = slab.tie ? Neighbours{*slab.tie, *slab.tie}
+                               : work_.select.at(listed(slab), rank - slab.low_level);
+  if (slab.high_level == rank && 2 * rank == x_->pairs) middle.next = at(rank + 1);
+  return Selector::median_from(middle, x_->pairs);
+}
+
+double PairSlopes::harrell_davis_median() {
+  harrell_davis_.start(x_->pairs);
+  for (double rank = harrell_davis_.first_rank(); rank <= harrell_davis_.last_rank();) {
+    const Slab slab = search_.find(rank);
+    rank = slab.high_level + 1;
+    if (slab.tie) {
+      double end = slab.high_level;
+      harrell_davis_.add(&*slab.tie, &end, 1);
+      continue;
+    }
+    const Weighted sorted = work_.sorted(listed(slab));
+    double* ends = room(ends_, sorted.size);
+    double reached = slab.low_level;
+    for (size_t c = 0; c < sorted.size; ++c) ends[c] = reached += sorted.weights[c];
+    harrell_davis_.add(sorted.values, ends, sorted.size);
+  }
+  return harrell_davis_.result();
+}
+
+Vector pair_slope_order_statistics(Values x, Values y, Values ranks) {
+  require_pairs(x, y);
+  const Vector ones(x.size(), 1);
+  Sorter sorter;
+  TiedRanks tied;
+  tied.assign({x.data(), ones.data(), x.size(), static_cast<double>(x.size())}, sorter);
+  PairSlopes slopes;
+  Vector result;
+  for (const double rank : ranks) {
+    require(rank >= 1 && rank <= tied.pairs, "a rank exceeds the number of slopes");
+    slopes.start(tied, y.data());
+    result.push_back(slopes.at(rank));
+  }
+  return result;
+}
+
+}  // namespace robreg

@@ -1,0 +1,99 @@
+#include "statistics/scale.hpp"
+
+#include <array>
+
+#include "numeric/moments.hpp"
+
+namespace robreg {
+
+MedianAndMad median_and_mad(const Weighted& sample, Workspace& work) {
+  const double median = work.select.median(sample);
+  return {median, work.select.median(work.distances(sample, median))};
+}
+
+double mean_distance(const Weighted& sample, double centre) {
+  double mean = 0;
+  for (size_t i = 0; i < sample.size; ++i) {
+    mean += sample.weights[i] / sample.total * std::abs(sample.values[i] - centre);
+  }
+  return mean;
+}
+
+double spread(const Weighted& sample, MedianAndMad middle) {
+  return middle.mad > 0 ? madn_factor * middle.mad : mean_distance(sample, middle.median);
+}
+
+double winsorized_sd(const Weighted& sample, const Trimming& bounds, Workspace& work) {
+  double* clipped = room(work.scratch, sample.size);
+  for (size_t i = 0; i < sample.size; ++i) clipped[i] = bounds.clip(sample.values[i]);
+  return standard_deviation(sample.with(clipped));
+}
+
+bool biweight_terms(const Weighted& sample, double zero, double* terms, Workspace& work) {
+  const auto [median, mad] = median_and_mad(sample, work);
+  if (mad <= zero) {
+    std::fill_n(terms, sample.size, 0);
+    return false;
+  }
+  double denominator = 0;
+  for (size_t i = 0; i < sample.size; ++i) {
+    const double deviation = sample.values[i] - median;
+    const double u2 = std::min(square(deviation / (9 * mad)), 1.0);
+    terms[i] = deviation * square(1 - u2);
+    denominator += sample.weights[i] * (1 - u2) * (1 - 5 * u2);
+  }
+  for (size_t i = 0; i < sample.size; ++i) terms[i] /= denominator;
+  return true;
+}
+
+double biweight_scale(const Weighted& sample, Workspace& work) {
+  Vector terms(sample.size);
+  biweight_terms(sample, 0, terms.data(), work);
+  return std::sqrt(sample.total) * weighted_length(sample.with(terms.data()));
+}
+
+double percentage_bend_scale(const Weighted& sample, double beta, Workspace& work) {
+  const Weighted distances = work.distances(sample, work.select.median(sample));
+  const double bend =
+      work.select.at(distances, guarded_floor((1 - beta) * sample.total + 0.5)).value;
+  if (bend == 0) return 0;
+  double squares = 0;
+  double inside = 0;
+  for (size_t i = 0; i < sample.size; ++i) {
+    const double u = std::min(distances.values[i] / bend, 1.0);
+    squares += sample.weights[i] * u * u;
+    // A distance that equals the bend must not fall inside it through rounding.
+    inside += sample.weights[i] * static_cast<double>(u < 1 - 1e-12);
+  }
+  return inside > 0 ? bend * (std::sqrt(sample.total * squares) / inside) : not_a_number;
+}
+
+double raw_sn(const Weighted& sample, Workspace& work) {
+  const Weighted sorted = work.sorted(sample);
+  const auto n = static_cast<size_t>(sample.total);
+  double* repeated = room(work.scratch, n + sample.size);
+  double* reaches = repeated + n;
+  double* end = repeated;
+  for (size_t i = 0; i < sorted.size; ++i) {
+    end = std::fill_n(end, static_cast<size_t>(sorted.weights[i]), sorted.values[i]);
+  }
+  // A value's nearest neighbours are consecutive, and their window only moves up with the value.
+  const size_t window = n / 2 + 1;
+  size_t first = 0;
+  for (size_t i = 0; i < sorted.size; ++i) {
+    const double value = sorted.values[i];
+    while (first + window < n && repeated[first + window] - value < value - repeated[first])
+      ++first;
+    reaches[i] = std::max(value - repeated[first], repeated[first + window - 1] - value);
+  }
+  return 1.1926 * work.select.at(sorted.with(reaches), Selector::middle_rank(sample.total)).value;
+}
+
+double sn_scale(const Weighted& sample, Workspace& work) {
+  constexpr std::array small{1.0, 1.0, 0.743, 1.851, 0.954, 1.351, 0.993, 1.198, 1.005, 1.131};
+  const auto n = static_cast<size_t>(sample.total);
+  const double large = n % 2 == 1 ? sample.total / (sample.total - 0.9) : 1;
+  return (n < small.size() ? small[n] : large) * raw_sn(sample, work);
+}
+
+}  // namespace robreg

@@ -1,0 +1,47 @@
+/// Measures of scale. Each is a root, in the data's units, so that none overflows.
+#pragma once
+
+#include "statistics/location.hpp"
+#include "statistics/workspace.hpp"
+
+namespace robreg {
+
+inline constexpr double madn_factor = 1.4826;
+/// A value further than this many MADNs from the median is an outlier.
+inline constexpr double mad_median_cutoff = 2.24;
+
+struct MedianAndMad {
+  double median;
+  double mad;
+};
+
+MedianAndMad median_and_mad(const Weighted& sample, Workspace& work);
+
+inline double madn(const Weighted& sample, Workspace& work) {
+  return madn_factor * median_and_mad(sample, work).mad;
+}
+
+double mean_distance(const Weighted& sample, double centre);
+
+/// The MADN or, if that is 0, the mean distance from the median.
+double spread(const Weighted& sample, MedianAndMad middle);
+
+inline double spread(const Weighted& sample, Workspace& work) {
+  return spread(sample, median_and_mad(sample, work));
+}
+
+double winsorized_sd(const Weighted& sample, const Trimming& bounds, Workspace& work);
+
+/// The terms g whose products give biweight midcovariances: cov(v, w) = n sum g(v) g(w). All are 0,
+/// and the result false, if the MAD is at most `zero`.
+bool biweight_terms(const Weighted& sample, double zero, double* terms, Workspace& work);
+double biweight_scale(const Weighted& sample, Workspace& work);
+
+/// The root of the percentage bend midvariance; NaN if no value lies inside the bend.
+double percentage_bend_scale(const Weighted& sample, double beta, Workspace& work);
+
+/// Sn (Rousseeuw and Croux 1993) without its small-sample factor.
+double raw_sn(const Weighted& sample, Workspace& work);
+double sn_scale(const Weighted& sample, Workspace& work);
+
+}  // namespace robreg

@@ -1,0 +1,177 @@
+#include "statistics/smoothers.hpp"
+
+#include "numeric/checks.hpp"
+#include "numeric/columns.hpp"
+#include "numeric/interrupt.hpp"
+#include "numeric/linear_algebra.hpp"
+
+namespace robreg {
+namespace {
+
+Columns checked_points(Values x, size_t width, Values y, Values at) {
+  require_at_most(y.size(), max_quadratic_rows, "rows to smooth");
+  require(x.size() == y.size() * width, "x and y differ in length");
+  require_finite(y, "y");
+  Columns points = checked_columns(x, width);
+  require(at.size() % width == 0, "the new points need one column for each predictor");
+  require_finite(at, "a new point");
+  return points;
+}
+
+void measure_distances(const Columns& points, const double* from, double* distances) {
+  for (size_t i = 0; i < points.rows(); ++i) distances[i] = std::abs(points.column(0)[i] - from[0]);
+  for (size_t j = 1; j < points.width(); ++j) {
+    const double* column = points.column(j);
+    for (size_t i = 0; i < points.rows(); ++i) {
+      distances[i] = std::sqrt(square(distances[i]) + square(column[i] - from[j]));
+    }
+  }
+  allow_interrupt(points.rows() * points.width());
+}
+
+class Lowess {
+ public:
+  Lowess(const Columns& points, Values y, double span)
+      : points_(points),
+        y_(y.begin(), y.end()),
+        neighbours_(std::max(2.0, guarded_floor(span * points.total))),
+        robustness_(y.size(), 1),
+        weights_(points.stride()),
+        weighted_(points.stride()),
+        centred_(points) {
+    y_.resize(points.stride());
+    for (size_t j = 0; j < points.width(); ++j) {
+      const auto [least, most] = std::ranges::minmax(Values(points.column(j), y.size()));
+      ranges_.push_back(most - least);
+    }
+  }
+
+  /// NaN if no neighbour has weight.
+  double at(const double* point) {
+    if (!weigh_neighbours(point)) return not_a_number;
+    const size_t size = points_.stride();
+    // Directions in which the neighbours hardly vary get no slope.
+    Vector offsets;
+    for (size_t j = 0; j < points_.width(); ++j) {
+      const double* column = points_.column(j);
+      const double mean = padded_dot(weights_.data(), column, size);
+      double* centred = centred_.column(offsets.size());
+      for (size_t i = 0; i < size; ++i) {
+        centred[i] = (column[i] - mean) / ranges_[j];
+        weighted_[i] = weights_[i] * centred[i];
+      }
+      if (padded_dot(weighted_.data(), centred, size) > square(0.001)) {
+        offsets.push_back((point[j] - mean) / ranges_[j]);
+      }
+    }
+    const size_t k = offsets.size();
+    const double mean = padded_dot(weights_.data(), y_.data(), size);
+    Vector gram(k * k);
+    Vector slopes(k);
+    for (size_t a = 0; a < k; ++a) {
+      for (size_t i = 0; i < size; ++i) weighted_[i] = weights_[i] * centred_.column(a)[i];
+      for (size_t b = 0; b <= a; ++b)
+        gram[a * k + b] = padded_dot(weighted_.data(), centred_.column(b), size);
+      slopes[a] = padded_dot(weighted_.data(), y_.data(), size);
+    }
+    if (!cholesky(gram.data(), k)) return mean;
+    cholesky_solve(gram.data(), k, slopes.data());
+    return mean + dot(slopes.data(), offsets.data(), k);
+  }
+
+  /// False if the fit is already all but exact.
+  bool downweight_outliers(Values fitted) {
+    Vector sizes(fitted.size());
+    double mean = 0;
+    for (size_t i = 0; i < sizes.size(); ++i)
+      mean += (sizes[i] = std::abs(y_[i] - fitted[i])) / points_.total;
+    const double scale = 6 * select_.median(points_.weighted(sizes.data()));
+    if (scale <= 1e-7 * mean) return false;
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      robustness_[i] = square(1 - square(std::min(sizes[i] / scale, 1.0)));
+    }
+    return true;
+  }
+
+ private:
+  bool weigh_neighbours(const double* point) {
+    double* weights = weights_.data();
+    measure_distances(points_, point, weights);
+    const double reach = select_.at(points_.weighted(weights), neighbours_).value;
+    double total = 0;
+    for (size_t i = 0; i < points_.rows(); ++i) {
+      const double u = weights[i] == 0 ? 0 : std::min(weights[i] / reach, 1.0);
+      // A row as far away as the last neighbour has no weight, whatever the rounding.
+      const double closeness = u < 1 - 1e-12 ? 1 - u * u * u : 0;
+      total += weights[i] = robustness_[i] * closeness * closeness * closeness;
+    }
+    if (total == 0) return false;
+    for (size_t i = 0; i < points_.rows(); ++i) weights[i] /= total;
+    return true;
+  }
+
+  const Columns& points_;
+  Vector y_;
+  double neighbours_;
+  Vector ranges_;
+  Vector robustness_;
+  Vector weights_;
+  Vector weighted_;
+  Columns centred_;
+  Selector select_;
+};
+
+}  // namespace
+
+Vector running_interval(Values x, size_t width, Values y, Values at, double radius,
+                        const Summary& summary) {
+  const Columns unsorted = checked_points(x, width, y, at);
+  require(radius > 0, "span must be positive");
+  require(summary.width == 1, "the statistic must have one value");
+  Workspace work;
+  std::vector<Index> order;
+  work.sorter.sort(y, order);
+  Columns points;
+  points.take(unsorted, order, [](size_t) { return 1.0; });
+  Vector distances(y.size());
+  Vector near(y.size());
+  Vector result(at.size() / width, not_a_number);
+  for (size_t point = 0; point < result.size(); ++point) {
+    measure_distances(points, &at[point * width], distances.data());
+    size_t size = 0;
+    for (size_t i = 0; i < order.size(); ++i) {
+      near[size] = y[order[i]];
+      size += static_cast<size_t>(distances[i] <= radius);
+    }
+    if (size == 0) continue;
+    summary.compute({near.data(), points.weights(), size, static_cast<double>(size), true},
+                    {&result[point], 1}, work);
+  }
+  return result;
+}
+
+Vector lowess(Values x, size_t width, Values y, double span, std::optional<Values> at) {
+  const Columns points = checked_points(x, width, y, at.value_or(Values()));
+  require(span > 0 && span <= 1, "span must be above 0 and at most 1 for lowess");
+  require_rows(points.total, 2, "lowess");
+  // Centred, so that an offset in y costs no digits.
+  const double centre = Selector().median(points.weighted(y.data()));
+  Vector centred(y.begin(), y.end());
+  for (double& value : centred) value -= centre;
+  Lowess smoother(points, centred, span);
+  Vector fitted(y.size());
+  for (int round = 0; round <= 3 && (round == 0 || smoother.downweight_outliers(fitted)); ++round) {
+    for (size_t i = 0; i < y.size(); ++i) {
+      const double value = smoother.at(&x[i * width]);
+      fitted[i] = std::isnan(value) ? centred[i] : value;
+    }
+  }
+  if (at) {
+    fitted.resize(at->size() / width);
+    for (size_t i = 0; i < fitted.size(); ++i) fitted[i] = smoother.at(&(*at)[i * width]);
+  }
+  for (double& value : fitted) value += centre;
+  return fitted;
+}
+
+}  // namespace robreg

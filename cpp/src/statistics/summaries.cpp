@@ -1,0 +1,158 @@
+#include "statistics/summaries.hpp"
+
+#include <array>
+
+#include "numeric/checks.hpp"
+#include "numeric/moments.hpp"
+#include "statistics/harrell_davis.hpp"
+#include "statistics/scale.hpp"
+#include "statistics/table_statistic.hpp"
+
+namespace robreg {
+namespace {
+
+using Out = std::span<double>;
+
+double checked_trim(Values parameters) {
+  require(parameters.size() == 1 && parameters[0] >= 0 && parameters[0] < 0.5,
+          "trim must be at least 0 and below 0.5");
+  return parameters[0];
+}
+
+double checked_beta(Values parameters) {
+  require(parameters.size() == 1 && parameters[0] >= 0 && parameters[0] <= 0.5,
+          "beta must lie between 0 and 0.5");
+  return parameters[0];
+}
+
+template <class Function>
+Summary scalar(Function function) {
+  return {1, [=](const Weighted& sample, Out out, Workspace& work) {
+            out[0] = function(sample, work);
+          }};
+}
+
+template <double (*function)(const Weighted&, Workspace&)>
+Summary plain(Values /*parameters*/) {
+  return scalar(function);
+}
+
+/// The variance that belongs to a scale.
+template <Summary (*make_scale)(Values)>
+Summary squared(Values parameters) {
+  return scalar([scale = make_scale(parameters)](const Weighted& sample, Workspace& work) {
+    double root = 0;
+    scale.compute(sample, {&root, 1}, work);
+    return square(root);
+  });
+}
+
+double median(const Weighted& sample, Workspace& work) { return work.select.median(sample); }
+
+Summary trimmed(Values parameters) {
+  return scalar([trim = checked_trim(parameters)](const Weighted& sample, Workspace& work) {
+    return trimmed_mean(sample, trimming(sample, trim, work));
+  });
+}
+
+Summary winsorized(Values parameters) {
+  return scalar([trim = checked_trim(parameters)](const Weighted& sample, Workspace& work) {
+    return winsorized_sd(sample, trimming(sample, trim, work), work);
+  });
+}
+
+Summary trimmed_moments(Values parameters) {
+  return {2, [trim = checked_trim(parameters)](const Weighted& sample, Out out, Workspace& work) {
+            const Trimming bounds = trimming(sample, trim, work);
+            out[0] = trimmed_mean(sample, bounds);
+            out[1] = winsorized_sd(sample, bounds, work);
+          }};
+}
+
+Summary percentage_bend(Values parameters) {
+  return scalar([beta = checked_beta(parameters)](const Weighted& sample, Workspace& work) {
+    return percentage_bend_scale(sample, beta, work);
+  });
+}
+
+Summary harrell_davis(Values parameters) {
+  require(!parameters.empty() &&
+              std::ranges::all_of(parameters, [](double q) { return q > 0 && q < 1; }),
+          "q must lie strictly between 0 and 1");
+  return {parameters.size(), [quantiles = Vector(parameters.begin(), parameters.end()),
+                              tables = std::vector<QuantileWeights>()](
+                                 const Weighted& sample, Out out, Workspace& work) mutable {
+            if (tables.empty() || tables[0].n() != sample.total) {
+              tables.clear();
+              for (const double q : quantiles) tables.emplace_back(sample.total, q);
+            }
+            const Weighted sorted = work.sorted(sample);
+            for (size_t j = 0; j < tables.size(); ++j) out[j] = tables[j].average(sorted);
+          }};
+}
+
+struct Entry {
+  std::string_view name;
+  Summary (*make)(Values);
+};
+
+constexpr std::array<Entry, 13> summaries{{
+    {"median", plain<median>},
+    {"trimmed_mean", trimmed},
+    {"harrell_davis", harrell_davis},
+    {"onestep_m", plain<onestep_m>},
+    {"modified_onestep_m", plain<modified_onestep_m>},
+    {"winsorized_variance", squared<winsorized>},
+    {"trimmed_moments", trimmed_moments},
+    {"madn", plain<madn>},
+    {"spread", plain<spread>},
+    {"sn_scale", plain<sn_scale>},
+    {"biweight_midvariance", squared<plain<biweight_scale>>},
+    {"percentage_bend_midvariance", squared<percentage_bend>},
+    {"percentage_bend_scale", percentage_bend},
+}};
+
+}  // namespace
+
+Summary make_summary(std::string_view name, Values parameters) {
+  return find_named(summaries, name, "statistic").make(parameters);
+}
+
+Vector summarize(std::string_view name, Values values, Values parameters) {
+  require_sample(values, "the sample");
+  const Summary summary = make_summary(name, parameters);
+  const Vector ones(values.size(), 1);
+  Vector out(summary.width);
+  Workspace work;
+  summary.compute({values.data(), ones.data(), values.size(), static_cast<double>(values.size())},
+                  out, work);
+  return out;
+}
+
+std::unique_ptr<Prepared> prepare_summary(std::string_view name, Values values, Values parameters) {
+  require_sample(values, "the sample");
+  const Summary summary = make_summary(name, parameters);
+  return prepare_on_sorted({values}, summary.width,
+                           [summary](Columns& rows, Out out, Workspace& work) {
+                             summary.compute(first_variable(rows), out, work);
+                           });
+}
+
+std::unique_ptr<Prepared> prepare_paired_trimmed(Values a, Values b, double trim) {
+  require_pairs(a, b);
+  checked_trim({&trim, 1});
+  return prepare_on_sorted({a, b}, 2, [trim](Columns& rows, Out out, Workspace& work) {
+    const Weighted first = first_variable(rows);
+    const Weighted second = rows.weighted(rows.column(1));
+    const Trimming first_bounds = trimming(first, trim, work);
+    const Trimming second_bounds = trimming(second, trim, work);
+    out[0] = trimmed_mean(first, first_bounds) - trimmed_mean(second, second_bounds);
+    double* differences = room(work.scratch, rows.rows());
+    for (size_t i = 0; i < rows.rows(); ++i) {
+      differences[i] = first_bounds.clip(first.values[i]) - second_bounds.clip(second.values[i]);
+    }
+    out[1] = standard_deviation(rows.weighted(differences));
+  });
+}
+
+}  // namespace robreg
