@@ -55,6 +55,6 @@ def load(name: str) -> pd.DataFrame:
 
     description = describe(name)
     with resources.files(__name__).joinpath(f"{name}.csv").open("rb") as file:
-        table = pd.read_csv(file, float_precision="round_trip")
+        table = pd.read_csv(file)
     table.attrs["description"] = description
     return table

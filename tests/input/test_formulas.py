@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+import robreg_core as rr
+
+RNG = np.random.default_rng(5)
+TABLE = pd.DataFrame(
+    {
+        "x": RNG.uniform(1, 5, 40),
+        "scale": RNG.normal(size=40),
+        "f": np.tile(["a", "b", "c", "b"], 10),
+        "dose": np.repeat([1, 2, 3, 4], 10),
+        "y": RNG.uniform(1, 9, 40),
+    }
+)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "y ~ x + scale",
+        "y ~ x * f",
+        "np.log(y) ~ np.log(x) + C(dose)",
+        "y ~ center(x) + I(scale**2)",
+        "y ~ Q('x') + C(f, Treatment('b'))",
+        "y ~ bs(x, df=4)",
+    ],
+)
+def test_fits_and_predictions_agree_with_statsmodels(formula):
+    fit = rr.fit(formula, data=TABLE, estimator="ols")
+    expected = smf.ols(formula, TABLE).fit().fittedvalues.to_numpy()
+    np.testing.assert_allclose(fit.fitted, expected)
+    np.testing.assert_allclose(fit.predict(TABLE.iloc[[7, 3]]), expected[[7, 3]])
+
+
+def test_names_and_the_dot():
+    table = TABLE[["x", "y", "f"]].rename(columns={"x": "air (m/s)"})
+    assert rr.fit("y ~ .", table).names == ("Intercept", "air (m/s)", "f[T.b]", "f[T.c]")
+    assert rr.fit("y ~ log(`air (m/s)`)", table).names[1] == "log(`air (m/s)`)"
+    assert rr.fit("y ~ C(dose)", TABLE).names[1] == "C(dose)[T.2]"
+
+
+def test_a_level_whose_rows_are_all_missing_is_no_column():
+    table = TABLE.assign(y=TABLE.y.mask(TABLE.f == "a"))
+    assert rr.fit("y ~ x + f", table).names == ("Intercept", "x", "f[T.c]")
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("y ~ x - 1", "intercept"),
+        ("y ~ 1", "at least one column"),
+        ("x", "one outcome"),
+        ("y + x ~ dose", "one outcome"),
+        ("y ~ x + y", "both sides"),
+        ("y ~ x | f", "group="),
+        ("y ~ x +", "cannot read"),
+        ("y ~ z", "no column 'z'"),
+        ("y ~ nothing(x)", "nothing"),
+        ("y ~ np.log(scale)", "undefined in row"),
+        ("np.log(dose - 1) ~ x", "infinite or undefined in row 0"),
+        ("f ~ x", "column 'f' must hold real numbers"),
+        ("y ~ x + I(2 * x)", "I\\(2 \\* x\\)"),
+    ],
+)
+def test_a_bad_formula_is_refused_with_the_cause(formula, cause):
+    with pytest.raises(rr.InputError, match=cause):
+        rr.fit(formula, TABLE)
+
+
+def test_new_rows():
+    fit = rr.fit("y ~ x + f", TABLE, estimator="ols")
+    predicted = fit.predict({"f": ["b", None, "a"], "x": [2, 2, np.nan]})
+    np.testing.assert_allclose(predicted, [fit.coef @ [1, 2, 1, 0], np.nan, np.nan])
+    with pytest.raises(rr.InputError, match="label 'd'"):
+        fit.predict({"x": [2], "f": ["d"]})
+    with pytest.raises(rr.InputError, match="must be a table"):
+        fit.predict([[2, 1, 0]])
+
+
+def test_columns_of_a_table_are_matched_by_name():
+    fit = rr.fit(TABLE[["x", "scale"]], TABLE.y, estimator="ols")
+    np.testing.assert_allclose(fit.predict(TABLE[["y", "scale", "x"]]), fit.fitted)
+    np.testing.assert_allclose(fit.predict([2, 3]), [fit.coef @ [1, 2, 3]])

@@ -1,0 +1,73 @@
+import pickle
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+
+import robreg_core as rr
+
+RNG = np.random.default_rng(8)
+X = RNG.uniform(-2, 2, (120, 2))
+Y = X[:, 0] ** 2 + 0.3 * RNG.standard_t(3, 120)
+METHODS = ["running_interval", "lowess", "quantile_spline"]
+
+
+@pytest.mark.parametrize("p", [1, 2])
+def test_the_running_interval_is_a_trimmed_mean_of_neighbours(p):
+    z = X[:, :p] / stats.median_abs_deviation(X[:, :p], scale="normal")
+    expected = [stats.trim_mean(Y[np.linalg.norm(z - row, axis=1) <= 0.8], 0.2) for row in z]
+    np.testing.assert_allclose(rr.smooth(X[:, :p], Y).fitted, expected)
+
+
+def test_lowess_agrees_with_statsmodels():
+    peer = sm.nonparametric.lowess(Y, X[:, 0], frac=0.4, return_sorted=False)
+    np.testing.assert_allclose(rr.smooth(X[:, 0], Y, method="lowess", span=0.4).fitted, peer)
+
+
+def test_lowess_reproduces_a_plane():
+    smooth = rr.smooth(X, X @ [2, -1], method="lowess")
+    np.testing.assert_allclose(smooth.predict([[1, 1], [9, 0]]), [1, np.nan])
+
+
+def test_the_quantile_spline_leaves_its_share_below():
+    residuals = rr.smooth(X[:, 0], Y, method="quantile_spline", q=0.8).residuals
+    assert np.mean(residuals < -1e-9) <= 0.8 <= np.mean(residuals <= 1e-9)
+
+
+def test_the_quantile_spline_of_few_values_is_their_medians():
+    x = np.resize([1, 2, 3, 4], 116)
+    smooth = rr.smooth(x, Y[:116], method="quantile_spline")
+    medians = [np.median(Y[:116][x == value]) for value in (1, 2, 3, 4)]
+    np.testing.assert_allclose(smooth.predict([1, 2, 3, 4]), medians)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_predictions_and_pickling(method):
+    smooth = pickle.loads(pickle.dumps(rr.smooth(X[:, 0], Y, method=method, span=0.3)))
+    np.testing.assert_allclose(smooth.predict(X[:, 0]), smooth.fitted)
+    assert np.isnan(smooth.predict([50, np.nan])).all()
+    assert smooth.strength > 0.8 > 0.3 > rr.fit(X[:, 0], Y).strength
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_units_and_offsets_change_nothing(method):
+    moved = rr.smooth(1e9 + X[:, 0], 1e-200 * Y, method=method)
+    plain = rr.smooth(X[:, 0], Y, method=method)
+    np.testing.assert_allclose(moved.fitted * 1e200, plain.fitted, atol=1e-4)
+    assert moved.strength == pytest.approx(plain.strength, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("x", "options", "cause"),
+    [
+        (X, {"method": "quantile_spline"}, "one predictor"),
+        (X, {"method": "lowess", "span": 2}, "span"),
+        (X, {"q": 0.9}, "q is for"),
+        (np.ones(120), {"method": "lowess"}, "constant"),
+        (np.arange(120) == 1, {}, "tied"),
+    ],
+)
+def test_refusals(x, options, cause):
+    with pytest.raises(rr.InputError, match=cause):
+        rr.smooth(x, Y, **options)
