@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -42,6 +43,7 @@ class Style(NamedTuple):
 _COLORS = ("#08306b", "#e6780a", "#238b6b", "#b0509a", "#666666")
 _MARKERS = "o^sDvP<"
 _LINES = ("-", "--", ":", "-.")
+_LABEL_WIDTH = 62
 
 MARKED: dict[str, Any] = {"color": "black", "marker": "x", "ms": 8, "ls": "none"}
 """Keywords for `Axes.plot` that cross out rows left out of an estimate."""
@@ -75,9 +77,12 @@ def new_axes(ax: Axes | None, **subplot_options: Any) -> Axes:
 
 
 def label_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
-    ax.set_xlabel(plain(x))
-    ax.set_ylabel(plain(y))
-    ax.set_title(plain(title), fontsize="medium")
+    def wrapped(text: str) -> str:
+        return plain("\n".join(textwrap.fill(line, _LABEL_WIDTH) for line in text.splitlines()))
+
+    ax.set_xlabel(wrapped(x))
+    ax.set_ylabel(wrapped(y))
+    ax.set_title(wrapped(title), fontsize="medium")
 
 
 def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None) -> None:

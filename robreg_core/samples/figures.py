@@ -26,10 +26,11 @@ if TYPE_CHECKING:
 
 _MAX_DOTS = 1000
 _MAX_VECTOR_POINTS = 5000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def _dot_layout(values: Floats) -> tuple[Floats, Floats]:
-    """Sideways offsets that set similar values next to each other, and those values.
+    """Sideways places, in dots, that set similar values next to each other, and those values.
 
     A large sample is shown by evenly spaced order statistics, its extremes among them.
     """
@@ -37,10 +38,9 @@ def _dot_layout(values: Floats) -> tuple[Floats, Floats]:
     shown = np.sort(values)[picks]
     bins = np.floor((shown - shown[0]) / (np.ptp(shown) or 1.0) * 40)
     _, starts, counts = np.unique(bins, return_index=True, return_counts=True)
-    rank = np.arange(len(shown)) - starts.repeat(counts)
-    # Alternate sides, so that a row of dots does not slope.
-    places = (rank + 1) // 2 * (-1.0) ** rank + (counts.repeat(counts) % 2 == 0) / 2
-    return places * min(0.05, 0.7 / counts.max()), shown
+    # Mixed within each bin, so that a row of dots does not slope.
+    order = np.lexsort((np.arange(len(shown)) * _GOLDEN_RATIO % 1, bins))
+    return np.arange(len(shown)) - (starts + (counts - 1) / 2).repeat(counts), shown[order]
 
 
 def draw_distributions(
@@ -54,9 +54,10 @@ def draw_distributions(
     """Each sample as a column of dots, with bars at its estimates."""
     estimates = [result.estimate] if len(samples) == 1 else [result.estimate_1, result.estimate_2]
     keys: list[tuple[Any, str]] = []
-    for place, (values, estimate) in enumerate(zip(samples, estimates, strict=True)):
-        offsets, shown = _dot_layout(values)
-        ax.plot(place + offsets, shown, **group_style(place).points, alpha=0.8)
+    layouts = [_dot_layout(values) for values in samples]
+    step = 0.35 / max(7, *(offsets.max() for offsets, _ in layouts))
+    for place, ((offsets, shown), estimate) in enumerate(zip(layouts, estimates, strict=True)):
+        ax.plot(place + step * offsets, shown, **group_style(place).points, alpha=0.8)
         if estimate is not None:
             bars = ax.hlines(estimate, place - 0.4, place + 0.4, color="black", lw=1.8, zorder=3)
             keys = [(bars, statistic)]

@@ -25,7 +25,7 @@ LADDER = np.arange(-50, 50.0)[:, None] / 10
 def test_bootstrap_t_by_hand(alternative, pvalue, limits):
     result = bootstrap_t_rule(8.0, 2.0, LADDER, 0.1, alternative)
     assert_allclose(result["pvalue"], pvalue)
-    assert_allclose(np.ravel([result["ci_low"], result["ci_high"]]), limits)
+    assert_allclose(np.hstack([result["ci_low"], result["ci_high"]]), limits)
 
 
 def test_bootstrap_t_adjusts_by_the_maximum():

@@ -43,7 +43,7 @@ def arguments(case):
     if case["data"] in rr.datasets.names():
         table = rr.datasets.load(case["data"])
     else:
-        table = pd.read_csv(HERE / "data" / f"{case['data']}.csv", float_precision="round_trip")
+        table = pd.read_csv(HERE / "data" / f"{case['data']}.csv")
     if "formula" in case:
         return [case["formula"], table]
     return [table[column].to_numpy() for column in case["columns"]]

@@ -38,7 +38,7 @@ def test_every_kind_draws_labels_that_are_not_valid_mathematics(call):
 
 def test_distributions_show_every_value():
     first, second = drawn(rr.yuen("y ~ f", TABLE)).lines
-    assert_array_equal(first.get_ydata(), np.sort(VALUES[:60]))
+    assert_array_equal(np.sort(first.get_ydata()), np.sort(VALUES[:60]))
     assert first.get_marker() != second.get_marker()
 
 

@@ -1,0 +1,341 @@
+"""Awkward input for every public procedure: a sound answer or an InputError, and nothing else.
+
+Any other exception or warning fails a test, and a watchdog ends a run that hangs. To search
+further, set ROBREG_AWKWARD_ROUNDS to a larger number of data sets for each procedure.
+"""
+
+import faulthandler
+import inspect
+import multiprocessing
+import os
+import pickle
+import sys
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import robreg_core as rr
+from robreg_core.estimators import estimator_names
+
+pytestmark = pytest.mark.filterwarnings("ignore::robreg_core.RobregWarning")
+
+ROUNDS = int(os.environ.get("ROBREG_AWKWARD_ROUNDS", "25"))
+SIZES = [0, 1, 2, 3, 4, 5, 8, 12, 24, 24, 48, 48, 48, 72]
+
+
+def with_some(value, share):
+    return lambda z, rng: np.where(rng.random(len(z)) < share, value, z)
+
+
+DISTORTIONS = {
+    "constant": lambda z, rng: np.full(len(z), 0.1),
+    "all but constant": lambda z, rng: 1 + (z > 0) * 2.0**-52,
+    "binary": lambda z, rng: (z > 0) * 1.0,
+    "rare dummy": lambda z, rng: (z > 1.5) * 1.0,
+    "ratings": lambda z, rng: z.round(),
+    "decimal ratings": lambda z, rng: z.round() / 10 + 0.7,
+    "floor": with_some(0.0, 0.7),
+    "sequence": lambda z, rng: np.arange(len(z)) / 10,
+    "timestamps": lambda z, rng: 1.7e18 + 1e12 * z,
+    "tiny": lambda z, rng: z * 1e-150,
+    "huge": lambda z, rng: z * 1e150,
+    "subnormal": lambda z, rng: z * 1e-320,
+    "near overflow": lambda z, rng: np.tanh(z) * 1.7e308,
+    "all magnitudes": lambda z, rng: z * 10.0 ** rng.integers(-100, 100, len(z)),
+    "sentinel": with_some(1e200, 0.05),
+    "gaps": with_some(np.nan, 0.2),
+    "mostly gaps": with_some(np.nan, 0.9),
+    "infinite": with_some(-np.inf, 0.05),
+}
+CONTAINERS = [
+    list,
+    lambda v: pd.Series(v, index=np.arange(len(v))[::-1]).astype("Float64"),
+    lambda v: pl.Series(v, nan_to_null=True),
+    lambda v: pa.array(v, from_pandas=True),
+    lambda v: np.ma.masked_array(np.nan_to_num(v, nan=99), np.isnan(v)),
+    lambda v: np.repeat(v[::-1], 2)[::-2],
+    lambda v: v.astype(">f8"),
+    lambda v: v.astype(object),
+]
+MALFORMED = [
+    None,
+    3.0,
+    "y",
+    {1, 2},
+    iter(range(48)),
+    [[1, 2], [3]],
+    ["1,5"] * 48,
+    ["text"] * 48,
+    [None] * 48,
+    [10**400] * 48,
+    np.arange(48) * 1j,
+    np.arange(48).astype("datetime64[D]"),
+    np.ones((48, 0)),
+    np.ones((48, 2, 2)),
+    np.broadcast_to(1.0, 10**11),
+]
+ODD_OPTIONS = [
+    *(None, True, "nonsense", b"t", object(), [], [[]], {}, 1j, np.array([0.1, 0.2])),
+    *(-1, 0, 1, 0.5, 1e-300, 1 - 1e-16, 1e300, 10**400, np.nan, np.inf),
+]
+
+
+def invoke(function, *args, **options):
+    """Call `function` with few resamples and a fixed seed, where it resamples."""
+    if "rng" in inspect.signature(function).parameters:
+        options = {"n_resamples": 20, "rng": 1} | options
+    return function(*args, **options)
+
+
+def labels(column, count, run=1):
+    return np.arange(min(len(column), 1000) if hasattr(column, "__len__") else 48) // run % count
+
+
+# Each of these turns columns x, y and z into the arguments of one kind of call.
+def one_sample(function, x, y, z, **options):
+    return invoke(function, y, **options)
+
+
+def two_samples(function, x, y, z, **options):
+    return invoke(function, x, y, **options)
+
+
+def table(function, x, y, z, **options):
+    return invoke(function, {"x": x, "y": y, "z": z}, **options)
+
+
+def two_predictors(function, x, y, z, **options):
+    return invoke(function, {"x": x, "z": z}, y, **options)
+
+
+def groups(function, x, y, z, **options):
+    return invoke(function, x, y, **{"group": labels(y, 2)} | options)
+
+
+def dependent_groups(function, x, y, z, **options):
+    return groups(function, x, y, z, **{"subject": labels(y, 1000, 2)} | options)
+
+
+def factors(formula, function, x, y, z, **options):
+    data = {"y": y, "f": labels(y, 2, 3), "g": labels(y, 3), "id": labels(y, 1000, 3)}
+    return invoke(function, formula, data, **options)
+
+
+def after_fit(function, x, y, z, *, estimator, **options):
+    points = [[0.5]] if "new" in inspect.signature(function).parameters else []
+    return invoke(function, rr.fit(x, y, estimator=estimator), *points, **options)
+
+
+def each(shape, function, option, values, **options):
+    return [partial(shape, function, **{option: value}, **options) for value in values]
+
+
+ESTIMATORS = estimator_names()
+LOCATIONS = ["trimmed_mean", "median", "harrell_davis", "onestep_m", "modified_onestep_m"]
+CORRELATIONS = ["skipped", "pearson", "spearman", "kendall", "winsorized", "percentage_bend"]
+SUMMARIES = [
+    *(rr.trimmed_mean, rr.harrell_davis, rr.onestep_m, rr.modified_onestep_m, rr.madn, rr.sn_scale),
+    *(rr.winsorized_variance, rr.biweight_midvariance, rr.percentage_bend_midvariance),
+]
+ASYMPTOTIC = ["ols", "huber", "mm", "s", "quantile", "theil_sen", "rank"]
+CALLS = [
+    *(partial(one_sample, function) for function in [*SUMMARIES, rr.trimmed_t_test]),
+    *each(one_sample, rr.outliers, "rule", ["mad_median", "boxplot"]),
+    *each(table, rr.outliers, "rule", ["projection", "sn_cov"]),
+    partial(table, rr.sn_covariance),
+    *each(one_sample, rr.location_test, "statistic", LOCATIONS),
+    *each(two_samples, rr.yuen, "paired", [False, True]),
+    *each(two_samples, rr.yuen, "paired", [False, True], method="bootstrap_t"),
+    *each(two_samples, rr.compare_locations, "statistic", LOCATIONS),
+    *each(two_samples, rr.compare_quantiles, "paired", [False, True]),
+    *each(two_samples, rr.superiority, "method", ["cliff", "brunner_munzel"]),
+    *each(two_samples, rr.correlation, "method", CORRELATIONS),
+    *each(two_samples, rr.correlation, "method", CORRELATIONS[1:], bootstrap=True),
+    *each(partial(factors, "y ~ g"), rr.trimmed_anova, "subject", [None, "id"]),
+    *each(partial(factors, "y ~ f * g"), rr.trimmed_anova, "subject", [None, "id"]),
+    *each(partial(factors, "y ~ g"), rr.pairwise, "subject", [None, "id"]),
+    *each(two_samples, rr.fit, "estimator", ESTIMATORS),
+    *each(two_predictors, rr.fit, "estimator", sorted(set(ESTIMATORS) - {"repeated_median"})),
+    partial(two_predictors, rr.fit, drop_leverage=True),
+    *each(after_fit, rr.Fit.infer, "estimator", ASYMPTOTIC, method="asymptotic"),
+    *each(
+        after_fit, rr.Fit.infer, "method", ["hc4", "wild", "residual_bootstrap"], estimator="ols"
+    ),
+    *each(after_fit, rr.Fit.infer_at, "estimator", ["ols", "theil_sen"]),
+    partial(after_fit, rr.Fit.predict, estimator="theil_sen"),
+    partial(after_fit, rr.Fit.drop_test, estimator="rank"),
+    *each(groups, rr.compare_slopes, "estimator", ESTIMATORS),
+    *each(groups, rr.compare_lines, "estimator", ["theil_sen", "ols"]),
+    partial(dependent_groups, rr.compare_slopes),
+    partial(dependent_groups, rr.compare_lines),
+    *each(groups, rr.ancova, "method", ["yuen", "bootstrap_t"]),
+    *each(groups, rr.equal_lines_test, "estimator", ["theil_sen", "ols"]),
+    partial(two_samples, rr.linearity_test),
+    partial(two_predictors, rr.linearity_test, estimator="ols"),
+    *each(two_samples, rr.smooth, "method", ["running_interval", "lowess", "quantile_spline"]),
+    *each(two_predictors, rr.smooth, "method", ["running_interval", "lowess"]),
+]
+
+
+def function_of(call):
+    return next(argument for argument in call.args if callable(argument))
+
+
+def describe(call):
+    shape = [call.func.__name__, *(a for a in call.args if isinstance(a, str))]
+    return "-".join(map(str, [function_of(call).__name__, *shape, *call.keywords.values()]))
+
+
+every_call = pytest.mark.parametrize("call", CALLS, ids=describe)
+every_function = pytest.mark.parametrize(
+    "call", {function_of(call): call for call in reversed(CALLS)}.values(), ids=describe
+)
+
+
+@pytest.fixture(autouse=True)
+def watchdog():
+    faulthandler.dump_traceback_later(120 + ROUNDS, exit=True, file=sys.__stderr__)
+    yield
+    faulthandler.cancel_dump_traceback_later()
+
+
+def clean_columns(n=72, seed=0):
+    x, noise, z = np.random.default_rng(seed).normal(size=(3, n))
+    return [x, x / 2 + noise, z]
+
+
+def numbers(result):
+    """The numeric content of any result, by name."""
+    if isinstance(result, rr.Inference):
+        return {k: np.array(v) for k, v in result.to_dict().items() if k != "labels"}
+    if isinstance(result, float | np.ndarray):
+        return {"value": np.asarray(result, dtype=float)}
+    names = ["coef", "scale", "fitted", "residuals", "weights", "location", "scatter", "distances"]
+    found = {name: getattr(result, name, None) for name in names}
+    return {name: np.asarray(value) for name, value in found.items() if value is not None}
+
+
+def assert_sound(call, result):
+    fields = numbers(result)
+    assert fields
+    if call.keywords == {"estimator": "theil_sen", "method": "asymptotic"}:
+        fields = {k: v[1:] for k, v in fields.items() if k != "se"}  # Sen covers the slope alone.
+    if function_of(call) is rr.superiority and fields["estimate"][0] in (0, 1):
+        del fields["statistic"]
+    for name, values in fields.items():
+        assert not np.isnan(values).any(), f"{name} is NaN"
+        if name not in ("ci_low", "ci_high", "statistic", "distances"):
+            assert np.isfinite(values).all(), f"{name} is infinite"
+        if name.startswith("pvalue"):
+            assert np.all((values >= 0) & (values <= 1))
+    assert np.all(fields.get("ci_low", 0) <= fields.get("ci_high", 0))
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+
+
+def assert_sound_or_refused(call, context, *columns, **options):
+    try:
+        assert_sound(call, call(*columns, **options))
+    except rr.InputError:
+        pass
+    except Exception as error:
+        error.add_note(f"Input: {context}")
+        raise
+
+
+def assert_same(result, expected):
+    for name, values in numbers(expected).items():
+        assert_array_equal(numbers(result)[name], values, err_msg=name)
+
+
+def test_no_public_procedure_is_left_out():
+    public = {f for name in rr.__all__ if inspect.isfunction(f := getattr(rr, name))}
+    # `advise` runs whole simulations, and has its own tests of bad input.
+    others = {rr.advise, rr.get_include, rr.get_cmake_dir}
+    assert public - others <= set(map(function_of, CALLS))
+
+
+@every_call
+def test_awkward_values(call):
+    for seed in range(ROUNDS):
+        rng = np.random.default_rng([seed, zlib.crc32(describe(call).encode())])
+        columns = clean_columns(rng.choice(SIZES), rng)
+        kinds = [rng.choice(list(DISTORTIONS)) if rng.random() < 0.6 else None for _ in columns]
+        columns = [DISTORTIONS[k](c, rng) if k else c for k, c in zip(kinds, columns, strict=True)]
+        for column in columns:
+            column.setflags(write=False)
+        assert_sound_or_refused(call, f"round {seed}, {len(columns[0])} rows, {kinds}", *columns)
+
+
+@every_call
+def test_units_change_no_conclusion(call):
+    x, y, z = clean_columns()
+    plain = numbers(call(x, y, z))
+    for unit in (2.0**-450, 2.0**450):
+        scaled = numbers(call(x * unit, y * unit, z * unit))
+        if "coef" in plain:
+            assert_allclose(scaled["coef"][1:], plain["coef"][1:], rtol=1e-6)
+        elif "pvalue" in plain and call.func is not after_fit:
+            assert_allclose(scaled["pvalue"], plain["pvalue"], rtol=1e-6)
+        else:
+            assert all(np.all((scaled[k] == 0) == (plain[k] == 0)) for k in plain)
+
+
+@every_function
+def test_every_container_gives_the_float64_answer(call):
+    columns = clean_columns()
+    columns[1][5] = np.nan
+    expected = call(*columns)
+    for container in CONTAINERS:
+        assert_same(call(*map(container, columns)), expected)
+
+
+@every_function
+def test_malformed_data_are_refused(call):
+    x, _, z = clean_columns(48)
+    for y in MALFORMED:
+        if call.func is one_sample and np.shape(y if isinstance(y, np.ndarray) else ()) == (
+            48,
+            2,
+            2,
+        ):
+            continue  # A stack of samples.
+        with pytest.raises(rr.InputError):
+            call(x, y, z)
+
+
+@every_function
+def test_odd_options(call):
+    columns = clean_columns()
+    for name, parameter in inspect.signature(function_of(call)).parameters.items():
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            for value in ODD_OPTIONS:
+                assert_sound_or_refused(call, f"{name}={value!r:.40}", *columns, **{name: value})
+
+
+def test_estimator_objects_with_odd_options():
+    x, y, _ = clean_columns(24)
+    for kind in rr.Estimator.__subclasses__():
+        for name in inspect.signature(kind).parameters:
+            for value in ODD_OPTIONS:
+
+                def fit(x, y, kind=kind, options={name: value}):  # noqa: B006
+                    return rr.fit(x, y, estimator=kind(**options))
+
+                context = f"{kind.__name__}({name}={value!r:.40})"
+                assert_sound_or_refused(partial(two_samples, fit), context, x, y, None)
+
+
+def test_results_cross_processes():
+    results = [call(*clean_columns()) for call in CALLS]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        returned, printed = pool.submit(list, results), pool.map(repr, results)
+        assert list(printed) == list(map(repr, results))
+        for result, expected in zip(returned.result(), results, strict=True):
+            assert_same(result, expected)
