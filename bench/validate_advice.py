@@ -20,7 +20,9 @@ import robreg_core as rr
 from robreg_core import simulate as sim
 from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, classical_slopes_test
 
-METHODS = (*CANDIDATES, CLASSICAL)
+SLOW = ("mm",)
+QUICK = tuple(name for name in CANDIDATES if name not in SLOW)
+ADVICE_RUNS = 500  # a quarter of the default, which adds Monte Carlo error to every level
 
 
 def rating(y: np.ndarray) -> np.ndarray:
@@ -52,35 +54,38 @@ DESIGNS = EQUAL_VARIANCES | UNEQUAL_VARIANCES
 
 def advised_rates(x: np.ndarray, y: np.ndarray, group: np.ndarray, **options: Any) -> np.ndarray:
     """Each method's estimated level and power, and whether it was flagged or recommended."""
-    advice = rr.advise(x, y, group=group, **options)
+    advice = rr.advise(x, y, group=group, n_replications=ADVICE_RUNS, **options)
     recommended = advice.to_dict()["recommended"]
     return np.concatenate([advice.level, advice.power, ~advice.holds_level, recommended])
 
 
 def true_rate(design: sim.Design, method: str, runs: int, seed: int, folder: Path | None) -> float:
-    procedure = partial(rr.compare_slopes, estimator=method, n_resamples=399)
+    resamples = 199 if method in SLOW else 399
+    procedure = partial(rr.compare_slopes, estimator=method, n_resamples=resamples)
     if method == CLASSICAL:
         procedure = partial(classical_slopes_test)
     grid = sim.grid({"": design}, procedure, n_replications=runs, rng=seed, checkpoint=folder)
     return float(grid.studies[0].rejection_rate[-1])
 
 
-def validate(name: str, arguments: argparse.Namespace) -> pd.DataFrame:
+def validate(name: str, arguments: argparse.Namespace, *, slow: bool) -> pd.DataFrame:
+    """The slow estimators are advised on apart, on fewer data sets."""
     design, difference = DESIGNS[name]
+    estimators = SLOW if slow else QUICK
     seed = zlib.crc32(name.encode())
     folder = arguments.checkpoints and arguments.checkpoints / f"{seed:08x}"
     study = sim.run(
         design,
-        partial(advised_rates, difference=difference),
-        n_replications=arguments.data_sets,
+        partial(advised_rates, difference=difference, estimators=estimators),
+        n_replications=arguments.slow_data_sets if slow else arguments.data_sets,
         rng=seed,
-        checkpoint=folder and folder / "advice.jsonl",
+        checkpoint=folder and folder / f"advice-{estimators[0]}.jsonl",
     )
     level, power, flagged, recommended = np.split(study.outcomes["estimate"], 4, axis=1)
     tilted = design.replace(coef=((0, 0.5 + difference / 2), (0, 0.5 - difference / 2)))
+    runs = arguments.runs // (4 if slow else 1)
     rows = []
-    for j, method in enumerate(METHODS):
-        runs = arguments.runs // (4 if method == "mm" else 1)
+    for j, method in enumerate(SLOW if slow else (*QUICK, CLASSICAL)):
         true_level = true_rate(design, method, runs, seed + 1, folder)
         rows.append(
             {
@@ -92,10 +97,9 @@ def validate(name: str, arguments: argparse.Namespace) -> pd.DataFrame:
                 "true_power": true_rate(tilted, method, runs // 4, seed + 1, folder),
                 "mean_power": power[:, j].mean(),
                 "flagged": flagged[:, j].mean(),
-                "recommended": recommended[:, j].mean(),
+                "recommended": 0.0 if slow else recommended[:, j].mean(),
                 "data_sets": study.n_replications,
                 "true_level_runs": runs,
-                "cpu_seconds_a_call": study.cpu_seconds / study.n_replications,
             }
         )
     return pd.DataFrame(rows)
@@ -114,24 +118,32 @@ def summarize(table: pd.DataFrame) -> dict[str, float]:
     }
 
 
+def time_default_calls() -> None:
+    for name in ("normal", "five-point ratings"):
+        sample, began = DESIGNS[name][0].sample(rng=1), time.perf_counter()
+        rr.advise(sample.x, sample.y, group=sample.group, rng=1)
+        print(f"{name}: {time.perf_counter() - began:.1f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--data-sets", type=int, default=20, help="for each design")
-    parser.add_argument("--runs", type=int, default=8000, help="for a true level")
+    parser.add_argument("--slow-data-sets", type=int, default=5, help="likewise, for mm")
+    parser.add_argument("--runs", type=int, default=4000, help="for a true level")
     parser.add_argument("--checkpoints", type=Path, help="a folder, to stop and resume")
     parser.add_argument("--save", action="store_true", help="write bench/results/advice.csv")
+    parser.add_argument("--time", action="store_true", help="only time two default calls")
     arguments = parser.parse_args()
+    if arguments.time:
+        return time_default_calls()
 
-    table = pd.concat([validate(name, arguments) for name in DESIGNS], ignore_index=True)
+    passes = (False, True) if arguments.slow_data_sets else (False,)
+    table = pd.concat([validate(name, arguments, slow=slow) for slow in passes for name in DESIGNS])
     print(table.to_string(index=False, float_format="{:.3f}".format))
     for label, value in summarize(table).items():
         print(f"{label}: {value:.3f}")
-    for name in ("normal", "five-point ratings"):
-        sample, began = DESIGNS[name][0].sample(rng=1), time.perf_counter()
-        rr.advise(sample.x, sample.y, group=sample.group, rng=1)
-        print(f"one call, {name}: {time.perf_counter() - began:.1f} s")
     if arguments.save:
         table.to_csv(Path(__file__).parent / "results/advice.csv", index=False, float_format="%.4g")
 

@@ -78,11 +78,13 @@ def build_model(groups: Sequence[Group], predictor: str) -> DataModel:
         if np.abs(fit.residuals).max() <= 1e-8 * np.ptp(group.y) or np.ptp(group.y) == 0:
             raise InputError(f"group {group.label!r} lies exactly on a line: it has no errors")
         lines.append(fit.coef)
-        residuals.append(fit.residuals)
+        # A line is drawn towards the rows at the ends, whose residuals understate their errors.
+        leverage = 1 / len(x) + (x - x.mean()) ** 2 / (len(x) * x.var())
+        residuals.append(fit.residuals / np.sqrt(1 - np.minimum(leverage, 0.5)))
 
     x = np.concatenate(xs)
     unit = _core.summarize("spread", x)[0]
-    spreads = _variance_patterns([np.arcsinh(each / unit) for each in xs], residuals)
+    spreads = _variance_patterns([each / unit for each in xs], residuals)
     intercept, slope = np.mean(lines, axis=0)
     return DataModel(
         x=x,
@@ -100,12 +102,12 @@ def _share_of_tied_pairs(groups: Sequence[Group]) -> float:
 
 
 def _variance_patterns(positions: Sequence[Floats], residuals: Sequence[Floats]) -> list[Floats]:
-    """Each row's relative spread, with log spread linear in its position u and in abs(u).
+    """Each row's relative spread, with log spread linear in its position u and in asinh(abs(u)).
 
     The groups' mean coefficients and their difference are shrunk as far as they could be noise, so
     that equal variances are not mistaken for a pattern.
     """
-    features = [np.column_stack([u, np.abs(u)]) for u in positions]
+    features = [np.column_stack([u.clip(-3, 3), np.arcsinh(np.abs(u))]) for u in positions]
     features = [columns - columns.mean(axis=0) for columns in features]
     fits = [_log_spread_fit(f, r) for f, r in zip(features, residuals, strict=True)]
     (first, first_variance), (second, second_variance) = fits
@@ -118,7 +120,8 @@ def _variance_patterns(positions: Sequence[Floats], residuals: Sequence[Floats])
 
 
 def _shrunk(estimate: Floats, variance: Floats) -> Floats:
-    return estimate * (1 - variance / np.maximum(estimate**2, variance))
+    """0 within one standard error of 0, and nearly unchanged from three on."""
+    return estimate * (1 - (variance / np.maximum(estimate**2, variance)) ** 2)
 
 
 def _log_spread_fit(features: Floats, residuals: Floats) -> tuple[Floats, Floats]:

@@ -26,11 +26,12 @@ from robreg_core.errors import InputError
 from robreg_core.estimators import resolve_estimator
 from robreg_core.regression import compare_slopes, fit
 from robreg_core.results import Inference
-from robreg_core.results.plotting import REFERENCE, add_legend, group_style, label_axes, new_axes
+from robreg_core.results.plotting import REFERENCE, group_style, label_axes, new_axes
 from robreg_core.results.table import Table, dropped_note
 from robreg_core.simulate._data_model import DataModel, build_model
 from robreg_core.simulate._job import Job
 from robreg_core.simulate._trial import Trial
+from robreg_core.simulate.grids import add_legend_beside
 from robreg_core.simulate.runner import complete
 from robreg_core.simulate.study import Study
 
@@ -112,11 +113,11 @@ class Advice:
                 "xerr": 1.96 * self.level_se[j],
                 "yerr": 1.96 * self.power_se[j],
             }
-            style = group_style(j).points | {"ms": 7}
+            style = group_style(j).points
             bars = ax.errorbar(self.level[j], self.power[j], **margins, **style)
             entries.append((bars, method + " (recommended)" * (method == self.recommended)))
         limit = ax.axvline(_LEVEL_LIMIT * self.alpha, **REFERENCE)
-        add_legend(ax, [*entries, (limit, "highest level accepted")])
+        add_legend_beside(ax, [*entries, (limit, "highest level accepted")])
         label_axes(ax, "actual level", f"power at a difference of {self.difference:g}")
         return ax
 

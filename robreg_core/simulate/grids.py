@@ -123,7 +123,7 @@ class Grid:
         if measure.endswith("rejection_rate"):
             ax.axhline(self.studies[0].alpha, **REFERENCE)
         if others:
-            add_legend(ax, entries, ", ".join(others))
+            add_legend_beside(ax, entries, ", ".join(others))
         of_row = measure not in JOINT_MEASURES and frame["row"].nunique() == 1
         title = f"Row: {frame['row'].iloc[0]}" if of_row else ""
         label_axes(ax, x, measure.replace("_", " ").replace("mse", "MSE"), title)
@@ -223,6 +223,16 @@ def grid(
         file = folder.file(trial, str(sorted(cell.items())))
         jobs.append(Job(trial, n_replications, folder.seed, file))
     return Grid(cells, tuple(complete(jobs, alpha, executor, workers, progress)), baseline)
+
+
+def add_legend_beside(
+    ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None
+) -> None:
+    """Matplotlib's own choice of a corner overlooks error bars, and covers them."""
+    add_legend(ax, entries, title)
+    if legend := ax.get_legend():
+        legend.set_loc("upper left")
+        legend.set_bbox_to_anchor((1, 1))
 
 
 def row_index(labels: Sequence[str], row: int | str) -> int:
