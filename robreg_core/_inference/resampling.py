@@ -25,7 +25,7 @@ class Resampling(NamedTuple):
 
     def resample_rows(self, replicate: int) -> tuple[Rows, ...]:
         if self.rows is None:
-            raise InputError("This method draws signs or residuals; it does not resample rows.")
+            raise InputError("this method draws signs or residuals; it does not resample rows")
         replicate = check_integer("b", replicate, 0, self.n_resamples - 1)
         return tuple(
             rows[_core.resample_rows(len(rows), self.seed, replicate, 0 if self.paired else group)]
@@ -46,9 +46,9 @@ def _count_failures(replicates: list[Floats]) -> int:
         "as happens with too few rows or too few distinct values"
     )
     if count > total / 2 or total - count < 2:
-        raise InputError(f"{message}. That is too many for the rest to be trusted.")
+        raise InputError(f"{message}; that is too many to trust the rest")
     if count > total / 100:
-        warn(f"{message}. They are left out.", ResamplingWarning)
+        warn(f"{message}; they are left out", ResamplingWarning)
     return count
 
 

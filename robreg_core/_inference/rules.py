@@ -65,10 +65,7 @@ def interval(estimate: Numbers, margin: Numbers, alternative: str) -> tuple[Numb
 
 def standardize(estimate: Numbers, se: Numbers, null: float = 0.0) -> Numbers:
     if not (se > 0 if isinstance(se, float) else (se > 0).all()):
-        raise InputError(
-            "The standard error is zero, so the test statistic is undefined: "
-            "the data have no spread about the estimate."
-        )
+        raise InputError("the standard error is zero: the data have no spread about the estimate")
     return (estimate - null) / se
 
 

@@ -13,6 +13,7 @@ from .rules import Floats
 
 # Keeps floor(0.29 * 100) at 29.
 _GUARD = 1e-9
+_FEWEST_TO_SHOW_TIES = 10
 
 
 def kept_count(n: int, trim: float) -> int:
@@ -20,20 +21,17 @@ def kept_count(n: int, trim: float) -> int:
     return n - 2 * min(math.floor(trim * n + _GUARD), max(n - 1, 0) // 2)
 
 
-def winsorize(values: Floats, trim: float) -> Floats:
-    """Each column clipped to the range that trimming would keep, in its own order."""
-    cut = (len(values) - kept_count(len(values), trim)) // 2
-    ordered = np.sort(values, axis=0)
-    clipped: Floats = np.minimum(np.maximum(values, ordered[cut]), ordered[-1 - cut])
-    return clipped
-
-
 class TrimmedGroup(NamedTuple):
     mean: float
     sd: float
-    """The Winsorized standard deviation."""
+    """The standard deviation after Winsorizing `pulled_in` values in each tail."""
     n: int
     kept: int
+    pulled_in: int
+
+    @property
+    def tie_corrected(self) -> bool:
+        return self.n - 2 * self.pulled_in > self.kept
 
     @property
     def se_per_sd(self) -> float:
@@ -45,17 +43,42 @@ class TrimmedGroup(NamedTuple):
         return self.sd * self.se_per_sd
 
 
-def trimmed_group(values: Floats, trim: float, name: str) -> TrimmedGroup:
-    """Summarize a sample, which errors call `name`."""
+def trimmed_group(
+    values: Floats, trim: float, name: str, *, tie_correction: bool = False
+) -> TrimmedGroup:
+    """Summarize a sample, which errors call `name`.
+
+    Where trimming leaves just two distinct values, a third has often been cut off by chance, and
+    the Winsorized variance is far too small. `tie_correction` then Winsorizes fewer values, by
+    about half the sampling error of a tail's count.
+    """
     n = len(values)
     kept = kept_count(n, trim)
     if kept < 2:
         raise InputError(
-            f"Too few values in {name}: trim={trim:g} leaves {kept} of {n}, "
-            "and at least 2 are needed."
+            f"too few values in {name}: trim={trim:g} leaves {kept} of {n}, and 2 are needed"
         )
     mean, sd = _core.summarize("trimmed_moments", values, (trim,)).tolist()
-    return TrimmedGroup(mean, sd, n, kept)
+    pulled_in = (n - kept) // 2
+    if tie_correction and pulled_in and kept >= _FEWEST_TO_SHOW_TIES:
+        ordered = np.sort(values)
+        low, high = ordered[pulled_in], ordered[-1 - pulled_in]
+        # Differences of decimal ratings tie only up to rounding.
+        slack = 1e-9 * (high - low)
+        if low < high and ordered[ordered.searchsorted(low + slack, "right")] >= high - slack:
+            fewer = pulled_in - round(math.sqrt(pulled_in) / 2)
+            if ordered[fewer] < low - slack or ordered[-1 - fewer] > high + slack:
+                pulled_in = fewer
+                sd = float(_core.summarize("trimmed_moments", values, ((fewer + 0.5) / n,))[1])
+    return TrimmedGroup(mean, sd, n, kept, pulled_in)
+
+
+def winsorize(table: Floats, groups: Sequence[TrimmedGroup]) -> Floats:
+    """Each column with its tails pulled in as for its group's `sd`, and its rows in place."""
+    ordered, columns = np.sort(table, axis=0), np.arange(len(groups))
+    cuts = np.array([group.pulled_in for group in groups])
+    clipped: Floats = table.clip(ordered[cuts, columns], ordered[-1 - cuts, columns])
+    return clipped
 
 
 def yuen_difference(
@@ -66,8 +89,8 @@ def yuen_difference(
     se = math.hypot(se_1, se_2)
     if se == 0:
         raise InputError(
-            f"The standard error is zero: {name} are both constant after Winsorizing. "
-            "Lower trim, or use superiority(), which suits tied data."
+            f"the standard error is zero: {name} are both constant after Winsorizing; "
+            "lower trim, or use superiority(), which suits tied data"
         )
     df = 1 / ((se_1 / se) ** 4 / (first.kept - 1) + (se_2 / se) ** 4 / (second.kept - 1))
     return first.mean - second.mean, se, df

@@ -178,7 +178,7 @@ class Inference:
         self.__dict__.update(state)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError("An Inference cannot be changed; to_frame() gives a copy that can.")
+        raise AttributeError("an Inference cannot be changed; to_frame() gives a copy that can")
 
     def __delattr__(self, name: str) -> NoReturn:
         self.__setattr__(name, None)
@@ -217,7 +217,7 @@ class Inference:
     def resample_rows(self, b: int) -> tuple[NDArray[np.int64], ...]:
         """For each group, the input row numbers behind replicate `b`, drawn again from the seed."""
         if self._resampling is None:
-            raise InputError(f"Nothing was resampled for this result ({self.method}).")
+            raise InputError(f"nothing was resampled for this result ({self.method})")
         return self._resampling.resample_rows(b)
 
     def __len__(self) -> int:
@@ -236,7 +236,7 @@ class Inference:
         elif isinstance(key, int | np.integer) and -len(labels) <= key < len(labels):
             row = key % len(labels)
         else:
-            raise UnknownRowError(f"There is no row {key!r}. Give a position or one of {labels}.")
+            raise UnknownRowError(f"there is no row {key!r}; give a position or one of {labels}")
         if len(labels) == 1:
             return self
         # A procedure's own figures need all its rows.
@@ -274,7 +274,7 @@ class Inference:
         figures = {**self._figures}
         figures.setdefault("intervals", draw_intervals)
         if kind is not None and kind not in self.plot_kinds:
-            raise InputError(f"kind must be one of {self.plot_kinds}, not {kind!r}.")
+            raise InputError(f"kind must be one of {self.plot_kinds}, not {kind!r}")
         ax = new_axes(ax)
         figures[kind or self.plot_kinds[0]](self, ax)
         return ax

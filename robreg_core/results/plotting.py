@@ -72,7 +72,7 @@ def new_axes(ax: Axes | None, **subplot_options: Any) -> Axes:
 
         ax = pyplot.figure(layout="constrained").add_subplot(**subplot_options)
     if not isinstance(ax, Axes):
-        raise InputError(f"ax must be one Matplotlib Axes or None, not {type(ax).__name__}.")
+        raise InputError(f"ax must be one Matplotlib Axes or None, not {type(ax).__name__}")
     return ax
 
 

@@ -11,7 +11,7 @@ from .._input import Factorial, Floats, check_trim, read_factorial
 from ..errors import InputError
 from ..results import Inference
 from .cells import Cells, cell_figure, summarize_cells
-from .reporting import trimmed_name
+from .reporting import tie_notes, trimmed_name
 from .trimmed_tests import rounding_noise
 
 _FIGURE_ALPHA = 0.05
@@ -23,6 +23,7 @@ def trimmed_anova(
     *,
     subject: str | None = None,
     trim: float = 0.2,
+    tie_correction: bool = True,
     levels: Any = None,
     nan_policy: str = "omit",
 ) -> Inference:
@@ -43,6 +44,8 @@ def trimmed_anova(
         and subjects that lack one of its levels are left out.
     trim : float
         The share removed from each tail of each cell. With one factor, 0 gives Welch's test.
+    tie_correction : bool
+        As in `yuen`, cell by cell.
     levels : sequence or dict, optional
         The labels to keep, in order; for several factors, a dict by factor.
     nan_policy : {"omit", "raise"}
@@ -58,24 +61,25 @@ def trimmed_anova(
     design = read_factorial(
         formula, data, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
-    cells = summarize_cells(design, trim)
+    cells = summarize_cells(design, trim, tie_correction)
     effects = sorted(design.terms, key=lambda term: (len(term), term))
     labels = [":".join(design.factors[factor] for factor in effect) for effect in effects]
     if design.within == (True,):
-        columns, form = _one_within_factor(design, cells, trim), "F test with Huynh-Feldt df"
+        columns, form = _one_within_factor(design, cells), "F test with Huynh-Feldt df"
     else:
-        columns = _johansen(design, cells, trim, dict(zip(effects, labels, strict=True)))
+        columns = _johansen(design, cells, dict(zip(effects, labels, strict=True)))
         form = "Johansen's F test" if "df_den" in columns else "Johansen's adjusted chi-square test"
     if design.within == (False,):
         samples, means = [b[:, 0] for b in design.blocks], [group.mean for group in cells.groups]
         columns["effect_size"] = explanatory_effect_size(samples, means, trim)
     within = [name for name, flag in zip(design.factors, design.within, strict=True) if flag]
+    notes = [f"Within subjects: {', '.join(within)}."] if within else []
     return Inference(
         f"ANOVA of {trimmed_name(trim)}s of {design.response}: {form}",
         labels,
         n=sum(block.size for block in design.blocks),
         dropped=design.dropped,
-        notes=[f"Within subjects: {', '.join(within)}."] if within else [],
+        notes=notes + tie_notes(*cells.groups),
         figures={"cells": cell_figure(design, cells, trim, _FIGURE_ALPHA)},
         **columns,
     )
@@ -88,11 +92,11 @@ def _no_spread(label: str) -> InputError:
     )
 
 
-def _one_within_factor(design: Factorial, cells: Cells, trim: float) -> dict[str, Any]:
+def _one_within_factor(design: Factorial, cells: Cells) -> dict[str, Any]:
     from scipy import special
 
     n, kept, contrasts = cells.groups[0].n, cells.groups[0].kept, len(cells.groups) - 1
-    errors = winsorize(design.blocks[0], trim)
+    errors = winsorize(design.blocks[0], cells.groups)
     errors -= errors[0].copy()
     errors -= errors.mean(axis=0)
     errors -= errors.mean(axis=1, keepdims=True)
@@ -127,25 +131,26 @@ def _contrast_matrix(factors: tuple[tuple[int, bool], ...]) -> Floats:
     return matrix
 
 
-def _covariance_roots(design: Factorial, cells: Cells, trim: float) -> Floats:
+def _covariance_roots(design: Factorial, cells: Cells) -> Floats:
     """For each independent group, a square L such that L L' is its trimmed means' covariance."""
     width = design.blocks[0].shape[1]
     if width == 1:
         return np.array([group.se for group in cells.groups]).reshape(-1, 1, 1)
     roots = np.zeros((len(design.blocks), width, width))
-    for root, block, group in zip(roots, design.blocks, cells.groups[::width], strict=True):
-        winsorized = winsorize(block, trim)
+    for index, (root, block) in enumerate(zip(roots, design.blocks, strict=True)):
+        groups = cells.groups[index * width : (index + 1) * width]
+        winsorized = winsorize(block, groups)
         winsorized -= winsorized[0].copy()
         triangle = np.asarray(np.linalg.qr(winsorized - winsorized.mean(axis=0), mode="r"))
-        root[:, : len(triangle)] = triangle.T / math.sqrt(group.kept * (group.kept - 1))
+        root[:, : len(triangle)] = triangle.T / math.sqrt(groups[0].kept * (groups[0].kept - 1))
     return roots
 
 
 def _johansen(
-    design: Factorial, cells: Cells, trim: float, effects: dict[tuple[int, ...], str]
+    design: Factorial, cells: Cells, effects: dict[tuple[int, ...], str]
 ) -> dict[str, Any]:
     """Works on roots of the covariances, which keeps very unequal variances accurate."""
-    means, roots = _relative_means(cells), _covariance_roots(design, cells, trim)
+    means, roots = _relative_means(cells), _covariance_roots(design, cells)
     n_groups, width = roots.shape[:2]
     degrees = np.array([group.kept - 1 for group in cells.groups[::width]])
     noise = 1e-14 * np.abs(roots).max() + (

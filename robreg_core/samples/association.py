@@ -45,6 +45,7 @@ _CONSTANT = {
     "winsorized": "constant after Winsorizing",
     "percentage_bend": "constant, or nearly so: about 80% of its values equal its median",
 }
+_CLASSICAL = ("pearson", "spearman", "kendall")
 _WINSORIZING = 0.2
 _MINIMUM_FOR_SKIPPED = 10
 
@@ -55,7 +56,7 @@ def correlation(
     *,
     data: Any = None,
     method: str = "skipped",
-    bootstrap: bool = False,
+    bootstrap: bool | None = None,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -69,14 +70,15 @@ def correlation(
     Parameters
     ----------
     a, b
-        Two variables of equal length, or a formula `"y ~ x"` and a table, which may be given as `data=`.
+        Two variables, or a formula `"y ~ x"` and a table, which may be given as `data=`.
     method : {"skipped", "pearson", "spearman", "kendall", "winsorized", "percentage_bend"}
         `"skipped"` is Pearson's r of the rows that the projection rule of `outliers` keeps. It
         alone resists points that are unusual only as a pair, and needs 10 rows.
-    bootstrap : bool
-        Whether the p-value and the interval come from the percentile bootstrap, as they always do
-        for `"skipped"`. The closed-form p-values test independence, so they also react to a spread
-        that changes with the other variable. Only Pearson's r has a closed-form interval.
+    bootstrap : bool, optional
+        Whether the p-value and the interval come from the percentile bootstrap: always for
+        `"skipped"`, and by default for `"winsorized"` and `"percentage_bend"`. The closed-form
+        p-values test independence, so they also react to a spread that changes with the other
+        variable. Only Pearson's r has a closed-form interval.
     confidence_level, alternative, nan_policy, n_resamples, rng, workers, progress
         As in `yuen`.
 
@@ -87,6 +89,8 @@ def correlation(
     """
     check_choice("method", method, _TITLES)
     skips = method == "skipped"
+    if bootstrap is None:
+        bootstrap = method not in _CLASSICAL
     bootstrap = check_flag("bootstrap", bootstrap) or skips
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     b = second_argument(a, b, data)

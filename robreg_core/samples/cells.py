@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from .._inference import TrimmedGroup, trimmed_group
-from .._input import Factorial
+from .._input import Factorial, check_flag
 from ..errors import InputError
 from ..results import Figure
 from .figures import draw_cells
@@ -24,7 +24,8 @@ class Cells(NamedTuple):
     groups: list[TrimmedGroup]
 
 
-def summarize_cells(design: Factorial, trim: float) -> Cells:
+def summarize_cells(design: Factorial, trim: float, tie_correction: bool) -> Cells:
+    ties = check_flag("tie_correction", tie_correction)
     columns = [column for block in design.blocks for column in block.T]
     if len(columns) > MAX_CELLS:
         raise InputError(
@@ -36,9 +37,10 @@ def summarize_cells(design: Factorial, trim: float) -> Cells:
         tuple(str(level) for _, level in sorted(zip(order, cell, strict=True)))
         for cell in itertools.product(*(design.levels[factor] for factor in order))
     ]
+    names = (" and ".join(map("{} = {!r}".format, design.factors, cell)) for cell in labels)
     groups = [
-        trimmed_group(column, trim, " and ".join(map("{} = {!r}".format, design.factors, cell)))
-        for column, cell in zip(columns, labels, strict=True)
+        trimmed_group(column, trim, name, tie_correction=ties)
+        for column, name in zip(columns, names, strict=True)
     ]
     return Cells(order, labels, groups)
 

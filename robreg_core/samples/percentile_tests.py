@@ -17,6 +17,7 @@ from .._input import (
     alpha_of,
     check_alternative,
     check_choice,
+    check_flag,
     check_number,
     check_trim,
     read_sample,
@@ -40,6 +41,19 @@ class _Location(NamedTuple):
     title: str
     statistic: Statistic
     parameters: Sequence[float] = ()
+    tie_correction: bool = False
+
+    def resolution(self, *samples: Floats) -> float:
+        """The difference below which two values of the statistic count as tied.
+
+        A Harrell-Davis quantile gives every value some weight, so it never quite equals a tied
+        value. How far it stays away depends on the sample size.
+        """
+        if not (self.tie_correction and self.statistic == "harrell_davis"):
+            return 0.0
+        gaps = np.diff(np.sort(np.concatenate(samples)))
+        steps = np.sort(gaps[gaps > 0])
+        return float(steps[(steps.size - 1) // 2]) / 16 if 0 < steps.size < gaps.size else 0.0
 
     def prepare(self, values: Floats, name: str) -> tuple[_core.Prepared, Floats]:
         """The statistic of a sample, ready for resampling, and its value."""
@@ -65,8 +79,9 @@ def _on_rows(function: Callable[[Floats], float], values: Floats) -> Callable[[R
     return evaluate
 
 
-def _location(statistic: Statistic, trim: float, q: float) -> _Location:
+def _location(statistic: Statistic, trim: float, q: float, tie_correction: bool) -> _Location:
     trim, q = check_trim(trim), check_number("q", q, 0, 1)
+    ties = check_flag("tie_correction", tie_correction)
     if callable(statistic):
         return _Location(getattr(statistic, "__name__", "statistic"), statistic)
     named = {
@@ -77,7 +92,7 @@ def _location(statistic: Statistic, trim: float, q: float) -> _Location:
         "modified_onestep_m": ("modified one-step M-estimate", ()),
     }
     title, parameters = named[check_choice("statistic (unless a function)", statistic, named)]
-    return _Location(title, statistic, parameters)
+    return _Location(title, statistic, parameters, ties)
 
 
 def _warn_if_small(size: int, location: _Location) -> None:
@@ -93,9 +108,9 @@ def _warn_if_small(size: int, location: _Location) -> None:
         )
 
 
-def _snap(values: Floats, target: float, magnitude: Floats) -> Floats:
+def _snap(values: Floats, target: float, magnitude: Floats, resolution: float = 0.0) -> Floats:
     """Ties with the null value count half, so rounding error must not break them."""
-    values[np.abs(values - target) <= _ROUNDING * np.abs(magnitude)] = target
+    values[np.abs(values - target) <= _ROUNDING * np.abs(magnitude) + resolution] = target
     return values
 
 
@@ -106,6 +121,7 @@ def location_test(
     statistic: Statistic = "trimmed_mean",
     trim: float = 0.2,
     q: float = 0.5,
+    tie_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -122,7 +138,7 @@ def location_test(
         The sample.
     null : float
         The location under the null hypothesis.
-    statistic, trim, q
+    statistic, trim, q, tie_correction
         As in `compare_locations`.
     confidence_level, alternative, nan_policy, n_resamples, rng, workers, progress
         As in `yuen`.
@@ -132,7 +148,7 @@ def location_test(
     Inference
         One row.
     """
-    null, location = check_number("null", null), _location(statistic, trim, q)
+    null, location = check_number("null", null), _location(statistic, trim, q, tie_correction)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
     prepared, estimate = location.prepare(sample.values, sample.name)
@@ -145,7 +161,7 @@ def location_test(
         rows=[sample.rows],
     )
     _warn_if_small(len(sample.values), location)
-    replicates = _snap(replicates, null, estimate)
+    replicates = _snap(replicates, null, estimate, location.resolution(sample.values))
     return one_sample_result(
         "Percentile bootstrap test of a location",
         sample,
@@ -176,7 +192,7 @@ def _compare(
         [prepared_1, prepared_2], rows=samples.rows, paired=samples.paired, **resampling_options
     )
     _warn_if_small(min(map(len, samples.values)), location)
-    replicates = _snap(first - second, 0.0, first)
+    replicates = _snap(first - second, 0.0, estimate_1, location.resolution(*samples.values))
     estimate = _snap(estimate_1 - estimate_2, 0.0, estimate_1)
     return {
         "estimate_1": estimate_1,
@@ -200,6 +216,7 @@ def compare_locations(
     paired: bool = False,
     subject: str | None = None,
     levels: Any = None,
+    tie_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -222,6 +239,8 @@ def compare_locations(
         The share that `"trimmed_mean"` removes from each tail.
     q : float
         The quantile that `"harrell_davis"` estimates.
+    tie_correction : bool
+        For `"harrell_davis"`, as in `compare_quantiles`.
     paired, subject, levels, confidence_level, alternative, nan_policy
         As in `yuen`.
     n_resamples, rng, workers, progress
@@ -232,7 +251,7 @@ def compare_locations(
     Inference
         One row: the first group's location minus the second's, also when paired.
     """
-    location = _location(statistic, trim, q)
+    location = _location(statistic, trim, q, tie_correction)
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
@@ -257,6 +276,7 @@ def compare_quantiles(
     paired: bool = False,
     subject: str | None = None,
     levels: Any = None,
+    tie_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -276,6 +296,10 @@ def compare_quantiles(
         Two samples, or a formula `"y ~ group"` and a table, which may be given as `data=`.
     q : float or sequence of float
         The quantiles, strictly between 0 and 1.
+    tie_correction : bool
+        With tied values, count a resampled difference below 1/16 of the usual gap between
+        distinct values as 0. False is the published test, which on a floor or ceiling finds
+        minute differences that reflect only the groups' sizes.
     paired, subject, levels, confidence_level, alternative, nan_policy
         As in `yuen`.
     n_resamples, rng, workers, progress
@@ -288,7 +312,9 @@ def compare_quantiles(
         each interval has the confidence level on its own.
     """
     quantiles = check_quantiles(q)
-    location = _Location("quantiles", "harrell_davis", quantiles)
+    location = _Location(
+        "quantiles", "harrell_davis", quantiles, check_flag("tie_correction", tie_correction)
+    )
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._inference import (
+    TrimmedGroup,
     adjusted_rule,
     critical_value,
     hochberg,
@@ -25,7 +26,7 @@ from ..errors import InputError
 from ..results import Inference
 from ..results.plotting import draw_intervals
 from .cells import Cells, cell_figure, summarize_cells
-from .reporting import trimmed_name
+from .reporting import tie_notes, trimmed_name
 from .trimmed_tests import rounding_noise, tukey_mclaughlin_se
 
 
@@ -36,6 +37,7 @@ def pairwise(
     subject: str | None = None,
     trim: float = 0.2,
     adjust: str = "hochberg",
+    tie_correction: bool = True,
     levels: Any = None,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
@@ -62,7 +64,7 @@ def pairwise(
         for independent groups, and by Bonferroni's bound for dependent ones.
     levels : sequence, optional
         The groups to compare, in order.
-    confidence_level, alternative, nan_policy
+    tie_correction, confidence_level, alternative, nan_policy
         As in `yuen`.
 
     Returns
@@ -84,16 +86,19 @@ def pairwise(
         minimum=2,
         max_factors=1,
     )
-    cells = summarize_cells(design, trim)
+    cells = summarize_cells(design, trim, tie_correction)
     names = [name for (name,) in cells.labels]
     pairs = list(itertools.combinations(range(len(names)), 2))
     if subject is None:
         title, estimand = "Yuen's test", f"{trimmed_name(trim)} of {design.response}"
+        tested = cells.groups
         fields = _independent(cells, pairs, alpha, alternative, adjust)
     else:
         title = "the Tukey-McLaughlin test on difference scores"
         estimand = f"{trimmed_name(trim)} of differences in {design.response}"
-        fields = _dependent(design.blocks[0], cells, pairs, trim, alpha, alternative, adjust)
+        tested, errors = _difference_scores(design.blocks[0], cells, pairs, trim, tie_correction)
+        fields = _dependent(tested, errors, alpha, alternative, adjust)
+    notes = ["The intervals hold simultaneously."] if adjust != "none" and len(pairs) > 1 else []
     return Inference(
         f"Pairwise comparisons by {title}",
         [f"{names[i]} - {names[j]}" for i, j in pairs],
@@ -106,7 +111,7 @@ def pairwise(
         adjust=adjust,
         n=sum(block.size for block in design.blocks),
         dropped=design.dropped,
-        notes=["The intervals hold simultaneously."] if adjust != "none" and len(pairs) > 1 else [],
+        notes=notes + tie_notes(*tested),
         figures={"intervals": draw_intervals, "cells": cell_figure(design, cells, trim, alpha)},
         **fields,
     )
@@ -128,23 +133,24 @@ def _independent(
     }
 
 
-def _dependent(
-    table: Floats,
-    cells: Cells,
-    pairs: list[tuple[int, int]],
-    trim: float,
-    alpha: float,
-    alternative: str,
-    adjust: str,
-) -> dict[str, Any]:
-    tests = []
+def _difference_scores(
+    table: Floats, cells: Cells, pairs: list[tuple[int, int]], trim: float, tie_correction: bool
+) -> tuple[list[TrimmedGroup], Floats]:
+    """Each pair's differences, summarized, and their standard errors."""
+    groups, errors = [], []
     for i, j in pairs:
         name = f"the differences between {cells.labels[i][0]!r} and {cells.labels[j][0]!r}"
-        scores = trimmed_group(table[:, i] - table[:, j], trim, name)
         noise = rounding_noise(cells.groups[i], cells.groups[j])
-        tests.append((scores.mean, tukey_mclaughlin_se(scores, trim, name, noise)))
-    estimate, se = np.array(tests).T
-    df = cells.groups[0].kept - 1
-    critical = critical_value(df, alpha if adjust == "none" else alpha / len(pairs), alternative)
+        scores = table[:, i] - table[:, j]
+        groups.append(trimmed_group(scores, trim, name, tie_correction=tie_correction))
+        errors.append(tukey_mclaughlin_se(groups[-1], trim, name, noise))
+    return groups, np.array(errors)
+
+
+def _dependent(
+    scores: list[TrimmedGroup], se: Floats, alpha: float, alternative: str, adjust: str
+) -> dict[str, Any]:
+    estimate, df = np.array([group.mean for group in scores]), scores[0].kept - 1
+    critical = critical_value(df, alpha if adjust == "none" else alpha / len(scores), alternative)
     columns = t_rule(estimate, se, df, alpha, alternative, critical=critical)
     return {**columns, "pvalue_adjusted": None if adjust == "none" else hochberg(columns["pvalue"])}

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from .._inference import TrimmedGroup
 from .._input import Sample, TwoSamples
 from ..results import Inference
 from .figures import draw_distributions
@@ -10,6 +11,14 @@ from .figures import draw_distributions
 
 def trimmed_name(trim: float) -> str:
     return f"{100 * trim:.4g}% trimmed mean" if trim else "mean"
+
+
+def tie_notes(*groups: TrimmedGroup) -> list[str]:
+    note = (
+        "Ties: where trimming left only two distinct values, fewer were Winsorized for the "
+        "standard error (tie_correction)."
+    )
+    return [note] if any(group.tie_corrected for group in groups) else []
 
 
 def one_sample_result(method: str, sample: Sample, measure: str, **fields: Any) -> Inference:

@@ -4,6 +4,8 @@ import math
 import sys
 from typing import Any
 
+import numpy as np
+
 from .. import _core
 from .._inference import (
     Progress,
@@ -14,6 +16,7 @@ from .._inference import (
     studentize,
     t_rule,
     trimmed_group,
+    winsorize,
     yuen_difference,
     yuen_replicates,
 )
@@ -22,6 +25,7 @@ from .._input import (
     alpha_of,
     check_alternative,
     check_choice,
+    check_flag,
     check_number,
     check_trim,
     read_sample,
@@ -30,7 +34,7 @@ from .._input import (
 )
 from ..errors import InputError
 from ..results import Inference
-from .reporting import one_sample_result, trimmed_name, two_sample_result
+from .reporting import one_sample_result, tie_notes, trimmed_name, two_sample_result
 
 
 def rounding_noise(*groups: TrimmedGroup) -> float:
@@ -51,6 +55,7 @@ def trimmed_t_test(
     *,
     null: float = 0.0,
     trim: float = 0.2,
+    tie_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -65,7 +70,7 @@ def trimmed_t_test(
         The trimmed mean under the null hypothesis.
     trim : float
         The share removed from each tail. 0 gives Student's t test.
-    confidence_level, alternative, nan_policy
+    tie_correction, confidence_level, alternative, nan_policy
         As in `yuen`.
 
     Returns
@@ -76,13 +81,15 @@ def trimmed_t_test(
     null, trim = check_number("null", null), check_trim(trim)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
-    group = trimmed_group(sample.values, trim, sample.name)
+    ties = check_flag("tie_correction", tie_correction)
+    group = trimmed_group(sample.values, trim, sample.name, tie_correction=ties)
     se = tukey_mclaughlin_se(group, trim, sample.name)
     return one_sample_result(
         "Tukey-McLaughlin test" if trim else "Student's t test",
         sample,
         trimmed_name(trim),
         null=null,
+        notes=tie_notes(group),
         confidence_level=confidence_level,
         alternative=alternative,
         **t_rule(group.mean, se, group.kept - 1, alpha, alternative, null=null),
@@ -99,6 +106,7 @@ def yuen(
     method: str = "t",
     subject: str | None = None,
     levels: Any = None,
+    tie_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -124,6 +132,9 @@ def yuen(
     levels : sequence, optional
         With a formula, the first and the second group. By default they stand in category order,
         or else sorted.
+    tie_correction : bool
+        Where trimming leaves 10 or more values of which just two are distinct, Winsorize slightly
+        fewer for the standard error, which is otherwise too small. False is the published test.
     confidence_level : float
         The level of the interval.
     alternative : {"two-sided", "less", "greater"}
@@ -145,7 +156,7 @@ def yuen(
         One row: the first trimmed mean minus the second (also when paired), with the explanatory
         effect size.
     """
-    trim = check_trim(trim)
+    trim, ties = check_trim(trim), check_flag("tie_correction", tie_correction)
     check_choice("method", method, ("t", "bootstrap_t"))
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     b = second_argument(a, b, data)
@@ -153,12 +164,12 @@ def yuen(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
     (values_1, values_2), (label_1, label_2) = samples.values, samples.labels
-    first = trimmed_group(values_1, trim, f"group {label_1!r}")
-    second = trimmed_group(values_2, trim, f"group {label_2!r}")
+    first = trimmed_group(values_1, trim, f"group {label_1!r}", tie_correction=ties)
+    second = trimmed_group(values_2, trim, f"group {label_2!r}", tie_correction=ties)
     pair = f"groups {label_1!r} and {label_2!r}"
     if samples.paired:
-        prepared = [_core.prepare_paired_trimmed(values_1, values_2, trim)]
-        sd = float(prepared[0].evaluate()[1])
+        winsorized = winsorize(np.column_stack(samples.values), (first, second))
+        sd = trimmed_group(winsorized[:, 0] - winsorized[:, 1], 0.0, pair).sd
         if sd <= rounding_noise(first, second):
             raise InputError(
                 f"the standard error is zero: {pair} differ by a constant after Winsorizing"
@@ -173,7 +184,9 @@ def yuen(
         columns = t_rule(estimate, se, df, alpha, alternative)
     else:
         title += " by the bootstrap-t"
-        if not samples.paired:
+        if samples.paired:
+            prepared = [_core.prepare_paired_trimmed(values_1, values_2, trim)]
+        else:
             prepared = [
                 _core.prepare_summary("trimmed_moments", values, (trim,))
                 for values in samples.values
@@ -202,6 +215,7 @@ def yuen(
         effect_size=explanatory_effect_size(samples.values, (first.mean, second.mean), trim),
         confidence_level=confidence_level,
         alternative=alternative,
+        notes=tie_notes(first, second),
         replicates=studentized,
         resampling=record,
         **columns,

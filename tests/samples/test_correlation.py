@@ -53,3 +53,9 @@ def test_perfect_correlation(method):
     assert_allclose(result.estimate, -1)
     assert result.pvalue[0] < 0.001
     assert result.ci_low is None or result.ci_low[0] == -1
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_only_the_classical_methods_default_to_a_test_of_independence(method):
+    closed_form = rr.correlation(X, Y, method=method, n_resamples=50).replicates is None
+    assert closed_form == (method in ("pearson", "spearman", "kendall"))

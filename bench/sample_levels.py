@@ -1,0 +1,278 @@
+"""Simulate how often the sample procedures reject a true hypothesis at the .05 level.
+
+    python bench/sample_levels.py [-k REGEX] [--scale FACTOR] [--workers N]
+
+A full run writes bench/results/sample_levels.csv and prints the tables of docs/sample-levels.md.
+"""
+
+import argparse
+import inspect
+import itertools
+import re
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special
+
+import robreg_core as rr
+from robreg_core import simulate as sim
+
+RESULTS = Path(__file__).parent / "results" / "sample_levels.csv"
+LIMIT = 0.075
+DEPENDENCE = 0.5
+RESAMPLES = 599
+TIES = "5-point scale"
+# Each shape is an increasing transform of the standard normal.
+SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "normal": lambda z: z,
+    "heavy tails": partial(sim.GH(0, 0.2).from_normal, rng=None),
+    "skewed, heavy": partial(sim.GH(0.5, 0.2).from_normal, rng=None),
+    "lognormal": np.expm1,
+    TIES: lambda z: np.round(1.2 * z).clip(-2, 2),
+    "floor": lambda z: z.clip(min=-0.25),
+}
+
+
+def shaped(shape: str, z: np.ndarray) -> np.ndarray:
+    return SHAPES[shape](z)
+
+
+@cache
+def population(shape: str) -> np.ndarray:
+    return shaped(shape, special.ndtri((np.arange(100_001) + 0.5) / 100_001))
+
+
+@cache
+def centre(shape: str, measure: Callable[..., float]) -> float:
+    return round(float(measure(population(shape))), 12)
+
+
+@cache
+def even_odds_shift(shape: str, scales: tuple[float, ...]) -> float:
+    """What to add to the second group so that P(a < b) + P(a = b) / 2 is one half."""
+    a, b = (scale * population(shape) for scale in scales)
+    if scales[0] == scales[1] or shape == TIES:
+        return 0.0
+    return optimize.brentq(lambda shift: rr.superiority(a, b + shift).estimate[0] - 0.5, -9, 9)
+
+
+def samples(
+    sizes: tuple[int, ...],
+    scales: tuple[float, ...],
+    shape: str,
+    rng: np.random.Generator,
+    *,
+    within: int = 1,
+    measure: Callable[..., float] = rr.trimmed_mean,
+) -> tuple[np.ndarray, ...]:
+    """A sample for each scale, with `measure` 0. Each size serves `within` dependent samples."""
+    columns = []
+    for n in sizes:
+        common, *own = rng.standard_normal((within + 1, n))
+        columns += [DEPENDENCE**0.5 * common + (1 - DEPENDENCE) ** 0.5 * z for z in own]
+    return tuple(
+        scale * (shaped(shape, z) - centre(shape, measure))
+        for scale, z in zip(scales, columns, strict=True)
+    )
+
+
+def even_odds(
+    sizes: tuple[int, ...], scales: tuple[float, ...], shape: str, rng: np.random.Generator
+) -> tuple[np.ndarray, ...]:
+    a, b = samples(sizes, scales, shape, rng, measure=np.median)
+    return a, b + even_odds_shift(shape, scales)
+
+
+def factorial(
+    between: tuple[int, ...],
+    within: tuple[int, ...],
+    sizes: tuple[int, ...],
+    scales: tuple[float, ...],
+    shape: str,
+    rng: np.random.Generator,
+) -> tuple[str, dict[str, np.ndarray]]:
+    """Sizes repeat over the between cells, and scales over all the cells."""
+    cells = np.array(list(np.ndindex(*between, *within)))
+    width = int(np.prod(within))
+    sizes = tuple(np.resize(sizes, len(cells) // width))
+    values = samples(sizes, tuple(np.resize(scales, len(cells))), shape, rng, within=width)
+    factors = dict(zip("fgh", cells.repeat(list(map(len, values)), axis=0).T, strict=False))
+    ids = [1000 * (cell // width) + np.arange(len(v)) for cell, v in enumerate(values)]
+    table = {"y": np.concatenate(values), "id": np.concatenate(ids), **factors}
+    return f"y ~ {'*'.join(factors)}", table
+
+
+def uncorrelated(
+    n: int, fan: bool, shape: str, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """With `fan`, x is symmetric and y's spread is |x| + 1, so every correlation is still 0."""
+    z, error = rng.standard_normal((2, n))
+    if not fan:
+        return shaped(shape, z), shaped(shape, error)
+    x = shaped(shape, z) if shape == TIES else z
+    return x, (abs(x) + 1) * shaped(shape, error)
+
+
+class Row(NamedTuple):
+    table: str
+    call: str
+    setting: str
+    procedure: Callable[..., rr.Inference]
+    design: Callable[..., tuple[Any, ...]]
+    runs: int
+
+
+def listed(values: tuple[float, ...]) -> str:
+    return ", ".join(map(str, values))
+
+
+def setting(sizes: tuple[int, ...], scales: tuple[float, ...]) -> str:
+    return f"n {listed(sizes)}" + (f"; sd {listed(scales)}" if len(set(scales)) > 1 else "")
+
+
+def named(function: Callable[..., rr.Inference], **options: Any) -> tuple[str, Any]:
+    shown = ", ".join(f"{key}={value!r}".replace("'", '"') for key, value in options.items())
+    return function.__name__ + (f"({shown})" if shown else ""), partial(function, **options)
+
+
+def sample_rows() -> Iterator[Row]:
+    def row(table: str, call: tuple[str, Any], design: Any, sizes: Any, scales: Any) -> Row:
+        runs = 2000 if re.search("location|quantiles|bootstrap", call[0]) else 4000
+        draw = partial(design, sizes, scales)
+        return Row(table, call[0], setting(sizes, scales), call[1], draw, runs)
+
+    for call, n in itertools.product(
+        [named(rr.trimmed_t_test), named(rr.location_test)], (10, 20, 40)
+    ):
+        yield row("One sample", call, samples, (n,), (1,))
+    independent = [((10, 10), (1, 1)), ((20, 20), (1, 1)), ((10, 20), (4, 1)), ((20, 40), (4, 1))]
+    for call, design, settings in [
+        (named(rr.yuen), samples, independent),
+        (named(rr.yuen, tie_correction=False), samples, independent[3:]),
+        (named(rr.yuen, method="bootstrap_t"), samples, independent[3:]),
+        (named(rr.yuen, trim=0), partial(samples, measure=np.mean), independent[3:]),
+        (named(rr.compare_locations), samples, independent),
+        (
+            named(rr.compare_locations, statistic="median"),
+            partial(samples, measure=np.median),
+            independent[3:],
+        ),
+        (
+            named(rr.compare_quantiles),
+            samples,
+            [(n, (1, 1)) for n in [(20, 20), (20, 40), (30, 120)]],
+        ),
+        (named(rr.compare_quantiles, tie_correction=False), samples, [((30, 120), (1, 1))]),
+        (named(rr.compare_quantiles, q=0.9), samples, [((20, 20), (1, 1)), ((40, 40), (1, 1))]),
+        (named(rr.superiority), even_odds, independent),
+        (named(rr.superiority, method="brunner_munzel"), even_odds, independent[3:]),
+    ]:
+        for sizes, scales in settings:
+            yield row("Two independent groups", call, design, sizes, scales)
+    dependent = [((10,), (1, 1)), ((20,), (1, 1)), ((20,), (4, 1))]
+    for function, settings in [
+        (rr.yuen, dependent),
+        (rr.compare_locations, dependent),
+        (rr.compare_quantiles, dependent[1:2]),
+    ]:
+        for sizes, scales in settings:
+            call = named(function, paired=True)
+            yield row("Two dependent groups", call, partial(samples, within=2), sizes, scales)
+
+
+def factorial_rows() -> Iterator[Row]:
+    equal, unequal = ((20,), (1,)), ((20, 40), (4, 1))
+    for function, between, within, settings in [
+        (rr.trimmed_anova, (4,), (), [((10,), (1,)), equal, unequal]),
+        (rr.trimmed_anova, (3, 2), (), [equal, unequal]),
+        (rr.trimmed_anova, (2, 2, 2), (), [unequal]),
+        (rr.trimmed_anova, (), (4,), [equal, ((20,), (4, 1, 1, 1))]),
+        (rr.trimmed_anova, (), (2, 3), [equal, ((20,), (4, 1))]),
+        (rr.trimmed_anova, (2,), (3,), [equal, ((20, 40), (4, 4, 4, 1, 1, 1))]),
+        (rr.trimmed_anova, (3,), (4,), [equal]),
+        (rr.trimmed_anova, (2,), (2, 3), [equal]),
+        (rr.pairwise, (4,), (), [((10,), (1,)), equal, unequal]),
+        (rr.pairwise, (), (4,), [((10,), (1,)), equal]),
+    ]:
+        parts = {"between": between, "within": within}
+        layout = ", ".join(f"{' x '.join(map(str, v))} {k}" for k, v in parts.items() if v)
+        procedure = partial(function, subject="id" if within else None)
+        for sizes, scales in settings:
+            design = partial(factorial, between, within, sizes, scales)
+            text = f"{layout}; {setting(sizes, scales)}"
+            yield Row("Many groups", function.__name__, text, procedure, design, 1500)
+
+
+def correlation_rows() -> Iterator[Row]:
+    robust, classical = ["winsorized", "percentage_bend"], ["pearson", "spearman", "kendall"]
+    calls = [(named(rr.correlation), 600)]
+    calls += [(named(rr.correlation, method=method), 1500) for method in robust]
+    calls += [(named(rr.correlation, method=method, bootstrap=False), 3000) for method in robust]
+    calls += [(named(rr.correlation, method=method), 3000) for method in classical]
+    for ((call, procedure), runs), fan in itertools.product(calls, [False, True]):
+        design = partial(uncorrelated, 30, fan)
+        yield Row("Correlation", call, "n 30" + "; fan" * fan, procedure, design, runs)
+
+
+def measure(row: Row, shape: str, scale: float, workers: int | None) -> dict[str, Any]:
+    resamples = "n_resamples" in inspect.signature(row.procedure).parameters
+    study = sim.run(
+        partial(row.design, shape),
+        row.procedure,
+        n_replications=round(row.runs * scale),
+        rng=zlib.crc32(f"{row.setting} {shape}".encode()),
+        workers=workers,
+        **({"n_resamples": RESAMPLES} if resamples else {}),
+    )
+    level, se = study.any_rejection_rate, study.any_rejection_rate_se
+    if row.call.startswith("trimmed_anova"):  # Each effect is a test of its own.
+        worst = study.rejection_rate.argmax()
+        level, se = study.rejection_rate[worst], study.rejection_rate_se[worst]
+    return {
+        **{key: getattr(row, key) for key in ("table", "call", "setting")},
+        "shape": shape,
+        "level": round(level, 4),
+        "se": round(se, 4),
+        "runs": study.n_replications,
+        "refused": study.n_failed,
+    }
+
+
+def markdown_row(cells: list[dict[str, Any]]) -> str:
+    levels = [f"{cell['level']:.3f}".removeprefix("0") for cell in cells]
+    marked = [
+        f"**{text}**" if cell["level"] - 2 * cell["se"] > LIMIT else text
+        for text, cell in zip(levels, cells, strict=True)
+    ]
+    return "| " + " | ".join([f"`{cells[0]['call']}`", cells[0]["setting"], *marked]) + " |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-k", default="", help="only the rows whose call or setting matches")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of runs")
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", rr.RobregWarning)  # Refused samples are counted instead.
+    rows = [*sample_rows(), *factorial_rows(), *correlation_rows()]
+    chosen = [row for row in rows if re.search(options.k, f"{row.call} {row.setting}")]
+    results = []
+    for table, members in itertools.groupby(chosen, key=lambda row: row.table):
+        print(f"\n### {table}\n\n| call | setting | {' | '.join(SHAPES)} |")
+        print("|---" * (2 + len(SHAPES)) + "|")
+        for row in members:
+            cells = [measure(row, shape, options.scale, options.workers) for shape in SHAPES]
+            print(markdown_row(cells), flush=True)
+            results += cells
+    if not options.k and options.scale >= 1:
+        pd.DataFrame(results).to_csv(RESULTS, index=False)
+
+
+if __name__ == "__main__":
+    main()
