@@ -3,7 +3,7 @@
 #pragma once
 
 #include <array>
-#include <cstring>
+#include <type_traits>
 
 #include "numeric/basics.hpp"
 
@@ -13,44 +13,51 @@
 #define ROBREG_INLINE inline
 #endif
 
-// Before a plain loop over lanes: GCC would unroll it first, and then fail to vectorise it.
-#if defined(__GNUC__) && !defined(__clang__)
-#define ROBREG_LANES _Pragma("GCC unroll 1")
-#else
-#define ROBREG_LANES
-#endif
-
 namespace robreg {
 
-struct Pack {
-  static constexpr size_t size = 4;
-#if defined(__GNUC__) && !defined(ROBREG_PLAIN_PACK)
-  using Lanes = double __attribute__((vector_size(32), aligned(8)));
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define ROBREG_LANEWISE(expression) \
-  Pack result;                      \
-  result.lanes = expression;        \
-  return result
+// Other compilers get plain loops over the lanes.
+#if defined(__GNUC__) && !defined(ROBREG_PLAIN_LANES)
+#define ROBREG_LANE_TYPE(Element, count) \
+  Element __attribute__((vector_size(32), aligned(alignof(Element)), may_alias))
 #define ROBREG_LANE(pack) (pack).lanes
+#define ROBREG_IN_MEMORY(Type, pointer) (*reinterpret_cast<Type*>(pointer))
+#define ROBREG_EACH_LANE
 #else
-  using Lanes = std::array<double, size>;
-#define ROBREG_LANEWISE(expression)                                     \
-  Pack result;                                                          \
-  for (size_t l = 0; l < Pack::size; ++l) result.lanes[l] = expression; \
-  return result
+#define ROBREG_LANE_TYPE(Element, count) std::array<Element, count>
 #define ROBREG_LANE(pack) (pack).lanes[l]
+#define ROBREG_IN_MEMORY(Type, pointer) (pointer)[l]
+#define ROBREG_EACH_LANE for (size_t l = 0; l < std::tuple_size_v<Lanes>; ++l)
 #endif
 
-  Lanes lanes;
+#define ROBREG_LANEWISE(Type, expression)              \
+  Type result;                                         \
+  ROBREG_EACH_LANE ROBREG_LANE(result) = (expression); \
+  return result
 
-  ROBREG_INLINE Pack() : lanes{} {}
-  ROBREG_INLINE Pack(double value) : lanes{value, value, value, value} {}
-
-  ROBREG_INLINE static Pack load(const double* from) {
-    Pack pack;
-    std::memcpy(&pack.lanes, from, sizeof(Lanes));
-    return pack;
+/// What packs of any element share.
+#define ROBREG_PACK_BASICS(Type, Element, count)                       \
+  static constexpr size_t size = count;                                \
+  using Lanes = ROBREG_LANE_TYPE(Element, count);                      \
+  Lanes lanes{};                                                       \
+  ROBREG_INLINE Type() {}                                              \
+  ROBREG_INLINE Type(Element value) {                                  \
+    std::array<Element, count> copies;                                 \
+    copies.fill(value);                                                \
+    *this = load(copies.data());                                       \
+  }                                                                    \
+  ROBREG_INLINE static Type load(const Element* from) {                \
+    ROBREG_LANEWISE(Type, ROBREG_IN_MEMORY(const Lanes, from));        \
+  }                                                                    \
+  ROBREG_INLINE void store(Element* to) const {                        \
+    ROBREG_EACH_LANE ROBREG_IN_MEMORY(Lanes, to) = ROBREG_LANE(*this); \
+  }                                                                    \
+  ROBREG_INLINE friend Type operator+(const Type& a, const Type& b) {  \
+    ROBREG_LANEWISE(Type, ROBREG_LANE(a) + ROBREG_LANE(b));            \
   }
+
+struct Pack {
+  ROBREG_PACK_BASICS(Pack, double, 4)
+
   /// The pack at `i` of an array that is not padded, filled up with `beyond`.
   ROBREG_INLINE static Pack load(const double* array, size_t i, size_t length, double beyond) {
     if (i + size <= length) return load(array + i);
@@ -59,7 +66,6 @@ struct Pack {
                        i + 2 < length ? array[i + 2] : beyond, beyond};
     return pack;
   }
-  ROBREG_INLINE void store(double* to) const { std::memcpy(to, &lanes, sizeof(Lanes)); }
 
   [[nodiscard]] ROBREG_INLINE double sum() const {
     return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
@@ -69,35 +75,53 @@ struct Pack {
     const double odd = lanes[1] < lanes[3] ? lanes[1] : lanes[3];
     return even < odd ? even : odd;
   }
+
+  ROBREG_INLINE friend Pack operator-(const Pack& a, const Pack& b) {
+    ROBREG_LANEWISE(Pack, ROBREG_LANE(a) - ROBREG_LANE(b));
+  }
+  ROBREG_INLINE friend Pack operator*(const Pack& a, const Pack& b) {
+    ROBREG_LANEWISE(Pack, ROBREG_LANE(a) * ROBREG_LANE(b));
+  }
+  ROBREG_INLINE friend Pack operator/(const Pack& a, const Pack& b) {
+    ROBREG_LANEWISE(Pack, ROBREG_LANE(a) / ROBREG_LANE(b));
+  }
+  ROBREG_INLINE friend Pack operator-(const Pack& a) { ROBREG_LANEWISE(Pack, -ROBREG_LANE(a)); }
+
+  /// a < b ? yes : no
+  ROBREG_INLINE friend Pack if_less(const Pack& a, const Pack& b, const Pack& yes, const Pack& no) {
+    ROBREG_LANEWISE(Pack, ROBREG_LANE(a) < ROBREG_LANE(b) ? ROBREG_LANE(yes) : ROBREG_LANE(no));
+  }
+  /// a <= b ? yes : no
+  ROBREG_INLINE friend Pack if_at_most(const Pack& a, const Pack& b, const Pack& yes,
+                                       const Pack& no) {
+    ROBREG_LANEWISE(Pack, ROBREG_LANE(a) <= ROBREG_LANE(b) ? ROBREG_LANE(yes) : ROBREG_LANE(no));
+  }
 };
 
-ROBREG_INLINE Pack operator+(const Pack& a, const Pack& b) {
-  ROBREG_LANEWISE(ROBREG_LANE(a) + ROBREG_LANE(b));
-}
-ROBREG_INLINE Pack operator-(const Pack& a, const Pack& b) {
-  ROBREG_LANEWISE(ROBREG_LANE(a) - ROBREG_LANE(b));
-}
-ROBREG_INLINE Pack operator*(const Pack& a, const Pack& b) {
-  ROBREG_LANEWISE(ROBREG_LANE(a) * ROBREG_LANE(b));
-}
-ROBREG_INLINE Pack operator/(const Pack& a, const Pack& b) {
-  ROBREG_LANEWISE(ROBREG_LANE(a) / ROBREG_LANE(b));
-}
-ROBREG_INLINE Pack operator-(const Pack& a) { ROBREG_LANEWISE(-ROBREG_LANE(a)); }
+/// Sixteen short integers, which a processor compares as fast as four doubles.
+struct Keys {
+  ROBREG_PACK_BASICS(Keys, std::int16_t, 16)
 
-/// a < b ? yes : no
-ROBREG_INLINE Pack if_less(const Pack& a, const Pack& b, const Pack& yes, const Pack& no = {}) {
-  ROBREG_LANEWISE(ROBREG_LANE(a) < ROBREG_LANE(b) ? ROBREG_LANE(yes) : ROBREG_LANE(no));
-}
-/// a <= b ? yes : no
-ROBREG_INLINE Pack if_at_most(const Pack& a, const Pack& b, const Pack& yes, const Pack& no = {}) {
-  ROBREG_LANEWISE(ROBREG_LANE(a) <= ROBREG_LANE(b) ? ROBREG_LANE(yes) : ROBREG_LANE(no));
-}
+  /// a < b ? yes : 0
+  ROBREG_INLINE friend Keys if_less(const Keys& a, const Keys& b, const Keys& yes) {
+    ROBREG_LANEWISE(Keys, ROBREG_LANE(a) < ROBREG_LANE(b) ? ROBREG_LANE(yes) : ROBREG_LANE(result));
+  }
+};
 
+#undef ROBREG_PACK_BASICS
 #undef ROBREG_LANEWISE
+#undef ROBREG_EACH_LANE
+#undef ROBREG_IN_MEMORY
 #undef ROBREG_LANE
+#undef ROBREG_LANE_TYPE
 
 ROBREG_INLINE void operator+=(Pack& a, const Pack& b) { a = a + b; }
+ROBREG_INLINE Pack if_less(const Pack& a, const Pack& b, const Pack& yes) {
+  return if_less(a, b, yes, Pack());
+}
+ROBREG_INLINE Pack if_at_most(const Pack& a, const Pack& b, const Pack& yes) {
+  return if_at_most(a, b, yes, Pack());
+}
 /// Both give b where a is NaN.
 ROBREG_INLINE Pack min(const Pack& a, const Pack& b) { return if_less(a, b, a, b); }
 ROBREG_INLINE Pack max(const Pack& a, const Pack& b) { return if_less(b, a, a, b); }
@@ -137,6 +161,9 @@ template <class Kernel>
 /// Runs a lambda, compiled for the best instructions that this processor has.
 template <class Kernel>
 auto vectorised(Kernel kernel) {
+  // The two instruction sets would return a pack in different registers.
+  static_assert(!std::is_same_v<decltype(kernel()), Pack> &&
+                !std::is_same_v<decltype(kernel()), Keys>);
 #ifdef ROBREG_HAS_AVX2
   if (avx2_in_use()) return run_with_avx2(kernel);
 #endif

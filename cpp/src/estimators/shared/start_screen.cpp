@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "numeric/interrupt.hpp"
+#include "numeric/linear_algebra.hpp"
 #include "numeric/special.hpp"
 
 namespace robreg {
@@ -11,6 +12,7 @@ namespace {
 
 // Gross values are capped, so that a product of them with a zero weight is zero and not NaN.
 constexpr double gross = 1e100;
+constexpr int largest_finite_key = 0x7f7f;
 
 /// Solves, in each lane, the system whose lower triangle is followed by its right side as row k.
 /// An unknown that the others make redundant gets 0.
@@ -61,16 +63,39 @@ void StartScreen::run(const Sample& sample, ElementalFits& starts, const ScreenL
     order_.resize(kept / lane_count * lane_count);
   }
 
-  Vector coef(k_);
+  improved_.resize(order_.size() * k_);
+  scores_.resize(order_.size());
   for (size_t first = 0; first < order_.size(); first += lane_count) {
     set_block(all, block_at(first));
     const LaneValues scores = improve();
     for (size_t lane = 0; lane < block_at(first).size(); ++lane) {
-      if (!best.admits(scores[lane])) continue;
-      for (size_t j = 0; j < k_; ++j) coef[j] = coef_[j * lane_count + lane];
-      if (std::isfinite(coef[0])) best.offer(scores[lane], coef);
+      for (size_t j = 0; j < k_; ++j)
+        improved_[(first + lane) * k_ + j] = coef_[j * lane_count + lane];
+      scores_[first + lane] = std::isfinite(coef_[lane] + scores[lane]) ? scores[lane] : infinity;
     }
   }
+  work_.sorter.sort(scores_, order_);
+  for (const Index start : order_) {
+    if (std::isinf(scores_[start]) || !best.admits(scores_[start])) break;
+    const Values coef(&improved_[start * k_], k_);
+    // The best starts tend to share one basin, and one of them is enough.
+    const double radius = loss_.cutoff > 0 ? 0.15 * std::sqrt(scores_[start]) : 0;
+    const auto near = [&](const Candidate& other) {
+      return within(radius, coef, other.parameters);
+    };
+    if (std::ranges::none_of(best.entries, near)) best.offer(scores_[start], coef);
+  }
+}
+
+/// Whether two fits differ by less than the radius, on average over a few rows.
+bool StartScreen::within(double radius, Values coef, Values other) const {
+  constexpr size_t probes = 8;
+  double room_left = probes * radius;
+  for (size_t probe = 0; probe < probes && room_left > 0; ++probe) {
+    const double* row = &table_[probe * rows_ / probes * (k_ + 2)];
+    room_left -= std::abs(dot(row, coef.data(), k_) - dot(row, other.data(), k_));
+  }
+  return room_left > 0;
 }
 
 void StartScreen::load(const Sample& sample) {
@@ -79,7 +104,7 @@ void StartScreen::load(const Sample& sample) {
   total_ = sample.total;
   least_square_ = square(sample.zero());
   table_.resize(rows_ * (k_ + 2));
-  key_weights_.resize(rows_);
+  key_weights_.assign(rows_ + 1, 0);
   const double per_weight = std::min(1.0, 30000 / total_);
   double key_total = 0;
   for (size_t i = 0; i < rows_; ++i) {
@@ -91,7 +116,7 @@ void StartScreen::load(const Sample& sample) {
   room(coef_, k_ * lane_count);
   room(residuals_, rows_ * lane_count);
   room(weights_, rows_ * lane_count);
-  room(keys_, rows_ * lane_count);
+  room(keys_, (rows_ + 1) * lane_count);
   room(gram_, (k_ + 1) * k_ * lane_count);
 }
 
@@ -136,39 +161,33 @@ void StartScreen::find_residuals() {
 
 /// For each lane, a bound just above the smallest squared residuals of weight `loss_.kept`.
 LaneValues StartScreen::squared_quantiles() {
-  using Keys = std::array<std::int16_t, lane_count>;
-  const Keys found =
+  const auto found =
       vectorised([rows = rows_, per_unit = per_unit_, residuals = residuals_.data(),
                   keys = keys_.data(), weights = key_weights_.data(), kept = kept_keys_] {
         for (size_t i = 0; i < rows * lane_count; ++i) {
-          const double scaled = square(residuals[i]) * per_unit;
-          const auto coarse = static_cast<float>(scaled < 1e38 ? scaled : 1e38);
-          keys[i] = static_cast<std::int16_t>(std::bit_cast<std::int32_t>(coarse) >> 16);
+          const auto coarse = static_cast<float>(square(residuals[i]) * per_unit);
+          keys[i] = static_cast<std::int16_t>(std::bit_cast<std::uint32_t>(coarse) << 1U >> 17U);
         }
         // Bit by bit, the largest key with less than the kept weight below it.
-        Keys key{};
-        for (int bit = 1 << 14; bit > 0; bit >>= 1) {
-          Keys trial;
-          Keys below{};
-          ROBREG_LANES
-          for (size_t l = 0; l < lane_count; ++l)
-            trial[l] = static_cast<std::int16_t>(key[l] | bit);
-          for (size_t i = 0; i < rows; ++i) {
-            const std::int16_t weight = weights[i];
-            ROBREG_LANES
-            for (size_t l = 0; l < lane_count; ++l) {
-              below[l] = static_cast<std::int16_t>(
-                  below[l] + (keys[i * lane_count + l] < trial[l] ? weight : 0));
-            }
+        Keys key;
+        for (std::int16_t bit = 1 << 14; bit > 0; bit /= 2) {
+          const Keys trial = key + bit;
+          Keys even;
+          Keys odd;
+          for (size_t i = 0; i < rows; i += 2) {
+            even = even + if_less(Keys::load(keys + i * lane_count), trial, weights[i]);
+            odd = odd + if_less(Keys::load(keys + (i + 1) * lane_count), trial, weights[i + 1]);
           }
-          ROBREG_LANES
-          for (size_t l = 0; l < lane_count; ++l) key[l] = below[l] < kept ? trial[l] : key[l];
+          key = key + if_less(even + odd, kept, bit);
         }
-        return key;
+        std::array<std::int16_t, lane_count> result;
+        key.store(result.data());
+        return result;
       });
   LaneValues limits;
   for (size_t l = 0; l < lane_count; ++l) {
-    limits[l] = std::max(std::bit_cast<float>((found[l] + 1) << 16) / per_unit_, least_square_);
+    const int above = std::min(found[l] + 1, largest_finite_key);
+    limits[l] = std::max(std::bit_cast<float>(above << 16) / per_unit_, least_square_);
   }
   return limits;
 }

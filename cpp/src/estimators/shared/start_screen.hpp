@@ -32,6 +32,7 @@ class StartScreen {
   void weigh_by_bisquare(LaneValues& variances, bool newton);
   void step();
   LaneValues improve();
+  [[nodiscard]] bool within(double radius, Values coef, Values other) const;
 
   ScreenLoss loss_{};
   size_t rows_ = 0;
@@ -51,6 +52,7 @@ class StartScreen {
   Vector gram_;
 
   Vector starts_;
+  Vector improved_;
   Vector scores_;
   std::vector<Index> order_;
   Residuals plain_residuals_;

@@ -1,0 +1,39 @@
+# Times one peer for each line on standard input: its name, a file of doubles, and their shape.
+# The file holds data sets one after another, each by column with the response last.
+suppressMessages({library(robustbase); library(robslopes); library(quantreg); library(WRS2)})
+options(warn = -1)
+control <- lmrob.control()
+two_samples <- function(d) data.frame(y = d$y, g = factor(d$x[, 1]))
+
+# Each gives the numbers from which its objective follows.
+peers <- list(
+  "robslopes::TheilSen" = function(d) TheilSen(d$x[, 1], d$y, verbose = FALSE)$slope,
+  "robslopes::RepeatedMedian" = function(d) RepeatedMedian(d$x[, 1], d$y, verbose = FALSE)$slope,
+  "lmrob.fit" = function(d) lmrob.fit(d$z, d$y, control = control, bare.only = TRUE)$scale,
+  "ltsReg" = function(d) ltsReg(d$x, d$y, mcd = FALSE)$raw.coefficients,
+  "rq.fit" = function(d) rq.fit(d$z, d$y)$coefficients,
+  "rq.fit(pfn)" = function(d) rq.fit(d$z, d$y, method = "pfn")$coefficients,
+  "qcomhd" = function(d) qcomhd(y ~ g, two_samples(d), q = c(.1, .25, .5, .75, .9), nboot = 1999)[[1]]$q,
+  "pb2gen" = function(d) pb2gen(y ~ g, two_samples(d), est = "mom", nboot = 1999)$test,
+  "yuenbt" = function(d) yuenbt(y ~ g, two_samples(d), nboot = 1999)$test
+)
+
+input <- file("stdin", "r")
+while (length(line <- readLines(input, 1))) {
+  request <- strsplit(line, "\t")[[1]]
+  shape <- as.integer(request[3:5])
+  values <- array(readBin(request[2], "double", prod(shape)), shape)
+  sets <- lapply(seq_len(shape[3]), function(b) {
+    x <- matrix(values[, -shape[2], b], shape[1])
+    list(x = x, z = cbind(1, x), y = values[, shape[2], b])
+  })
+  peer <- peers[[request[1]]]
+  set.seed(1)
+  gc()
+  start <- Sys.time()
+  answers <- try(lapply(sets, peer), silent = TRUE)
+  seconds <- as.numeric(Sys.time() - start, units = "secs")
+  if (inherits(answers, "try-error")) seconds <- answers <- NaN
+  cat("ANSWER", sprintf("%.17g", c(seconds, unlist(answers))), "\n")
+  flush(stdout())
+}
