@@ -70,6 +70,11 @@ class Estimator:
         options = {key: value for key, value in vars(self).items() if value is not None}
         return _core.Estimator(self.name, options)
 
+    def __str__(self) -> str:
+        """The name alone if that says it all."""
+        default = _BY_NAME.get(self.name)
+        return self.name if default and default() == self else repr(self)
+
     def _keep(self, field: str, checked: object) -> None:
         object.__setattr__(self, field, checked)
 

@@ -17,6 +17,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Rows: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
+LARGEST = 1e250
 _NUMBERS = (float, int, np.bool_, Real, Decimal)
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
@@ -97,13 +98,21 @@ def as_floats(values: Any, name: str) -> Floats:
                 array = array.astype(np.float64)
         except OverflowError:
             raise InputError(f"{name} has a value too large to be a finite float") from None
-    infinite = np.isinf(array)
-    if np.count_nonzero(infinite):
-        raise InputError(
-            f"{name} has an infinite value in row {np.argwhere(infinite)[0, 0]}; "
-            "correct it, or set it to NaN to leave the row out"
-        )
+    _check_magnitude(array, name)
     return array
+
+
+def _check_magnitude(array: Floats, name: str) -> None:
+    """Leave room to add and to divide values without overflow."""
+    largest = np.fmax.reduce(np.abs(array), axis=None, initial=0.0)
+    if largest > LARGEST:
+        row = np.argwhere(np.abs(array) == largest)[0, 0]
+        what = "an infinite value" if np.isinf(largest) else f"a value beyond {LARGEST:g}"
+        raise InputError(
+            f"{name} has {what} in row {row}; correct it, or set it to NaN to leave the row out"
+        )
+    if 0 < largest < 1 / LARGEST:
+        raise InputError(f"all values of {name} are smaller than {1 / LARGEST:g}; rescale them")
 
 
 def as_vector(values: Any, name: str) -> Floats:
@@ -133,8 +142,10 @@ def misread_numbers(array: NDArray[Any], name: str) -> str | None:
         return None
     for row, value in enumerate(cells):
         if isinstance(value, str) and not is_missing(value) and not _parses(value):
-            if looks_numeric(value):
-                cure = "read the file with its decimal= and thousands= marks, and without units"
+            if looks_numeric(value) and "," in value:
+                cure = "read the file with its decimal= and thousands= marks"
+            elif looks_numeric(value):
+                cure = "write it as a plain number, with no unit and a leading '-' if negative"
             else:
                 cure = "correct it, or list it in na_values= when you read the file"
             row //= cells.size // len(array)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robreg_core._input.arrays import Floats, as_vector
+from robreg_core._input.arrays import LARGEST, Floats, as_vector
 from robreg_core._input.rows import check_lengths
 from robreg_core._input.tables import Table
 from robreg_core.errors import InputError
@@ -144,8 +144,8 @@ def read_response(formula: Formula, table: Table) -> Floats:
 
 def require_finite(matrix: Floats, names: Sequence[str], rows: Any) -> None:
     """Refuse a transform such as log(0), whose rows are not missing at random."""
-    if not np.isfinite(matrix).all():
-        row, column = np.argwhere(~np.isfinite(matrix))[0]
+    if not (usable := np.abs(matrix) <= LARGEST).all():
+        row, column = np.argwhere(~usable)[0]
         raise InputError(f"{names[column]} is infinite or undefined in row {rows[row]}")
 
 

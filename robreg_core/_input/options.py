@@ -45,7 +45,7 @@ def check_number(
 ) -> float:
     """A number between `low` and `high`. `ends` is "()", "[)", "(]" or "[]"."""
     if type(value) is float or (isinstance(value, Real) and not isinstance(value, bool)):
-        number = float(value)
+        number = math.nan if isinstance(value, int) and value.bit_length() > 1023 else float(value)
         above = number >= low if ends[0] == "[" else number > low
         below = number <= high if ends[1] == "]" else number < high
         if above and below:

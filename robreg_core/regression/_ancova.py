@@ -26,6 +26,7 @@ from robreg_core._input import (
     alpha_of,
     check_alternative,
     check_choice,
+    check_flag,
     check_number,
     check_trim,
     read_grouped_regression,
@@ -45,6 +46,9 @@ from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.results import Inference
 
 _TITLES = {"yuen": "Yuen's test", "bootstrap_t": "bootstrap-t"}
+_TIE_NOTE = (
+    "Ties: some neighbourhoods were Winsorized less for the standard error (tie_correction)."
+)
 
 
 class _Neighbourhood(NamedTuple):
@@ -65,6 +69,7 @@ def ancova(
     trim: float = 0.2,
     method: str = "yuen",
     adjust: str = "smm",
+    tie_correction: bool = True,
     drop_leverage: bool = False,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
@@ -91,6 +96,8 @@ def ancova(
     method : {"yuen", "bootstrap_t"}
     adjust : {"smm", "hochberg", "none"}
         How the p-values and intervals are made to hold for all points together.
+    tie_correction : bool
+        As in `yuen`.
     confidence_level, alternative, n_resamples, rng, workers, progress
         As in `Fit.infer`.
     nan_policy : {"omit", "raise"}
@@ -105,6 +112,7 @@ def ancova(
     span, trim = check_number("span", span, 0), check_trim(trim)
     check_choice("method", method, _TITLES)
     check_choice("adjust", adjust, ("smm", "hochberg", "none"))
+    tie_correction = check_flag("tie_correction", tie_correction)
     sample = read_grouped_regression(x, y, group, data=data, levels=levels, nan_policy=nan_policy)
     predictors = sample.predictors
     if len(predictors.names) > 1 or not predictors.is_one_number:
@@ -125,7 +133,7 @@ def ancova(
             f"span={span:g}; raise span, give at=, or use compare_lines"
         )
     labels = predictors.labels(points)
-    pairs = _neighbourhoods(sample, points, labels, radii, trim)
+    pairs = _neighbourhoods(sample, points, labels, radii, trim, tie_correction)
     if at is not None:
         warn_of_extrapolation(sample, points)
         _warn_of_few_neighbours(pairs, labels)
@@ -163,6 +171,7 @@ def ancova(
         adjust=adjust,
         replicates=replicates,
         resampling=run,
+        notes=[_TIE_NOTE] * any(part.trimmed.tie_corrected for pair in pairs for part in pair),
         figures={
             "smooths": partial(_figures.draw_smooths, sample, radii, trim),
             "difference": partial(_figures.draw_difference, sample),
@@ -173,7 +182,12 @@ def ancova(
 
 
 def _neighbourhoods(
-    data: RegressionData, points: Points, labels: list[str], radii: list[float], trim: float
+    data: RegressionData,
+    points: Points,
+    labels: list[str],
+    radii: list[float],
+    trim: float,
+    ties: bool,
 ) -> list[list[_Neighbourhood]]:
     pairs = []
     for z, label in zip(points.x[:, 0], labels, strict=True):
@@ -181,7 +195,11 @@ def _neighbourhoods(
         for group, radius in zip(data.groups, radii, strict=True):
             near = np.abs(group.x[:, 0] - z) <= radius
             y, name = group.y[near], f"group {group.label!r} at {label} (change at or span)"
-            pair.append(_Neighbourhood(y, group.rows[near], trimmed_group(y, trim, name)))
+            pair.append(
+                _Neighbourhood(
+                    y, group.rows[near], trimmed_group(y, trim, name, tie_correction=ties)
+                )
+            )
         pairs.append(pair)
     return pairs
 

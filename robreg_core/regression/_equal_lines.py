@@ -11,6 +11,7 @@ from robreg_core.estimators import EstimatorLike, resolve_estimator
 from robreg_core.regression._groups import fit_groups
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._model import coefficient_noise
+from robreg_core.regression._ties import variance_inflation
 from robreg_core.results import Inference
 
 
@@ -24,6 +25,7 @@ def equal_lines_test(
     slopes_only: bool = False,
     estimator: EstimatorLike = "theil_sen",
     method: str | None = None,
+    tie_correction: bool = True,
     drop_leverage: bool = False,
     n_resamples: int = 1999,
     rng: Rng = None,
@@ -43,6 +45,8 @@ def equal_lines_test(
         The groups to compare; by default all.
     slopes_only : bool
         Let the intercepts differ, and so test that the lines are parallel.
+    tie_correction : bool
+        As in `compare_lines`, with one factor for all the covariances.
     n_resamples, rng, workers, progress
         As in `Fit.infer`.
     nan_policy : {"omit", "raise"}
@@ -54,6 +58,7 @@ def equal_lines_test(
     """
     chosen = resolve_estimator(estimator)
     slopes_only = check_flag("slopes_only", slopes_only)
+    tie_correction = check_flag("tie_correction", tie_correction)
     sample = read_grouped_regression(
         x, y, group, data=data, levels=levels, nan_policy=nan_policy, exactly_two=False
     )
@@ -72,15 +77,23 @@ def equal_lines_test(
             for part, variation in zip(sample.groups, fits.variation, strict=True)
         ]
     )
+    if np.linalg.cond(weights.sum(axis=0)) > 1e14:
+        raise InputError(
+            "the groups' covariances are singular or differ too much in size to be combined; "
+            "look for a gross outlier, such as a code for missing values"
+        )
     coefs = np.array([fit.coef for fit in fits.fits])
     statistic = float(_wald(weights, ((coefs - coefs[0]) @ tested.T)[:, None])[0])
     rest = np.eye(len(tested)) - np.linalg.solve(weights.sum(axis=0), weights)
     traces = np.einsum("gij,gji->g", rest, rest) + np.einsum("gii->g", rest) ** 2
     correction = float(traces @ [0.5 / (len(part.y) - 1) for part in sample.groups])
     df = len(tested) * (len(coefs) - 1)
-    replicates = None
+    replicates, inflation = None, 1.0
     if fits.run:
         replicates = _wald(weights, (np.array(fits.variation) - coefs[:, None]) @ tested.T)[:, None]
+        if tie_correction and fits.moves_in_steps():
+            inflation = float(variance_inflation(replicates, df)[0])
+            statistic, replicates = statistic / inflation, replicates / inflation
     return Inference(
         fits.title(f"Test of one regression of {sample.response} in {len(coefs)} groups"),
         ["equal slopes" if slopes_only else "equal lines"],
@@ -89,7 +102,7 @@ def equal_lines_test(
         pvalue=johansen_chi2(statistic, df, correction),
         replicates=replicates,
         figures=fits.figures(),
-        **fits.report(),
+        **fits.report(tie_corrected=inflation > 1),
     )
 
 
@@ -102,7 +115,7 @@ def _precision(root: Floats, label: str) -> Floats:
             "is zero, as when most rows lie exactly on the fit. With tied outcomes, try "
             "estimator='theil_sen_hd' or 'ols'"
         )
-    precision: Floats = directions / lengths**2 @ directions.T
+    precision: Floats = (directions / lengths) @ (directions / lengths).T
     return precision
 
 

@@ -68,7 +68,7 @@ def _draw_groups(
     for index, group in enumerate(data.leverage):
         if group.y.size:
             ax.plot(group.variables[:, 0], group.y, **group_style(index).points)
-            (crosses,) = ax.plot(group.variables[:, 0], group.y, **dict(MARKED, ms=10))
+            (crosses,) = ax.plot(group.variables[:, 0], group.y, **MARKED)
             marks.append((crosses, "dropped leverage point"))
     _finish(ax, legend + marks)
     label_axes(ax, data.predictors.variables[0], data.response)
@@ -129,7 +129,7 @@ def draw_fitted_values(data: RegressionData, fit: Solution, result: Inference, a
         max(*ax.get_ylim(), *result.estimate) + np.ptp(ax.get_ylim()),
     )
     ax.vlines(result.at, *limits, color=style.color, lw=2.5, zorder=4)
-    ax.plot(result.at, result.estimate, **dict(style.points, ms=7), zorder=5)
+    ax.plot(result.at, result.estimate, **style.points, zorder=5)
     ax.set_title(f"Fitted values with {interval_caption(result)}", fontsize="medium")
 
 

@@ -16,6 +16,7 @@ from robreg_core.regression._covariance import gram_root, hc_influence
 from robreg_core.regression._infer import METHOD_TITLES
 from robreg_core.regression._leverage import leverage_notes
 from robreg_core.regression._model import Solution, solve
+from robreg_core.regression._ties import TIE_NOTE, is_heavily_tied
 from robreg_core.results import Figure
 
 _SMALL_GROUP = 20
@@ -53,16 +54,22 @@ class GroupFits(NamedTuple):
         matched = self.run or self.data.paired
         return self.root(first - second if matched else np.concatenate([first, second]))
 
-    def title(self, what: str) -> str:
-        kind = "dependent groups, " * self.data.paired
-        return f"{what}: {self.estimator}, {kind}{METHOD_TITLES[self.method]}"
+    def moves_in_steps(self) -> bool:
+        """Whether tied outcomes can make the replicates lumpy. Least squares moves smoothly."""
+        tied = map(is_heavily_tied, self.data.groups, self.fits)
+        return not isinstance(self.estimator, OLS) and any(tied)
 
-    def report(self) -> dict[str, Any]:
+    def title(self, what: str, bootstrap: str = "bootstrap standard errors") -> str:
+        kind = "dependent groups, " * self.data.paired
+        method = bootstrap if self.run else METHOD_TITLES[self.method]
+        return f"{what}: {self.estimator}, {kind}{method}"
+
+    def report(self, *, tie_corrected: bool = False) -> dict[str, Any]:
         """The keywords of `Inference` that every comparison fills in alike."""
         return {
             **describe_groups(self.data),
             "resampling": self.run,
-            "notes": leverage_notes(self.estimator, self.data),
+            "notes": [*[TIE_NOTE] * tie_corrected, *leverage_notes(self.estimator, self.data)],
         }
 
     def figures(self) -> dict[str, Figure]:

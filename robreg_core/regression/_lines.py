@@ -11,6 +11,7 @@ from robreg_core._input import (
     alpha_of,
     check_alternative,
     check_choice,
+    check_flag,
     read_grouped_regression,
 )
 from robreg_core.estimators import EstimatorLike, resolve_estimator
@@ -23,6 +24,7 @@ from robreg_core.regression._figures import draw_difference
 from robreg_core.regression._groups import fit_groups, require_group_sizes, require_variation
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._model import with_intercept, zero_level
+from robreg_core.regression._ties import variance_inflation
 from robreg_core.results import Inference
 
 
@@ -38,6 +40,7 @@ def compare_lines(
     estimator: EstimatorLike = "theil_sen",
     adjust: str = "max_t",
     method: str | None = None,
+    tie_correction: bool = True,
     drop_leverage: bool = False,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
@@ -59,6 +62,10 @@ def compare_lines(
     adjust : {"max_t", "hochberg", "smm", "none"}
         How the p-values and intervals are made to hold for all points together. `"max_t"` uses
         the joint law of the statistics; the next two ignore their correlation and lose power.
+    tie_correction : bool
+        With heavily tied outcomes, such as ratings, widen each bootstrap standard error until its
+        90% and 98% normal intervals hold those shares of the replicates. Without it, the test
+        rejects too often.
     confidence_level, alternative, n_resamples, rng, workers, progress
         As in `Fit.infer`.
     nan_policy : {"omit", "raise"}
@@ -72,6 +79,7 @@ def compare_lines(
     chosen = resolve_estimator(estimator)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     check_choice("adjust", adjust, ("max_t", "hochberg", "smm", "none"))
+    tie_correction = check_flag("tie_correction", tie_correction)
     sample = read_grouped_regression(
         x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy
     )
@@ -88,13 +96,19 @@ def compare_lines(
     first, second = sample.groups
     design = with_intercept(points.x)
     fitted_1, fitted_2 = (design @ fit.coef for fit in fits.fits)
+    estimate = fitted_1 - fitted_2
     factor = design @ fits.difference_root()
     se = np.hypot.reduce(factor, axis=1)
     require_variation(se, zero_level(first, second))
+    replicates = (fits.variation[0] - fits.variation[1]) @ design.T if fits.run else None
+    widening = np.ones(len(se))
+    if tie_correction and replicates is not None and fits.moves_in_steps():
+        widening = np.sqrt(variance_inflation(((replicates - estimate) / se) ** 2, df=1))
+        se, factor = se * widening, factor * widening[:, None]
     if adjust == "max_t":
-        columns = max_t_rule(fitted_1 - fitted_2, factor, fits.df, alpha, alternative)
+        columns = max_t_rule(estimate, factor, fits.df, alpha, alternative)
     else:
-        columns = adjusted_rule(fitted_1 - fitted_2, se, fits.df, alpha, alternative, adjust)
+        columns = adjusted_rule(estimate, se, fits.df, alpha, alternative, adjust)
     if figures := fits.figures():
         figures["difference"] = partial(draw_difference, sample)
     return Inference(
@@ -109,8 +123,8 @@ def compare_lines(
         confidence_level=confidence_level,
         alternative=alternative,
         adjust=adjust,
-        replicates=(fits.variation[0] - fits.variation[1]) @ design.T if fits.run else None,
+        replicates=replicates,
         figures=figures,
-        **fits.report(),
+        **fits.report(tie_corrected=bool(widening.max() > 1)),
         **columns,
     )

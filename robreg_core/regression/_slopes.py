@@ -83,7 +83,7 @@ def compare_slopes(
         require_variation(se, noise)
         columns = t_rule(coef_1 - coef_2, se, fits.df, alpha, alternative)
     return Inference(
-        fits.title(f"Coefficients for {sample.response}"),
+        fits.title(f"Coefficients for {sample.response}", "percentile bootstrap"),
         coefficient_names(sample),
         estimand=f"{first.label} minus {second.label}",
         estimate_1=coef_1,

@@ -46,6 +46,8 @@ def test_every_numeric_container_gives_the_same_floats(values):
     ("values", "cause"),
     [
         ([1, np.inf], "infinite value in row 1"),
+        ([1, -1e308], "beyond 1e\\+250 in row 1"),
+        ([0, 1e-300], "rescale"),
         ([1, 10**400], "too large"),
         (np.array([1j, 2]), "real numbers"),
         (["a", "b"], "not text"),

@@ -113,6 +113,21 @@ def test_small_groups_get_even_points_over_the_shared_range():
         rr.compare_lines(x + 20 * group, PAIRS.y[:20], group=group)
 
 
+@pytest.mark.filterwarnings("ignore::robreg_core.ExactFitWarning")
+@pytest.mark.parametrize("procedure", [rr.compare_lines, rr.equal_lines_test])
+def test_the_tie_correction_acts_on_ratings_alone(procedure):
+    def both(y):
+        options = {"group": PAIRS.time, "rng": 1}
+        return [procedure(PAIRS.x, y, tie_correction=on, **options) for on in (True, False)]
+
+    ratings = np.r_[np.repeat([2, 3, 4, 5], [8, 15, 9, 8]), np.repeat([2, 3, 4, 5], [8, 9, 15, 8])]
+    corrected, plain = both(ratings)
+    assert plain.pvalue.min() < corrected.pvalue.min()
+    assert "tie_correction" in repr(corrected)
+    corrected, plain = both(PAIRS.y.round(1))
+    assert corrected.to_dict() == plain.to_dict()
+
+
 def test_extrapolation_is_flagged():
     with pytest.warns(rr.ExtrapolationWarning, match="Temp = 10 .*'After'"):
         rr.compare_lines("Gas ~ Temp", GAS, group="Insul", at=[4, 10], rng=1)

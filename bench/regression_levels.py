@@ -1,0 +1,281 @@
+"""Measure the level and power of the regression comparisons.
+
+    python bench/regression_levels.py [STUDY ...] [--estimators NAME ...] [--checkpoint DIR]
+
+What is measured (by default all) replaces its part of results/regression_levels.csv, and the
+tables in docs/regression-levels.md are written again from that file.
+"""
+
+import argparse
+import itertools
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+import robreg_core as rr
+from robreg_core import simulate as sim
+from robreg_core._inference import hochberg, percentile_rule
+
+RESULTS = Path(__file__).parent / "results" / "regression_levels.csv"
+PAGE = Path(__file__).parent.parent / "docs" / "regression-levels.md"
+
+KEY = ["study", "condition", "estimator", "measure"]
+ALPHA = 0.05
+RESAMPLES = 299
+RUNS, SLOW_RUNS = 2000, 500
+SLOW = ("mm", "lts")
+ESTIMATORS = ("theil_sen", "theil_sen_hd", "rank", "mm", "ols")
+SHAPES = ((0, 0), (0, 0.2), (0.2, 0), (0.2, 0.2))
+SLOPES_DIFFER = ((0, 1), (0, 0))
+# Rows a group, the kind of x, and the intercept, slope and error of what is rounded to 1 to 5.
+TIED = (
+    (30, "normal", 3.5, 0, 1),
+    (30, "rated", 3.5, 0, 0.6),
+    (30, "normal", 3, 0.5, 1),
+    (30, "rated", 3, 0, 1),
+    (30, "rated", 3.5, 0.3, 0.7),
+    (60, "normal", 3.4, 0, 1),
+)
+
+Outcome = dict[str, Any]
+
+
+class Cell(NamedTuple):
+    condition: str
+    estimator: str
+    design: Any
+    trial: Callable[..., Outcome]
+
+
+def events(**happened: Any) -> Outcome:
+    return {"labels": list(happened), "estimate": [float(np.any(e)) for e in happened.values()]}
+
+
+def misses(result: rr.Inference, truth: Any) -> Any:
+    return (result.ci_low > truth) | (result.ci_high < truth)
+
+
+def hochberg_rejects(statistics: np.ndarray) -> Any:
+    return hochberg(2 * special.ndtr(-np.abs(statistics))) <= ALPHA
+
+
+def slope_comparison(
+    x: np.ndarray, y: np.ndarray, lines: rr.Inference | None, options: dict[str, Any]
+) -> rr.Inference:
+    """The slope's row of `compare_slopes`. A slow estimator's is read off the lines' resamples."""
+    if options["estimator"] not in SLOW or lines is None or len(lines) < 2:
+        return rr.compare_slopes(x, y, **options)[1]
+    slopes = (lines.replicates[:, -1:] - lines.replicates[:, :1]) / np.ptp(lines.at)
+    return rr.Inference("", ["x"], **percentile_rule(np.nan, slopes, ALPHA, "two-sided"))
+
+
+def level_and_power(x: np.ndarray, y: np.ndarray, **options: Any) -> Outcome:
+    """For slopes that differ by 1.
+
+    The estimators are regression equivariant. So an interval misses the true difference exactly
+    when the test would reject on the same errors with equal lines, and one run gives both rates.
+    """
+    lines = rr.compare_lines(x, y, **options)
+    slope = slope_comparison(x, y, lines, options)
+    published = lines
+    if lines.replicates is None:
+        published = rr.compare_lines(x, y, method="bootstrap", **options)
+    se = np.nanstd(published.replicates, axis=0, ddof=1)
+    return events(
+        lines_level=misses(lines, lines.at),
+        lines_power=lines.pvalue_adjusted <= ALPHA,
+        hochberg_level=hochberg_rejects((lines.estimate - lines.at) / se),
+        hochberg_power=hochberg_rejects(lines.estimate / se),
+        slopes_level=misses(slope, 1),
+        slopes_power=slope.pvalue <= ALPHA,
+    )
+
+
+def tied_levels(x: np.ndarray, y: np.ndarray, **options: Any) -> Outcome:
+    """For equal lines. A refusal, for a standard error of zero, is counted and rejects nothing."""
+    try:
+        lines = rr.compare_lines(x, y, **options)
+    except rr.InputError:
+        lines = None
+    uncorrected = False
+    # No adjusted test rejects unless some point does on its own, so most runs need no second call.
+    if lines is not None and lines.replicates is not None:
+        if np.any(np.abs(lines.estimate) > 1.9 * np.nanstd(lines.replicates, axis=0)):
+            same = {**options, "rng": lines.seed, "tie_correction": False}
+            uncorrected = rr.compare_lines(x, y, **same).pvalue_adjusted <= ALPHA
+    elif lines is not None:
+        uncorrected = lines.pvalue_adjusted <= ALPHA
+    return events(
+        lines_level=lines is not None and lines.pvalue_adjusted <= ALPHA,
+        uncorrected_level=uncorrected,
+        lines_refused=lines is None,
+        slopes_level=slope_comparison(x, y, lines, options).pvalue <= ALPHA,
+    )
+
+
+def linearity_rates(x: np.ndarray, y: np.ndarray, **options: Any) -> Outcome:
+    return events(
+        linearity_level=rr.linearity_test(x, y, **options).pvalue <= ALPHA,
+        linearity_power=rr.linearity_test(x, y + x**2 / 2, **options).pvalue <= ALPHA,
+    )
+
+
+def global_level(x: np.ndarray, y: np.ndarray, **options: Any) -> Outcome:
+    return events(equal_lines_level=rr.equal_lines_test(x, y, **options).pvalue <= ALPHA)
+
+
+def ancova_level(x: np.ndarray, y: np.ndarray, estimator: str, **options: Any) -> Outcome:
+    result = rr.ancova(x, y, method=estimator, **options)
+    return events(ancova_level=result.pvalue_adjusted <= ALPHA)
+
+
+def g_and_h_designs(
+    sizes: tuple[int, ...], shapes: Any = SHAPES, coef: Any = SLOPES_DIFFER, **fields: Any
+) -> Iterator[tuple[str, sim.Design]]:
+    for n, unequal, (g, h) in itertools.product(sizes, (False, True), shapes):
+        shape = sim.GH(g, h)
+        design = sim.Design(n, coef, x=shape, error=shape, heteroscedastic=unequal, **fields)
+        yield f"n {n}, {'unequal' if unequal else 'equal'}, g {g}, h {h}", design
+
+
+def crossed(designs: Any, estimators: Any, trial: Callable[..., Outcome]) -> list[Cell]:
+    pairs = itertools.product(designs, estimators)
+    return [Cell(label, estimator, design, trial) for (label, design), estimator in pairs]
+
+
+def rating(values: np.ndarray) -> np.ndarray:
+    return np.clip(np.round(values), 1, 5)
+
+
+def centred_rating(rng: np.random.Generator, size: int) -> np.ndarray:
+    return rating(3 + 1.2 * rng.standard_normal(size)) - 3
+
+
+def exponential(rng: np.random.Generator, size: int) -> np.ndarray:
+    return rng.exponential(size=size) - 1
+
+
+def lognormal(rng: np.random.Generator, size: int) -> np.ndarray:
+    return rng.lognormal(size=size) - np.exp(0.5)
+
+
+def tied_designs(cases: Any = TIED, groups: int = 2) -> Iterator[tuple[str, sim.Design]]:
+    for n, x, centre, slope, sd in cases:
+        source = centred_rating if x == "rated" else sim.Normal()
+        design = sim.Design((n,) * groups, (centre, slope), x=source, scale=sd, response=rating)
+        yield f"n {n}, {x} x, centre {centre}, slope {slope}, sd {sd}", design
+
+
+def skewed_designs() -> Iterator[tuple[str, sim.Design]]:
+    errors = {"normal": sim.Normal(), "exponential": exponential, "lognormal": lognormal}
+    for unequal, (name, error) in itertools.product((False, True), errors.items()):
+        design = sim.Design(30, (0, 1), error=error, heteroscedastic=unequal)
+        yield f"n 30, {'unequal' if unequal else 'equal'}, {name}", design
+
+
+EXTREMES = (SHAPES[0], SHAPES[-1])
+STUDIES: dict[str, Callable[[], list[Cell]]] = {
+    "independent": lambda: crossed(
+        g_and_h_designs((30, 40)), (*ESTIMATORS, "lts"), level_and_power
+    ),
+    "dependent": lambda: crossed(
+        g_and_h_designs((30,), EXTREMES, dependence=0.6), ESTIMATORS, level_and_power
+    ),
+    "tied": lambda: crossed(tied_designs(), ESTIMATORS, tied_levels),
+    "skewed": lambda: crossed(skewed_designs(), ("theil_sen", "ols"), linearity_rates),
+    "global": lambda: crossed(
+        [*g_and_h_designs((20,), EXTREMES, [(0, 1)] * 4), *tied_designs(TIED[:1], groups=4)],
+        ("theil_sen", "rank", "ols"),
+        global_level,
+    ),
+    "ancova": lambda: crossed(
+        [*g_and_h_designs((40,), EXTREMES, [(0, 1)] * 2), *tied_designs(TIED[:3])],
+        ("yuen", "bootstrap_t"),
+        ancova_level,
+    ),
+}
+
+
+def measure(study: str, options: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    folder = options.checkpoint
+    for index, cell in enumerate(STUDIES[study]()):
+        if options.estimators and cell.estimator not in options.estimators:
+            continue
+        result = sim.run(
+            cell.design,
+            cell.trial,
+            estimator=cell.estimator,
+            n_resamples=RESAMPLES,
+            n_replications=SLOW_RUNS if cell.estimator in SLOW else RUNS,
+            rng=zlib.crc32(f"{study} {cell.condition}".encode()),
+            checkpoint=folder and folder / f"{study}-{index}",
+            workers=options.workers,
+        )
+        rates = dict(zip(result.labels, result.mean_estimate.round(4).tolist(), strict=True))
+        print(study, cell.condition, cell.estimator, rates, f"{result.cpu_seconds:.0f} s")
+        runs = result.n_replications - result.n_failed
+        for name, rate in rates.items():
+            yield {
+                "study": study,
+                "condition": cell.condition,
+                "estimator": cell.estimator,
+                "measure": name,
+                "rate": rate,
+                "runs": runs,
+            }
+
+
+def markdown_table(results: pd.DataFrame, study: str, measures: list[str]) -> str:
+    """A row per condition and a column per estimator, with the measures side by side."""
+    rows = results[results.study == study]
+    rates = rows.set_index(["condition", "estimator", "measure"]).rate.to_dict()
+    estimators = rows.estimator.unique()
+    lines = [["", *(f"`{name}`" for name in estimators)], ["---"] * (len(estimators) + 1)]
+    for condition in rows.condition.unique():
+        cells = [
+            " / ".join(
+                f"{rates[condition, name, m]:.{3 if 'level' in m else 2}f}".removeprefix("0")
+                for m in measures
+            )
+            for name in estimators
+        ]
+        lines.append([condition, *cells])
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def write_page(results: pd.DataFrame) -> None:
+    """Fill the table under each `<!-- table: STUDY MEASURE ... -->` mark."""
+
+    def filled(mark: re.Match[str]) -> str:
+        study, *measures = mark[2].split()
+        return f"{mark[1]}\n\n{markdown_table(results, study, measures)}"
+
+    pattern = r"(<!-- table: (.+) -->)\n(?:\n(?:\|.*\n)+)?"
+    PAGE.write_text(re.sub(pattern, filled, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
+    parser.add_argument("--estimators", nargs="+", help="measure only these")
+    parser.add_argument("--checkpoint", type=Path, help="a folder from which a run resumes")
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    if options.checkpoint:
+        options.checkpoint.mkdir(parents=True, exist_ok=True)
+    for study in options.studies or STUDIES:
+        rows = pd.DataFrame(measure(study, options))
+        if RESULTS.exists():
+            rows = pd.concat([rows, pd.read_csv(RESULTS)]).drop_duplicates(KEY)
+        rows.sort_values(KEY).to_csv(RESULTS, index=False)
+    write_page(pd.read_csv(RESULTS))
+
+
+if __name__ == "__main__":
+    main()
