@@ -206,7 +206,9 @@ def memory(_: Peers) -> Iterator[Row]:
     fits = ("theil_sen", "theil_sen_hd", "repeated_median", "rank", "mm", "lts", "quantile")
     cases = [(f"{name} fit", 1_000_000) for name in fits]
     cases += [("theil_sen bootstrap", 1_000_000), ("mm bootstrap", 1_000_000)]
-    cases += [(case, 5_000_000) for case in ("theil_sen fit", "yuen bootstrap-t", "compare_quantiles")]
+    cases += [
+        (case, 5_000_000) for case in ("theil_sen fit", "yuen bootstrap-t", "compare_quantiles")
+    ]
     # A fork server is small, so its children do not inherit this process's peak.
     context = multiprocessing.get_context("forkserver")
     for case, n in cases:
@@ -221,7 +223,11 @@ def samples(peers: Peers) -> Iterator[Row]:
     _, y, group = two_groups(40)
     for case, call, peer_name in (
         ("compare_quantiles", rr.compare_quantiles, "qcomhd"),
-        ("compare_locations", partial(rr.compare_locations, statistic="modified_onestep_m"), "pb2gen"),
+        (
+            "compare_locations",
+            partial(rr.compare_locations, statistic="modified_onestep_m"),
+            "pb2gen",
+        ),
         ("yuen, bootstrap-t", partial(rr.yuen, method="bootstrap_t"), "yuenbt"),
     ):
         peer = peers.fastest([peer_name], [(group[:, None].astype(float), y)], 2)
@@ -243,7 +249,11 @@ def overhead(_: Peers) -> Iterator[Row]:
 
     for case, whole, core in (
         ("fit", partial(rr.fit, x, y, estimator="theil_sen"), partial(_core.fit, theil_sen, x, y)),
-        ("compare_slopes", partial(rr.compare_slopes, x, y, group=group, n_resamples=199, workers=1, rng=1), core_comparison),
+        (
+            "compare_slopes",
+            partial(rr.compare_slopes, x, y, group=group, n_resamples=199, workers=1, rng=1),
+            core_comparison,
+        ),
         ("yuen", partial(rr.yuen, y[:40], y[40:]), lambda: None),
     ):
         added = best_time(whole) - best_time(core)

@@ -54,9 +54,7 @@ class RepeatedMedian final : public Solver {
   void place_most_rows() {
     const double first = Selector::middle_rank(sample_->total);
     const double last = sample_->total + 1 - first;
-    smaller_.assign(x_.weights.size(), 0);
-    for (size_t rank = 1; rank < smaller_.size(); ++rank)
-      smaller_[rank] = smaller_[rank - 1] + x_.weights[rank - 1];
+    set_margins();
     near_ = reach_ = 0;
     // A row's median lies between its two middle slopes, so the answer lies between the median of
     // the lower ones and that of the upper ones.
@@ -103,31 +101,41 @@ class RepeatedMedian final : public Solver {
     return weight;
   }
 
+  /// A row has crossed the larger x before it and the smaller x after it. The second follows from
+  /// the first and its place, because rows with equal x always stand in the order of y.
+  void set_margins() {
+    const double* y = sample_->y();
+    Order order;
+    sorter_.sort({x_.x.values, x_.x.size}, order, [=](Index a, Index b) { return y[a] < y[b]; });
+    margins_.resize(order.size());
+    double before = 0;
+    for (const Index i : order) {
+      margins_[i] = 2 * before - (sample_->total - x_.weights[x_.ranks[i]]);
+      before += sample_->weights()[i];
+    }
+  }
+
   void count_passed(const Order& order, Passed& passed) {
+    const double* weights = sample_->weights();
+    double* excess = room(slopes_, order.size());
+    inversions_.count(order, x_.ranks.data(), x_.weights.size(), weights, excess);
+    // Twice the weight crossed, less that of all the row's partners.
+    double before = 0;
+    for (size_t place = 0; place < order.size(); ++place) {
+      excess[place] = 4 * excess[place] - 2 * before + margins_[order[place]];
+      before += weights[order[place]];
+    }
     passed.resize(order.size());
-    tree_.reset(x_.weights.size());
-    tied_before_.assign(x_.weights.size(), 0);
-    vectorised([&, weights = sample_->weights(), total = sample_->total] {
-      double before = 0;
-      for (const Index i : order) {
-        const Index rank = x_.ranks[i];
-        const double larger_before = tree_.pass(rank, weights[i]);
-        const double smaller_after = smaller_[rank] - (before - larger_before - tied_before_[rank]);
-        const double twice_crossed = 2 * (larger_before + smaller_after);
-        const double partners = total - x_.weights[rank];
-        passed[i] = static_cast<std::uint8_t>(int{twice_crossed >= partners} +
-                                              int{twice_crossed > partners});
-        before += weights[i];
-        tied_before_[rank] += weights[i];
-      }
-    });
+    std::uint8_t* out = passed.data();
+    for (size_t place = 0; const Index i : order) {
+      out[i] = static_cast<std::uint8_t>(int{excess[place] >= 0} + int{excess[place] > 0});
+      ++place;
+    }
   }
 
   const Sample* sample_ = nullptr;
   TiedRanks x_;
-  /// For each distinct x, the weight of the smaller ones.
-  Vector smaller_;
-  Vector tied_before_;
+  Vector margins_;
   Vector medians_;
   Passed at_low_;
   Passed at_high_;
@@ -137,7 +145,7 @@ class RepeatedMedian final : public Solver {
   Vector slopes_;
   Vector weights_;
   SlopeSearch search_;
-  RankWeights tree_;
+  InversionCounter inversions_;
   Sorter sorter_;
   Selector select_;
   Intercept intercept_;

@@ -4,10 +4,12 @@
 #include <bit>
 #include <utility>
 
+#include "numeric/simd.hpp"
+
 namespace robreg {
 namespace {
 
-constexpr size_t counting_size = 40;
+constexpr size_t counting_size = 64;
 constexpr size_t wide_digit_size = 2048;
 
 /// An unsigned integer that never decreases as the value grows.
@@ -37,6 +39,27 @@ std::uint64_t* radix_sort(std::uint64_t* from, std::uint64_t* to, size_t size) {
   return from;
 }
 
+/// Finds each word's place by counting the smaller ones, which takes no branches.
+std::uint64_t* sort_by_counting(const std::uint64_t* from, std::uint64_t* to, size_t size) {
+  std::array<double, counting_size> keys{};
+  std::array<double, counting_size> places;
+  for (size_t i = 0; i < size; ++i) {
+    keys[i] = static_cast<double>(static_cast<std::int64_t>((from[i] >> 32U) * counting_size + i));
+  }
+  vectorised([&] {
+    for (size_t first = 0; first < size; first += lane_count) {
+      LanePacks smaller;
+      for (size_t j = 0; j < size; ++j) {
+        for (size_t q = 0; q < lane_packs; ++q)
+          smaller[q] += if_less(keys[j], lanes_at(&keys[first], 0, q), 1.0);
+      }
+      for (size_t q = 0; q < lane_packs; ++q) set_lanes(&places[first], 0, q, smaller[q]);
+    }
+  });
+  for (size_t i = 0; i < size; ++i) to[static_cast<Index>(places[i])] = from[i];
+  return to;
+}
+
 }  // namespace
 
 const std::uint64_t* Sorter::sort_coarsely(Values keys) {
@@ -50,13 +73,7 @@ const std::uint64_t* Sorter::sort_coarsely(Values keys) {
   for (size_t i = 0; i < size; ++i) packed[i] = coarse_key(keys[i] - centre) << 32U | i;
   if (size >= wide_digit_size) return radix_sort<11, 3>(packed, room(spare_, size), size);
   if (size > counting_size) return radix_sort<8, 4>(packed, room(spare_, size), size);
-  std::uint64_t* sorted = room(spare_, size);
-  for (size_t i = 0; i < size; ++i) {
-    size_t place = 0;
-    for (size_t j = 0; j < size; ++j) place += static_cast<size_t>(packed[j] < packed[i]);
-    sorted[place] = packed[i];
-  }
-  return sorted;
+  return sort_by_counting(packed, room(spare_, size), size);
 }
 
 size_t dense_ranks(Values keys, std::span<const Index> order, std::vector<Index>& ranks) {

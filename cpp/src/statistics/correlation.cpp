@@ -82,7 +82,7 @@ PairCounts count_pairs(const Columns& rows, Workspace& work) {
   const double first = untied_pairs([=](Index i, Index l) { return a[i] == a[l]; });
   const double either =
       untied_pairs([=](Index i, Index l) { return a[i] == a[l] && b[i] == b[l]; });
-  const double discordant = RankWeights().inversions(order, ranks.data(), distinct, weights);
+  const double discordant = InversionCounter().count(order, ranks.data(), distinct, weights);
   return {first - either + second - 2 * discordant, first, second};
 }
 

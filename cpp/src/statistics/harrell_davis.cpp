@@ -1,7 +1,7 @@
 #include "statistics/harrell_davis.hpp"
 
 #include <array>
-#include <optional>
+#include <numeric>
 
 #include "numeric/interrupt.hpp"
 #include "numeric/simd.hpp"
@@ -10,11 +10,13 @@
 namespace robreg {
 namespace {
 
-constexpr double negligible = 1e-16;
+constexpr double negligible = 1e-12;
 // The normal tail beyond this is negligible.
-constexpr double z_limit = 8.25;
+constexpr double z_limit = 7;
 // From here on the normal expansion of the beta distribution is within 1e-12.
 constexpr size_t expansion_size = 400;
+constexpr size_t kept_tables = 128;
+constexpr size_t longest_table = 16'000;
 
 /// The normal distribution function by Taylor series about a grid, five times faster than erfc.
 class NormalTable {
@@ -63,13 +65,10 @@ void expand_weights(double n, double* ranks, size_t size) {
                      : (u * root < -z_limit ? -z_limit : std::min(std::max(z, -z_limit), z_limit));
     }
   });
-  for (size_t i = 0; i < size; ++i) ranks[i] = ranks[i] > -z_limit ? normal.cdf(ranks[i]) : 0;
-}
-
-const QuantileWeights& tabled_weights(double n) {
-  thread_local std::vector<std::optional<QuantileWeights>> tables(expansion_size);
-  auto& table = tables[static_cast<size_t>(n)];
-  return table ? *table : table.emplace(n, 0.5);
+  for (size_t i = 0; i < size; ++i) {
+    ranks[i] =
+        std::abs(ranks[i]) < z_limit ? normal.cdf(ranks[i]) : static_cast<double>(ranks[i] > 0);
+  }
 }
 
 }  // namespace
@@ -106,23 +105,47 @@ double QuantileWeights::average(const Weighted& sorted) const {
 
 void HarrellDavisMedian::start(double n) {
   n_ = n;
-  first_rank_ = std::max(1.0, std::floor(n / 2 - z_limit * std::sqrt(n) / 2));
+  first_rank_ = std::max(1.0, std::floor(n / 2 - z_limit * std::sqrt(n) / 2) - 1);
   sum_ = reached_ = 0;
+}
+
+const QuantileWeights* HarrellDavisMedian::table_for(size_t size) {
+  if (n_ < expansion_size) {
+    thread_local std::vector<std::optional<QuantileWeights>> exact(expansion_size);
+    auto& table = exact[static_cast<size_t>(n_)];
+    return table ? &*table : &table.emplace(n_, 0.5);
+  }
+  const auto length = static_cast<size_t>(last_rank() - first_rank_) + 2;
+  if (length > std::min(2 * size, longest_table)) return nullptr;
+  tables_.resize(kept_tables);
+  auto& table = tables_[static_cast<size_t>(n_) % kept_tables];
+  if (table && table->n() == n_) return &*table;
+  Vector cumulative(length);
+  std::iota(cumulative.begin(), cumulative.end(), first_rank_ - 1);
+  expand_weights(n_, cumulative.data(), length);
+  return &table.emplace(n_, first_rank_ - 1, std::move(cumulative));
 }
 
 void HarrellDavisMedian::add(const double* values, double* ends, size_t size) {
   if (size == 0) return;
   if (reached_ == 0) centre_ = values[std::lower_bound(ends, ends + size - 1, n_ / 2) - ends];
-  if (n_ >= expansion_size) {
-    expand_weights(n_, ends, size);
+  const auto accumulate = [=, this](auto weight_through) {
+    double sum = 0;
+    double reached = reached_;
+    for (size_t i = 0; i < size; ++i) {
+      const double next = weight_through(ends[i]);
+      sum += (next - reached) * (values[i] - centre_);
+      reached = next;
+    }
+    sum_ += sum;
+    reached_ = reached;
+  };
+  if (const QuantileWeights* table = table_for(size)) {
+    accumulate([=](double rank) { return table->through(rank); });
   } else {
-    const QuantileWeights& weights = tabled_weights(n_);
-    for (size_t i = 0; i < size; ++i) ends[i] = weights.through(ends[i]);
+    expand_weights(n_, ends, size);
+    accumulate([](double weight) { return weight; });
   }
-  double sum = (ends[0] - reached_) * (values[0] - centre_);
-  for (size_t i = 1; i < size; ++i) sum += (ends[i] - ends[i - 1]) * (values[i] - centre_);
-  sum_ += sum;
-  reached_ = ends[size - 1];
 }
 
 double HarrellDavisMedian::operator()(const Weighted& sample, Workspace& work) {

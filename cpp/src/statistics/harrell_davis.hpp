@@ -1,6 +1,9 @@
-/// The Harrell-Davis (1982) estimator. Order statistics whose weights sum to under 1e-16 are left
+/// The Harrell-Davis (1982) estimator. Order statistics whose weights sum to about 1e-12 are left
 /// out.
 #pragma once
+
+#include <optional>
+#include <utility>
 
 #include "statistics/workspace.hpp"
 
@@ -10,6 +13,9 @@ namespace robreg {
 class QuantileWeights {
  public:
   QuantileWeights(double n, double q);
+  /// For the median, from the weights through rank `first` and those after it.
+  QuantileWeights(double n, double first, Vector cumulative)
+      : n_(n), q_(0.5), first_(first), cumulative_(std::move(cumulative)) {}
 
   [[nodiscard]] double n() const { return n_; }
   [[nodiscard]] double through(double rank) const {
@@ -27,8 +33,8 @@ class QuantileWeights {
   Vector cumulative_;
 };
 
-/// The median of values that arrive in ascending runs. It needs no table for a large n, which
-/// matters for pairwise slopes: their number changes with every resample.
+/// The median of values that arrive in ascending runs. The number of pairwise slopes changes with
+/// every resample, so its weights come from a quick expansion, and recent ones are kept.
 class HarrellDavisMedian {
  public:
   void start(double n);
@@ -45,6 +51,10 @@ class HarrellDavisMedian {
   double operator()(const Weighted& sample, Workspace& work);
 
  private:
+  /// Null where a table would cost more than `size` values of the expansion.
+  const QuantileWeights* table_for(size_t size);
+
+  std::vector<std::optional<QuantileWeights>> tables_;
   double n_ = 0;
   double first_rank_ = 1;
   double centre_ = 0;

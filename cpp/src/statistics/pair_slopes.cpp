@@ -20,7 +20,7 @@ void TiedRanks::assign(const Weighted& sample, Sorter& sorter) {
 void PairSlopes::start(const TiedRanks& x, const double* y, std::optional<double> guess) {
   x_ = &x;
   const auto crossed = [this](const Order& order) {
-    return tree_.inversions(order, x_->ranks.data(), x_->weights.size(), x_->x.weights);
+    return inversions_.count(order, x_->ranks.data(), x_->weights.size(), x_->x.weights);
   };
   search_.start({x.x.values, x.x.size}, {y, x.x.size}, crossed, 0, x.pairs, guess);
 }

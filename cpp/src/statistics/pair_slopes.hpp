@@ -35,7 +35,7 @@ class PairSlopes {
 
   const TiedRanks* x_ = nullptr;
   SlopeSearch search_;
-  RankWeights tree_;
+  InversionCounter inversions_;
   Vector pair_weights_;
   Vector ends_;
   Workspace work_;

@@ -171,7 +171,7 @@ void DispersionDescent::find_ties() {
   for (size_t place = 1; place < order_.size(); ++place) {
     const Index a = order_[place - 1];
     const Index b = order_[place];
-    const double noise = 1e-13 * (size + std::abs(y_[a] - residuals_[a]) +
+    const double noise = 1e-14 * (size + std::abs(y_[a] - residuals_[a]) +
                                   std::abs(y_[b] - residuals_[b]) + std::abs(y_[a]));
     if (residuals_[b] - residuals_[a] <= noise) {
       if (ties_.empty() || ties_.back().end != place) ties_.push_back({place - 1, place, before});

@@ -244,18 +244,15 @@ std::optional<double> WindowScan::slope(size_t lane) {
 double WindowScan::harrell_davis(size_t lane, Place place, double last) {
   const Crossings& pairs = window_.pairs;
   const double* counts = &counts_[lane];
-  double* values = room(values_, pairs.size + 1);
-  double* ends = room(ends_, pairs.size + 1);
+  double* ends = room(ends_, pairs.size);
+  const Index* left = &pairs.left[place.pair];
+  const Index* right = &pairs.right[place.pair];
   size_t size = 0;
-  double reached = place.before;
-  for (size_t c = place.pair; reached < last; ++c) {
-    const double product = counts[pairs.left[c] * lane_count] * counts[pairs.right[c] * lane_count];
-    values[size] = pairs.slopes[c];
-    ends[size] = reached += product;
-    size += static_cast<size_t>(product > 0);
+  for (double reached = place.before; reached < last; ++size) {
+    ends[size] = reached += counts[left[size] * lane_count] * counts[right[size] * lane_count];
   }
   harrell_davis_.start(total_[lane]);
-  harrell_davis_.add(values, ends, size);
+  harrell_davis_.add(&pairs.slopes[place.pair], ends, size);
   return harrell_davis_.result();
 }
 

@@ -69,7 +69,6 @@ class WindowScan {
   /// The cumulative weights between which each lane's answer lies.
   LaneValues first_{};
   LaneValues last_{};
-  Vector values_;
   Vector ends_;
   HarrellDavisMedian harrell_davis_;
 };

@@ -75,8 +75,12 @@ void StartScreen::run(const Sample& sample, ElementalFits& starts, const ScreenL
     }
   }
   work_.sorter.sort(scores_, order_);
+  const double hopeless = k_ == 2 && loss_.cutoff > 0 ? 1.2 : infinity;
   for (const Index start : order_) {
-    if (std::isinf(scores_[start]) || !best.admits(scores_[start])) break;
+    // Two steps leave no start so far from its own optimum that it could make up such a gap.
+    if (std::isinf(scores_[start]) || scores_[start] / hopeless > std::abs(scores_[order_[0]]) ||
+        !best.admits(scores_[start]))
+      break;
     const Values coef(&improved_[start * k_], k_);
     // The best starts tend to share one basin, and one of them is enough.
     const double radius = loss_.cutoff > 0 ? 0.15 * std::sqrt(scores_[start]) : 0;
