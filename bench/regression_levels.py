@@ -11,6 +11,7 @@ import itertools
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -186,6 +187,11 @@ STUDIES: dict[str, Callable[[], list[Cell]]] = {
     ),
     "dependent": lambda: crossed(
         g_and_h_designs((30,), EXTREMES, dependence=0.6), ESTIMATORS, level_and_power
+    ),
+    "dependent_bootstrap": lambda: crossed(
+        g_and_h_designs((30,), EXTREMES, dependence=0.6),
+        ("ols",),
+        partial(level_and_power, method="bootstrap"),
     ),
     "tied": lambda: crossed(tied_designs(), ESTIMATORS, tied_levels),
     "skewed": lambda: crossed(skewed_designs(), ("theil_sen", "ols"), linearity_rates),

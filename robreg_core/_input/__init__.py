@@ -13,6 +13,7 @@ from robreg_core._input.options import (
     check_resampling,
     check_trim,
     check_workers,
+    resampling_keywords,
     seed_of,
 )
 from robreg_core._input.predictors import Points, Predictors
@@ -71,6 +72,7 @@ __all__ = [
     "read_two_samples",
     "read_two_variables",
     "require_rows",
+    "resampling_keywords",
     "second_argument",
     "seed_of",
 ]

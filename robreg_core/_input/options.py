@@ -4,7 +4,7 @@ import math
 import secrets
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -94,6 +94,14 @@ def check_workers(workers: object) -> int:
     if workers is None or (isinstance(workers, int | np.integer) and workers == -1):
         return 0
     return check_integer("workers (unless None or -1)", workers, 1, _MAX_WORKERS)
+
+
+def resampling_keywords(
+    n_resamples: object, rng: object, workers: object, progress: object
+) -> dict[str, Any]:
+    """To pass on to `resample`. They are checked now, since the method may not resample."""
+    check_resampling(n_resamples, rng if isinstance(rng, Real | str) else 0, workers, progress)
+    return {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
 
 
 def check_resampling(

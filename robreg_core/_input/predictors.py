@@ -12,6 +12,7 @@ from robreg_core._input.arrays import (
     as_array,
     as_vector,
     holds_numbers,
+    library_of,
     misread_numbers,
 )
 from robreg_core._input.formulas import Formula, evaluate, require_finite
@@ -58,15 +59,21 @@ class Predictors(NamedTuple):
     def read(self, new: Any, argument: str) -> Points:
         """New points, as a table or an array of the variables. An incomplete row is all NaN."""
         width = len(self.variables)
+        if (
+            library_of(new) == "pandas"
+            and np.ndim(new) == 1
+            and self.variables[0] in getattr(new, "index", ())
+        ):
+            new = new.to_dict()  # One row of a table.
         keys = column_names(new)
-        if keys is not None and (self.by_name or set(keys) == set(self.variables)):
+        if keys is not None and (self.by_name or set(keys) >= set(self.variables)):
             table = Table(new, argument)
             columns = {name: self._read_column(table, name, argument) for name in self.variables}
             check_lengths(columns)
             return self.expand(np.column_stack(list(columns.values())))
         if self.factors:
             raise InputError(f"{argument} must be a table with columns {listing(self.variables)}")
-        values, _ = as_matrix([new] if np.isscalar(new) else new, argument)
+        values, _ = as_matrix(np.ravel(new) if _is_single(new) else new, argument)
         if width > 1 and values.shape == (width, 1) and np.ndim(new) == 1:
             values = values.T
         if values.shape[1] != width:
@@ -162,6 +169,10 @@ def build_predictors(
     check_width(len(names), f"the model {formula.text!r}")
     require_finite(matrix[:, 1:], names, rows)
     return Predictors(names, tuple(variables), factors, spec, True), Points(matrix[:, 1:], values)
+
+
+def _is_single(value: Any) -> bool:
+    return np.isscalar(value) or getattr(value, "ndim", 1) == 0
 
 
 def _check_factor(name: str, levels: tuple[Any, ...], n: int) -> None:

@@ -30,6 +30,7 @@ from robreg_core._input import (
     check_number,
     check_trim,
     read_grouped_regression,
+    resampling_keywords,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.regression import _figures
@@ -113,6 +114,7 @@ def ancova(
     check_choice("method", method, _TITLES)
     check_choice("adjust", adjust, ("smm", "hochberg", "none"))
     tie_correction = check_flag("tie_correction", tie_correction)
+    options = resampling_keywords(n_resamples, rng, workers, progress)
     sample = read_grouped_regression(x, y, group, data=data, levels=levels, nan_policy=nan_policy)
     predictors = sample.predictors
     if len(predictors.names) > 1 or not predictors.is_one_number:
@@ -148,7 +150,6 @@ def ancova(
         columns = adjusted_rule(estimate, se, df, alpha, alternative, adjust)
         replicates, run = None, None
     else:
-        options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
         replicates, run = _bootstrap(pairs, trim, options)
         columns = bootstrap_t_rule(estimate, se, replicates, alpha, alternative, adjust=adjust)
     first, second = sample.groups

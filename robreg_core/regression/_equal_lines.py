@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core._inference import johansen_chi2
-from robreg_core._input import Floats, Rng, check_flag, read_grouped_regression
+from robreg_core._input import Floats, Rng, check_flag, read_grouped_regression, resampling_keywords
 from robreg_core.errors import InputError
 from robreg_core.estimators import EstimatorLike, resolve_estimator
 from robreg_core.regression._groups import fit_groups
@@ -63,7 +63,7 @@ def equal_lines_test(
         x, y, group, data=data, levels=levels, nan_policy=nan_policy, exactly_two=False
     )
     sample = apply_leverage_rule(sample, drop_leverage)
-    options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+    options = resampling_keywords(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, chosen, method, options)
 
     # The test is the same in any basis. In this one, offsets and units cannot hurt the inverses.

@@ -19,6 +19,7 @@ from robreg_core._input import (
     check_choice,
     read_regression,
     require_rows,
+    resampling_keywords,
 )
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator, EstimatorLike, Rank, resolve_estimator
@@ -160,7 +161,7 @@ class Fit(FittedModel):
         progress : bool, optional
             By default a bar appears once a call has run for two seconds.
         """
-        options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+        options = resampling_keywords(n_resamples, rng, workers, progress)
         return self._infer(None, method, confidence_level, alternative, options)
 
     def infer_at(
@@ -181,7 +182,7 @@ class Fit(FittedModel):
         """
         points = read_points(self._data, new, "new")
         warn_of_extrapolation(self._data, points)
-        options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+        options = resampling_keywords(n_resamples, rng, workers, progress)
         return self._infer(points, method, confidence_level, alternative, options)
 
     def _infer(

@@ -13,6 +13,7 @@ from robreg_core._input import (
     check_choice,
     check_flag,
     read_grouped_regression,
+    resampling_keywords,
 )
 from robreg_core.estimators import EstimatorLike, resolve_estimator
 from robreg_core.regression._design_points import (
@@ -90,7 +91,7 @@ def compare_lines(
     else:
         points = read_points(sample, at)
         warn_of_extrapolation(sample, points)
-    options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+    options = resampling_keywords(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, chosen, method, options)
 
     first, second = sample.groups

@@ -5,7 +5,13 @@ from typing import Any
 import numpy as np
 
 from robreg_core._inference import percentile_rule, t_rule
-from robreg_core._input import Rng, alpha_of, check_alternative, read_grouped_regression
+from robreg_core._input import (
+    Rng,
+    alpha_of,
+    check_alternative,
+    read_grouped_regression,
+    resampling_keywords,
+)
 from robreg_core.estimators import EstimatorLike, resolve_estimator
 from robreg_core.regression._groups import fit_groups, require_variation
 from robreg_core.regression._leverage import apply_leverage_rule
@@ -69,7 +75,7 @@ def compare_slopes(
         x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy
     )
     sample = apply_leverage_rule(sample, drop_leverage)
-    options = {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
+    options = resampling_keywords(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, chosen, method, options)
 
     first, second = sample.groups

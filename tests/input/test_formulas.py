@@ -83,4 +83,5 @@ def test_new_rows():
 def test_columns_of_a_table_are_matched_by_name():
     fit = rr.fit(TABLE[["x", "scale"]], TABLE.y, estimator="ols")
     np.testing.assert_allclose(fit.predict(TABLE[["y", "scale", "x"]]), fit.fitted)
+    np.testing.assert_allclose(fit.predict(TABLE[["scale", "x"]].iloc[4]), fit.fitted[4:5])
     np.testing.assert_allclose(fit.predict([2, 3]), [fit.coef @ [1, 2, 3]])

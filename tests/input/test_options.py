@@ -37,6 +37,11 @@ def test_a_bad_option_is_named(option, value):
         rr.compare_lines(X, Y, group=GROUP, **{option: value})
 
 
+def test_an_option_is_checked_even_if_the_method_does_not_use_it():
+    with pytest.raises(rr.InputError, match="n_resamples"):
+        rr.compare_slopes(X, Y, group=GROUP, estimator="ols", n_resamples=-1)
+
+
 def test_a_misspelt_name_lists_the_valid_ones():
     with pytest.raises(rr.InputError, match=r"'theil_sen'.*'sn_cov', not 'theilsen'"):
         rr.fit(X, Y, estimator="theilsen")
