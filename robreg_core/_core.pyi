@@ -91,7 +91,9 @@ def kendall_score(a: _Floats, b: _Floats) -> float:
 def outliers(rule: str, table: _Floats, names: Sequence[str] = ...) -> _Mask:
     """`mad_median` or `boxplot` for an n x 1 table; `projection` or `sn_cov` for any width."""
 
-def sn_covariance(table: _Floats, names: Sequence[str] = ...) -> tuple[_Floats, _Floats, _Floats, _Mask]:
+def sn_covariance(
+    table: _Floats, names: Sequence[str] = ...
+) -> tuple[_Floats, _Floats, _Floats, _Mask]:
     """Raw location, scatter and squared distances, in the table's units, and the rows kept."""
 
 # Resampling
@@ -107,7 +109,9 @@ class Prepared:
     def evaluate(self, counts: NDArray[np.uint32] | None = None) -> _Floats:
         """The statistic with each row taken `counts` times (once if None); NaN if it fails."""
 
-def prepare_fit(estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...) -> Prepared:
+def prepare_fit(
+    estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...
+) -> Prepared:
     """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
 
 def prepare_summary(name: str, values: _Floats, parameters: Sequence[float] = ...) -> Prepared: ...
@@ -146,5 +150,7 @@ def resample(
 def resample_rows(rows: int, seed: int, replicate: int, group: int) -> _Rows:
     """The sorted rows behind one replicate. Paired groups all use group 0's."""
 
-def percentile_rule(replicates: _Floats, alpha: float, alternative: str, null: float = 0.0) -> _Floats:
+def percentile_rule(
+    replicates: _Floats, alpha: float, alternative: str, null: float = 0.0
+) -> _Floats:
     """For B x m replicates, a 4 x m array: se, lower limit, upper limit, p. NaN is left out."""

@@ -15,48 +15,21 @@ SharedFunction share(py::function function) {
           }};
 }
 
-class RowFunction final : public Prepared {
- public:
-  /// Called with the GIL.
-  using Call = std::function<py::object(std::vector<std::int64_t> rows)>;
-
-  RowFunction(Call call, size_t rows, size_t width)
-      : call_(std::move(call)), rows_(rows), width_(width) {}
-
-  [[nodiscard]] size_t rows() const override { return rows_; }
-  [[nodiscard]] size_t width() const override { return width_; }
-  [[nodiscard]] bool thread_safe() const override { return false; }
-  [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
-    return std::make_unique<Worker>(*this);
-  }
-
- private:
-  class Worker final : public Fitter {
-   public:
-    explicit Worker(const RowFunction& shared) : shared_(shared) {}
-
-    Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
-               std::span<double> out) override {
-      const py::gil_scoped_acquire gil;
-      const Array result(shared_.call_(repeated_rows(counts)));
-      if (values_of(result).size() != out.size()) {
-        throw InputError("the function returned " + std::to_string(result.size()) +
-                         " values, and " + std::to_string(out.size()) + " are needed");
-      }
-      std::ranges::copy(values_of(result), out.begin());
-      return std::ranges::all_of(out, [](double v) { return std::isfinite(v); })
-                 ? Status::ok
-                 : Status::degenerate;
+/// `call` gets a resample's row numbers, with the GIL held.
+template <class Call>
+std::unique_ptr<Prepared> prepare_call(Call call, size_t rows, size_t width) {
+  auto function = [call = std::move(call)](std::span<const Count> counts, std::span<double> out) {
+    const py::gil_scoped_acquire gil;
+    const Array result(call(repeated_rows(counts)));
+    if (values_of(result).size() != out.size()) {
+      throw InputError("the function returned " + std::to_string(result.size()) + " values, and " +
+                       std::to_string(out.size()) + " are needed");
     }
-
-   private:
-    const RowFunction& shared_;
+    std::ranges::copy(values_of(result), out.begin());
+    return all_finite(out) ? Status::ok : Status::degenerate;
   };
-
-  Call call_;
-  size_t rows_;
-  size_t width_;
-};
+  return prepare_function(std::move(function), rows, width, false);
+}
 
 class FunctionEstimator final : public Estimator {
  public:
@@ -76,7 +49,7 @@ class FunctionEstimator final : public Estimator {
       }
       return (*function)(to_array(std::move(taken_x), p), to_array(std::move(taken_y)));
     };
-    return std::make_unique<RowFunction>(std::move(call), data.y.size(), p + 1);
+    return prepare_call(std::move(call), data.y.size(), p + 1);
   }
 
  private:
@@ -85,12 +58,11 @@ class FunctionEstimator final : public Estimator {
 
 }  // namespace
 
-std::unique_ptr<Prepared> prepare_function(py::function function, size_t rows, size_t width) {
-  require(rows > 0 && width > 0, "a statistic needs rows and at least one value");
+std::unique_ptr<Prepared> prepare_row_function(py::function function, size_t rows, size_t width) {
   auto call = [shared = share(std::move(function))](std::vector<std::int64_t> taken) {
     return (*shared)(to_array(std::move(taken)));
   };
-  return std::make_unique<RowFunction>(std::move(call), rows, width);
+  return prepare_call(std::move(call), rows, width);
 }
 
 std::shared_ptr<const Estimator> function_estimator(py::function function) {

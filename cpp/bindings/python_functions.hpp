@@ -7,7 +7,7 @@
 namespace robreg::bindings {
 
 /// For a function of a resample's row numbers.
-std::unique_ptr<Prepared> prepare_function(py::function function, size_t rows, size_t width);
+std::unique_ptr<Prepared> prepare_row_function(py::function function, size_t rows, size_t width);
 
 /// For a function `(X, y) -> coefficients`.
 std::shared_ptr<const Estimator> function_estimator(py::function function);

@@ -57,7 +57,7 @@ void bind_resampling(py::module_& module) {
       .def_property_readonly("width", &Prepared::width)
       .def("evaluate", evaluate, "counts"_a = py::none());
   module.def("usable_cores", usable_cores);
-  module.def("prepare_function", prepare_function, "function"_a, "rows"_a, "width"_a);
+  module.def("prepare_function", prepare_row_function, "function"_a, "rows"_a, "width"_a);
   module.def("resample", run_loop, "groups"_a, "n_resamples"_a, "seed"_a, "paired"_a = false,
              "workers"_a = 0, "progress"_a = py::none());
   module.def(

@@ -24,7 +24,7 @@ struct Data {
   std::span<const double> y;
   std::size_t predictors = 1;
   /// The predictors' names for error messages; may be empty.
-  std::span<const std::string> names;
+  std::span<const std::string> names = {};
 };
 
 struct FitResult {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -69,5 +70,12 @@ class Prepared {
   /// The statistic for one vector of counts, or NaN.
   [[nodiscard]] std::vector<double> evaluate(std::span<const Count> counts) const;
 };
+
+using CountFunction = std::function<Status(std::span<const Count> counts, std::span<double> out)>;
+
+/// The short way to put your own statistic through the loop. Each thread gets its own copy of the
+/// function, so one that captures by value may keep scratch memory.
+std::unique_ptr<Prepared> prepare_function(CountFunction function, std::size_t rows,
+                                           std::size_t width, bool thread_safe = true);
 
 }  // namespace robreg

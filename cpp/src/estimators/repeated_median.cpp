@@ -107,7 +107,7 @@ class RepeatedMedian final : public Solver {
     const double* y = sample_->y();
     Order order;
     sorter_.sort({x_.x.values, x_.x.size}, order, [=](Index a, Index b) { return y[a] < y[b]; });
-    margins_.resize(order.size());
+    room(margins_, order.size());
     double before = 0;
     for (const Index i : order) {
       margins_[i] = 2 * before - (sample_->total - x_.weights[x_.ranks[i]]);

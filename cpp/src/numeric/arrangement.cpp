@@ -50,7 +50,7 @@ void Arrangement::sort(Cut cut, Order& order) {
             ((t.high * u.high - product) + t.high * u.low + t.low * u.high) + t.low * u.low;
         const Parts sum = exact_sum(y[i], product);
         const Parts key = exact_sum(sum.high, sum.low + product_error);
-        const bool overflowed = key.low != key.low;
+        const bool overflowed = std::isnan(key.low);
         keys[i] = overflowed ? sum.high : key.high;
         remainders[i] = overflowed ? y[i] : key.low;
       }

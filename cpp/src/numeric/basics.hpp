@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 namespace robreg {
@@ -33,10 +35,26 @@ inline double binary_unit(double size) {
   return std::ldexp(1.0, exponent < -1000 ? -1000 : exponent);
 }
 
-/// Scratch memory never shrinks, so a fitter allocates only in its first few resamples.
+/// Sorting millions of rows jumps between too many small pages for the processor to keep track.
+void prefer_huge_pages(void* memory, size_t bytes);
+
+/// Grows a buffer to at least `size`. Scratch memory never shrinks, so a fitter allocates only in
+/// its first few resamples.
 template <class T>
 T* room(std::vector<T>& buffer, size_t size) {
+  if (buffer.capacity() < size && size > 100'000) {
+    buffer.reserve(std::max(size, buffer.size() + buffer.size() / 4));
+    prefer_huge_pages(buffer.data(), buffer.capacity() * sizeof(T));
+  }
   if (buffer.size() < size) buffer.resize(size);
+  return buffer.data();
+}
+
+/// Makes a buffer hold exactly `size` copies of a value.
+template <class T>
+T* filled(std::vector<T>& buffer, size_t size, std::type_identity_t<T> value = {}) {
+  room(buffer, size);
+  buffer.assign(size, value);
   return buffer.data();
 }
 

@@ -27,8 +27,12 @@ inline void require_rows(double rows, double least, std::string_view method) {
                    std::to_string(std::llround(rows)));
 }
 
+inline bool all_finite(Values values) {
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+}
+
 inline void require_finite(Values values, const char* name) {
-  if (std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) return;
+  if (all_finite(values)) return;
   throw InputError(std::string(name) + " holds a missing or infinite value");
 }
 
@@ -45,6 +49,12 @@ inline void require_table(Values table, size_t width, const char* name) {
   require_at_most(table.size() / width, max_rows, "rows");
   require(!table.empty(), "too few rows: there are none");
   require_finite(table, name);
+}
+
+inline void require_regression(Values x, size_t width, Values y) {
+  require_table(x, width, "x");
+  require(x.size() / width == y.size(), "x and y differ in length");
+  require_finite(y, "y");
 }
 
 inline void require_pairs(Values a, Values b) {

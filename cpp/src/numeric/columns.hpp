@@ -18,6 +18,12 @@ class Columns {
     for (size_t j = 1; j <= width + 1; ++j) Pack().store(values + j * stride_ - Pack::size);
   }
 
+  void copy(const Columns& from) {
+    reshape(from.rows_, from.width_);
+    std::copy_n(from.values_.data(), stride_ * (width_ + 1), values_.data());
+    total = from.total;
+  }
+
   /// Copies the listed rows of another table, with the weights that `weight_of(place)` gives.
   template <class WeightOf>
   void take(const Columns& from, std::span<const Index> list, WeightOf weight_of) {

@@ -36,7 +36,7 @@ double InversionCounter::count(std::span<const Index> order, const Index* ranks,
     nodes = (nodes + branches - 1) / branches;
     starts[depth + 1] = starts[depth] + nodes * branches;
   }
-  above_.assign(starts[depth], 0);
+  filled(above_, starts[depth]);
   // A level at a time for a block of rows, so that their cache misses overlap.
   return vectorised([&, tree = above_.data()] {
     std::array<Index, block> block_ranks;

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "numeric/simd.hpp"
+#include "robreg/random.hpp"
 
 namespace robreg {
 namespace {
 
 // Up to here, ranking every value against every other beats partitioning: it has no branches.
 constexpr size_t small_size = 32;
+constexpr size_t sampled_size = 16384;
 
 Neighbours rank_all(const double* values, const double* weights, size_t size, double rank) {
   std::array<double, small_size + 2 * Pack::size> candidates;
@@ -107,17 +109,41 @@ Neighbours scan_sorted(const Weighted& sample, double rank) {
 
 Neighbours Selector::at(const Weighted& sample, double rank) {
   if (sample.sorted) return scan_sorted(sample, rank);
-  return quickselect(sample.values, sample.weights, sample.size, rank, sample.total);
+  if (sample.size < sampled_size)
+    return quickselect(sample.values, sample.weights, sample.size, rank, sample.total);
+  // A random few bracket the answer, so one pass leaves little to do (Floyd and Rivest 1975).
+  const size_t count = std::min<size_t>(sample.size / 16, 8192);
+  Vector drawn(2 * count);
+  Weighted few{drawn.data(), &drawn[count], count, 0};
+  RandomStream random;
+  for (size_t draw = 0; draw < count; ++draw) {
+    const size_t i = random.below(static_cast<Index>(sample.size));
+    drawn[draw] = sample.values[i];
+    few.total += drawn[count + draw] = sample.weights[i];
+  }
+  const double share = rank / sample.total;
+  const double reach = 2 / std::sqrt(static_cast<double>(count));
+  const auto edge = [&](double at) {
+    return quickselect(few.values, few.weights, count, at * few.total, few.total).value;
+  };
+  return at(sample, rank, share > reach ? edge(share - reach) : -infinity,
+            share + reach < 1 ? edge(share + reach) : infinity);
 }
 
 Neighbours Selector::at(const Weighted& sample, double rank, double low, double high) {
   const Split split = weigh(sample.values, sample.weights, sample.size, low, high);
-  if (split.below_low >= rank || split.through_high < rank + 1) return at(sample, rank);
-  double* values = room(values_, sample.size);
-  double* weights = room(weights_, sample.size);
-  const size_t size = compact(sample.values, sample.weights, sample.size, values, weights,
-                              [=](double v) { return int{low <= v} & int{v <= high}; });
-  return quickselect(values, weights, size, rank - split.below_low,
+  if (split.below_low >= rank || split.through_high < rank + 1) {
+    return quickselect(sample.values, sample.weights, sample.size, rank, sample.total);
+  }
+  // In blocks, so that the scratch memory grows only with what is kept.
+  size_t size = 0;
+  for (size_t first = 0; first < sample.size; first += sampled_size) {
+    const size_t block = std::min(sampled_size, sample.size - first);
+    size += compact(sample.values + first, sample.weights + first, block,
+                    room(values_, size + block) + size, room(weights_, size + block) + size,
+                    [=](double v) { return size_t{low <= v} & size_t{v <= high}; });
+  }
+  return quickselect(values_.data(), weights_.data(), size, rank - split.below_low,
                      split.through_high - split.below_low);
 }
 

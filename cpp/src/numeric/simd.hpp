@@ -15,15 +15,17 @@
 
 namespace robreg {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these macros take types.
 // Other compilers get plain loops over the lanes.
 #if defined(__GNUC__) && !defined(ROBREG_PLAIN_LANES)
+// A typedef, because Clang does not lower the alignment of an alias.
 #define ROBREG_LANE_TYPE(Element, count) \
-  Element __attribute__((vector_size(32), aligned(alignof(Element)), may_alias))
+  typedef Element Lanes __attribute__((vector_size(32), aligned(alignof(Element)), may_alias))
 #define ROBREG_LANE(pack) (pack).lanes
 #define ROBREG_IN_MEMORY(Type, pointer) (*reinterpret_cast<Type*>(pointer))
 #define ROBREG_EACH_LANE
 #else
-#define ROBREG_LANE_TYPE(Element, count) std::array<Element, count>
+#define ROBREG_LANE_TYPE(Element, count) using Lanes = std::array<Element, count>
 #define ROBREG_LANE(pack) (pack).lanes[l]
 #define ROBREG_IN_MEMORY(Type, pointer) (pointer)[l]
 #define ROBREG_EACH_LANE for (size_t l = 0; l < std::tuple_size_v<Lanes>; ++l)
@@ -37,7 +39,7 @@ namespace robreg {
 /// What packs of any element share.
 #define ROBREG_PACK_BASICS(Type, Element, count)                       \
   static constexpr size_t size = count;                                \
-  using Lanes = ROBREG_LANE_TYPE(Element, count);                      \
+  ROBREG_LANE_TYPE(Element, count);                                    \
   Lanes lanes{};                                                       \
   ROBREG_INLINE Type() {}                                              \
   ROBREG_INLINE Type(Element value) {                                  \
@@ -108,6 +110,7 @@ struct Keys {
   }
 };
 
+// NOLINTEND(bugprone-macro-parentheses)
 #undef ROBREG_PACK_BASICS
 #undef ROBREG_LANEWISE
 #undef ROBREG_EACH_LANE

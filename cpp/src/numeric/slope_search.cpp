@@ -9,8 +9,9 @@ namespace {
 
 constexpr int max_rounds = 500;
 
-/// A bracket is listed once its points move no further than this: for time, then for memory.
-size_t listed_distance(size_t points) { return std::min(10 * points, points + 3'000'000); }
+/// A bracket is listed once its points move no further than this: a large list would leave the
+/// cache.
+size_t listed_distance(size_t points) { return std::min(10 * points, 3 * points + 100'000); }
 
 }  // namespace
 
@@ -109,7 +110,7 @@ void SlopeSearch::bracket(double target) {
     const Bound& known = low_.sorted ? low_ : high_;
     const double missing = 1.25 * (target - known.level) / (most_ - least_);
     probe({known.cut.slope + rate * (missing + (low_.sorted ? margin : -margin)), false}, target);
-    rate *= 2 << round;
+    rate = std::ldexp(rate, round + 1);
   }
 }
 

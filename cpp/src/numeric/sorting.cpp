@@ -77,7 +77,7 @@ const std::uint64_t* Sorter::sort_coarsely(Values keys) {
 }
 
 size_t dense_ranks(Values keys, std::span<const Index> order, std::vector<Index>& ranks) {
-  ranks.resize(order.size());
+  filled(ranks, order.size());
   Index rank = 0;
   for (size_t i = 0; i < order.size(); ++i) {
     rank += static_cast<Index>(i > 0 && keys[order[i]] != keys[order[i - 1]]);

@@ -13,9 +13,7 @@ Inference infer(const Estimator& estimator, std::initializer_list<Data> groups,
   std::vector<std::unique_ptr<Prepared>> owned;
   std::vector<const Prepared*> prepared;
   for (const Data& data : groups) {
-    require_table(data.x, data.predictors, "x");
-    require(data.x.size() == data.y.size() * data.predictors, "x and y differ in length");
-    require_finite(data.y, "y");
+    require_regression(data.x, data.predictors, data.y);
     require(data.predictors == groups.begin()->predictors,
             "the groups must have the same predictors");
     require_rows(static_cast<double>(data.y.size()), static_cast<double>(data.predictors + 2),

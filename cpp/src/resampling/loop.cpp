@@ -98,8 +98,7 @@ class Job {
     if (!worker.fitters[g]) worker.fitters[g] = group.make_fitter();
     worker.fitters[g]->fit_batch({batch.data(), size});
     for (const Replicate& one : std::span(batch.data(), size)) {
-      const auto finite = [](double value) { return std::isfinite(value); };
-      if (one.status != Status::ok || !std::ranges::all_of(one.out, finite)) {
+      if (one.status != Status::ok || !all_finite(one.out)) {
         std::ranges::fill(one.out, not_a_number);
       }
     }

@@ -7,7 +7,7 @@ namespace robreg {
 void TiedRanks::assign(const Weighted& sample, Sorter& sorter) {
   x = sample;
   sorter.sort({x.values, x.size}, order);
-  weights.assign(dense_ranks({x.values, x.size}, order, ranks), 0);
+  filled(weights, dense_ranks({x.values, x.size}, order, ranks));
   for (size_t i = 0; i < x.size; ++i) weights[ranks[i]] += x.weights[i];
   pairs = 0;
   double before = 0;

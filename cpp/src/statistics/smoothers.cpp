@@ -10,8 +10,7 @@ namespace {
 
 Columns checked_points(Values x, size_t width, Values y, Values at) {
   require_at_most(y.size(), max_quadratic_rows, "rows to smooth");
-  require(x.size() == y.size() * width, "x and y differ in length");
-  require_finite(y, "y");
+  require_regression(x, width, y);
   Columns points = checked_columns(x, width);
   require(at.size() % width == 0, "the new points need one column for each predictor");
   require_finite(at, "a new point");

@@ -26,7 +26,7 @@ double checked_beta(Values parameters) {
 }
 
 template <class Function>
-Summary scalar(Function function) {
+Summary scalar(const Function& function) {
   return {1, [=](const Weighted& sample, Out out, Workspace& work) {
             out[0] = function(sample, work);
           }};
@@ -34,7 +34,7 @@ Summary scalar(Function function) {
 
 template <double (*function)(const Weighted&, Workspace&)>
 Summary plain(Values /*parameters*/) {
-  return scalar(function);
+  return scalar([](const Weighted& sample, Workspace& work) { return function(sample, work); });
 }
 
 /// The variance that belongs to a scale.

@@ -11,9 +11,7 @@ namespace robreg {
 Design::Design(const Data& data) {
   const size_t rows = data.y.size();
   const size_t p = data.predictors;
-  require_table(data.x, p, "x");
-  require(data.x.size() / p == rows, "x and y differ in length");
-  require_finite(data.y, "y");
+  require_regression(data.x, p, data.y);
   for (size_t j = 0; j < p; ++j) frame_.names.push_back(column_name(data.names, j));
 
   whole_.reshape(rows, p + 2);
@@ -58,7 +56,8 @@ void Design::standardise() {
 void Design::merge_equal_rows() {
   const size_t rows = whole_.rows();
   const size_t width = whole_.width();
-  std::vector<std::uint64_t> hashes(rows, 0);
+  std::vector<std::uint64_t> hashes;
+  filled(hashes, rows);
   for (size_t j = 1; j < width; ++j) {
     const double* values = whole_.column(j);
     for (size_t i = 0; i < rows; ++i) {
@@ -74,10 +73,12 @@ void Design::merge_equal_rows() {
     return true;
   };
   constexpr Index empty = std::numeric_limits<Index>::max();
-  std::vector<Index> table(std::bit_ceil(2 * rows), empty);
-  const int shift = std::countl_zero(std::uint64_t{table.size() - 1});
+  std::vector<Index> table;
+  filled(table, std::bit_ceil(4 * rows), empty);
+  const auto shift = static_cast<unsigned>(std::countl_zero(std::uint64_t{table.size() - 1}));
   std::vector<Index> firsts;
-  slots_.resize(rows);
+  firsts.reserve(rows);
+  filled(slots_, rows);
   for (Index i = 0; i < rows; ++i) {
     size_t place = hashes[i] >> shift;
     while (table[place] != empty && !equal(table[place], i))

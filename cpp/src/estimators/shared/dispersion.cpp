@@ -8,7 +8,7 @@ namespace robreg {
 void RankScores::set_size(double n) {
   const auto size = static_cast<size_t>(n) + 1;
   if (cumulative_.size() == size) return;
-  cumulative_.assign(size, 0);
+  filled(cumulative_, size);
   double mean = 0;
   for (size_t i = 1; i < size; ++i)
     mean += cumulative_[i] = function_(static_cast<double>(i) / (n + 1));
@@ -16,13 +16,25 @@ void RankScores::set_size(double n) {
   for (size_t i = 1; i < size; ++i) cumulative_[i] = cumulative_[i - 1] + (cumulative_[i] - mean);
 }
 
-double RankScores::weigh(const Weighted& values, const Order& order) const {
-  double before = 0;
-  double total = 0;
+template <class Visit>
+void RankScores::visit(const Weighted& rows, const Order& order, Visit visit) const {
+  // If no row is repeated, the ranks need not wait for weights that are scattered in memory.
+  const bool single = rows.total == static_cast<double>(rows.size);
+  size_t before = 0;
   for (const Index i : order) {
-    total += values.values[i] * sum(before, values.weights[i]);
-    before += values.weights[i];
+    const size_t through = before + (single ? 1 : static_cast<Index>(rows.weights[i]));
+    visit(i, cumulative_[through] - cumulative_[before]);
+    before = through;
   }
+}
+
+void RankScores::assign(const Weighted& rows, const Order& order, double* scores) const {
+  visit(rows, order, [=](Index i, double score) { scores[i] = score; });
+}
+
+double RankScores::weigh(const Weighted& values, const Order& order) const {
+  double total = 0;
+  visit(values, order, [&](Index i, double score) { total += values.values[i] * score; });
   return total;
 }
 
@@ -45,7 +57,7 @@ void DispersionLine::begin_replay(const Slab& slab) {
   replayed_slab_ = derivative_ = slab.low_level;
   replayed_ = 0;
   sorter_.sort({slab.crossings.slopes.data(), slab.crossings.size}, order_);
-  before_.resize(x_.size);
+  room(before_, x_.size);
   double before = 0;
   for (const Index i : slab.low_order) before = (before_[i] = before) + x_.weights[i];
 }

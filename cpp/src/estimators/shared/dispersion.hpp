@@ -19,10 +19,16 @@ class RankScores {
            cumulative_[static_cast<Index>(before)];
   }
 
+  /// Each row's sum of scores, for rows that stand in `order`.
+  void assign(const Weighted& rows, const Order& order, double* scores) const;
+
   /// The sum of the values times their scores, for rows that stand in `order`.
   [[nodiscard]] double weigh(const Weighted& values, const Order& order) const;
 
  private:
+  template <class Visit>
+  void visit(const Weighted& rows, const Order& order, Visit visit) const;
+
   ScoreFunction function_;
   Vector cumulative_;
 };

@@ -63,7 +63,7 @@ bool DispersionDescent::minimise(const Sample& sample, const RankScores& scores,
   std::copy_n(sample.weights(), sample.rows(), basis_.weights());
 
   point_.assign(p, 0);
-  row_scores_.assign(sample.stride(), 0);
+  filled(row_scores_, sample.stride());
   const bool converged =
       (sample.rows() >= smooth_rows && descend_smoothly()) || descend_by_vertices();
   for (size_t a = p; a-- > 0;) {
@@ -74,22 +74,24 @@ bool DispersionDescent::minimise(const Sample& sample, const RankScores& scores,
 }
 
 void DispersionDescent::combine(Values factors, double* values) const {
-  for (size_t j = 0; j < factors.size(); ++j)
-    padded_add(values, factors[j], basis_.column(j), basis_.stride());
+  vectorised([=, size = basis_.stride(), columns = basis_.column(0)] {
+    for (size_t i = 0; i < size; i += Pack::size) {
+      Pack sum = Pack::load(values + i);
+      for (size_t j = 0; j < factors.size(); ++j)
+        sum += factors[j] * Pack::load(columns + j * size + i);
+      sum.store(values + i);
+    }
+  });
 }
 
 /// A subgradient, per row. It leaves the residuals and their order behind.
 Vector DispersionDescent::gradient_at(Values point) {
   Vector gradient(point.size());
   std::ranges::transform(point, gradient.begin(), std::negate<>());
-  residuals_.assign(y_, y_ + basis_.stride());
+  std::copy_n(y_, basis_.stride(), room(residuals_, basis_.stride()));
   combine(gradient, residuals_.data());
   sorter_.sort({residuals_.data(), basis_.rows()}, order_);
-  double before = 0;
-  for (const Index i : order_) {
-    row_scores_[i] = scores_->sum(before, basis_.weights()[i]);
-    before += basis_.weights()[i];
-  }
+  scores_->assign(basis_.weighted(nullptr), order_, row_scores_.data());
   for (size_t j = 0; j < point.size(); ++j) {
     gradient[j] = -padded_dot(row_scores_.data(), basis_.column(j), basis_.stride()) / basis_.total;
   }

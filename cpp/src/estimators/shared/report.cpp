@@ -10,12 +10,13 @@ Report::Report(const Design& design, Values coef) : design_(design) {
   result_.coef.assign(coef.begin(), coef.end());
   design.to_input_units(result_.coef);
   require(
-      std::ranges::all_of(result_.coef, [](double value) { return std::isfinite(value); }),
+      all_finite(result_.coef),
       "the coefficients are not finite: the fit failed, or the units of x and y are too far apart");
 }
 
 Vector Report::by_input_row(const double* values, double unit) const {
-  Vector rows(design_.slots().size());
+  Vector rows;
+  filled(rows, design_.slots().size());
   std::ranges::transform(design_.slots(), rows.begin(),
                          [=](Index slot) { return unit * values[slot]; });
   return rows;

@@ -41,7 +41,8 @@ std::optional<size_t> Sample::dependent_predictor() const {
   }
   if (plainly_full_rank(*this)) return {};
   // Rows are scaled alike, or one gross leverage point would make any two columns look collinear.
-  Columns scaled = static_cast<const Columns&>(*this);
+  Columns scaled;
+  scaled.copy(*this);
   for (size_t i = 0; i < rows(); ++i) {
     const double largest = largest_in_row(*this, i);
     for (size_t j = 0; j < k(); ++j) scaled.column(j)[i] /= largest;
@@ -53,7 +54,8 @@ std::optional<size_t> Sample::dependent_predictor() const {
 }
 
 Vector Sample::leverages() const {
-  Columns basis = static_cast<const Columns&>(*this);
+  Columns basis;
+  basis.copy(*this);
   Vector factor;
   const size_t rank = orthonormalise(basis, 0, k(), factor);
   Vector diagonal(stride(), 0);

@@ -71,13 +71,13 @@ class SolverEstimator : public Estimator {
 using SharedEstimator = std::shared_ptr<const Estimator>;
 
 template <class Kind, class... Arguments>
-SolverFactory factory_of(Arguments... arguments) {
+SolverFactory factory_of(const Arguments&... arguments) {
   return [=] { return std::make_unique<Kind>(arguments...); };
 }
 
 /// The estimator that makes a `Kind(arguments...)` for each thread.
 template <class Kind, class... Arguments>
-SharedEstimator estimator_of(Arguments... arguments) {
+SharedEstimator estimator_of(const Arguments&... arguments) {
   return std::make_shared<SolverEstimator>(factory_of<Kind>(arguments...));
 }
 

@@ -174,7 +174,7 @@ LaneValues StartScreen::squared_quantiles() {
         }
         // Bit by bit, the largest key with less than the kept weight below it.
         Keys key;
-        for (std::int16_t bit = 1 << 14; bit > 0; bit /= 2) {
+        for (std::int16_t bit = 0x4000; bit > 0; bit /= 2) {
           const Keys trial = key + bit;
           Keys even;
           Keys odd;
@@ -191,7 +191,7 @@ LaneValues StartScreen::squared_quantiles() {
   LaneValues limits;
   for (size_t l = 0; l < lane_count; ++l) {
     const int above = std::min(found[l] + 1, largest_finite_key);
-    limits[l] = std::max(std::bit_cast<float>(above << 16) / per_unit_, least_square_);
+    limits[l] = std::max(std::bit_cast<float>(above * 0x10000) / per_unit_, least_square_);
   }
   return limits;
 }

@@ -1,0 +1,29 @@
+"""Compares two groups' Theil-Sen slopes without holding the GIL."""
+
+from libc.stdint cimport uint64_t
+
+from robreg_core cimport capi
+
+
+cdef capi.robreg_data one_predictor(const double[::1] x, const double[::1] y) except *:
+    if x.shape[0] != y.shape[0]:
+        raise ValueError("x and y differ in length")
+    return capi.robreg_data(&x[0], &y[0], y.shape[0], 1)
+
+
+def slope_difference(x1, y1, x2, y2, uint64_t seed):
+    cdef capi.robreg_data first = one_predictor(x1, y1)
+    cdef capi.robreg_data second = one_predictor(x2, y2)
+    cdef capi.robreg_bootstrap_options options = capi.robreg_default_options()
+    cdef capi.robreg_estimator* estimator = NULL
+    cdef capi.robreg_test tests[2]
+    cdef capi.robreg_status status
+    options.seed = seed
+    with nogil:
+        status = capi.robreg_estimator_create("theil_sen", NULL, 0, &estimator)
+        if status == capi.ROBREG_OK:
+            status = capi.robreg_compare_slopes(estimator, &first, &second, &options, tests, NULL)
+        capi.robreg_estimator_free(estimator)
+    if status != capi.ROBREG_OK:
+        raise ValueError(capi.robreg_last_error().decode())
+    return tests[1]

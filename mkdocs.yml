@@ -1,0 +1,45 @@
+site_name: robreg_core
+site_description: Robust regression and group comparison on a fast C++ core
+theme:
+  name: readthedocs
+  highlightjs: false
+nav:
+  - index.md
+  - tutorial.md
+  - Regression:
+      - estimators.md
+      - fitting.md
+      - comparing-regressions.md
+      - smoothers.md
+      - regression-levels.md
+  - Samples:
+      - samples.md
+      - correlation.md
+      - sample-levels.md
+  - Simulation:
+      - simulation.md
+      - advice.md
+      - reproductions.md
+  - Look-up:
+      - data-input.md
+      - results.md
+      - coming-from-r.md
+      - reference.md
+      - limits.md
+      - speed.md
+  - Development:
+      - native.md
+      - contributing.md
+validation:
+  omitted_files: warn
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            show_root_heading: true
+            show_source: false
+            separate_signature: true

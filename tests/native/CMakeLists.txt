@@ -1,0 +1,6 @@
+foreach(name numeric estimators statistics interfaces)
+  add_executable(test_${name} test_${name}.cpp)
+  robreg_configure(test_${name})
+  target_link_libraries(test_${name} PRIVATE robreg)
+  add_test(NAME ${name} COMMAND test_${name})
+endforeach()

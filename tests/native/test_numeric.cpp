@@ -1,0 +1,82 @@
+/// The numeric kernels against their plain versions.
+#include <numeric>
+
+#include "harness.hpp"
+#include "numeric/inversions.hpp"
+#include "numeric/linear_algebra.hpp"
+#include "numeric/selection.hpp"
+#include "numeric/simd.hpp"
+#include "numeric/sorting.hpp"
+
+namespace robreg {
+namespace {
+
+void test_ordering(const Vector& values, RandomStream& random) {
+  const size_t size = values.size();
+  Vector weights(size);
+  Vector repeated;
+  for (size_t i = 0; i < size; ++i) {
+    const Index count = 1 + random.below(3);
+    weights[i] = count;
+    repeated.insert(repeated.end(), count, values[i]);
+  }
+  std::ranges::sort(repeated);
+  const Weighted sample{values.data(), weights.data(), size, static_cast<double>(repeated.size())};
+  repeated.push_back(infinity);
+  Selector select;
+  for (const double rank : {1.0, std::ceil(sample.total * random.uniform()), sample.total}) {
+    const auto place = static_cast<size_t>(rank) - 1;
+    for (const Neighbours found : {select.at(sample, rank), select.at(sample, rank, -1, 1)}) {
+      CHECK(found.value == repeated[place] && found.next == repeated[place + 1]);
+    }
+  }
+
+  std::vector<Index> identity(size);
+  std::iota(identity.begin(), identity.end(), 0);
+  std::vector<Index> plain = identity;
+  std::ranges::stable_sort(plain, {}, [&](Index i) { return values[i]; });
+  std::vector<Index> order;
+  Sorter().sort(values, order);
+  CHECK(order == plain);
+
+  if (size > 1000) return;
+  std::vector<Index> ranks;
+  const size_t distinct = dense_ranks(values, order, ranks);
+  double inversions = 0;
+  for (size_t i = 0; i < size; ++i) {
+    for (size_t j = 0; j < i; ++j)
+      inversions += values[j] > values[i] ? weights[i] * weights[j] : 0;
+  }
+  CHECK(InversionCounter().count(identity, ranks.data(), distinct, weights.data()) == inversions);
+}
+
+void test_solvers(size_t size, RandomStream& random) {
+  const Vector matrix = values_of_kind(size * size, 0, random);
+  Vector inverse = matrix;
+  CHECK(invert(inverse, size));
+  // Read by column, the matrix is its own transpose.
+  Vector columns = matrix;
+  Vector unit(size, 0);
+  unit[0] = 1;
+  Vector solution(size);
+  CHECK(least_squares(columns.data(), size, size, unit.data(), solution.data()) == size);
+  for (size_t j = 0; j < size; ++j) CHECK(close(solution[j], inverse[j]));
+}
+
+}  // namespace
+}  // namespace robreg
+
+int main() {
+  using namespace robreg;
+  RandomStream random;
+  for (const bool avx2 : {false, true}) {
+    use_avx2(avx2);
+    for (const size_t size : {1U, 2U, 5U, 32U, 33U, 64U, 65U, 700U, 2048U, 40000U}) {
+      for (Index kind = 0; kind < value_kinds; ++kind) {
+        context = std::to_string(size) + " values of kind " + std::to_string(kind);
+        test_ordering(values_of_kind(size, kind, random), random);
+      }
+    }
+  }
+  for (size_t size = 1; size < 9; ++size) test_solvers(size, random);
+}
