@@ -22,7 +22,7 @@ from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, classical_slopes_
 
 SLOW = ("mm",)
 QUICK = tuple(name for name in CANDIDATES if name not in SLOW)
-ADVICE_RUNS = 500  # a quarter of the default, which adds Monte Carlo error to every level
+ADVICE_RUNS = 500  # half the default, which adds Monte Carlo error to every level
 
 
 def rating(y: np.ndarray) -> np.ndarray:

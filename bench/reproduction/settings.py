@@ -55,10 +55,10 @@ def cpu_seconds(grid: sim.Grid) -> float:
 
 
 def _share(seconds: float, costs: np.ndarray, least: int, most: int) -> np.ndarray:
-    """Runs in proportion to 1 / sqrt(cost), which gives the least total variance."""
+    """An equal time for each task, as far as `least` and `most` allow."""
     counts = np.full(len(costs), min(least, most))
-    for scale in np.geomspace(0.01, 1e5, 2000):
-        more = np.minimum(np.maximum(scale / np.sqrt(costs), least), most).astype(int)
+    for each in np.geomspace(1e-3, seconds, 2000):
+        more = np.minimum(np.maximum(each / costs, least), most).astype(int)
         if more @ costs > seconds:
             break
         counts = more

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -25,6 +26,7 @@ from robreg_core.simulate._trial import Trial
 _WORTH_A_POOL_SECONDS = 0.5
 _MAX_QUEUED = 1024
 _PROBES = 4
+_IDLE_SECONDS = 300
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -85,7 +87,13 @@ def _run_on_pool(jobs: Sequence[Job], collect: _Collect, processes: int) -> None
     import loky
 
     # Unlike multiprocessing, loky neither forks nor imports the user's script again.
-    pool = loky.get_reusable_executor(processes, env=_ONE_THREAD)
+    pool = loky.get_reusable_executor(
+        processes,
+        timeout=_IDLE_SECONDS,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+        env=_ONE_THREAD,
+    )
     try:
         _run_on(pool, jobs, collect, 2 * processes, 2 * processes)
     except pickle.PicklingError as error:
@@ -93,6 +101,18 @@ def _run_on_pool(jobs: Sequence[Job], collect: _Collect, processes: int) -> None
             "the design or the procedure holds something that cannot be sent to another process, "
             "such as an open file or a lock; workers=1 runs the study in this one"
         ) from error
+
+
+def _end_with(parent: int) -> None:
+    """Make this worker stop if the study's process is killed, and cannot stop it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere a launcher may stand between the two
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _run_on(

@@ -11,8 +11,10 @@ import functools
 import hashlib
 import inspect
 import math
-from collections.abc import Mapping
+import sysconfig
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral, Real
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -64,28 +66,51 @@ def _changed_fields(value: Any, foreign: list[Any]) -> dict[str, Any]:
 
 
 def code_digest(foreign: list[Any]) -> str | None:
-    """A hash of the user's functions, what they hold and their modules; None if that fails."""
-    import cloudpickle
-
+    """A hash of the user's functions and of all that they use; None if that cannot be pickled."""
     digest = hashlib.sha256()
     try:
-        for value in foreign:
-            digest.update(cloudpickle.dumps(value))
-            # A function that can be imported is pickled as its name alone.
-            module = inspect.getmodule(value)
-            if module and module.__name__ != "__main__" and not inspect.isbuiltin(value):
-                digest.update(inspect.getsource(module).encode())
-                if inspect.isfunction(value):
-                    digest.update(repr(_constants_used(value)).encode())
+        for piece in _pieces(foreign, set()):
+            digest.update(piece)
     except Exception:  # pickling runs the objects' own code, which may raise anything
         return None
     return digest.hexdigest()
 
 
-def _constants_used(function: Any) -> Any:
-    """The module's variables that `function` reads, which may be set outside its source."""
-    names = function.__code__.co_names
-    return describe({n: function.__globals__[n] for n in names if n in function.__globals__}, [])
+def _pieces(value: Any, seen: set[Any]) -> Iterator[bytes]:
+    """Bytes that stand for `value` in every process, which a function's own pickle does not."""
+    import cloudpickle
+
+    parts: Sequence[Any] = ()
+    if isinstance(value, tuple | list):
+        parts = value
+    elif isinstance(value, dict):
+        parts = list(value.items())
+    elif isinstance(value, set | frozenset):
+        parts = sorted(map(repr, value))
+    elif isinstance(value, functools.partial):
+        parts = (value.func, value.args, value.keywords)
+    elif isinstance(value, CodeType):
+        parts = (value.co_code, value.co_names, value.co_consts)
+    elif not inspect.isfunction(value) or _is_installed(value):
+        yield cloudpickle.dumps(value)
+    elif value not in seen:
+        seen.add(value)
+        used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        held = [cell.cell_contents for cell in value.__closure__ or ()]
+        parts = (value.__code__, value.__defaults__, value.__kwdefaults__, used, held)
+    yield b"%d:" % len(parts)
+    for part in parts:
+        yield from _pieces(part, seen)
+
+
+def _names(code: CodeType) -> list[str]:
+    nested = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return [*code.co_names, *(name for inner in nested for name in _names(inner))]
+
+
+def _is_installed(function: Any) -> bool:
+    libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    return is_ours(function) or function.__code__.co_filename.startswith(libraries)
 
 
 def first_difference(stored: Any, asked: Any, path: str = "") -> str | None:

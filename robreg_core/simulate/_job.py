@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections import deque
 from typing import Any, TypeAlias
 
@@ -23,6 +24,7 @@ _BLOCK_SECONDS = (0.02, 0.25)  # from worth sending to the most that a kill shou
 _LEAST_BLOCKS = 16
 _HOPELESS_RUNS = 100
 _REPLAYED_RUNS = 20
+_REPLAY_SECONDS = 5.0
 
 
 class AllRunsFailedError(InputError):
@@ -123,20 +125,22 @@ class Job:
 
     def _replays(self) -> bool:
         """Whether the earliest stored runs come out the same when done again."""
-        left = _REPLAYED_RUNS
-        for part in sorted(self._parts, key=lambda part: part.start):
-            stop = min(part.stop, part.start + left)
-            if stop == part.start:
-                break
-            left -= stop - part.start
-            stored = merge([part], stop)
-            again = merge([self.trial.run(self.seed, part.start, stop)], stop)
-            if stored.failures.keys() != again.failures.keys():
+        first = min((part.start for part in self._parts), default=0)
+        stop = first + _REPLAYED_RUNS
+        stored, gaps = merge(self._parts, stop), missing(self._parts, stop)
+        deadline = time.monotonic() + _REPLAY_SECONDS
+        for run in range(first, stop):
+            if any(run in gap for gap in gaps):
+                continue
+            again = self.trial.run(self.seed, run, run + 1)
+            if (run in stored.failures) != (run in again.failures):
                 return False
-            for name, values in again.values.items():
-                kept = stored.values.get(name, np.empty((stop, 0)))[:, : values.shape[1]]
-                if kept.shape != values.shape or not np.allclose(kept, values, 1e-6, 1e-12, True):
+            for name, (values,) in again.values.items():
+                kept = stored.values[name][run, : len(values)] if name in stored.values else []
+                if len(kept) != len(values) or not np.allclose(kept, values, 1e-6, 0, True):
                     return False
+            if time.monotonic() > deadline:
+                break
         return True
 
 

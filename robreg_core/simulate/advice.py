@@ -47,8 +47,8 @@ _LEAST_ROWS = 10
 _MOST_FAILED = 0.05
 _QUICK = frozenset({"theil_sen", "theil_sen_hd", "rank", "ols", CLASSICAL})
 # Runs and resamples. At 5% these counts of resamples make a percentile interval's ends exact.
-_QUICK_EFFORT = (2000, 399)
-_SLOW_EFFORT = (500, 199)
+_QUICK_EFFORT = (1000, 399)
+_SLOW_EFFORT = (400, 199)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -199,7 +199,7 @@ def advise(
     confidence_level : float
         The tests have the level 1 - `confidence_level`.
     n_replications, n_resamples : int, optional
-        By default 2000 runs of 399 resamples, and 500 of 199 for slow estimators such as `mm`.
+        By default 1000 runs of 399 resamples, and 400 of 199 for slow estimators such as `mm`.
         Both grow in proportion at levels below 0.05.
     nan_policy, rng, executor, workers, progress
         As in `compare_slopes` and `simulate.run`.
@@ -298,11 +298,11 @@ def classical_slopes_test(
 
 
 def _named(estimators: Sequence[Any]) -> dict[str, Any]:
-    listed = list(estimators) if isinstance(estimators, list | tuple) else [estimators]
-    listed = [each for each in listed if each != CLASSICAL]
+    listed = list(estimators) if isinstance(estimators, list | tuple | np.ndarray) else [estimators]
+    listed = [each for each in listed if not (isinstance(each, str) and each == CLASSICAL)]
     for estimator in listed:
         resolve_estimator(estimator, "estimators")
-    named = {e if isinstance(e, str) else getattr(e, "__name__", repr(e)): e for e in listed}
+    named = {str(e) if isinstance(e, str) else getattr(e, "__name__", repr(e)): e for e in listed}
     if len(named) < len(listed):
         raise InputError("estimators holds two with the same name")
     return named | {CLASSICAL: CLASSICAL}

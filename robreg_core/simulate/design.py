@@ -154,7 +154,7 @@ class Design:
         rule = "coef must be (intercept, slopes...), or one such tuple per group, all equally long"
         try:
             table = np.array(self.coef, dtype=np.float64)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise InputError(f"{rule}, got {self.coef!r}") from None
         if table.ndim not in (1, 2) or not table.size or not np.isfinite(table).all():
             raise InputError(f"{rule}, got {self.coef!r}")
@@ -184,8 +184,14 @@ class Design:
         rng = np.random.default_rng(rng)
         p = self.n_predictors
         subjects = None if self.dependence is None else rng.standard_normal((p + 1) * self.sizes[0])
-        xs, ys = zip(*(self._draw_group(g, rng, subjects) for g in self._groups), strict=True)
+        with np.errstate(all="ignore"):
+            xs, ys = zip(*(self._draw_group(g, rng, subjects) for g in self._groups), strict=True)
         x, y = np.concatenate(xs), np.concatenate(ys)
+        if not (np.isfinite(y).all() and np.isfinite(x).all()):
+            raise InputError(
+                "the design gave an infinite or undefined value; check its distributions, "
+                "coefficients and variance pattern"
+            )
         if self.response is not None:
             y = _per_row("response", self.response(y), len(y))
         groups = len(self.sizes)

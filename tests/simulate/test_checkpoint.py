@@ -50,13 +50,14 @@ def test_a_killed_study_resumes_where_it_stopped(tmp_path):
     script, path = tmp_path / "study.py", tmp_path / "study.jsonl"
     script.write_text(
         "import os, sys, time\n"
+        "import robreg_core as rr\n"
         "from robreg_core import simulate as sim\n"
         "calls = []\n"
         "def first(a):\n"
         "    calls.append(time.sleep(0.002))\n"
         "    if len(calls) == int(sys.argv[2]):\n"
         "        os.kill(os.getpid(), 9)\n"
-        "    return a[0]\n"
+        "    return rr.trimmed_mean(a)\n"
         "study = sim.run(sim.Design(5, (0,)), first, n_replications=200, rng=1, workers=1,\n"
         "                checkpoint=sys.argv[1])\n"
         "print(len(calls), *study.outcomes['estimate'][:, 0])\n"
@@ -65,7 +66,7 @@ def test_a_killed_study_resumes_where_it_stopped(tmp_path):
     finished = records(path)[-1]["stop"]
     output = subprocess.run([sys.executable, script, path, "0"], capture_output=True, check=True)
     calls, *values = map(float, output.stdout.split())
-    whole = sim.run(sim.Design(5, (0,)), lambda a: a[0], n_replications=200, rng=1)
+    whole = sim.run(sim.Design(5, (0,)), rr.trimmed_mean, n_replications=200, rng=1)
     assert 100 <= finished < 120
     assert calls == 200 - finished
     assert values == whole.outcomes["estimate"][:, 0].tolist()

@@ -83,6 +83,7 @@ def test_one_size_keeps_the_number_of_groups():
     ("make", "message"),
     [
         (lambda: sim.GH(0, -1), "h must"),
+        (lambda: sim.Design(50, error=sim.GH(1e300)).sample(1), "infinite"),
         (lambda: sim.T(0), "df must"),
         (lambda: sim.Design(10.5), "n must be an integer"),
         (lambda: sim.Design((10, 10, 10), ((0, 1), (0, 1))), "3 groups but coef has 2"),

@@ -54,6 +54,24 @@ def test_a_script_without_a_main_guard_runs_a_lambda_in_single_threaded_workers(
     assert done.stdout == "{1.0}\n"
 
 
+def test_the_workers_end_with_a_killed_script(tmp_path):
+    script = tmp_path / "study.py"
+    script.write_text(
+        "import os, time\n"
+        "from robreg_core import simulate as sim\n"
+        "caller = os.getpid()\n"
+        "def kill(a):\n"
+        "    time.sleep(0.05)\n"
+        "    if os.getppid() == caller:\n"
+        "        os.kill(caller, 9)\n"
+        "    return 0\n"
+        "sim.run(sim.Design(5, (0,)), kill, workers=2)\n"
+    )
+    # The pipes stay open for as long as any worker lives.
+    done = subprocess.run([sys.executable, script], capture_output=True, timeout=120, check=False)
+    assert done.returncode != 0
+
+
 def test_what_cannot_be_sent_names_the_cure():
     lock = threading.Lock()
 
