@@ -6,6 +6,7 @@ further, set ROBREG_AWKWARD_ROUNDS to a larger number of data sets for each proc
 
 import faulthandler
 import inspect
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -22,7 +23,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import robreg_core as rr
-from robreg_core.estimators import estimator_names
+from robreg_core import simulate as sim
 
 pytestmark = pytest.mark.filterwarnings("ignore::robreg_core.RobregWarning")
 
@@ -137,7 +138,8 @@ def each(shape, function, option, values, **options):
     return [partial(shape, function, **{option: value}, **options) for value in values]
 
 
-ESTIMATORS = estimator_names()
+PUBLIC = [getattr(rr, name) for name in rr.__all__]
+ESTIMATORS = rr.estimator_names()
 LOCATIONS = ["trimmed_mean", "median", "harrell_davis", "onestep_m", "modified_onestep_m"]
 CORRELATIONS = ["skipped", "pearson", "spearman", "kendall", "winsorized", "percentage_bend"]
 SUMMARIES = [
@@ -178,6 +180,7 @@ CALLS = [
     *each(groups, rr.ancova, "method", ["yuen", "bootstrap_t"]),
     *each(groups, rr.equal_lines_test, "estimator", ["theil_sen", "ols"]),
     partial(two_samples, rr.linearity_test),
+    partial(groups, rr.advise, estimators=("rank",), n_replications=2, workers=1),
     partial(two_predictors, rr.linearity_test, estimator="ols"),
     *each(two_samples, rr.smooth, "method", ["running_interval", "lowess", "quantile_spline"]),
     *each(two_predictors, rr.smooth, "method", ["running_interval", "lowess"]),
@@ -218,6 +221,7 @@ def numbers(result):
     if isinstance(result, float | np.ndarray):
         return {"value": np.asarray(result, dtype=float)}
     names = ["coef", "scale", "fitted", "residuals", "weights", "location", "scatter", "distances"]
+    names += ["level", "power"]
     found = {name: getattr(result, name, None) for name in names}
     return {name: np.asarray(value) for name, value in found.items() if value is not None}
 
@@ -255,10 +259,8 @@ def assert_same(result, expected):
 
 
 def test_no_public_procedure_is_left_out():
-    public = {f for name in rr.__all__ if inspect.isfunction(f := getattr(rr, name))}
-    # `advise` runs whole simulations, and has its own tests of bad input.
-    others = {rr.advise, rr.get_include, rr.get_cmake_dir}
-    assert public - others <= set(map(function_of, CALLS))
+    takes_no_data = {rr.estimator_names, rr.get_include, rr.get_cmake_dir}
+    assert set(filter(inspect.isfunction, PUBLIC)) - takes_no_data <= set(map(function_of, CALLS))
 
 
 @every_call
@@ -321,7 +323,7 @@ def test_odd_options(call):
 
 def test_estimator_objects_with_odd_options():
     x, y, _ = clean_columns(24)
-    for kind in rr.Estimator.__subclasses__():
+    for kind in set(rr.Estimator.__subclasses__()) & set(PUBLIC):
         for name in inspect.signature(kind).parameters:
             for value in ODD_OPTIONS:
 
@@ -330,6 +332,27 @@ def test_estimator_objects_with_odd_options():
 
                 context = f"{kind.__name__}({name}={value!r:.40})"
                 assert_sound_or_refused(partial(two_samples, fit), context, x, y, None)
+
+
+@pytest.mark.parametrize(
+    ("build", "defaults"),
+    [
+        (sim.Design, {"n": (9, 9), "coef": ((0, 1), (0, 1))}),
+        *((law, {}) for law in (sim.GH, sim.Normal, sim.ContaminatedNormal)),
+        (sim.T, {"df": 3}),
+    ],
+)
+def test_simulation_designs_with_odd_options(build, defaults):
+    for name, value in itertools.product(inspect.signature(build).parameters, ODD_OPTIONS):
+
+        def draw(*_, options=defaults | {name: value}):
+            built = build(**options)
+            design = built if build is sim.Design else sim.Design(9, error=built)
+            return np.asarray(design.sample(1).y)
+
+        assert_sound_or_refused(
+            partial(one_sample, draw), f"{name}={value!r:.40}", *clean_columns()
+        )
 
 
 def test_results_cross_processes():

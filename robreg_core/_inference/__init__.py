@@ -1,20 +1,17 @@
 """Intervals, p-values and multiplicity adjustments, as functions of arrays."""
 
-from .._input import Rng
+from .bootstrap_t import bootstrap_t_rule, tail_share
 from .johansen import johansen_chi2, johansen_f
 from .max_t import max_t_rule
 from .multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
 from .resampling import Progress, Resampling, resample
 from .rules import (
     Columns,
-    Floats,
-    bootstrap_t_rule,
     critical_value,
     interval,
     percentile_rule,
     t_rule,
     tail_area,
-    tail_share,
 )
 from .trimmed import (
     TrimmedGroup,
@@ -29,10 +26,8 @@ from .trimmed import (
 
 __all__ = [
     "Columns",
-    "Floats",
     "Progress",
     "Resampling",
-    "Rng",
     "TrimmedGroup",
     "adjusted_rule",
     "bootstrap_t_rule",

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._input import Floats
 from .multiplicity import solve_maximum
-from .rules import Columns, Floats, evidence, standardize, t_rule
+from .rules import Columns, evidence, standardize, t_rule
 
 _DIRECTIONS = 2**13
 _REACH_BINS = 256

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from .rules import Columns, Floats, Numbers, critical_value, evidence, sides, t_rule
+from .._input import Floats
+from .rules import Columns, Numbers, critical_value, evidence, sides, t_rule
 
 # Beyond this the t and normal laws agree to 1e-10, so it stands in for infinity.
 _LARGEST_DF = 1e12

@@ -8,7 +8,7 @@ from typing import TypeAlias, TypedDict, cast
 import numpy as np
 
 from .. import _core
-from .._input import Floats as Floats
+from .._input import Floats
 from ..errors import InputError
 
 Numbers: TypeAlias = Floats | float
@@ -101,44 +101,3 @@ def percentile_rule(
     """The percentile bootstrap, for B x m replicates. NaN replicates are left out."""
     se, low, high, pvalue = _core.percentile_rule(replicates, alpha, alternative, null)
     return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "pvalue": pvalue}
-
-
-def tail_share(replicates: Floats, observed: Numbers) -> Floats:
-    """For each observed value, the share of the B x m or B x 1 replicates that reach it.
-
-    It is at least 1/B. A replicate within rounding error of the observed value ties with it.
-    """
-    reached = (replicates >= observed - 1e-12 * np.abs(observed)).sum(axis=0)
-    share: Floats = np.maximum(reached, 1) / len(replicates)
-    return share
-
-
-def bootstrap_t_rule(
-    estimate: Numbers,
-    se: Numbers,
-    studentized: Floats,
-    alpha: float,
-    alternative: str,
-    *,
-    adjust: str = "none",
-) -> Columns:
-    """The symmetric bootstrap-t, for B x m replicates of the centred statistic, without NaN.
-
-    Under `"smm"` and `"hochberg"` the intervals come from the law of each resample's maximum.
-    """
-    from .multiplicity import hochberg
-
-    statistic = standardize(estimate, se)
-    observed = evidence(statistic, alternative)
-    law = np.asarray(evidence(studentized, alternative))
-    pvalue = tail_share(law, observed)
-    columns: Columns = {"estimate": estimate, "se": se, "statistic": statistic, "pvalue": pvalue}
-    if adjust != "none":
-        law = law.max(axis=1, keepdims=True)
-        columns["pvalue_adjusted"] = (
-            hochberg(pvalue) if adjust == "hochberg" else tail_share(law, observed)
-        )
-    place = max(round((1 - alpha) * len(law)), 1) - 1
-    critical = np.partition(law, place, axis=0)[place]
-    columns["ci_low"], columns["ci_high"] = interval(estimate, critical * se, alternative)
-    return columns
