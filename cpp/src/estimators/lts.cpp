@@ -30,6 +30,9 @@ constexpr Corrections reweighted_corrections{
     {{1.586097, 1.463402, 0.773366, 2.020140, 0.337572, 2.020375},
      {0.391654, 1.031675, 0.474175, 1.396817, 0.276640, 1.425432}}};
 
+// With more rows the local optima lie too close together for shaking to be worth its time.
+constexpr size_t shaken_rows = 3000;
+
 struct Settings {
   std::optional<std::int64_t> count;
   double fraction = 0.5;
@@ -42,7 +45,8 @@ class Lts final : public Solver, private SearchObjective {
 
   bool solve(const Sample& sample, std::span<double> coef) override {
     choose_coverage(sample);
-    const Candidate best = search_.minimise(*this, sample, sample.k() == 2 ? 10 : 20);
+    Candidate best = search_.minimise(*this, sample, sample.k() == 2 ? 10 : 24);
+    if (sample.rows() <= shaken_rows) shake(sample, best);
     std::ranges::copy(best.parameters, coef.begin());
     objective_ = best.score;
     if (settings_.reweight) reweight(sample, coef);
@@ -81,6 +85,19 @@ class Lts final : public Solver, private SearchObjective {
     fraction_ = kept_ > least ? 0.5 + (kept_ - least) / (2 * (n - least)) : 0.5;
   }
 
+  /// C-steps stop at the first of many neighbouring optima. A step with a few rows more or fewer
+  /// leads on to others.
+  void shake(const Sample& sample, Candidate& best) {
+    const double unit = std::ceil(std::sqrt(total_) / 8);
+    Vector coef;
+    for (const double rows : {4, -4, 2, -2, 1, -1}) {
+      coef = best.parameters;
+      concentrate(sample, std::clamp(kept_ + rows * unit, 1.0, total_), coef, 2);
+      const double objective = concentrate(sample, kept_, coef, StagedSearch::to_convergence);
+      if (objective < best.score * (1 - 1e-10)) best = {objective, coef};
+    }
+  }
+
   [[nodiscard]] double kept_of(const Sample& sample) const {
     return sample.total == total_ ? kept_ : std::floor(kept_ / total_ * sample.total);
   }
@@ -91,7 +108,10 @@ class Lts final : public Solver, private SearchObjective {
 
   double refine(const Sample& sample, std::span<double> coef, int steps,
                 const Shortlist& /*known*/) override {
-    const double kept = kept_of(sample);
+    return concentrate(sample, kept_of(sample), coef, steps);
+  }
+
+  double concentrate(const Sample& sample, double kept, std::span<double> coef, int steps) {
     residuals_.update(sample, coef.data());
     double objective = rows_.keep_smallest(sample, residuals_.sizes(), kept);
     // With many rows a C-step goes about a seventh of the way, so longer steps are tried first.

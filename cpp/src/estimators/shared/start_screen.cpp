@@ -53,7 +53,9 @@ void StartScreen::run(const Sample& sample, ElementalFits& starts, const ScreenL
   };
 
   // Hundreds of lines cover the plane so well that one which fits badly at once can be let go.
-  if (const size_t kept = std::max(count / 4, 4 * lane_count); k_ == 2 && count > kept) {
+  // The trimmed sum of few rows is too rough for that.
+  const bool rough = loss_.cutoff == 0 && total_ <= 100;
+  if (const size_t kept = std::max(count / 4, 4 * lane_count); k_ == 2 && !rough && count > kept) {
     room(scores_, count + lane_count);
     for (size_t first = 0; first < count; first += lane_count) {
       set_block(all, block_at(first));
