@@ -27,6 +27,7 @@ RESULTS = Path(__file__).parent / "results" / "sample_levels.csv"
 LIMIT = 0.075
 DEPENDENCE = 0.5
 RESAMPLES = 599
+WAISTS = {"fan": 1, "bow tie": 0}
 TIES = "5-point scale"
 # Each shape is an increasing transform of the standard normal.
 SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -109,14 +110,14 @@ def factorial(
 
 
 def uncorrelated(
-    n: int, fan: bool, shape: str, rng: np.random.Generator
+    n: int, spread: str, shape: str, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With `fan`, x is symmetric and y's spread is |x| + 1, so every correlation is still 0."""
+    """Where y's spread depends on x, x is symmetric, so that every correlation is still 0."""
     z, error = rng.standard_normal((2, n))
-    if not fan:
+    if not spread:
         return shaped(shape, z), shaped(shape, error)
     x = shaped(shape, z) if shape == TIES else z
-    return x, (abs(x) + 1) * shaped(shape, error)
+    return x, (abs(x) + WAISTS[spread]) * shaped(shape, error)
 
 
 class Row(NamedTuple):
@@ -215,9 +216,11 @@ def correlation_rows() -> Iterator[Row]:
     calls += [(named(rr.correlation, method=method), 1500) for method in robust]
     calls += [(named(rr.correlation, method=method, bootstrap=False), 3000) for method in robust]
     calls += [(named(rr.correlation, method=method), 3000) for method in classical]
-    for ((call, procedure), runs), fan in itertools.product(calls, [False, True]):
-        design = partial(uncorrelated, 30, fan)
-        yield Row("Correlation", call, "n 30" + "; fan" * fan, procedure, design, runs)
+    for (call, procedure), runs in calls:
+        settings = [(30, ""), (30, "fan")] + [(60, "bow tie")] * ("winsorized" in call)
+        for n, spread in settings:
+            text, design = f"n {n}; {spread}".strip("; "), partial(uncorrelated, n, spread)
+            yield Row("Correlation", call, text, procedure, design, runs)
 
 
 def measure(row: Row, shape: str, scale: float, workers: int | None) -> dict[str, Any]:

@@ -26,6 +26,7 @@ from .._input import (
     check_choice,
     check_flag,
     read_two_variables,
+    resampling_keywords,
     second_argument,
 )
 from ..errors import InputError
@@ -93,6 +94,7 @@ def correlation(
         bootstrap = method not in _CLASSICAL
     bootstrap = check_flag("bootstrap", bootstrap) or skips
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    options = resampling_keywords(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     pairs = read_two_variables(
         a, b, nan_policy=nan_policy, minimum=_MINIMUM_FOR_SKIPPED if skips else 3
@@ -107,12 +109,7 @@ def correlation(
     replicates = record = None
     if bootstrap:
         (replicates,), record = resample(
-            [_core.prepare_correlation(method, x, y)],
-            n_resamples=n_resamples,
-            rng=rng,
-            workers=workers,
-            progress=progress,
-            rows=[pairs.rows],
+            [_core.prepare_correlation(method, x, y)], rows=[pairs.rows], **options
         )
         columns = percentile_rule(r, replicates, alpha, alternative)
         columns["ci_low"] = np.maximum(columns["ci_low"], -1)

@@ -22,6 +22,7 @@ from .._input import (
     check_trim,
     read_sample,
     read_two_samples,
+    resampling_keywords,
     second_argument,
 )
 from ..errors import InputError, SmallSampleWarning, warn
@@ -152,14 +153,8 @@ def location_test(
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
     prepared, estimate = location.prepare(sample.values, sample.name)
-    (replicates,), record = resample(
-        [prepared],
-        n_resamples=n_resamples,
-        rng=rng,
-        workers=workers,
-        progress=progress,
-        rows=[sample.rows],
-    )
+    options = resampling_keywords(n_resamples, rng, workers, progress)
+    (replicates,), record = resample([prepared], rows=[sample.rows], **options)
     _warn_if_small(len(sample.values), location)
     replicates = _snap(replicates, null, estimate, location.resolution(sample.values))
     return one_sample_result(
@@ -180,7 +175,7 @@ def _compare(
     location: _Location,
     confidence_level: float,
     alternative: str,
-    **resampling_options: Any,
+    options: dict[str, Any],
 ) -> dict[str, Any]:
     """The fields of an `Inference` for the difference in `location`."""
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
@@ -189,7 +184,7 @@ def _compare(
         for values, label in zip(samples.values, samples.labels, strict=True)
     )
     (first, second), record = resample(
-        [prepared_1, prepared_2], rows=samples.rows, paired=samples.paired, **resampling_options
+        [prepared_1, prepared_2], rows=samples.rows, paired=samples.paired, **options
     )
     _warn_if_small(min(map(len, samples.values)), location)
     replicates = _snap(first - second, 0.0, estimate_1, location.resolution(*samples.values))
@@ -252,17 +247,12 @@ def compare_locations(
         One row: the first group's location minus the second's, also when paired.
     """
     location = _location(statistic, trim, q, tie_correction)
+    options = resampling_keywords(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
-    fields = _compare(
-        *(samples, location, confidence_level, alternative),
-        n_resamples=n_resamples,
-        rng=rng,
-        workers=workers,
-        progress=progress,
-    )
+    fields = _compare(samples, location, confidence_level, alternative, options)
     title = "Percentile bootstrap comparison of locations"
     return two_sample_result(title, samples, location.title, **fields)
 
@@ -315,17 +305,12 @@ def compare_quantiles(
     location = _Location(
         "quantiles", "harrell_davis", quantiles, check_flag("tie_correction", tie_correction)
     )
+    options = resampling_keywords(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
-    fields = _compare(
-        *(samples, location, confidence_level, alternative),
-        n_resamples=n_resamples,
-        rng=rng,
-        workers=workers,
-        progress=progress,
-    )
+    fields = _compare(samples, location, confidence_level, alternative, options)
     return two_sample_result(
         "Percentile bootstrap comparison of Harrell-Davis quantiles",
         samples,

@@ -30,6 +30,7 @@ from .._input import (
     check_trim,
     read_sample,
     read_two_samples,
+    resampling_keywords,
     second_argument,
 )
 from ..errors import InputError
@@ -159,6 +160,7 @@ def yuen(
     trim, ties = check_trim(trim), check_flag("tie_correction", tie_correction)
     check_choice("method", method, ("t", "bootstrap_t"))
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    options = resampling_keywords(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
@@ -191,15 +193,7 @@ def yuen(
                 _core.prepare_summary("trimmed_moments", values, (trim,))
                 for values in samples.values
             ]
-        moments, record = resample(
-            prepared,
-            n_resamples=n_resamples,
-            rng=rng,
-            workers=workers,
-            progress=progress,
-            rows=samples.rows,
-            paired=samples.paired,
-        )
+        moments, record = resample(prepared, rows=samples.rows, paired=samples.paired, **options)
         if samples.paired:
             shifts, spreads = moments[0].T
             studentized = studentize(shifts - estimate, spreads * first.se_per_sd, se)[:, None]
