@@ -129,9 +129,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--data-sets", type=int, default=20, help="for each design")
+    parser.add_argument("--data-sets", type=int, default=8, help="for each design")
     parser.add_argument("--slow-data-sets", type=int, default=5, help="likewise, for mm")
-    parser.add_argument("--runs", type=int, default=4000, help="for a true level")
+    parser.add_argument("--runs", type=int, default=2000, help="for a true level")
     parser.add_argument("--checkpoints", type=Path, help="a folder, to stop and resume")
     parser.add_argument("--save", action="store_true", help="write bench/results/advice.csv")
     parser.add_argument("--time", action="store_true", help="only time two default calls")

@@ -23,7 +23,7 @@ FILE, TABLE = "lakshmi2023.csv", "table"
 METHODS = {name: name for name in ("ols", "sn_cov", "mm", "s", "lms")} | {
     "lts": rr.LTS(reweight=True)
 }
-RUNS, LEAST_RUNS = 1000, 4
+RUNS, LEAST_RUNS = 1000, 2
 UNSTATED_N = 100
 DISTANCES = (0.5, 1, 1.5, 2, 3, 5, 7, 8, 10)
 # Under --minutes, the costly tables get a coarser grid, and the costliest row is left out.

@@ -136,7 +136,9 @@ class Job:
             if (run in stored.failures) != (run in again.failures):
                 return False
             for name, (values,) in again.values.items():
-                kept = stored.values[name][run, : len(values)] if name in stored.values else []
+                if name not in stored.values:
+                    return False
+                kept = stored.values[name][run, : len(values)]
                 if len(kept) != len(values) or not np.allclose(kept, values, 1e-6, 0, True):
                     return False
             if time.monotonic() > deadline:

@@ -44,6 +44,7 @@ CANDIDATES = ("theil_sen", "theil_sen_hd", "rank", "mm", "ols")
 
 _LEVEL_LIMIT = 1.5  # times the nominal level: Bradley's liberal criterion
 _LEAST_ROWS = 10
+_HIGHEST_CONFIDENCE = 0.99  # runs and resamples each grow as 1 / alpha
 _MOST_FAILED = 0.05
 _QUICK = frozenset({"theil_sen", "theil_sen_hd", "rank", "ols", CLASSICAL})
 # Runs and resamples. At 5% these counts of resamples make a percentile interval's ends exact.
@@ -197,7 +198,7 @@ def advise(
     estimators : sequence
         The candidates, as in `compare_slopes`. Classical least squares is always added.
     confidence_level : float
-        The tests have the level 1 - `confidence_level`.
+        At most 0.99. The tests have the level 1 - `confidence_level`.
     n_replications, n_resamples : int, optional
         By default 1000 runs of 399 resamples, and 400 of 199 for slow estimators such as `mm`.
         Both grow in proportion at levels below 0.05.
@@ -215,6 +216,7 @@ def advise(
     >>> advice.methods
     ('rank', 'ols', 'classical_ols')
     """
+    check_number("confidence_level", confidence_level, 0, _HIGHEST_CONFIDENCE, "(]")
     alpha, seed = round(alpha_of(confidence_level), 15), seed_of(rng)
     if difference is not None and check_number("difference", difference) == 0:
         raise InputError("difference must not be 0: it is the effect at which power is measured")

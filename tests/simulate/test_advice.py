@@ -102,6 +102,7 @@ def test_a_formula_with_missing_rows_and_a_figure():
 @pytest.mark.parametrize(
     ("design", "options", "message"),
     [
+        (NORMAL, {"confidence_level": 0.9999}, "confidence_level"),
         (NORMAL, {"difference": 0}, "must not be 0"),
         (NORMAL, {"estimators": ["rnak"]}, "rank"),
         (NORMAL.replace(n=6), {}, "10"),
