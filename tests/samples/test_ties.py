@@ -46,9 +46,9 @@ def test_many_group_calls_correct_as_yuen_does(call, subject, tie_correction):
 def test_a_shared_floor_is_no_difference_between_quantiles():
     rng = np.random.default_rng(3)
     small, large = rng.normal(size=30).clip(min=0), rng.normal(size=300).clip(min=0)
-    assert rr.compare_quantiles(small, large, q=0.1, rng=1, tie_correction=False).pvalue < 0.05
-    assert rr.compare_quantiles(small, large, q=0.1, rng=1).pvalue > 0.5
-    assert rr.compare_quantiles(small + 0.05, large, q=0.1, rng=1).pvalue < 0.01
+    assert rr.compare_quantiles(small, large, q=0.25, rng=1, tie_correction=False).pvalue < 0.05
+    assert rr.compare_quantiles(small, large, q=0.25, rng=1).pvalue > 0.5
+    assert rr.compare_quantiles(small + 0.05, large, q=0.25, rng=1).pvalue < 0.01
 
 
 def test_quantiles_of_untied_data_need_no_correction():
