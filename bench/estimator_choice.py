@@ -50,12 +50,12 @@ def main() -> None:
     estimators: dict[str, rr.Estimator | str] = {f"`{name}`": name for name in rr.estimator_names()}
     estimators["`LTS(reweight=True)`"] = rr.LTS(reweight=True)
     baseline = slope_mse("ols", CONDITIONS["normal"])
-    unit = min(bootstrap_seconds("theil_sen") for _ in range(5))
+    seconds = {e: min(bootstrap_seconds(e) for _ in range(3)) for e in estimators.values()}
     print("| estimator | efficiency |", " | ".join(CONDITIONS), "| cost |")
     print("|---|" + "--:|" * (len(CONDITIONS) + 2))
     for label, estimator in estimators.items():
         errors = [slope_mse(estimator, spoil) for spoil in CONDITIONS.values()]
-        cost = min(bootstrap_seconds(estimator) for _ in range(3)) / unit
+        cost = seconds[estimator] / seconds["theil_sen"]
         cells = [f"{baseline / errors[0]:.2f}", *(f"{np.sqrt(mse):.2f}" for mse in errors)]
         print(f"| {label} |", " | ".join(cells), f"| {float(f'{cost:.2g}'):g} |")
 

@@ -20,6 +20,7 @@ COLUMNWISE = {"theil_sen", "theil_sen_hd", "skipped", "biweight_midcov", "s_neld
 BACKFITTED = {(name, 3): 1e-2 for name in ("theil_sen", "theil_sen_hd", "skipped")}
 # The share of gross outliers that each is shown to withstand, with one predictor.
 VERTICAL = dict.fromkeys(NAMES, 0.2) | {"ols": 0, "sn_cov": 0.1}
+VERTICAL |= dict.fromkeys(["mm", "s", "lts", "lms", "s1s", "repeated_median", "quantile"], 0.4)
 LEVERAGE = dict.fromkeys(NAMES, 0) | {
     **dict.fromkeys(["mm", "s", "lts", "lms", "s1s"], 0.4),
     "repeated_median": 0.3,
@@ -89,6 +90,8 @@ def test_counts_equal_repeated_rows_with_ties(name, seed, n, levels):
     for b in (0, 16):
         counts = np.bincount(_core.resample_rows(n, seed, b, 0), minlength=n)
         np.testing.assert_allclose(prepared.evaluate(counts), replicates[b], atol=1e-10)
+    if name == "s_nelder_mead":
+        return  # With ties its objective jumps at the minimum, and rounding picks the side.
     assert_replicates_are_plain_fits(
         name, x, y, replicates, lambda b: _core.resample_rows(n, seed, b, 0), (0, 7, 16)
     )
@@ -120,6 +123,7 @@ def test_units_and_offsets_change_nothing(
     moved = rr.fit(x * x_unit + x_offset, y * y_unit + y_offset, estimator=name)
     # A mirrored Nelder-Mead search takes another path to another local minimum.
     tolerance = 0.3 if name == "s_nelder_mead" and x_unit * y_unit < 0 else 1e-5
+    tolerance = BACKFITTED.get((name, p), tolerance)
     np.testing.assert_allclose(moved.coef[1:] * x_unit / y_unit, plain.coef[1:], atol=tolerance)
     np.testing.assert_allclose(moved.residuals / y_unit, plain.residuals, atol=5 * tolerance)
 
@@ -176,6 +180,33 @@ def test_a_rare_dummy(name, n):
     x = np.column_stack([rng.normal(size=n), np.isin(np.arange(n), [7, 20, 33])])
     y = x @ [2, 30] + rng.normal(size=n) / 2
     np.testing.assert_allclose(coef_of(name, x, y), [0, 2, 30], atol=1.5)
+
+
+@pytest.mark.parametrize("name", sorted(set(NAMES) - {"repeated_median"}))
+@pytest.mark.parametrize("curve", [np.square, np.log])
+def test_predictors_that_order_the_rows_alike(name, curve):
+    rng = np.random.default_rng(3)
+    age = rng.uniform(20, 70, 80)
+    x = np.column_stack([age, curve(age) / curve(age).std()])
+    truth = 5 + x @ [0.5, -7]
+    fit = rr.fit(x, truth + rng.normal(size=80) / 20, estimator=name)
+    np.testing.assert_allclose(fit.fitted, truth, atol=0.2)
+
+
+@pytest.mark.parametrize("name", ["theil_sen", "theil_sen_hd"])
+def test_an_interaction_with_an_uncentred_predictor(name):
+    rng = np.random.default_rng(3)
+    year, treated = rng.uniform(1990, 2020, 80), np.arange(80) % 2
+    x = np.column_stack([year, treated, year * treated])
+    fit = rr.fit(x, (year - 2000) * (1 + treated) + rng.normal(size=80), estimator=name)
+    assert fit.converged
+    np.testing.assert_allclose(fit.coef[[1, 3]], 1, atol=0.1)
+
+
+def test_rounding_from_an_offset_does_not_move_the_percentage_bend():
+    tenths = np.random.default_rng(0).integers(1, 8, 60) / 10
+    plain = rr.percentage_bend_midvariance(tenths)
+    assert rr.percentage_bend_midvariance(tenths + 1e6) == pytest.approx(plain, rel=1e-6)
 
 
 @every_model

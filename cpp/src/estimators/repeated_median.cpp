@@ -14,7 +14,7 @@ class RepeatedMedian final : public Solver {
     require(sample.k() == 2,
             "repeated_median takes one predictor; use theil_sen or mm for several");
     sample_ = &sample;
-    x_.assign(sample.weighted(sample.column(1)), sorter_);
+    x_.assign(sample.weighted(sample.column(1)));
     medians_.assign(sample.rows(), not_a_number);
     if (sample.rows() > SlopeSearch::few_points) place_most_rows();
     for (size_t i = 0; i < sample.rows(); ++i) {
@@ -106,7 +106,7 @@ class RepeatedMedian final : public Solver {
   void set_margins() {
     const double* y = sample_->y();
     Order order;
-    sorter_.sort({x_.x.values, x_.x.size}, order, [=](Index a, Index b) { return y[a] < y[b]; });
+    Sorter().sort({x_.x.values, x_.x.size}, order, [=](Index a, Index b) { return y[a] < y[b]; });
     room(margins_, order.size());
     double before = 0;
     for (const Index i : order) {
@@ -146,7 +146,6 @@ class RepeatedMedian final : public Solver {
   Vector weights_;
   SlopeSearch search_;
   InversionCounter inversions_;
-  Sorter sorter_;
   Selector select_;
   Intercept intercept_;
 };

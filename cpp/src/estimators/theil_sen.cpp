@@ -2,9 +2,22 @@
 /// Clark 2013). Several predictors are back-fitted.
 #include "estimators/shared/damped_iteration.hpp"
 #include "estimators/shared/windowed.hpp"
+#include "numeric/moments.hpp"
 
 namespace robreg {
 namespace {
+
+/// The largest absolute correlation between two of the columns from `first` to before `end`.
+double closest_pair(const Columns& table, size_t first, size_t end) {
+  double closest = 0;
+  for (size_t a = first; a < end; ++a) {
+    for (size_t b = first; b < a; ++b) {
+      closest = std::max(closest, std::abs(weighted_correlation(table.weighted(table.column(a)),
+                                                                table.column(b))));
+    }
+  }
+  return closest;
+}
 
 class TheilSen final : public Solver {
  public:
@@ -12,19 +25,57 @@ class TheilSen final : public Solver {
 
   bool solve(const Sample& sample, std::span<double> coef) override {
     predictors_.resize(sample.k());
-    for (size_t j = 1; j < sample.k(); ++j) {
-      predictors_[j].assign(sample.weighted(sample.column(j)), sorter_);
-      coef[j] = slope(j, sample.y(), {});
+    for (size_t j = 1; j < sample.k(); ++j)
+      predictors_[j].assign(sample.weighted(sample.column(j)));
+    const bool ranked_alike = sample.k() > 2 && two_rank_alike(sample);
+    bool converged = !ranked_alike && back_fit(sample, coef);
+    if (ranked_alike || (!converged && closest_pair(sample, 1, sample.k()) > 0.95)) {
+      converged = fit_decorrelated(sample, coef);
     }
-    const auto sweep = [&](const double* residuals, auto move) {
-      for (size_t j = 1; j < sample.k(); ++j) move(j, slope(j, residuals, 0));
-    };
-    const bool converged = sample.k() == 2 || iteration_.run(sample, coef, sweep);
     intercept_.set(sample, coef);
     return converged;
   }
 
  private:
+  bool back_fit(const Sample& sample, std::span<double> coef) {
+    for (size_t j = 1; j < sample.k(); ++j) coef[j] = slope(j, sample.y(), {});
+    const auto sweep = [&](const double* residuals, auto move) {
+      for (size_t j = 1; j < sample.k(); ++j) move(j, slope(j, residuals, 0));
+    };
+    return sample.k() == 2 || iteration_.run(sample, coef, sweep);
+  }
+
+  /// A slope is 0 when Kendall's score is, and that sees only the order of a predictor. So x and
+  /// its square give one equation for two slopes, and back-fitting stops at any of its solutions.
+  bool two_rank_alike(const Sample& sample) {
+    ranks_.copy(sample);
+    for (size_t j = 1; j < sample.k(); ++j)
+      std::ranges::copy(predictors_[j].ranks, ranks_.column(j));
+    return closest_pair(ranks_, 1, sample.k()) > 0.99;
+  }
+
+  /// Takes out of each predictor its own lines on those before it, and fits the same model to the
+  /// rest.
+  bool fit_decorrelated(const Sample& sample, std::span<double> coef) {
+    const size_t k = sample.k();
+    Sample rest = sample;
+    Vector taken(k * k);
+    for (size_t j = 1; j < k; ++j) {
+      for (size_t l = 1; l < j; ++l) {
+        taken[j * k + l] = slope(l, rest.column(j), {});
+        padded_add(rest.column(j), -taken[j * k + l], rest.column(l), rest.stride());
+      }
+      predictors_[j].assign(rest.weighted(rest.column(j)));
+      require(predictors_[j].pairs > 0 && all_finite({rest.column(j), rest.rows()}),
+              "the predictors are all but collinear");
+    }
+    const bool converged = back_fit(rest, coef);
+    for (size_t j = k - 1; j > 1; --j) {
+      for (size_t l = 1; l < j; ++l) coef[l] -= coef[j] * taken[j * k + l];
+    }
+    return converged;
+  }
+
   double slope(size_t j, const double* y, std::optional<double> guess) {
     slopes_.start(predictors_[j], y, guess);
     return harrell_davis_ ? slopes_.harrell_davis_median() : slopes_.median();
@@ -33,7 +84,7 @@ class TheilSen final : public Solver {
   bool harrell_davis_;
   Intercept intercept_;
   std::vector<TiedRanks> predictors_;
-  Sorter sorter_;
+  Columns ranks_;
   PairSlopes slopes_;
   DampedIteration iteration_;
 };

@@ -34,4 +34,18 @@ double weighted_length(const Weighted& sample, double centre) {
   return std::sqrt(squares_in(rescale)) / rescale;
 }
 
+double weighted_correlation(const Weighted& sample, const double* others) {
+  const double first_mean = weighted_mean(sample);
+  const double second_mean = weighted_mean(sample.with(others));
+  const double first_length = weighted_length(sample, first_mean);
+  const double second_length = weighted_length(sample.with(others), second_mean);
+  if (first_length == 0 || second_length == 0) return not_a_number;
+  double sum = 0;
+  for (size_t i = 0; i < sample.size; ++i) {
+    sum += sample.weights[i] * ((sample.values[i] - first_mean) / first_length) *
+           ((others[i] - second_mean) / second_length);
+  }
+  return std::clamp(sum, -1.0, 1.0);
+}
+
 }  // namespace robreg

@@ -14,4 +14,7 @@ inline double standard_deviation(const Weighted& sample) {
   return weighted_length(sample, weighted_mean(sample)) / std::sqrt(sample.total - 1);
 }
 
+/// Pearson's correlation of a sample with other values of the same weights; NaN if one is constant.
+double weighted_correlation(const Weighted& sample, const double* others);
+
 }  // namespace robreg

@@ -11,7 +11,9 @@ constexpr int max_rounds = 500;
 
 /// A bracket is listed once its points move no further than this: a large list would leave the
 /// cache.
-size_t listed_distance(size_t points) { return std::min(10 * points, 3 * points + 100'000); }
+size_t listed_distance(size_t points) {
+  return std::min({10 * points, 3 * points + 100'000, points + 2'000'000});
+}
 
 }  // namespace
 
@@ -105,10 +107,13 @@ void SlopeSearch::bracket(double target) {
       probe_around(first, target);
     }
   }
+  // The rate is about this uncertain, and the step must go past the target.
+  const double caution =
+      1 + std::min(0.25, 2 / std::sqrt(reach * static_cast<double>(drawn_.size())));
   const double margin = 2 / static_cast<double>(points_.size());
   for (int round = 0; round < 4 && low_.sorted != high_.sorted; ++round) {
     const Bound& known = low_.sorted ? low_ : high_;
-    const double missing = 1.25 * (target - known.level) / (most_ - least_);
+    const double missing = caution * (target - known.level) / (most_ - least_);
     probe({known.cut.slope + rate * (missing + (low_.sorted ? margin : -margin)), false}, target);
     rate = std::ldexp(rate, round + 1);
   }
@@ -138,7 +143,7 @@ void SlopeSearch::narrow(double target) {
       }
     } else {
       // Aim past the target towards the far end, so that this end is the one to move.
-      const double overshoot = 0.03 * std::min(share, 1 - share) +
+      const double overshoot = 0.015 * std::min(share, 1 - share) +
                                0.2 * static_cast<double>(listed) / static_cast<double>(distance);
       probe({low_.cut.slope + width * (share + (share < 0.5 ? overshoot : -overshoot)), false},
             target);

@@ -6,31 +6,15 @@
 #include "numeric/checks.hpp"
 #include "numeric/inversions.hpp"
 #include "numeric/moments.hpp"
-#include "statistics/location.hpp"
 #include "statistics/outliers.hpp"
+#include "statistics/scale.hpp"
 #include "statistics/table_statistic.hpp"
 
 namespace robreg {
 namespace {
 
-/// The weighted cosine between the two columns, taken about the given centres.
-double cosine(const Columns& rows, double first_centre, double second_centre) {
-  const double* a = rows.column(0);
-  const double* b = rows.column(1);
-  const double first_length = weighted_length(rows.weighted(a), first_centre);
-  const double second_length = weighted_length(rows.weighted(b), second_centre);
-  if (first_length == 0 || second_length == 0) return not_a_number;
-  double sum = 0;
-  for (size_t i = 0; i < rows.rows(); ++i) {
-    sum += rows.weights()[i] * ((a[i] - first_centre) / first_length) *
-           ((b[i] - second_centre) / second_length);
-  }
-  return std::clamp(sum, -1.0, 1.0);
-}
-
 double pearson(Columns& rows, Workspace& /*work*/) {
-  return cosine(rows, weighted_mean(rows.weighted(rows.column(0))),
-                weighted_mean(rows.weighted(rows.column(1))));
+  return weighted_correlation(rows.weighted(rows.column(0)), rows.column(1));
 }
 
 double spearman(Columns& rows, Workspace& work) {
@@ -48,7 +32,7 @@ double spearman(Columns& rows, Workspace& work) {
       below += tied;
     }
   }
-  return cosine(rows, rows.total / 2, rows.total / 2);
+  return pearson(rows, work);
 }
 
 struct PairCounts {
@@ -113,13 +97,19 @@ double percentage_bend(Columns& rows, Workspace& work) {
     for (size_t i = 0; i < sample.size; ++i) {
       values[i] = (values[i] - median) / bend;
       clipped += sample.weights[i] * std::clamp(values[i], -1.0, 1.0);
-      inside += std::abs(values[i]) <= 1 + 1e-12 ? sample.weights[i] : 0;
+      inside += std::abs(values[i]) <= 1 + bend_slack(median, bend) ? sample.weights[i] : 0;
     }
     for (size_t i = 0; i < sample.size; ++i) {
       values[i] = std::clamp(values[i] - clipped / inside, -1.0, 1.0);
     }
   }
-  return cosine(rows, 0, 0);
+  const auto product = [&](size_t a, size_t b) {
+    double sum = 0;
+    for (size_t i = 0; i < rows.rows(); ++i)
+      sum += rows.weights()[i] * rows.column(a)[i] * rows.column(b)[i];
+    return sum;
+  };
+  return std::clamp(product(0, 1) / std::sqrt(product(0, 0) * product(1, 1)), -1.0, 1.0);
 }
 
 double skipped(Columns& rows, Workspace& work) {

@@ -4,9 +4,9 @@
 
 namespace robreg {
 
-void TiedRanks::assign(const Weighted& sample, Sorter& sorter) {
+void TiedRanks::assign(const Weighted& sample) {
   x = sample;
-  sorter.sort({x.values, x.size}, order);
+  Sorter().sort({x.values, x.size}, order);
   filled(weights, dense_ranks({x.values, x.size}, order, ranks));
   for (size_t i = 0; i < x.size; ++i) weights[ranks[i]] += x.weights[i];
   pairs = 0;
@@ -70,9 +70,8 @@ double PairSlopes::harrell_davis_median() {
 Vector pair_slope_order_statistics(Values x, Values y, Values ranks) {
   require_pairs(x, y);
   const Vector ones(x.size(), 1);
-  Sorter sorter;
   TiedRanks tied;
-  tied.assign({x.data(), ones.data(), x.size(), static_cast<double>(x.size())}, sorter);
+  tied.assign({x.data(), ones.data(), x.size(), static_cast<double>(x.size())});
   PairSlopes slopes;
   Vector result;
   for (const double rank : ranks) {

@@ -8,7 +8,7 @@ namespace robreg {
 
 /// A predictor's distinct values, in order. Pairs with equal x have no slope.
 struct TiedRanks {
-  void assign(const Weighted& sample, Sorter& sorter);
+  void assign(const Weighted& sample);
 
   Weighted x{};
   Order order;

@@ -53,17 +53,18 @@ double biweight_scale(const Weighted& sample, Workspace& work) {
 }
 
 double percentage_bend_scale(const Weighted& sample, double beta, Workspace& work) {
-  const Weighted distances = work.distances(sample, work.select.median(sample));
+  const double median = work.select.median(sample);
+  const Weighted distances = work.distances(sample, median);
   const double bend =
       work.select.at(distances, guarded_floor((1 - beta) * sample.total + 0.5)).value;
   if (bend == 0) return 0;
+  const double edge = 1 - bend_slack(median, bend);
   double squares = 0;
   double inside = 0;
   for (size_t i = 0; i < sample.size; ++i) {
     const double u = std::min(distances.values[i] / bend, 1.0);
     squares += sample.weights[i] * u * u;
-    // A distance that equals the bend must not fall inside it through rounding.
-    inside += sample.weights[i] * static_cast<double>(u < 1 - 1e-12);
+    inside += sample.weights[i] * static_cast<double>(u < edge);
   }
   return inside > 0 ? bend * (std::sqrt(sample.total * squares) / inside) : not_a_number;
 }

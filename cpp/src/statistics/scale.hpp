@@ -37,6 +37,11 @@ double winsorized_sd(const Weighted& sample, const Trimming& bounds, Workspace& 
 bool biweight_terms(const Weighted& sample, double zero, double* terms, Workspace& work);
 double biweight_scale(const Weighted& sample, Workspace& work);
 
+/// Distances within this share of a bend equal it, but for the rounding of values near `median`.
+inline double bend_slack(double median, double bend) {
+  return std::min(1e-12 + 4 * epsilon * std::abs(median) / bend, 1e-3);
+}
+
 /// The root of the percentage bend midvariance; NaN if no value lies inside the bend.
 double percentage_bend_scale(const Weighted& sample, double beta, Workspace& work);
 

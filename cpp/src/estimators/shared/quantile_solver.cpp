@@ -7,7 +7,9 @@
 namespace robreg {
 
 bool QuantileSolver::minimise(const Sample& sample, double q, std::span<double> coef) {
+  // From below all rows, so that an offset does not decide between equal minima.
   std::ranges::fill(coef, 0);
+  coef[0] = std::max(std::ranges::min(Values(sample.y(), sample.rows())), -1e3) - 1;
   const auto rows = static_cast<double>(sample.rows());
   double size = std::cbrt(square(rows * static_cast<double>(sample.k())));
   if (4 * size < rows && rows > 2000) {
@@ -18,6 +20,7 @@ bool QuantileSolver::minimise(const Sample& sample, double q, std::span<double> 
           static_cast<Index>((static_cast<double>(i) + random.uniform()) / size * (rows - 1));
     }
     part_.take(sample, rows_, [&](size_t i) { return sample.weights()[rows_[i]]; });
+    part_.frame = sample.frame;
     // Only a start: if it fails, as it does without a rare level, the bands go on from there.
     simplex_.minimise(part_, q, {}, coef);
     // How far an error in the coefficients can move each row's fit.

@@ -5,13 +5,20 @@
 
 namespace robreg {
 
-Report::Report(const Design& design, Values coef) : design_(design) {
-  residuals_.update(sample(), coef.data());
-  result_.coef.assign(coef.begin(), coef.end());
+Report::Report(const Design& design, Values coef)
+    : design_(design), coef_(coef.begin(), coef.end()) {
+  result_.coef = coef_;
   design.to_input_units(result_.coef);
   require(
       all_finite(result_.coef),
       "the coefficients are not finite: the fit failed, or the units of x and y are too far apart");
+}
+
+const Residuals& Report::residuals() {
+  if (residuals_) return *residuals_;
+  Residuals& computed = residuals_.emplace();
+  computed.update(sample(), coef_.data());
+  return computed;
 }
 
 Vector Report::by_input_row(const double* values, double unit) const {
@@ -53,25 +60,26 @@ void Report::add_constants(const std::string& name, Vector constants) {
 }
 
 FitResult Report::finish(bool converged) {
+  const Residuals& fit = residuals();
   Workspace work;
-  double scale = scale_ ? *scale_ : madn(sample().weighted(residuals_.values()), work);
+  double scale = scale_ ? *scale_ : madn(sample().weighted(fit.values()), work);
   const double zero = sample().zero();
   if (scale <= zero) scale = 0;
   const std::span<const Index> slots = design_.slots();
   if (scale == 0 && robustness_weights_) {
     std::ranges::transform(slots, result_.weights.begin(),
-                           [&](Index slot) { return residuals_.sizes()[slot] <= zero ? 1 : 0; });
+                           [&](Index slot) { return fit.sizes()[slot] <= zero ? 1 : 0; });
   }
   if (result_.outliers.empty()) {
     result_.outliers.resize(slots.size());
     std::ranges::transform(slots, result_.outliers.begin(), [&](Index slot) {
-      return residuals_.sizes()[slot] > std::max(2.5 * scale, zero);
+      return fit.sizes()[slot] > std::max(2.5 * scale, zero);
     });
   }
   result_.scale = scale * design_.y_unit();
   result_.converged = converged;
-  result_.residuals = by_input_row(residuals_.values(), design_.y_unit());
-  result_.fitted = by_input_row(residuals_.fitted(), design_.y_unit());
+  result_.residuals = by_input_row(fit.values(), design_.y_unit());
+  result_.fitted = by_input_row(fit.fitted(), design_.y_unit());
   for (double& value : result_.fitted) value += design_.y_centre();
   return std::move(result_);
 }

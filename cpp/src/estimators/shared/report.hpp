@@ -11,7 +11,8 @@ class Report {
   Report(const Design& design, Values coef);
 
   [[nodiscard]] const Sample& sample() const { return design_.whole(); }
-  [[nodiscard]] const Residuals& residuals() const { return residuals_; }
+  /// Computed on first use, so that a solver which needs none can free its memory first.
+  const Residuals& residuals();
 
   /// The default is the MADN of the residuals.
   void set_scale(double scale) { scale_ = scale; }
@@ -33,7 +34,8 @@ class Report {
   [[nodiscard]] Vector by_input_row(const double* values, double unit = 1) const;
 
   const Design& design_;
-  Residuals residuals_;
+  Vector coef_;
+  std::optional<Residuals> residuals_;
   FitResult result_;
   std::optional<double> scale_;
   bool robustness_weights_ = false;

@@ -127,8 +127,10 @@ std::optional<Simplex::Edge> Simplex::choose_edge(Values pull) {
     const double weight = sample.weights()[basis_[place]];
     const double slope = weight * (gain < 0 ? q_ : 1 - q_) - std::abs(gain);
     if (slope > -1e-10 * weight) continue;
-    const double steepness = -slope / std::sqrt(dot(step, step, k));
-    if (!best || steepness > steepest) {
+    double length = 0;
+    for (size_t j = 1; j < k; ++j) length += square(step[j] * sample.frame->spreads[j]);
+    const double steepness = -slope / std::sqrt(length);
+    if (!best || steepness > steepest * (1 + 1e-9)) {
       steepest = steepness;
       best = {place, sign, slope};
     }

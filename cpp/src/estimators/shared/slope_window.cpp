@@ -65,9 +65,8 @@ std::optional<SlopeWindow> SlopeWindow::build(const Design& design, SlopeRule ru
   Crossings unsorted;
   points.list_crossings(window.low_order, high_order, distance, unsorted);
 
-  Sorter sorter;
   Order order;
-  sorter.sort({unsorted.slopes.data(), unsorted.size}, order);
+  Sorter().sort({unsorted.slopes.data(), unsorted.size}, order);
   Crossings& pairs = window.pairs;
   pairs.size = (unsorted.size + chunk - 1) / chunk * chunk;
   pairs.slopes.assign(pairs.size, 0);
@@ -81,7 +80,7 @@ std::optional<SlopeWindow> SlopeWindow::build(const Design& design, SlopeRule ru
     if (rule == SlopeRule::wilcoxon) window.gaps[c] = x[pairs.right[c]] - x[pairs.left[c]];
   }
   window.rule = rule;
-  window.x.assign(sample.weighted(x.data()), sorter);
+  window.x.assign(sample.weighted(x.data()));
   return window;
 }
 
