@@ -156,6 +156,7 @@ def sample_rows() -> Iterator[Row]:
     for call, design, settings in [
         (named(rr.yuen), samples, independent),
         (named(rr.yuen, tie_correction=False), samples, independent[3:]),
+        (named(rr.yuen, skew_correction=False), samples, independent[2:3]),
         (named(rr.yuen, method="bootstrap_t"), samples, independent[3:]),
         (named(rr.yuen, trim=0), partial(samples, measure=np.mean), independent[3:]),
         (named(rr.compare_locations), samples, independent),

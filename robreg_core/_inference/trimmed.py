@@ -14,6 +14,10 @@ from ..errors import InputError
 # Keeps floor(0.29 * 100) at 29.
 _GUARD = 1e-9
 _FEWEST_TO_SHOW_TIES = 10
+# Chosen by simulation: 2% of normal samples of 10 are this lopsided.
+_LOPSIDED = 5
+# Outliers among the values let back in must not take away all power.
+_MOST_WIDENING = 2.5
 
 
 def kept_count(n: int, trim: float) -> int:
@@ -28,6 +32,7 @@ class TrimmedGroup(NamedTuple):
     n: int
     kept: int
     pulled_in: int
+    skew_corrected: bool = False
 
     @property
     def tie_corrected(self) -> bool:
@@ -41,6 +46,10 @@ class TrimmedGroup(NamedTuple):
     def se(self) -> float:
         """Yuen's standard error of the trimmed mean."""
         return self.sd * self.se_per_sd
+
+
+def _winsorized_sd(values: Floats, each_tail: int) -> float:
+    return float(_core.summarize("trimmed_moments", values, ((each_tail + 0.5) / len(values),))[1])
 
 
 def trimmed_group(
@@ -69,8 +78,25 @@ def trimmed_group(
             fewer = pulled_in - round(math.sqrt(pulled_in) / 2)
             if ordered[fewer] < low - slack or ordered[-1 - fewer] > high + slack:
                 pulled_in = fewer
-                sd = float(_core.summarize("trimmed_moments", values, ((fewer + 0.5) / n,))[1])
+                sd = _winsorized_sd(values, fewer)
     return TrimmedGroup(mean, sd, n, kept, pulled_in)
+
+
+def widen_if_skewed(group: TrimmedGroup, values: Floats, largest: int = 19) -> TrimmedGroup:
+    """Winsorize one value fewer in each tail of a small, plainly lopsided sample.
+
+    In skewed data a trimmed mean that lies low by chance comes with a small Winsorized variance.
+    The two extremes play no part, so that one outlier does not make a sample lopsided.
+    """
+    if not 8 <= group.n <= largest or group.kept == group.n or group.tie_corrected:
+        return group
+    ordered = np.sort(values)
+    median = ordered[(group.n - 1) // 2] / 2 + ordered[group.n // 2] / 2
+    short, long = sorted((median - ordered[1], ordered[-2] - median))
+    if long <= (_LOPSIDED + _GUARD) * short:
+        return group
+    sd = min(_winsorized_sd(values, group.pulled_in - 1), _MOST_WIDENING * group.sd)
+    return group._replace(sd=sd, skew_corrected=sd > group.sd)
 
 
 def winsorize(table: Floats, groups: Sequence[TrimmedGroup]) -> Floats:

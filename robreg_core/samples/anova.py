@@ -1,17 +1,23 @@
 """Analysis of variance for trimmed means, without the assumption of equal variances."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from .._inference import explanatory_effect_size, johansen_chi2, johansen_f, winsorize
-from .._input import Factorial, Floats, check_trim, read_factorial
+from .._inference import (
+    explanatory_effect_size,
+    johansen_chi2,
+    johansen_f,
+    widen_if_skewed,
+    winsorize,
+)
+from .._input import Factorial, Floats, check_flag, check_trim, read_factorial
 from ..errors import InputError
 from ..results import Inference
 from .cells import Cells, cell_figure, summarize_cells
-from .reporting import tie_notes, trimmed_name
+from .reporting import correction_notes, trimmed_name
 from .trimmed_tests import rounding_noise
 
 _FIGURE_ALPHA = 0.05
@@ -24,6 +30,7 @@ def trimmed_anova(
     subject: str | None = None,
     trim: float = 0.2,
     tie_correction: bool = True,
+    skew_correction: bool = True,
     levels: Any = None,
     nan_policy: str = "omit",
 ) -> Inference:
@@ -46,6 +53,8 @@ def trimmed_anova(
         The share removed from each tail of each cell. With one factor, 0 gives Welch's test.
     tie_correction : bool
         As in `yuen`, cell by cell.
+    skew_correction : bool
+        As in `yuen`, for one between-subject factor; with three or more groups, up to 29 values.
     levels : sequence or dict, optional
         The labels to keep, in order; for several factors, a dict by factor.
     nan_policy : {"omit", "raise"}
@@ -62,6 +71,11 @@ def trimmed_anova(
         formula, data, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
     cells = summarize_cells(design, trim, tie_correction)
+    if check_flag("skew_correction", skew_correction) and design.within == (False,):
+        # More groups give more chances of a standard error that is too small.
+        widen = widen_if_skewed if len(cells.groups) == 2 else partial(widen_if_skewed, largest=29)
+        columns_of = (block[:, 0] for block in design.blocks)
+        cells = cells._replace(groups=list(map(widen, cells.groups, columns_of)))
     effects = sorted(design.terms, key=lambda term: (len(term), term))
     labels = [":".join(design.factors[factor] for factor in effect) for effect in effects]
     if design.within == (True,):
@@ -79,7 +93,7 @@ def trimmed_anova(
         labels,
         n=sum(block.size for block in design.blocks),
         dropped=design.dropped,
-        notes=notes + tie_notes(*cells.groups),
+        notes=notes + correction_notes(*cells.groups),
         figures={"cells": cell_figure(design, cells, trim, _FIGURE_ALPHA)},
         **columns,
     )

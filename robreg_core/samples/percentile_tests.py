@@ -83,6 +83,13 @@ def _on_rows(function: Callable[[Floats], float], values: Floats) -> Callable[[R
 def _location(statistic: Statistic, trim: float, q: float, tie_correction: bool) -> _Location:
     trim, q = check_trim(trim), check_number("q", q, 0, 1)
     ties = check_flag("tie_correction", tie_correction)
+    name = statistic if isinstance(statistic, str) else None
+    for option, given, owner in (
+        ("q", q != 0.5, "harrell_davis"),
+        ("trim", trim != 0.2, "trimmed_mean"),
+    ):
+        if given and name != owner:
+            raise InputError(f"{option} applies only to statistic={owner!r}")
     if callable(statistic):
         return _Location(getattr(statistic, "__name__", "statistic"), statistic)
     named = {

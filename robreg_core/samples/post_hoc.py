@@ -26,7 +26,7 @@ from ..errors import InputError
 from ..results import Inference
 from ..results.plotting import draw_intervals
 from .cells import Cells, cell_figure, summarize_cells
-from .reporting import tie_notes, trimmed_name
+from .reporting import correction_notes, trimmed_name
 from .trimmed_tests import rounding_noise, tukey_mclaughlin_se
 
 
@@ -111,7 +111,7 @@ def pairwise(
         adjust=adjust,
         n=sum(block.size for block in design.blocks),
         dropped=design.dropped,
-        notes=notes + tie_notes(*tested),
+        notes=notes + correction_notes(*tested),
         figures={"intervals": draw_intervals, "cells": cell_figure(design, cells, trim, alpha)},
         **fields,
     )

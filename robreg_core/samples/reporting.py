@@ -13,12 +13,14 @@ def trimmed_name(trim: float) -> str:
     return f"{100 * trim:.4g}% trimmed mean" if trim else "mean"
 
 
-def tie_notes(*groups: TrimmedGroup) -> list[str]:
-    note = (
+def correction_notes(*groups: TrimmedGroup) -> list[str]:
+    ties = (
         "Ties: where trimming left only two distinct values, fewer were Winsorized for the "
         "standard error (tie_correction)."
     )
-    return [note] if any(group.tie_corrected for group in groups) else []
+    skew = "Skew: the standard error of a small, lopsided sample was widened (skew_correction)."
+    tied, skewed = any(g.tie_corrected for g in groups), any(g.skew_corrected for g in groups)
+    return [ties] * tied + [skew] * skewed
 
 
 def one_sample_result(method: str, sample: Sample, measure: str, **fields: Any) -> Inference:

@@ -16,6 +16,7 @@ from .._inference import (
     studentize,
     t_rule,
     trimmed_group,
+    widen_if_skewed,
     winsorize,
     yuen_difference,
     yuen_replicates,
@@ -35,7 +36,7 @@ from .._input import (
 )
 from ..errors import InputError
 from ..results import Inference
-from .reporting import one_sample_result, tie_notes, trimmed_name, two_sample_result
+from .reporting import correction_notes, one_sample_result, trimmed_name, two_sample_result
 
 
 def rounding_noise(*groups: TrimmedGroup) -> float:
@@ -57,6 +58,7 @@ def trimmed_t_test(
     null: float = 0.0,
     trim: float = 0.2,
     tie_correction: bool = True,
+    skew_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -71,7 +73,7 @@ def trimmed_t_test(
         The trimmed mean under the null hypothesis.
     trim : float
         The share removed from each tail. 0 gives Student's t test.
-    tie_correction, confidence_level, alternative, nan_policy
+    tie_correction, skew_correction, confidence_level, alternative, nan_policy
         As in `yuen`.
 
     Returns
@@ -84,13 +86,15 @@ def trimmed_t_test(
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
     ties = check_flag("tie_correction", tie_correction)
     group = trimmed_group(sample.values, trim, sample.name, tie_correction=ties)
+    if check_flag("skew_correction", skew_correction):
+        group = widen_if_skewed(group, sample.values)
     se = tukey_mclaughlin_se(group, trim, sample.name)
     return one_sample_result(
         "Tukey-McLaughlin test" if trim else "Student's t test",
         sample,
         trimmed_name(trim),
         null=null,
-        notes=tie_notes(group),
+        notes=correction_notes(group),
         confidence_level=confidence_level,
         alternative=alternative,
         **t_rule(group.mean, se, group.kept - 1, alpha, alternative, null=null),
@@ -108,6 +112,7 @@ def yuen(
     subject: str | None = None,
     levels: Any = None,
     tie_correction: bool = True,
+    skew_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -136,6 +141,9 @@ def yuen(
     tie_correction : bool
         Where trimming leaves 10 or more values of which just two are distinct, Winsorize slightly
         fewer for the standard error, which is otherwise too small. False is the published test.
+    skew_correction : bool
+        For the t test of independent groups, widen the standard error of a plainly lopsided
+        sample of 8 to 19 values, which is otherwise too small. False is the published test.
     confidence_level : float
         The level of the interval.
     alternative : {"two-sided", "less", "greater"}
@@ -168,6 +176,8 @@ def yuen(
     (values_1, values_2), (label_1, label_2) = samples.values, samples.labels
     first = trimmed_group(values_1, trim, f"group {label_1!r}", tie_correction=ties)
     second = trimmed_group(values_2, trim, f"group {label_2!r}", tie_correction=ties)
+    if check_flag("skew_correction", skew_correction) and method == "t" and not samples.paired:
+        first, second = widen_if_skewed(first, values_1), widen_if_skewed(second, values_2)
     pair = f"groups {label_1!r} and {label_2!r}"
     if samples.paired:
         winsorized = winsorize(np.column_stack(samples.values), (first, second))
@@ -209,7 +219,7 @@ def yuen(
         effect_size=explanatory_effect_size(samples.values, (first.mean, second.mean), trim),
         confidence_level=confidence_level,
         alternative=alternative,
-        notes=tie_notes(first, second),
+        notes=correction_notes(first, second),
         replicates=studentized,
         resampling=record,
         **columns,

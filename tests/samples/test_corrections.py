@@ -55,3 +55,22 @@ def test_quantiles_of_untied_data_need_no_correction():
     a, b = np.random.default_rng(1).normal(size=(2, 30))
     first, second = (rr.compare_quantiles(a, b, rng=1, tie_correction=c) for c in (True, False))
     assert_array_equal(first.replicates, second.replicates)
+
+
+def test_a_small_lopsided_sample_gets_a_wider_standard_error():
+    lopsided = [0, 0, 0, 0.1, 0.1, 0.2, 0.5, 1, 2, 5]
+    one_outlier = [1, 2, 3, 4, 5, 6, 7, 8, 9, 500]
+    two_outliers = [1, 2, 3, 4, 5, 6, 7, 8, 400, 500]
+    wider = (rr.winsorized_variance(lopsided, trim=0.1) / rr.winsorized_variance(lopsided)) ** 0.5
+    for sample, factor in ((lopsided, wider), (one_outlier, 1), (two_outliers, 2.5)):
+        published = rr.trimmed_t_test(sample, skew_correction=False)
+        assert rr.trimmed_t_test(sample).se == pytest.approx(factor * published.se)
+    both = rr.yuen(lopsided, one_outlier)
+    assert "skew_correction" in str(both)
+    table = {"y": lopsided + one_outlier, "g": [0] * 10 + [1] * 10}
+    assert rr.trimmed_anova("y ~ g", table).pvalue == pytest.approx(both.pvalue)
+
+
+def test_an_option_of_another_statistic_is_refused():
+    with pytest.raises(rr.InputError, match="q applies only"):
+        rr.compare_locations(np.arange(20), np.arange(20), q=0.9)
