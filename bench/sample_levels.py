@@ -214,8 +214,9 @@ def factorial_rows() -> Iterator[Row]:
 def correlation_rows() -> Iterator[Row]:
     robust, classical = ["winsorized", "percentage_bend"], ["pearson", "spearman", "kendall"]
     calls = [(named(rr.correlation), 600)]
-    calls += [(named(rr.correlation, method=method), 1500) for method in robust]
-    calls += [(named(rr.correlation, method=method, bootstrap=False), 3000) for method in robust]
+    calls += [(named(rr.correlation, method=method), 3000) for method in robust]
+    calls += [(named(rr.correlation, method=m, bootstrap=True), 1500) for m in robust]
+    calls += [(named(rr.correlation, method=m, spread_correction=False), 3000) for m in robust]
     calls += [(named(rr.correlation, method=method), 3000) for method in classical]
     for (call, procedure), runs in calls:
         settings = [(30, ""), (30, "fan")] + [(60, "bow tie")] * ("winsorized" in call)

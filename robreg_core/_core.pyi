@@ -85,6 +85,9 @@ def summarize(name: str, values: _Floats, parameters: Sequence[float] = ...) -> 
 def correlation(method: str, a: _Floats, b: _Floats) -> float:
     """`pearson`, `spearman`, `kendall`, `winsorized`, `percentage_bend` or `skipped`; or NaN."""
 
+def correlation_scores(method: str, pairs: _Floats) -> _Floats:
+    """The n x 2 values that the `winsorized` or `percentage_bend` correlation multiplies."""
+
 def kendall_score(a: _Floats, b: _Floats) -> float:
     """Concordant less discordant pairs."""
 

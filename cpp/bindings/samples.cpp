@@ -53,6 +53,12 @@ void bind_samples(py::module_& module) {
       },
       "method"_a, "a"_a, "b"_a);
   module.def(
+      "correlation_scores",
+      [](std::string_view method, const Array& pairs) {
+        return to_array(released([&] { return correlation_scores(method, values_of(pairs)); }), 2);
+      },
+      "method"_a, "pairs"_a);
+  module.def(
       "kendall_score",
       [](const Array& a, const Array& b) {
         return released([&] { return kendall_score(values_of(a), values_of(b)); });

@@ -46,7 +46,9 @@ _CONSTANT = {
     "winsorized": "constant after Winsorizing",
     "percentage_bend": "constant, or nearly so: about 80% of its values equal its median",
 }
-_CLASSICAL = ("pearson", "spearman", "kendall")
+_SPREAD_CORRECTED = ("winsorized", "percentage_bend")
+# A smaller excess of the sandwich variance is mostly chance.
+_EXCESS_VARIANCE = 1.15
 _WINSORIZING = 0.2
 _MINIMUM_FOR_SKIPPED = 10
 
@@ -57,7 +59,8 @@ def correlation(
     *,
     data: Any = None,
     method: str = "skipped",
-    bootstrap: bool | None = None,
+    bootstrap: bool = False,
+    spread_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -75,11 +78,13 @@ def correlation(
     method : {"skipped", "pearson", "spearman", "kendall", "winsorized", "percentage_bend"}
         `"skipped"` is Pearson's r of the rows that the projection rule of `outliers` keeps. It
         alone resists points that are unusual only as a pair, and needs 10 rows.
-    bootstrap : bool, optional
-        Whether the p-value and the interval come from the percentile bootstrap: always for
-        `"skipped"`, and by default for `"winsorized"` and `"percentage_bend"`. The closed-form
-        p-values test independence, so they also react to a spread that changes with the other
-        variable. Only Pearson's r has a closed-form interval.
+    bootstrap : bool
+        Whether the p-value and the interval come from the percentile bootstrap, as they always do
+        for `"skipped"`. Only Pearson's r has a closed-form interval.
+    spread_correction : bool
+        The closed-form p-values test independence, so they also react to a spread that changes with
+        the other variable. For `"winsorized"` and `"percentage_bend"`, use a sandwich variance
+        where that is plainly the larger. False is the published test.
     confidence_level, alternative, nan_policy, n_resamples, rng, workers, progress
         As in `yuen`.
 
@@ -90,8 +95,7 @@ def correlation(
     """
     check_choice("method", method, _TITLES)
     skips = method == "skipped"
-    if bootstrap is None:
-        bootstrap = method not in _CLASSICAL
+    corrects = check_flag("spread_correction", spread_correction) and method in _SPREAD_CORRECTED
     bootstrap = check_flag("bootstrap", bootstrap) or skips
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     options = resampling_keywords(n_resamples, rng, workers, progress)
@@ -106,6 +110,15 @@ def correlation(
     )
     statistic = _kendall_z(x, y) if method == "kendall" else _t_statistic(r, len(x))
 
+    notes = []
+    if (
+        corrects
+        and not bootstrap
+        and (excess := _excess_variance(method, pairs, r)) > _EXCESS_VARIANCE
+    ):
+        statistic /= math.sqrt(excess)
+        notes.append("The spread varies, so the test uses a sandwich variance (spread_correction).")
+
     replicates = record = None
     if bootstrap:
         (replicates,), record = resample(
@@ -119,7 +132,7 @@ def correlation(
     columns["statistic"] = statistic
     skipped_rows = None if skipped is None else pairs.rows[skipped]
     return Inference(
-        _TITLES[method] + (", percentile bootstrap" if bootstrap else ", test of independence"),
+        _TITLES[method] + (", percentile bootstrap" if bootstrap else ""),
         [" and ".join(pairs.names)],
         estimand="correlation",
         confidence_level=confidence_level,
@@ -129,7 +142,7 @@ def correlation(
         replicates=replicates,
         resampling=record,
         skipped_rows=skipped_rows,
-        notes=[] if skipped_rows is None else [f"Outliers skipped: {len(skipped_rows)}."],
+        notes=notes if skipped_rows is None else [f"Outliers skipped: {len(skipped_rows)}."],
         figures={"scatter": partial(draw_scatter, _TITLES[method], pairs.names, x, y, skipped)},
         **columns,
     )
@@ -145,6 +158,17 @@ def _estimate(method: str, pairs: Variables) -> float:
             f"the correlation is undefined: {name} is {_CONSTANT.get(method, 'constant')}"
         )
     return r
+
+
+def _excess_variance(method: str, pairs: Variables, r: float) -> float:
+    """The sandwich variance of r over the one that its t statistic assumes."""
+    scores = _core.correlation_scores(method, pairs.values)
+    scores -= scores.mean(axis=0)
+    scores /= np.abs(scores).max(axis=0)
+    u, v = (scores / scores.std(axis=0)).T
+    influence = u * v - r * (u * u + v * v) / 2
+    variance = float(influence @ influence) / (len(u) - 2)
+    return variance / (1 - r * r) if abs(r) < 1 - 1e-9 else 0.0
 
 
 def _t_statistic(r: float, n: int) -> float:

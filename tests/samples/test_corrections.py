@@ -74,3 +74,13 @@ def test_a_small_lopsided_sample_gets_a_wider_standard_error():
 def test_an_option_of_another_statistic_is_refused():
     with pytest.raises(rr.InputError, match="q applies only"):
         rr.compare_locations(np.arange(20), np.arange(20), q=0.9)
+
+
+@pytest.mark.parametrize("method", ["winsorized", "percentage_bend"])
+def test_a_changing_spread_widens_a_robust_correlation_test(method):
+    x, error = np.random.default_rng(1).normal(size=(2, 500))
+    for y, corrected in ((error, False), (x * error, True)):
+        ours = rr.correlation(x, y, method=method)
+        published = rr.correlation(x, y, method=method, spread_correction=False)
+        assert ours.estimate == published.estimate
+        assert (ours.pvalue > published.pvalue) == corrected

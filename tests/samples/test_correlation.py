@@ -56,6 +56,6 @@ def test_perfect_correlation(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_only_the_classical_methods_default_to_a_test_of_independence(method):
+def test_only_the_skipped_correlation_bootstraps_by_default(method):
     closed_form = rr.correlation(X, Y, method=method, n_resamples=50).replicates is None
-    assert closed_form == (method in ("pearson", "spearman", "kendall"))
+    assert closed_form == (method != "skipped")

@@ -153,6 +153,16 @@ std::unique_ptr<Prepared> prepare_correlation(std::string_view method, Values a,
   return prepare_pairs(a, b, find_named(methods, method, "correlation").compute);
 }
 
+Vector correlation_scores(std::string_view method, Values pairs) {
+  require(method == "winsorized" || method == "percentage_bend", "this correlation has no scores");
+  Columns rows = checked_columns(pairs, 2);
+  Workspace work;
+  find_named(methods, method, "correlation").compute(rows, work);
+  Vector scores(pairs.size());
+  for (size_t i = 0; i < scores.size(); ++i) scores[i] = rows.column(i % 2)[i / 2];
+  return scores;
+}
+
 double kendall_score(Values a, Values b) {
   const auto score = [](Columns& rows, Workspace& work) { return count_pairs(rows, work).score; };
   return prepare_pairs(a, b, score)->evaluate()[0];
