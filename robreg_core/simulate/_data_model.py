@@ -18,6 +18,7 @@ from robreg_core.errors import InputError
 
 _TIED_PAIRS = 0.02  # from this share of equal outcomes on, ties change how the tests behave
 _LARGEST_PULL = 3.0  # in typical residuals: an outlier must not pass for a variance pattern
+_FAR_OUT = 5.0  # in mean absolute residuals
 _SCORING_STEPS = 30
 _DEFAULT_DIFFERENCE_IN_SE = 2.8  # 80% power for an efficient test at the normal
 
@@ -67,20 +68,19 @@ def build_model(groups: Sequence[Group], predictor: str) -> DataModel:
     centre = np.median(np.concatenate([group.x for group in groups]))
     xs = [group.x[:, 0] - centre for group in groups]
     tied = _share_of_tied_pairs(groups) >= _TIED_PAIRS
-    # On a coarse scale a median of slopes is often exactly 0, whatever the trend.
-    estimator = _core.Estimator("ols" if tied else "theil_sen")
 
     lines, residuals = [], []
     for group, x in zip(groups, xs, strict=True):
         if np.ptp(x) == 0:
             raise InputError(f"{predictor!r} is constant in group {group.label!r}")
-        fit = _core.fit(estimator, x[:, None].copy(), group.y, [predictor])
-        if np.abs(fit.residuals).max() <= 1e-8 * np.ptp(group.y) or np.ptp(group.y) == 0:
+        line = _line(x, group.y, tied=tied)
+        errors = group.y - line[0] - line[1] * x
+        if np.abs(errors).max() <= 1e-8 * np.ptp(group.y) or np.ptp(group.y) == 0:
             raise InputError(f"group {group.label!r} lies exactly on a line: it has no errors")
-        lines.append(fit.coef)
+        lines.append(line)
         # A line is drawn towards the rows at the ends, whose residuals understate their errors.
         leverage = 1 / len(x) + (x - x.mean()) ** 2 / (len(x) * x.var())
-        residuals.append(fit.residuals / np.sqrt(1 - np.minimum(leverage, 0.5)))
+        residuals.append(errors / np.sqrt(1 - np.minimum(leverage, 0.5)))
 
     x = np.concatenate(xs)
     unit = _core.summarize("spread", x)[0]
@@ -94,6 +94,15 @@ def build_model(groups: Sequence[Group], predictor: str) -> DataModel:
         errors=tuple(np.sort(r / s) for r, s in zip(residuals, spreads, strict=True)),
         values=np.unique(np.concatenate([group.y for group in groups])) if tied else None,
     )
+
+
+def _line(x: Floats, y: Floats, *, tied: bool) -> Floats:
+    fit = _core.fit(_core.Estimator("theil_sen"), x[:, None], y)
+    near = np.abs(fit.residuals) <= _FAR_OUT * np.abs(fit.residuals).mean()
+    if not tied or np.ptp(x[near]) == 0:
+        return fit.coef
+    # On a coarse scale a median of slopes is often exactly 0, whatever the trend.
+    return _core.fit(_core.Estimator("ols"), x[near, None], y[near]).coef
 
 
 def _share_of_tied_pairs(groups: Sequence[Group]) -> float:

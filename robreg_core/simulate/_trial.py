@@ -70,6 +70,12 @@ class Trial:
             raise InputError("the procedure cannot have a fixed rng: each run gets its own stream")
         if isinstance(design, Design):
             self._check_call(design, signature)
+        self._of_location = (
+            is_ours(procedure)
+            and self.name in _OF_LOCATION
+            and not callable(self.options.get("statistic"))
+            and np.array_equal(self.options.get("q", 0.5), 0.5)
+        )
         self._coefficients = self._estimated_coefficients()
 
     def run(self, seed: int, start: int, stop: int) -> Runs:
@@ -206,7 +212,7 @@ class Trial:
         if line is None:
             return None
         if len(line) == 1:
-            return line if is_ours(self.procedure) and self.name in _OF_LOCATION else None
+            return line if self._of_location else None
         at = getattr(result, "at", None)
         if isinstance(at, np.ndarray):
             return np.asarray(line[0] + at.reshape(width, -1).dot(line[1:]))

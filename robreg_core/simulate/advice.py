@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from robreg_core import _core
 from robreg_core._input import (
     Floats,
     Mask,
@@ -315,7 +316,9 @@ def _effort(name: str, alpha: float, runs: int | None, resamples: int | None) ->
     growth = max(1, round(0.05 / alpha))
     if resamples is None:
         resamples = (usual_resamples + 1) * growth - 1
-    return usual_runs * growth if runs is None else runs, check_integer("n_resamples", resamples, 2)
+    return usual_runs * growth if runs is None else runs, check_integer(
+        "n_resamples", resamples, 2, _core.MAX_RESAMPLES
+    )
 
 
 def _rates(

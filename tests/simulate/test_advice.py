@@ -78,6 +78,14 @@ def test_the_model_keeps_ties():
     assert advice.power[-1] > 0.7
 
 
+def test_one_wild_rating_does_not_tilt_the_model():
+    x, y, group, _ = NORMAL.replace(response=lambda y: np.clip(np.round(y + 4), 1, 7)).sample(1)
+    y[x.argmax()] = 99
+    model = build_model(read_grouped_regression(x, y, group).groups, "x")
+    assert np.polyfit(model.x, model.mean, 1)[0] == pytest.approx(0.5, abs=0.25)
+    assert rr.advise(x, y, group=group, rng=1, **QUICK).level[0] < 0.09
+
+
 def test_the_baseline_is_the_textbook_test():
     x, y, group, _ = NORMAL.sample(2)
     parts = [(x[group == g], y[group == g]) for g in (1, 2)]

@@ -77,6 +77,8 @@ def test_truth_is_a_shift_only_for_procedures_that_estimate_one():
     design, options = sim.Design(30, ((1,), (0,))), {"n_replications": 50, "rng": 1}
     assert abs(sim.run(design, rr.yuen, **options).bias[0]) < 0.15
     assert sim.run(design, rr.superiority, **options).bias is None
+    upper = {"statistic": "harrell_davis", "q": 0.9, "n_resamples": 99}
+    assert sim.run(sim.Design(30, (0,)), rr.location_test, **upper, **options).bias is None
     stated = sim.run(design, rr.superiority, truth=stats.norm.cdf(-(0.5**0.5)), **options)
     assert abs(stated.bias[0]) < 0.03
 
