@@ -247,6 +247,8 @@ def markdown_table(results: pd.DataFrame, study: str, measures: list[str]) -> st
         cells = [
             " / ".join(
                 f"{rates[condition, name, m]:.{3 if 'level' in m else 2}f}".removeprefix("0")
+                if (condition, name, m) in rates
+                else "-"
                 for m in measures
             )
             for name in estimators

@@ -8,7 +8,7 @@ import numpy as np
 
 from robreg_core._input import Floats
 from robreg_core.estimators import EstimatorLike
-from robreg_core.regression import fit
+from robreg_core.regression import Fit, fit
 from robreg_core.regression._model import independent_columns
 
 try:
@@ -38,8 +38,9 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     coef_ : ndarray
         The slopes.
     intercept_ : float
-    fit_ : Fit
-        The full result for the features used, with `infer()` and `plot()`.
+    fit_ : Fit or None
+        The full result for the features used, with `infer()` and `plot()`. If all features
+        are constant it is None, and the model is the median of the outcome.
     """
 
     def __init__(self, estimator: EstimatorLike = "mm", *, drop_leverage: bool = False) -> None:
@@ -49,12 +50,16 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the model to the rows of `X` and the outcome `y`."""
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
-        used = independent_columns(X) or [0]
+        used = independent_columns(X)
+        self.coef_ = np.zeros(X.shape[1])
+        self.fit_: Fit | None = None
+        if not used:
+            self.intercept_ = float(np.median(y))
+            return self
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
         columns = {names[j]: X[:, j] for j in used}
         self.fit_ = fit(columns, y, estimator=self.estimator, drop_leverage=self.drop_leverage)
         self.intercept_ = float(self.fit_.coef[0])
-        self.coef_ = np.zeros(X.shape[1])
         self.coef_[used] = self.fit_.coef[1:]
         return self
 

@@ -49,6 +49,10 @@ class Formula(NamedTuple):
         return list(dict.fromkeys(piece for term in self.terms for piece in term))
 
     @property
+    def declared_factors(self) -> set[str]:
+        return {name for piece in self.pieces for name in piece.declared_factors}
+
+    @property
     def columns(self) -> list[str]:
         """The columns that the right side reads, in order."""
         return list(dict.fromkeys(name for piece in self.pieces for name in piece.columns))
@@ -80,6 +84,7 @@ def _parse(text: str, available: tuple[str, ...]) -> Formula:
         raise InputError(f"the formula {text!r} has a '|'; use group= or subject= instead")
     if not any(term.degree == 0 for term in right):
         raise InputError(f"every model has an intercept; remove '- 1' or '+ 0' from {text!r}")
+    _refuse_bare_power(text)
     terms = tuple(_pieces(term, available) for term in right if term.degree)
     formula = Formula(text, _pieces(left[0], available)[0], terms, left, right)
     if not formula.columns:
@@ -87,6 +92,15 @@ def _parse(text: str, available: tuple[str, ...]) -> Formula:
     if formula.response in formula.pieces:
         raise InputError(f"the formula {text!r} has {formula.response.text} on both sides")
     return formula
+
+
+def _refuse_bare_power(text: str) -> None:
+    """In a formula, x**2 crosses x with itself and so is just x, which nobody means."""
+    rest, count = re.sub(r"`[^`]*`|\{[^}]*\}", "x", text), 1
+    while count:  # Python code inside calls may take powers.
+        rest, count = re.subn(r"\w\((?:[^()]|\([^()]*\))*\)", "x", rest)
+    if re.search(r"\w\s*(\*\*|\^)", rest):
+        raise InputError(f"in the formula {text!r}, write a power as I(x**2)")
 
 
 def _pieces(term: Any, available: tuple[str, ...]) -> tuple[Piece, ...]:

@@ -1,6 +1,6 @@
 """Columns of labels (groups, factors, subject ids) in; integer codes out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,12 +32,15 @@ def category_order(values: Any) -> list[Any] | None:
     return None
 
 
-def read_labels(values: Any, name: str, levels: Any = None) -> Labels:
-    """Code a column. Levels stand as in `levels`, else in category order, else sorted."""
+def read_labels(values: Any, name: str, levels: Any = None, *, keep_case: bool = False) -> Labels:
+    """Code a column. Levels stand as in `levels`, else in category order, else sorted.
+
+    With `keep_case`, as for ids and declared factors, "aa" and "Aa" are taken to be distinct.
+    """
     codes, found = _factorize(one_column(as_array(values, name), name), name)
     present = [label for label in found if not is_missing(label)]
     chosen = None if levels is None else _chosen(levels, present, name)
-    _refuse_near_twins(present, chosen or (), name)
+    _refuse_near_twins(present, chosen or (), name, tidy if keep_case else folded)
     if chosen is None:
         chosen = _ordered(present, category_order(values))
     if chosen != found:
@@ -106,15 +109,18 @@ def _chosen(levels: Any, present: list[Any], name: str) -> list[Any]:
     return chosen
 
 
-def _refuse_near_twins(labels: list[Any], chosen: Sequence[Any], name: str) -> None:
+def _refuse_near_twins(
+    labels: list[Any], chosen: Sequence[Any], name: str, key: Callable[[object], str]
+) -> None:
     """Labels such as "aa" and "Aa" are distinct only if `levels` names them both."""
     if not any(isinstance(label, str) for label in labels):
         return
     first: dict[str, Any] = {}
     for label in labels:
-        twin = first.setdefault(folded(label), label)
+        twin = first.setdefault(key(label), label)
         if twin is not label and not (twin in chosen and label in chosen):
             raise InputError(
                 f"{name} has the labels {twin!r} and {label!r}, which differ only in case, spaces "
-                "or encoding; spell them alike (.str.strip().str.lower()), or rename one"
+                "or encoding; spell them alike (.str.strip().str.lower()), or, if they are "
+                "distinct, name them all in levels= (in a formula, write C(column))"
             )

@@ -49,6 +49,10 @@ class Predictors(NamedTuple):
         return len(self.variables) == 1 and not self.factors
 
     @property
+    def has_interactions(self) -> bool:
+        return self.spec is not None and any(term.degree > 1 for term in self.spec.formula)
+
+    @property
     def terms(self) -> dict[str, list[int]]:
         """The columns of each term: a factor has several."""
         if self.spec is None:
@@ -117,7 +121,7 @@ class Predictors(NamedTuple):
         column = [column] if np.isscalar(column) else column
         if name not in self.factors:
             return as_vector(column, f"column {name!r} of {argument}")
-        labels, known = read_labels(column, f"column {name!r}"), self.factors[name]
+        labels, known = read_labels(column, f"column {name!r}", keep_case=True), self.factors[name]
         for level in labels.levels:
             if level not in known:
                 raise InputError(
@@ -129,13 +133,13 @@ class Predictors(NamedTuple):
 
 def read_variables(formula: Formula, table: Table) -> dict[str, Floats | Labels]:
     """The columns that the right side of a formula reads, each as numbers or as a factor."""
-    declared = {name for piece in formula.pieces for name in piece.declared_factors}
+    declared = formula.declared_factors
     variables: dict[str, Floats | Labels] = {}
     for name in formula.columns:
         column, title = table.column(name), f"column {name!r}"
         array = as_array(column, title)
         if name in declared or category_order(column) is not None:
-            variables[name] = read_labels(column, title)
+            variables[name] = read_labels(column, title, keep_case=name in declared)
         elif holds_numbers(array):
             variables[name] = as_vector(array, title)
         elif cause := misread_numbers(array, title):

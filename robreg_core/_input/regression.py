@@ -136,9 +136,14 @@ def _labels(option: str, value: Any, table: Table | None, levels: Any) -> Labels
     if value is None:
         return None
     if table is not None:
-        return read_labels(table.named_column(option, value), f"column {value!r}", levels)
+        return read_labels(
+            table.named_column(option, value),
+            f"column {value!r}",
+            levels,
+            keep_case=option == "subject",
+        )
     if isinstance(value, str):
         raise InputError(
             f"with arrays, {option} must be an array of labels, not the name {value!r}"
         )
-    return read_labels(value, option, levels)
+    return read_labels(value, option, levels, keep_case=option == "subject")

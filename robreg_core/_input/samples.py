@@ -160,7 +160,12 @@ def _two_groups(text: str, table: Table, subject: Any, levels: Any, nan_policy: 
     if len(names) != 1:
         raise InputError(f"the formula {text!r} must name one grouping column, as in 'y ~ group'")
     y = read_response(formula, table)
-    group = read_labels(table.column(names[0]), f"column {names[0]!r}", levels)
+    group = read_labels(
+        table.column(names[0]),
+        f"column {names[0]!r}",
+        levels,
+        keep_case=names[0] in formula.declared_factors,
+    )
     require_groups(group, exactly_two=True)
     ids = _subjects(table, subject)
     rows, dropped = complete_rows(
@@ -175,7 +180,9 @@ def _two_groups(text: str, table: Table, subject: Any, levels: Any, nan_policy: 
 def _subjects(table: Table, subject: Any) -> Labels | None:
     if subject is None:
         return None
-    return read_labels(table.named_column("subject", subject), f"column {subject!r}")
+    return read_labels(
+        table.named_column("subject", subject), f"column {subject!r}", keep_case=True
+    )
 
 
 def read_factorial(
@@ -201,7 +208,15 @@ def read_factorial(
     if not set(levels or ()) <= set(names):
         raise InputError(f"levels must be a dict from factor ({', '.join(names)}) to its labels")
     y = read_response(formula, table)
-    factors = [read_labels(table.column(f), f"column {f!r}", (levels or {}).get(f)) for f in names]
+    factors = [
+        read_labels(
+            table.column(f),
+            f"column {f!r}",
+            (levels or {}).get(f),
+            keep_case=f in formula.declared_factors,
+        )
+        for f in names
+    ]
     for factor in factors:
         require_groups(factor, exactly_two=False)
     ids = _subjects(table, subject)

@@ -60,6 +60,9 @@ class Table:
         for key in self.names:
             if folded(key) == folded(name):
                 return f"did you mean {key!r}?"
+        for key in self.names:
+            if str(key).startswith((f"{name}.", f"{name} ", f"{name}-")):
+                return f"to name {key!r} in a formula, put it in back quotes: `{key}`"
         hint = f"its columns are {listing(self.names)}"
         if len(self.names) == 1 and any(mark in str(self.names[0]) for mark in ";\t,|"):
             return f"{hint}. The file seems to have been read with the wrong separator"

@@ -11,6 +11,7 @@ from robreg_core.estimators import EstimatorLike, resolve_estimator
 from robreg_core.regression._groups import fit_groups
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._model import coefficient_noise
+from robreg_core.regression._rare_levels import refuse_rare_levels
 from robreg_core.regression._ties import variance_inflation
 from robreg_core.results import Inference
 
@@ -68,6 +69,8 @@ def equal_lines_test(
 
     # The test is the same in any basis. In this one, offsets and units cannot hurt the inverses.
     tested = np.eye(len(sample.predictors.names) + 1)
+    if fits.run:
+        refuse_rare_levels(sample.groups, tested[1:])
     tested[0, 1:] = np.median(np.concatenate([part.x for part in sample.groups]), axis=0)
     noise = coefficient_noise(*sample.groups)
     tested = (tested / np.where(noise > 0, noise, 1.0)[:, None])[int(slopes_only) :]

@@ -21,8 +21,8 @@ from robreg_core._input import (
     require_rows,
     resampling_keywords,
 )
-from robreg_core.errors import InputError
-from robreg_core.estimators import Estimator, EstimatorLike, Rank, resolve_estimator
+from robreg_core.errors import InputError, SmallSampleWarning, warn
+from robreg_core.estimators import OLS, Estimator, EstimatorLike, Rank, resolve_estimator
 from robreg_core.regression import _figures
 from robreg_core.regression._design_points import read_points, warn_of_extrapolation
 from robreg_core.regression._fitted import FittedModel
@@ -30,12 +30,15 @@ from robreg_core.regression._infer import METHOD_TITLES, choose_method, infer_co
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._model import Solution, coefficient_names, solve, with_intercept
 from robreg_core.regression._rank import drop_statistic
+from robreg_core.regression._rare_levels import blank_rare_levels
 from robreg_core.results import Inference
 from robreg_core.results.plotting import new_axes, plain
 from robreg_core.results.table import Table, format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_FEW_ROWS = 10
 
 
 def fit(
@@ -200,12 +203,20 @@ class Fit(FittedModel):
         outcome = infer_contrasts(
             self.estimator, data, self._solution, design, method, alpha, alternative, options
         )
+        labels = self.names if points is None else data.predictors.labels(points)
+        if self.n < _FEW_ROWS:
+            warn(
+                f"With only {self.n} rows, the tests may not keep their level.", SmallSampleWarning
+            )
+        if outcome.run or not isinstance(self.estimator, OLS):
+            contrasts = np.eye(self.coef.size) if design is None else design
+            blank_rare_levels(outcome.columns, data.groups, contrasts, labels)
         figures = {}
         if points is not None and data.predictors.is_one_number:
             figures["fit"] = partial(_figures.draw_fitted_values, data, self._solution)
         return Inference(
             f"Regression of {data.response} by {self.estimator}, {METHOD_TITLES[method]}",
-            self.names if points is None else data.predictors.labels(points),
+            labels,
             estimand="coefficient" if points is None else f"fitted {data.response}",
             at=None if points is None else data.predictors.coordinates(points),
             confidence_level=confidence_level,

@@ -13,6 +13,7 @@ from robreg_core.estimators import LTS, MM, OLS, Estimator, Huber, Quantile, Ran
 from robreg_core.regression import _covariance
 from robreg_core.regression._model import Solution, coefficient_noise, without_noise
 from robreg_core.regression._rank import rank_covariance
+from robreg_core.regression._rare_levels import blank_tests
 from robreg_core.regression._sen import sen_rule
 from robreg_core.regression._wild import wild_rule
 
@@ -125,6 +126,5 @@ def _t_outcome(estimate: Floats, se: Floats, df: int, alpha: float, alternative:
     message = "An asymptotic variance is negative, so its row is NaN; use method='bootstrap'."
     warn(message, RobregWarning)
     columns = t_rule(estimate, np.where(undefined, 1.0, se), df, alpha, alternative)
-    for name in ("se", "statistic", "ci_low", "ci_high", "pvalue"):
-        columns[name] = np.where(undefined, np.nan, columns[name])
+    blank_tests(columns, undefined)
     return Outcome(columns, notes=[message])

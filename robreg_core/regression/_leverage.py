@@ -6,15 +6,20 @@ from functools import partial
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Group, Mask, RegressionData, check_flag, count_dropped
+from robreg_core._input import Group, Mask, Predictors, RegressionData, check_flag, count_dropped
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
+from robreg_core.regression._model import two_valued
 
 
-def _flags(group: Group, names: tuple[str, ...]) -> Mask:
-    x = group.x
-    inner = (x > x.min(axis=0, initial=np.inf)) & (x < x.max(axis=0, initial=-np.inf))
-    used = np.flatnonzero(inner.any(axis=0))  # Dummies take no part.
+def _flags(group: Group, predictors: Predictors) -> Mask:
+    x, names = group.x, predictors.names
+    used = np.flatnonzero(~two_valued(x))  # Dummies take no part.
+    numeric = [name not in predictors.factors for name in predictors.variables]
+    variables = np.flatnonzero(np.array(numeric) & ~two_valued(group.variables))
+    if used.size > variables.size or predictors.has_interactions:
+        # Powers and products are skewed or mostly 0 even for clean data: judge what they come from.
+        x, names, used = group.variables, predictors.variables, variables
     if used.size == 0:
         return np.zeros(len(x), dtype=bool)
     rule = "mad_median" if used.size == 1 else "projection"
@@ -29,7 +34,7 @@ def apply_leverage_rule(data: RegressionData, drop_leverage: bool) -> Regression
     """The data without leverage points, if asked. A subject flagged in one group leaves all."""
     if not check_flag("drop_leverage", drop_leverage):
         return data
-    flags = [_flags(group, data.predictors.names) for group in data.groups]
+    flags = [_flags(group, data.predictors) for group in data.groups]
     if data.paired:
         flags = [np.any(flags, axis=0)] * len(flags)
     pairs = list(zip(data.groups, flags, strict=True))
@@ -49,7 +54,7 @@ def leverage_notes(estimator: Estimator, data: RegressionData) -> list[Callable[
 
 def _leverage_note(estimator: str, data: RegressionData) -> str | None:
     try:
-        count = sum(int(_flags(group, data.predictors.names).sum()) for group in data.groups)
+        count = sum(int(_flags(group, data.predictors).sum()) for group in data.groups)
     except InputError:
         return None
     if count == 0:

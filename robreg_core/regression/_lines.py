@@ -25,6 +25,7 @@ from robreg_core.regression._figures import draw_difference
 from robreg_core.regression._groups import fit_groups, require_group_sizes, require_variation
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._model import with_intercept, zero_level
+from robreg_core.regression._rare_levels import refuse_rare_levels
 from robreg_core.regression._ties import variance_inflation
 from robreg_core.results import Inference
 
@@ -96,6 +97,8 @@ def compare_lines(
 
     first, second = sample.groups
     design = with_intercept(points.x)
+    if fits.run:
+        refuse_rare_levels(sample.groups, design)
     fitted_1, fitted_2 = (design @ fit.coef for fit in fits.fits)
     estimate = fitted_1 - fitted_2
     factor = design @ fits.difference_root()

@@ -1,5 +1,6 @@
 """One group's linear model: the call into the core, and what every procedure needs from it."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -68,14 +69,27 @@ def zero_level(*groups: Group) -> float:
 
 def coefficient_noise(*groups: Group) -> Floats:
     """For each coefficient, the size up to which it is rounding error."""
-    spreads = [summary("spread", column) for column in groups[0].x.T]
-    noise: Floats = 1e-3 * zero_level(*groups) / np.array([1.0, *spreads])
+    x, y = groups[0].x, groups[0].y
+    spreads = [summary("spread", column) for column in x.T]
+    spread = zero_level(*groups) / ZERO
+    # An offset in y or in a predictor leaves fewer digits for the differences.
+    offsets = sum(abs(summary("median", v)) / s for v, s in zip(x.T, spreads, strict=True))
+    level = 1e-11 * spread + 16 * sys.float_info.epsilon * (
+        abs(summary("median", y)) + offsets * spread
+    )
+    noise: Floats = level / np.array([1.0, *spreads])
     return noise
 
 
 def without_noise(values: Floats, noise: Floats) -> Floats:
     """Rounding errors become 0, so that ties with the null value do not depend on the units."""
     return np.where(np.abs(values) <= noise, 0.0, values)
+
+
+def two_valued(x: Floats) -> Mask:
+    """Which columns have no value between their least and their greatest."""
+    inner = (x > x.min(axis=0, initial=np.inf)) & (x < x.max(axis=0, initial=-np.inf))
+    return ~np.asarray(inner.any(axis=0))
 
 
 def independent_columns(x: Floats) -> list[int]:

@@ -16,6 +16,7 @@ from robreg_core.estimators import EstimatorLike, resolve_estimator
 from robreg_core.regression._groups import fit_groups, require_variation
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._model import coefficient_names, coefficient_noise, without_noise
+from robreg_core.regression._rare_levels import blank_rare_levels
 from robreg_core.results import Inference
 
 
@@ -84,6 +85,7 @@ def compare_slopes(
     if fits.run:
         replicates = without_noise(fits.variation[0] - fits.variation[1], noise)
         columns = percentile_rule(coef_1 - coef_2, replicates, alpha, alternative)
+        blank_rare_levels(columns, sample.groups, np.eye(coef_1.size), coefficient_names(sample))
     else:
         replicates, se = None, np.hypot.reduce(fits.difference_root(), axis=1)
         require_variation(se, noise)

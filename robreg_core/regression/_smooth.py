@@ -67,6 +67,8 @@ def smooth(
     trim, q = check_trim(trim), check_number("q", q, 0, 1)
     if statistic != "trimmed_mean" and method != "running_interval":
         raise InputError(f"statistic is for method='running_interval', not {method!r}")
+    if trim != 0.2 and (method, statistic) != ("running_interval", "trimmed_mean"):
+        raise InputError("trim is for method='running_interval' with statistic='trimmed_mean'")
     if q != 0.5 and method != "quantile_spline" and statistic != "harrell_davis":
         raise InputError("q is for method='quantile_spline' or statistic='harrell_davis'")
     sample = apply_leverage_rule(

@@ -57,6 +57,8 @@ def test_a_level_whose_rows_are_all_missing_is_no_column():
         ("y ~ x + y", "both sides"),
         ("y ~ x | f", "group="),
         ("y ~ x +", "cannot read"),
+        ("y ~ x + x**2", r"I\(x\*\*2\)"),
+        ("y ~ x^2", "power"),
         ("y ~ z", "no column 'z'"),
         ("y ~ nothing(x)", "nothing"),
         ("y ~ np.log(scale)", "undefined in row"),
@@ -68,6 +70,26 @@ def test_a_level_whose_rows_are_all_missing_is_no_column():
 def test_a_bad_formula_is_refused_with_the_cause(formula, cause):
     with pytest.raises(rr.InputError, match=cause):
         rr.fit(formula, TABLE)
+
+
+def test_a_dotted_name_in_a_call_needs_back_quotes():
+    with pytest.raises(rr.InputError, match=r"`air\.flow`"):
+        rr.fit("y ~ np.log(air.flow)", TABLE.rename(columns={"x": "air.flow"}))
+
+
+def test_a_declared_factor_may_have_labels_that_differ_in_case():
+    table = TABLE.assign(f=TABLE.f.map({"a": "AA", "b": "Aa", "c": "aa"}))
+    fit = rr.fit("y ~ C(f)", table, estimator="ols")
+    np.testing.assert_allclose(fit.predict(table), fit.fitted)
+
+
+@pytest.mark.parametrize("formula", ["y ~ scale * f", "y ~ scale + I(scale**2)"])
+def test_leverage_is_judged_on_the_variables_behind_products(formula):
+    table = TABLE.assign(scale=TABLE.scale.mask(TABLE.index == 5, 30))
+    options = {"estimator": "ols", "drop_leverage": True}
+    rows = rr.fit(formula, table, **options).rows.tolist()
+    assert rows == rr.fit("y ~ scale", table, **options).rows.tolist()
+    assert 5 not in rows
 
 
 def test_new_rows():

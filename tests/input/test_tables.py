@@ -107,7 +107,7 @@ def test_labels_that_differ_in_case_can_be_asked_for_by_name():
 
 
 def test_subjects_are_matched_by_id():
-    ids, time = ["c", "a", "b", "b", "d", "c", "a"], [1, 1, 1, 2, 2, 2, 2]
+    ids, time = ["c", "a", "b", "b", "B", "c", "a"], [1, 1, 1, 2, 2, 2, 2]
     data = read_grouped_regression(range(7), [0, 1, 2, np.nan, 4, 5, 6], time, subject=ids)
     assert [group.rows.tolist() for group in data.groups] == [[1, 0], [6, 5]]
     assert data.dropped == {"missing": 1, "unmatched": 2}

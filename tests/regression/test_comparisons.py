@@ -61,6 +61,16 @@ def test_ties_with_zero_survive_a_change_of_units():
     )
     assert (whole.replicates == 0).any()
     np.testing.assert_array_equal(whole.pvalue, tenths.pvalue)
+    assert rr.compare_slopes(x, y / 10 + 1e6, group=PAIRS.time, rng=1).pvalue[1] == whole.pvalue[1]
+
+
+@pytest.mark.filterwarnings("ignore::robreg_core.ResamplingWarning")
+def test_a_joint_test_that_rests_on_a_rare_level_is_refused():
+    table = PAIRS.assign(rare=PAIRS.id < 3)
+    with pytest.raises(rr.InputError, match="at most 3 rows"):
+        rr.equal_lines_test(
+            "y ~ x + rare", table, group="time", estimator="huber", n_resamples=99, rng=1
+        )
 
 
 @pytest.mark.parametrize("procedure", COMPARISONS)

@@ -132,6 +132,24 @@ def test_an_exact_fit_has_no_standard_error(estimator, method):
         rr.fit(X, 0.1 + X @ [0.3, 0.7], estimator=estimator).infer(method)
 
 
+@pytest.mark.filterwarnings("ignore::robreg_core.ResamplingWarning")
+@pytest.mark.parametrize("method", ["bootstrap", "asymptotic"])
+@pytest.mark.parametrize(("rare", "untested"), [("c", [3]), ("a", [0, 2, 3])])
+def test_a_rare_level_gets_no_test(method, rare, untested):
+    labels = np.resize(sorted({"a", "b", "c"} - {rare}), 50)
+    labels[:3] = rare
+    fit = rr.fit("y ~ x + f", {"y": Y, "x": X[:, 0], "f": labels}, estimator="huber")
+    with pytest.warns(rr.SmallSampleWarning, match=r"f\[T.c\]"):
+        result = fit.infer(method, n_resamples=99, rng=1)
+    assert np.flatnonzero(np.isnan(result.pvalue)).tolist() == untested
+    assert np.isfinite(result.estimate).all()
+
+
+def test_few_rows_give_a_warning():
+    with pytest.warns(rr.SmallSampleWarning, match="only 8 rows"):
+        rr.fit(X[:8], Y[:8], estimator="ols").infer()
+
+
 def test_a_hat_value_of_one_is_refused():
     with pytest.raises(rr.InputError, match="row 7 has a hat value of 1"):
         rr.fit(np.c_[X, np.arange(50) == 7], Y, estimator="ols").infer()

@@ -28,6 +28,11 @@ def test_a_grid_search_prefers_a_robust_estimator_on_the_phone_calls():
     assert search.best_params_["robustregressor__estimator"] == rr.LTS(reweight=True)
 
 
+def test_constant_features_leave_the_median():
+    model = rr.sklearn.RobustRegressor().fit(np.ones((3, 2)), [1, 2, 90])
+    assert model.predict([[1, 1]]) == 2
+
+
 def test_a_full_set_of_dummies_gives_the_formula_s_fit():
     gas = rr.datasets.load("whiteside")
     encoder = make_column_transformer((OneHotEncoder(), ["Insul"]), remainder="passthrough")

@@ -63,6 +63,7 @@ def test_units_and_offsets_change_nothing(method):
     [
         (X, {"method": "quantile_spline"}, "one predictor"),
         (X, {"method": "lowess", "span": 2}, "span"),
+        (X, {"method": "lowess", "trim": 0.3}, "trim is for"),
         (X, {"q": 0.9}, "q is for"),
         (np.ones(120), {"method": "lowess"}, "constant"),
         (np.arange(120) == 1, {}, "tied"),
