@@ -239,6 +239,7 @@ def overhead(_: Peers) -> Iterator[Row]:
     """What Python adds to a call with arrays, against 100 microseconds"""
     x, y, group = two_groups(40)
     theil_sen = _core.Estimator("theil_sen")
+    comparison = {"group": group, "n_resamples": 199, "workers": 1, "rng": 1}
 
     def core_comparison() -> None:
         groups = [_core.prepare_fit(theil_sen, x[s], y[s]) for s in (slice(40), slice(40, None))]
@@ -251,9 +252,10 @@ def overhead(_: Peers) -> Iterator[Row]:
         ("fit", partial(rr.fit, x, y, estimator="theil_sen"), partial(_core.fit, theil_sen, x, y)),
         (
             "compare_slopes",
-            partial(rr.compare_slopes, x, y, group=group, n_resamples=199, workers=1, rng=1),
+            partial(rr.compare_slopes, x, y, **comparison),
             core_comparison,
         ),
+        ("compare_lines", partial(rr.compare_lines, x, y, **comparison), core_comparison),
         ("yuen", partial(rr.yuen, y[:40], y[40:]), lambda: None),
     ):
         added = best_time(whole) - best_time(core)

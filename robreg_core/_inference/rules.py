@@ -52,7 +52,8 @@ def critical_value(df: Numbers | None, alpha: float, alternative: str) -> Number
 
     tail = alpha / sides(alternative)
     quantile = special.ndtri(tail) if df is None else special.stdtrit(df, tail)
-    return -cast("Numbers", quantile)
+    # Older SciPy puts the median of t a rounding error above 0.
+    return cast("Numbers", np.abs(quantile) if tail <= 0.5 else -quantile)
 
 
 def interval(estimate: Numbers, margin: Numbers, alternative: str) -> tuple[Numbers, Numbers]:

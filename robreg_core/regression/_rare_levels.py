@@ -20,6 +20,9 @@ def rest_on_rare_levels(groups: Sequence[Group], contrasts: Floats) -> Mask:
     """The contrasts that, in some group, owe most of their variance to rows of a rare level."""
     affected = np.zeros(len(contrasts), dtype=bool)
     for group in groups:
+        # The first rows usually show at once that there is no dummy.
+        if all(len(set(column)) > 2 for column in group.x[:6].T.tolist()):
+            continue
         dummies = two_valued(group.x)
         if not dummies.any():
             continue
@@ -45,7 +48,7 @@ def blank_rare_levels(
 ) -> None:
     """Keep the estimates of such rows, but give no test: it would reject far too often."""
     affected = rest_on_rare_levels(groups, contrasts)
-    if affected.any():
+    if np.count_nonzero(affected):
         blank_tests(columns, affected)
         names = ", ".join(np.array(labels)[affected])
         warn(f"No test is given for {names}, which would rest on {_CURE}.", SmallSampleWarning)

@@ -103,7 +103,8 @@ class Design:
 
     Examples
     --------
-    >>> design = Design(n=(30, 30), coef=((0, 1), (0, 0)), error=GH(0.2, 0.2), heteroscedastic=True)
+    >>> error = rr.simulate.GH(0.2, 0.2)
+    >>> design = Design(n=(30, 30), coef=((0, 1), (0, 0)), error=error, heteroscedastic=True)
     >>> design.sample(rng=1).y.shape
     (60,)
     """

@@ -32,7 +32,9 @@ def read(text, **options):
         lambda table: table.to_dict("list"),
         lambda table: table.to_records(),
         lambda table: table.rename(columns=" {} ".format),
-        lambda table: pl.from_pandas(table, nan_to_null=False),
+        lambda table: pl.from_pandas(table).with_columns(
+            pl.col(pl.Float64).fill_null(float("nan"))
+        ),
         lambda table: pl.from_pandas(table).with_columns(pl.col("Insul").cast(pl.Categorical)),
         pa.Table.from_pandas,
         pa.RecordBatch.from_pandas,
