@@ -83,7 +83,9 @@ def reproduce(printed: pd.DataFrame, settings: Settings) -> pd.DataFrame:
         if measure != "ci_width":
             # A handful of runs often agree by chance, so take the binomial bound there.
             few = np.array([len(each) < 30 for each in values])
-            variances[few] = means.mean() * (1 - means.mean())
+            runs = sum(map(len, values))
+            rate = (means.mean() * runs + 2) / (runs + 4)
+            variances[few] = rate * (1 - rate)
         se = np.sqrt(np.sum(variances / [len(each) for each in values])) / len(values)
         return {
             "ours": means.mean(),

@@ -50,7 +50,7 @@ _MOST_FAILED = 0.05
 _QUICK = frozenset({"theil_sen", "theil_sen_hd", "rank", "ols", CLASSICAL})
 # Runs and resamples. At 5% these counts of resamples make a percentile interval's ends exact.
 _QUICK_EFFORT = (1000, 399)
-_SLOW_EFFORT = (400, 199)
+_SLOW_EFFORT = (300, 199)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -201,7 +201,7 @@ def advise(
     confidence_level : float
         At most 0.99. The tests have the level 1 - `confidence_level`.
     n_replications, n_resamples : int, optional
-        By default 1000 runs of 399 resamples, and 400 of 199 for slow estimators such as `mm`.
+        By default 1000 runs of 399 resamples, and 300 of 199 for slow estimators such as `mm`.
         Both grow in proportion at levels below 0.05.
     nan_policy, rng, executor, workers, progress
         As in `compare_slopes` and `simulate.run`.
@@ -244,7 +244,9 @@ def advise(
             trial = Trial(
                 model.with_difference(difference) if differs else model, procedure, options
             )
-            jobs[name, differs] = Job(trial, runs, seed, may_fail=True)
+            # A power needs less precision than a level, which is compared with a limit.
+            count = (runs + 1) // 2 if differs and model.values is not None else runs
+            jobs[name, differs] = Job(trial, count, seed, may_fail=True)
     studies = complete(list(jobs.values()), alpha, executor, workers, progress)
     by_case = dict(zip(jobs, studies, strict=True))
 
@@ -253,6 +255,7 @@ def advise(
         [_rates(model, by_case[n, False], by_case.get((n, True)), difference) for n in candidates]
     )
     n_runs = np.array([study.n_replications for study in equal])
+    power_runs = [by_case.get((n, True), by_case[n, False]).n_replications for n in candidates]
     n_failed = np.array([study.n_failed for study in equal])
     holds = (level <= _LEVEL_LIMIT * alpha) & (n_failed <= _MOST_FAILED * n_runs)
     methods = tuple(candidates)
@@ -274,7 +277,7 @@ def advise(
         level=level,
         level_se=np.sqrt(level * (1 - level) / np.maximum(n_runs - n_failed, 1)),
         power=power,
-        power_se=np.sqrt(power * (1 - power) / n_runs),
+        power_se=np.sqrt(power * (1 - power) / power_runs),
         holds_level=holds,
         n_replications=n_runs,
         n_failed=n_failed,
