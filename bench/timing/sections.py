@@ -258,6 +258,7 @@ def overhead(_: Peers) -> Iterator[Row]:
         ("compare_lines", partial(rr.compare_lines, x, y, **comparison), core_comparison),
         ("yuen", partial(rr.yuen, y[:40], y[40:]), lambda: None),
     ):
+        whole()  # The first call may import SciPy.
         added = best_time(whole) - best_time(core)
         yield Row(case, added, "allowed", 1e-4, added / 1e-4, 1, True)
 

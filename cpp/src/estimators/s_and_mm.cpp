@@ -26,6 +26,7 @@ class SEstimator final : public Solver, private SearchObjective {
     limit_ = best.score * cutoff_;
     scale_ = refine(sample, coef, 1, Shortlist(0));
     if (scale_ == 0) fit_zero_rows(sample, coef);
+    solution_.assign(coef.begin(), coef.end());
     return scale_ == 0 || move_ <= 10 * irls_tolerance * scale_;
   }
 
@@ -39,11 +40,21 @@ class SEstimator final : public Solver, private SearchObjective {
     report.set_scale(scale_);
     report.set_robustness_weights(
         bisquare_weights(report.sample(), report.residuals(), final_cutoff * scale_).data());
+    residuals_.update(report.sample(), solution_.data());
     report.add_residuals("start_residuals", residuals_);
     report.add_constants("tuning", {cutoff_, final_cutoff, breakdown_});
   }
 
   [[nodiscard]] double scale() const { return scale_; }
+
+  /// Goes on from the solution, at its scale, to a local minimum for another cutoff.
+  bool descend(const Sample& sample, double cutoff, std::span<double> coef) {
+    double move = infinity;
+    for (int step = 0; step < irls_steps && move > irls_tolerance * scale_; ++step) {
+      move = steps_.step(sample, cutoff * scale_, move < close_move * scale_, coef, residuals_);
+    }
+    return move <= irls_tolerance * scale_;
+  }
 
  private:
   [[nodiscard]] double target(const Sample& sample) const {
@@ -97,6 +108,7 @@ class SEstimator final : public Solver, private SearchObjective {
   double limit_ = 0;
   double scale_ = 0;
   double move_ = 0;
+  Vector solution_;
   StagedSearch search_;
   StartScreen screen_;
   BisquareSteps steps_;
@@ -109,14 +121,7 @@ class MmEstimator final : public Solver {
 
   bool solve(const Sample& sample, std::span<double> coef) override {
     const bool start_converged = start_.solve(sample, coef);
-    const double scale = start_.scale();
-    if (scale == 0) return true;
-    residuals_.update(sample, coef.data());
-    double move = infinity;
-    for (int step = 0; step < irls_steps && move > irls_tolerance * scale; ++step) {
-      move = steps_.step(sample, cutoff_ * scale, move < close_move * scale, coef, residuals_);
-    }
-    return start_converged && move <= irls_tolerance * scale;
+    return start_.scale() == 0 || (start_.descend(sample, cutoff_, coef) && start_converged);
   }
 
   void describe(Report& report) override {
@@ -130,8 +135,6 @@ class MmEstimator final : public Solver {
  private:
   SEstimator start_;
   double cutoff_;
-  BisquareSteps steps_;
-  Residuals residuals_;
 };
 
 }  // namespace

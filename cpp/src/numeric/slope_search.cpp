@@ -12,7 +12,7 @@ constexpr int max_rounds = 500;
 /// A bracket is listed once its points move no further than this: a large list would leave the
 /// cache.
 size_t listed_distance(size_t points) {
-  return std::min({10 * points, 3 * points + 100'000, points + 2'000'000});
+  return std::min({10 * points, 3 * points + 100'000, points + 1'000'000});
 }
 
 }  // namespace

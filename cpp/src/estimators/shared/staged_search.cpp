@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t start_count = 512;
 constexpr size_t part_count = 4;
+constexpr size_t whole_data_finalists = 4;
 
 /// Calls `take(row)` for one random point in each of `count` equal stretches of cumulative weight.
 template <class Take>
@@ -111,6 +112,7 @@ Candidate StagedSearch::minimise(SearchObjective& objective, const Sample& sampl
   }
   best = refine_all(objective, *stage, std::move(best), to_convergence, finalists);
   if (stage != &sample) {
+    best.entries.resize(std::min(best.entries.size(), whole_data_finalists));
     best = refine_all(objective, sample, std::move(best), 1, 1);
     best = refine_all(objective, sample, std::move(best), to_convergence, 1);
   }
