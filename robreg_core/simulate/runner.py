@@ -70,7 +70,8 @@ def run(
 
     Examples
     --------
-    >>> design = Design(n=(30, 30), coef=((0, 1), (0, 0)), error=rr.simulate.GH(0.2, 0.2))
+    >>> from robreg_core.simulate import GH, Design
+    >>> design = Design(n=(30, 30), coef=((0, 1), (0, 0)), error=GH(0.2, 0.2))
     >>> study = run(design, rr.compare_slopes, estimator="rank", n_replications=200, rng=1)
     >>> study.rejection_rate.shape
     (2,)
