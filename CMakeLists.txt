@@ -4,7 +4,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(robreg VERSION ${version} LANGUAGES CXX)
 
-option(ROBREG_PYTHON "Build the Python extension" ${SKBUILD})
+option(ROBREG_PYTHON "Build the Python extension" OFF)
 option(ROBREG_OPENMP "Use OpenMP if the compiler has it" ON)
 option(ROBREG_TESTS "Build the core's own tests" OFF)
 option(ROBREG_WERROR "Treat compiler warnings as errors" OFF)
