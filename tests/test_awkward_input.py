@@ -11,6 +11,7 @@ import multiprocessing
 import os
 import pickle
 import sys
+import warnings
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -226,11 +227,17 @@ def numbers(result):
     return {name: np.asarray(value) for name, value in found.items() if value is not None}
 
 
-def assert_sound(call, result):
+def assert_sound(call, result, untested=""):
+    """`untested` is the warning, if any, that names the rows which get no test."""
     fields = numbers(result)
     assert fields
+    if untested:
+        tested = np.array([label not in untested for label in result.labels])
+        assert not tested.all()
+        fields = {k: v if k.startswith("estimate") else v[tested] for k, v in fields.items()}
     if call.keywords == {"estimator": "theil_sen", "method": "asymptotic"}:
-        fields = {k: v[1:] for k, v in fields.items() if k != "se"}  # Sen covers the slope alone.
+        # Sen covers the slope alone.
+        fields = {k: v[:0] if untested else v[1:] for k, v in fields.items() if k != "se"}
     if function_of(call) is rr.superiority and fields["estimate"][0] in (0, 1):
         del fields["statistic"]
     for name, values in fields.items():
@@ -245,7 +252,11 @@ def assert_sound(call, result):
 
 def assert_sound_or_refused(call, context, *columns, **options):
     try:
-        assert_sound(call, call(*columns, **options))
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", rr.SmallSampleWarning)
+            result = call(*columns, **options)
+        named = (str(w.message).partition(", which")[0] for w in caught)
+        assert_sound(call, result, "".join(m for m in named if m.startswith("No test is given")))
     except rr.InputError:
         pass
     except Exception as error:

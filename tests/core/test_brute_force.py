@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from scipy import optimize, sparse, special, stats
+from scipy import optimize, sparse, stats
 
 from robreg_core import _core
 
@@ -26,7 +26,9 @@ def pair_slopes(x, y):
 
 def harrell_davis(values):
     n = len(values)
-    weights = np.diff(special.betainc((n + 1) / 2, (n + 1) / 2, np.arange(n + 1) / n))
+    weights = np.diff(stats.beta.cdf(np.arange(n + 1) / n, (n + 1) / 2, (n + 1) / 2))
+    # The upper tail's weights are differences of numbers near 1, so mirror the lower tail's.
+    weights[n - n // 2 :] = weights[: n // 2][::-1].copy()
     return weights @ np.sort(values)
 
 
