@@ -3,6 +3,7 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -65,7 +66,10 @@ def test_several_python_threads_at_once():
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_stops_a_job_of_many_hours(workers):
+def test_ctrl_c_stops_a_job_of_many_hours(workers, request):
+    # A process that was started in the background ignores Ctrl-C.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     x = RNG.normal(size=(30_000, 4))
     prepared = _core.prepare_fit(_core.Estimator("sn_cov"), x, x[:, 0] + RNG.normal(size=len(x)))
     # The timer can only fire because the loop has released the GIL.

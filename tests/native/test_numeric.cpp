@@ -1,5 +1,6 @@
 /// The numeric kernels against their plain versions.
 #include <numeric>
+#include <utility>
 
 #include "harness.hpp"
 #include "numeric/inversions.hpp"
@@ -34,7 +35,7 @@ void test_ordering(const Vector& values, RandomStream& random) {
   std::vector<Index> identity(size);
   std::iota(identity.begin(), identity.end(), 0);
   std::vector<Index> plain = identity;
-  std::ranges::stable_sort(plain, {}, [&](Index i) { return values[i]; });
+  std::ranges::sort(plain, {}, [&](Index i) { return std::pair(values[i], i); });
   std::vector<Index> order;
   Sorter().sort(values, order);
   CHECK(order == plain);
