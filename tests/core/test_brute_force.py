@@ -62,6 +62,14 @@ def test_slopes_of_fits_and_replicates(regression_data, name, shape, n):
         assert replicates[b, 1] == pytest.approx(wanted, abs=1e-10, nan_ok=True)
 
 
+@pytest.mark.parametrize("name", PAIR_SLOPE_ESTIMATORS)
+def test_slopes_near_zero_at_every_size(name):
+    for n in range(20, 140):
+        x, y = np.random.default_rng(n).normal(size=(2, n)).round(2)
+        slope = core_fit(name, x[:, None], y).coef[1]
+        assert slope == pytest.approx(plain_slope(name, x, y), abs=1e-10)
+
+
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(
     st.sampled_from(PAIR_SLOPE_ESTIMATORS),

@@ -17,7 +17,7 @@ void test_ordering(const Vector& values, RandomStream& random) {
   Vector weights(size);
   Vector repeated;
   for (size_t i = 0; i < size; ++i) {
-    const Index count = 1 + random.below(3);
+    const Index count = i == 0 ? 1 : random.below(4);
     weights[i] = count;
     repeated.insert(repeated.end(), count, values[i]);
   }

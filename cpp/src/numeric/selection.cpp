@@ -96,12 +96,21 @@ double choose_pivot(const double* values, size_t size, double share, std::uint64
   return std::max(low, std::min(high, c));
 }
 
+double least_counted_above(const double* values, const double* weights, size_t size, double bound) {
+  double least = infinity;
+  for (size_t i = 0; i < size; ++i) {
+    least = std::min(least, values[i] > bound && weights[i] > 0 ? values[i] : infinity);
+  }
+  return least;
+}
+
 Neighbours scan_sorted(const Weighted& sample, double rank) {
   size_t i = 0;
   double reached = sample.weights[0];
   while (reached < rank && i + 1 < sample.size) reached += sample.weights[++i];
   const double value = sample.values[i];
   if (reached >= rank + 1) return {value, value};
+  while (i + 1 < sample.size && sample.weights[i + 1] == 0) ++i;
   return {value, i + 1 < sample.size ? sample.values[i + 1] : infinity};
 }
 
@@ -156,8 +165,11 @@ Neighbours Selector::quickselect(const double* values, const double* weights, si
   while (size > small_size) {
     const double pivot = choose_pivot(values, size, rank / total, state);
     const Split split = weigh(values, weights, size, pivot, pivot);
+    const auto next_after_pivot = [&] {
+      return std::min(least_above, least_counted_above(values, weights, size, pivot));
+    };
     if (rank <= split.below_low) {
-      least_above = pivot;
+      least_above = split.through_high > split.below_low ? pivot : next_after_pivot();
       total = split.below_low;
       size = compact(values, weights, size, kept_values, kept_weights,
                      [=](double v) { return v < pivot; });
@@ -167,11 +179,7 @@ Neighbours Selector::quickselect(const double* values, const double* weights, si
       size = compact(values, weights, size, kept_values, kept_weights,
                      [=](double v) { return v > pivot; });
     } else {
-      if (rank + 1 <= split.through_high) return {pivot, pivot};
-      for (size_t i = 0; i < size; ++i) {
-        least_above = std::min(least_above, values[i] > pivot ? values[i] : infinity);
-      }
-      return {pivot, least_above};
+      return {pivot, rank + 1 <= split.through_high ? pivot : next_after_pivot()};
     }
     if (size == 0) return {pivot, least_above};
     values = kept_values;

@@ -22,7 +22,7 @@ struct Neighbours {
   double next;
 };
 
-/// Weighted order statistics in expected linear time.
+/// Weighted order statistics in expected linear time. A value of weight 0 is not in the sample.
 class Selector {
  public:
   /// The least values whose cumulative weights reach `rank` and `rank` + 1. Past the end, the
