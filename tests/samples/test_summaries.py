@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,6 +59,32 @@ def test_errors_name_the_slice():
 def test_a_rule_for_one_variable_refuses_a_table():
     with pytest.raises(rr.InputError, match="projection"):
         rr.outliers(CUBE[:, :, 0])
+
+
+def sn_distances_by_definition(values):
+    def differences(column):
+        return (column[:, None] - column)[~np.eye(len(column), dtype=bool)].reshape(len(column), -1)
+
+    def standardised(table):
+        lomed = partial(np.quantile, q=0.5, axis=-1, method="lower")
+        return table / [1.1926 * lomed(lomed(np.abs(differences(column)))) for column in table.T]
+
+    table = standardised(values)
+    for _ in range(2):
+        each = np.array([differences(column) for column in table.T])
+        matrix = 1.1926**2 * np.median(np.median(each[:, None] * each, axis=-1), axis=-1)
+        np.fill_diagonal(matrix, 1)
+        table = standardised(table @ np.linalg.eigh(matrix)[1])
+    return np.sum((table - np.median(table, axis=0)) ** 2, axis=1)
+
+
+@pytest.mark.parametrize("rows", [9, 10, 35, 61, 63, 200, 201])
+@pytest.mark.parametrize("decimals", [1, 8])
+def test_sn_covariance_follows_its_definition(rows, decimals):
+    mixing = [[3, 2, 2], [0, 2, 1], [0, 0, 2]]
+    values = (np.random.default_rng(rows).standard_t(4, (rows, 3)) @ mixing).round(decimals)
+    found = rr.sn_covariance(values).raw_distances
+    assert_allclose(found, sn_distances_by_definition(values), rtol=1e-8, atol=1e-12)
 
 
 def test_sn_covariance_reweights():

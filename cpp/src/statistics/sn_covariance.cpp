@@ -1,31 +1,88 @@
 #include "statistics/sn_covariance.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "numeric/checks.hpp"
 #include "numeric/interrupt.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/special.hpp"
+#include "robreg/random.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {
 namespace {
 
-/// The repeated median of the products of differences.
-double sn_cross(const Columns& table, const double* u, const double* v, Workspace& work) {
-  const size_t rows = table.rows();
-  double* products = room(work.scratch, 3 * rows);
-  double* others = products + rows;
-  double* medians = others + rows;
-  std::copy_n(table.weights(), rows, others);
-  for (size_t i = 0; i < rows; ++i) {
-    for (size_t l = 0; l < rows; ++l) products[l] = (u[i] - u[l]) * (v[i] - v[l]);
+/// For a row, the median over the other rows of the products of differences in two columns.
+class InnerMedians {
+ public:
+  InnerMedians(const Columns& table, size_t a, size_t b, Workspace& work)
+      : table_(table), u_(table.column(a)), v_(table.column(b)), work_(work) {}
+
+  double of(size_t i) {
+    const size_t rows = table_.rows();
+    double* products = room(work_.scratch, 2 * rows);
+    double* others = products + rows;
+    for (size_t l = 0; l < rows; ++l) products[l] = (u_[i] - u_[l]) * (v_[i] - v_[l]);
+    std::copy_n(table_.weights(), rows, others);
     --others[i];
-    medians[i] = work.select.median({products, others, rows, table.total - 1});
-    ++others[i];
     allow_interrupt(rows);
+    return work_.select.median({products, others, rows, table_.total - 1});
   }
-  return square(1.1926) * work.select.median(table.weighted(medians));
+
+  /// By counting, which is many times faster than selecting.
+  bool is_below(size_t i, double bound) {
+    const double with_itself = vectorised([&] {
+      Pack sum;
+      for (size_t l = 0; l < table_.stride(); l += Pack::size) {
+        const Pack products = (u_[i] - Pack::load(u_ + l)) * (v_[i] - Pack::load(v_ + l));
+        sum += if_less(products, bound, Pack::load(table_.weights() + l));
+      }
+      return sum.sum();
+    });
+    allow_interrupt(table_.rows());
+    const double below = with_itself - static_cast<double>(bound > 0);
+    const double half = (table_.total - 1) / 2;
+    return below == half ? of(i) < bound : below > half;
+  }
+
+ private:
+  const Columns& table_;
+  const double* u_;
+  const double* v_;
+  Workspace& work_;
+};
+
+/// The median of the inner medians. A quickselect over the rows finds the few that must be known;
+/// each of the others stands in with a pivot on its own side of the answer.
+double sn_cross(const Columns& table, size_t a, size_t b, Workspace& work) {
+  constexpr size_t few = 4;
+  InnerMedians inner(table, a, b, work);
+  Vector medians(table.rows());
+  std::vector<Index> rows(table.rows());
+  std::iota(rows.begin(), rows.end(), Index{0});
+  std::span<Index> open = rows;
+  double rank = Selector::middle_rank(table.total);
+  RandomStream random;
+  for (int stalls = 0; open.size() > few && stalls < 3;) {
+    const double pivot = inner.of(open[random.below(static_cast<Index>(open.size()))]);
+    const std::span<Index> upper(
+        std::partition(open.begin(), open.end(), [&](Index i) { return inner.is_below(i, pivot); }),
+        open.end());
+    const std::span<Index> lower = open.first(open.size() - upper.size());
+    double weight = 0;
+    for (const Index i : lower) weight += table.weights()[i];
+    // Ties, or a cut between the two middle rows, leave nothing to drop.
+    if (lower.empty() || upper.empty() || weight == rank) {
+      ++stalls;
+      continue;
+    }
+    for (const Index i : weight > rank ? upper : lower) medians[i] = pivot;
+    open = weight > rank ? lower : upper;
+    if (weight < rank) rank -= weight;
+  }
+  for (const Index i : open) medians[i] = inner.of(i);
+  return square(1.1926) * work.select.median(table.weighted(medians.data()));
 }
 
 /// Rotates to the eigenvectors and rescales. The old rows are the new times `back`, kept up to
@@ -35,8 +92,7 @@ void orthogonalise(Columns& table, Vector& back, Workspace& work) {
   Vector matrix(d * d, 1);
   for (size_t a = 0; a < d; ++a) {
     for (size_t b = 0; b < a; ++b) {
-      matrix[a * d + b] = matrix[b * d + a] =
-          sn_cross(table, table.column(a), table.column(b), work);
+      matrix[a * d + b] = matrix[b * d + a] = sn_cross(table, a, b, work);
     }
   }
   const Vector vectors = eigenvectors(matrix, d);
