@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "estimators/shared/window_scan.hpp"
+
 namespace robreg {
 namespace {
 
