@@ -1,6 +1,5 @@
 """The values of the predictors at which regressions are compared, and their neighbourhoods."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,8 @@ _AUTOMATIC = 5
 
 def neighbourhood_scale(x: Floats, name: str) -> float:
     """MADN or, if that is 0, the same measure from the ideal fourths."""
-    if scale := summary("madn", x):
+    if scale := summary("madn", x) or summary("fourth_spread", x) / 1.349:
         return scale
-    if x.size >= 3:
-        ordered = np.sort(x)
-        fraction, j = math.modf(x.size / 4 + 5 / 12)
-        inner, outer = ordered[[int(j), -int(j) - 1]], ordered[[int(j) - 1, -int(j)]]
-        low, high = outer + fraction * (inner - outer)
-        if high > low:
-            return float(high - low) / 1.349
     raise InputError(
         f"{name} is constant or has too many tied values to define neighbourhoods: "
         "its MAD and its interquartile range are both zero"

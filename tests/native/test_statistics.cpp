@@ -25,7 +25,7 @@ void test_counts(const Vector& a, const Vector& b, bool compare) {
   const Vector parameter{0.2};
   for (const char* name :
        {"median", "trimmed_mean", "harrell_davis", "onestep_m", "modified_onestep_m",
-        "winsorized_variance", "trimmed_moments", "madn", "spread", "sn_scale",
+        "winsorized_variance", "trimmed_moments", "madn", "fourth_spread", "spread", "sn_scale",
         "biweight_midvariance", "percentage_bend_midvariance"}) {
     agree(prepare_summary(name, a, parameter)->evaluate(counts), summarize(name, all_a, parameter));
   }

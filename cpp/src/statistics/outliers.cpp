@@ -16,20 +16,6 @@ using Names = std::span<const std::string>;
 // A value on a fence stays inside it when a change of units adds rounding error.
 constexpr double fence_slack = 1e-12;
 
-struct Fourths {
-  double low;
-  double high;
-};
-
-Fourths ideal_fourths(const Weighted& sample, Selector& select) {
-  const double place = sample.total / 4 + 5.0 / 12;
-  const double rank = std::floor(place);
-  const double share = place - rank;
-  const Neighbours low = select.at(sample, rank);
-  const Neighbours high = select.at(sample, sample.total - rank);
-  return {low.value + share * (low.next - low.value), high.next - share * (high.next - high.value)};
-}
-
 [[noreturn]] void refuse_zero_mad(Names names, size_t column) {
   throw InputError("the MAD of " + column_name(names, column) +
                    " is zero, because most of its values are tied, so the outlier rule would flag "

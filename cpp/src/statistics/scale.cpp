@@ -11,6 +11,15 @@ MedianAndMad median_and_mad(const Weighted& sample, Workspace& work) {
   return {median, work.select.median(work.distances(sample, median))};
 }
 
+Fourths ideal_fourths(const Weighted& sample, Selector& select) {
+  const double place = sample.total / 4 + 5.0 / 12;
+  const double rank = std::floor(place);
+  const double share = place - rank;
+  const Neighbours low = select.at(sample, rank);
+  const Neighbours high = select.at(sample, sample.total - rank);
+  return {low.value + share * (low.next - low.value), high.next - share * (high.next - high.value)};
+}
+
 double mean_distance(const Weighted& sample, double centre) {
   double mean = 0;
   for (size_t i = 0; i < sample.size; ++i) {

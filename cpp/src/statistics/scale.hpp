@@ -21,6 +21,14 @@ inline double madn(const Weighted& sample, Workspace& work) {
   return madn_factor * median_and_mad(sample, work).mad;
 }
 
+struct Fourths {
+  double low;
+  double high;
+};
+
+/// Quartiles, interpolated as by Frigge, Hoaglin and Iglewicz (1989). They need three values.
+Fourths ideal_fourths(const Weighted& sample, Selector& select);
+
 double mean_distance(const Weighted& sample, double centre);
 
 /// The MADN or, if that is 0, the mean distance from the median.

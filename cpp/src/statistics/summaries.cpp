@@ -49,6 +49,12 @@ Summary squared(Values parameters) {
 
 double median(const Weighted& sample, Workspace& work) { return work.select.median(sample); }
 
+double fourth_spread(const Weighted& sample, Workspace& work) {
+  if (sample.total < 3) return 0;
+  const auto [low, high] = ideal_fourths(sample, work.select);
+  return high - low;
+}
+
 Summary trimmed(Values parameters) {
   return scalar([trim = checked_trim(parameters)](const Weighted& sample, Workspace& work) {
     return trimmed_mean(sample, trimming(sample, trim, work));
@@ -96,7 +102,7 @@ struct Entry {
   Summary (*make)(Values);
 };
 
-constexpr std::array<Entry, 13> summaries{{
+constexpr std::array<Entry, 14> summaries{{
     {"median", plain<median>},
     {"trimmed_mean", trimmed},
     {"harrell_davis", harrell_davis},
@@ -105,6 +111,7 @@ constexpr std::array<Entry, 13> summaries{{
     {"winsorized_variance", squared<winsorized>},
     {"trimmed_moments", trimmed_moments},
     {"madn", plain<madn>},
+    {"fourth_spread", plain<fourth_spread>},
     {"spread", plain<spread>},
     {"sn_scale", plain<sn_scale>},
     {"biweight_midvariance", squared<plain<biweight_scale>>},
