@@ -12,6 +12,7 @@ from .rules import (
     percentile_rule,
     t_rule,
     tail_area,
+    without_noise,
 )
 from .trimmed import (
     TrimmedGroup,
@@ -51,6 +52,7 @@ __all__ = [
     "trimmed_group",
     "widen_if_skewed",
     "winsorize",
+    "without_noise",
     "yuen_difference",
     "yuen_replicates",
 ]

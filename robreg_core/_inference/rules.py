@@ -96,6 +96,11 @@ def t_rule(
     }
 
 
+def without_noise(values: Floats, noise: Numbers, null: float = 0.0) -> Floats:
+    """Values within rounding error of `null` become it, so that ties do not depend on the units."""
+    return np.where(np.abs(values - null) <= noise, null, values)
+
+
 def percentile_rule(
     estimate: Numbers, replicates: Floats, alpha: float, alternative: str, *, null: float = 0.0
 ) -> Columns:

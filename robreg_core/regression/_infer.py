@@ -6,12 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference import Columns, Resampling, percentile_rule, resample, t_rule
+from robreg_core._inference import (
+    Columns,
+    Resampling,
+    percentile_rule,
+    resample,
+    t_rule,
+    without_noise,
+)
 from robreg_core._input import Floats, RegressionData, check_choice, require_rows
 from robreg_core.errors import InputError, RobregWarning, warn
 from robreg_core.estimators import LTS, MM, OLS, Estimator, Huber, Quantile, Rank, S, TheilSen
 from robreg_core.regression import _covariance
-from robreg_core.regression._model import Solution, coefficient_noise, without_noise
+from robreg_core.regression._model import Solution, coefficient_noise
 from robreg_core.regression._rank import rank_covariance
 from robreg_core.regression._rare_levels import blank_tests
 from robreg_core.regression._sen import sen_rule

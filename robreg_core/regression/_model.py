@@ -81,11 +81,6 @@ def coefficient_noise(*groups: Group) -> Floats:
     return noise
 
 
-def without_noise(values: Floats, noise: Floats) -> Floats:
-    """Rounding errors become 0, so that ties with the null value do not depend on the units."""
-    return np.where(np.abs(values) <= noise, 0.0, values)
-
-
 def two_valued(x: Floats) -> Mask:
     """Which columns have no value between their least and their greatest."""
     inner = (x > x.min(axis=0, initial=np.inf)) & (x < x.max(axis=0, initial=-np.inf))

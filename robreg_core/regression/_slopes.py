@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core._inference import percentile_rule, t_rule
+from robreg_core._inference import percentile_rule, t_rule, without_noise
 from robreg_core._input import (
     Rng,
     alpha_of,
@@ -15,7 +15,7 @@ from robreg_core._input import (
 from robreg_core.estimators import EstimatorLike, resolve_estimator
 from robreg_core.regression._groups import fit_groups, require_variation
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.regression._model import coefficient_names, coefficient_noise, without_noise
+from robreg_core.regression._model import coefficient_names, coefficient_noise
 from robreg_core.regression._rare_levels import blank_rare_levels
 from robreg_core.results import Inference
 

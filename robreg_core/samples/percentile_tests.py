@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from .. import _core
-from .._inference import Progress, hochberg, percentile_rule, resample, trimmed_group
+from .._inference import Progress, hochberg, percentile_rule, resample, trimmed_group, without_noise
 from .._input import (
     Floats,
     Rng,
@@ -116,12 +116,6 @@ def _warn_if_small(size: int, location: _Location) -> None:
         )
 
 
-def _snap(values: Floats, target: float, magnitude: Floats, resolution: float = 0.0) -> Floats:
-    """Ties with the null value count half, so rounding error must not break them."""
-    values[np.abs(values - target) <= _ROUNDING * np.abs(magnitude) + resolution] = target
-    return values
-
-
 def location_test(
     a: Any,
     *,
@@ -163,7 +157,8 @@ def location_test(
     options = resampling_keywords(n_resamples, rng, workers, progress)
     (replicates,), record = resample([prepared], rows=[sample.rows], **options)
     _warn_if_small(len(sample.values), location)
-    replicates = _snap(replicates, null, estimate, location.resolution(sample.values))
+    noise = _ROUNDING * np.abs(estimate) + location.resolution(sample.values)
+    replicates = without_noise(replicates, noise, null)
     return one_sample_result(
         "Percentile bootstrap test of a location",
         sample,
@@ -194,8 +189,9 @@ def _compare(
         [prepared_1, prepared_2], rows=samples.rows, paired=samples.paired, **options
     )
     _warn_if_small(min(map(len, samples.values)), location)
-    replicates = _snap(first - second, 0.0, estimate_1, location.resolution(*samples.values))
-    estimate = _snap(estimate_1 - estimate_2, 0.0, estimate_1)
+    rounding = _ROUNDING * np.abs(estimate_1)
+    replicates = without_noise(first - second, rounding + location.resolution(*samples.values))
+    estimate = without_noise(estimate_1 - estimate_2, rounding)
     return {
         "estimate_1": estimate_1,
         "estimate_2": estimate_2,
