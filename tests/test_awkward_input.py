@@ -4,6 +4,7 @@ Any other exception or warning fails a test, and a watchdog ends a run that hang
 further, set ROBREG_AWKWARD_ROUNDS to a larger number of data sets for each procedure.
 """
 
+import contextlib
 import faulthandler
 import inspect
 import itertools
@@ -364,6 +365,19 @@ def test_simulation_designs_with_odd_options(build, defaults):
         assert_sound_or_refused(
             partial(one_sample, draw), f"{name}={value!r:.40}", *clean_columns()
         )
+
+
+@pytest.mark.filterwarnings("ignore:overflow:RuntimeWarning")  # the MSE about a truth of 1e300
+@pytest.mark.parametrize(
+    ("study", "own"),
+    [(sim.run, {}), (sim.grid, {"over": {"trim": [0, 0.2]}}), (sim.sample_size, {"n_max": 40})],
+)
+def test_studies_with_odd_options(study, own, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    usual = {"design": sim.Design(12, ((0,), (3,))), "procedure": rr.yuen, "n_replications": 20}
+    for name, value in itertools.product(inspect.signature(study).parameters, ODD_OPTIONS):
+        with contextlib.suppress(rr.InputError):
+            assert "seed" in repr(study(**usual | own | {"workers": 1, "rng": 1, name: value}))
 
 
 def test_results_cross_processes():

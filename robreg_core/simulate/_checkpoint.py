@@ -25,13 +25,17 @@ _LINE = re.compile(rb'\{"crc32":"([0-9a-f]{8})","record":(.*)\}\r?')
 _LINE_START = b'{"crc32":"'
 
 
+def checked_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"checkpoint must be a path, got {path!r}")
+    return Path(path)
+
+
 class Checkpoint:
     """A checkpoint file. Opening it only reads, so that a refused file stays as it was."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise InputError(f"checkpoint must be a path, got {path!r}")
-        self.path = Path(path)
+        self.path = checked_path(path)
         self.header: dict[str, Any] | None = None
         self.runs: list[Runs] = []
         self._whole_bytes = 0

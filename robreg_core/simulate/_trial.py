@@ -235,7 +235,7 @@ def _checked_truth(truth: Any) -> Any:
         return truth
     try:
         return np.array(truth, dtype=np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(
             f"truth must be numbers or a function of the result, got {truth!r}"
         ) from None

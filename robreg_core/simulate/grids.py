@@ -204,13 +204,13 @@ def grid(
             factors[name] = _levels(name, value)
         else:
             fixed[name] = value
-    for name, values in (over or {}).items():
+    for name, values in _by_factor("over", over).items():
         if name in fixed or name in factors:
             raise InputError(f"{name} is given twice: in over, and as an argument")
         factors[name] = _levels(name, values)
     if not factors:
         raise InputError('a grid needs something to vary, such as over={"n": [20, 40]}')
-    for name, value in (baseline or {}).items():
+    for name, value in _by_factor("baseline", baseline).items():
         if _label(value) not in factors[check_choice("a factor of baseline", name, factors)]:
             raise InputError(f"baseline {name} must be one of {list(factors[name])}, not {value!r}")
 
@@ -248,6 +248,12 @@ def _trial(fixed: dict[str, Any], varied: dict[str, Any], truth: Any) -> Trial:
     if changes and not isinstance(design, Design):
         raise InputError(f"over can vary {', '.join(changes)} only in a Design")
     return Trial(design.replace(**changes) if changes else design, procedure, options, truth)
+
+
+def _by_factor(argument: str, given: Any) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{argument} must be a dict with a key for each factor, got {given!r}")
+    return given or {}
 
 
 def _label(value: Any) -> Any:

@@ -236,7 +236,7 @@ def _choose_hypothesis(pilot: Study, row: int | str | None) -> tuple[str, Callab
             row = "any"
         else:
             raise InputError(f"say which test counts: row= 'any', 'all' or one of {list(labels)}")
-    joint = row in ("any", "all")
+    joint = isinstance(row, str) and row in ("any", "all")
     index = 0 if joint else row_index(labels, row)
     rows = slice(None) if joint else slice(index, index + 1)
     words = f"{row} of the rows" if joint else f"row {labels[index]}"

@@ -11,7 +11,7 @@ from typing import Any
 
 from robreg_core._input import Rng, alpha_of, check_number, seed_of
 from robreg_core.errors import InputError
-from robreg_core.simulate._checkpoint import Checkpoint
+from robreg_core.simulate._checkpoint import Checkpoint, checked_path
 from robreg_core.simulate._execute import execute
 from robreg_core.simulate._job import Job, PathLike, identify
 from robreg_core.simulate._trial import AnyDesign, Procedure, Trial
@@ -106,7 +106,7 @@ class CheckpointFolder:
     """The checkpoints of several studies with one seed. A file is named after its study."""
 
     def __init__(self, path: PathLike | None, rng: Rng) -> None:
-        self._path = None if path is None else Path(path)
+        self._path = None if path is None else checked_path(path)
         if self._path and self._path.exists() and not self._path.is_dir():
             raise InputError(f"checkpoint {path} is a file, but several studies need a folder")
         files = self._path.glob("study-*.jsonl") if self._path and rng is None else ()
