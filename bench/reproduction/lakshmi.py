@@ -23,12 +23,9 @@ FILE, TABLE = "lakshmi2023.csv", "table"
 METHODS = {name: name for name in ("ols", "sn_cov", "mm", "s", "lms")} | {
     "lts": rr.LTS(reweight=True)
 }
-RUNS, LEAST_RUNS = 1000, 2
+RUNS, LEAST_RUNS = 1000, 10
 UNSTATED_N = 100
 DISTANCES = (0.5, 1, 1.5, 2, 3, 5, 7, 8, 10)
-# Under --minutes, the costly tables get a coarser grid, and the costliest row is left out.
-COARSE_LAMBDA, COARSE_K = (0.5, 2, 10), (0.5, 2, 5, 10)
-COSTLY_VALUES, MOST_ROWS = 2500, 1000
 
 
 def reproduce(printed: pd.DataFrame, settings: Settings) -> pd.DataFrame:
@@ -36,9 +33,8 @@ def reproduce(printed: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     printed = printed.rename(columns={"lambda": "lam"}).fillna({"n": UNSTATED_N})
     tasks = {}
     for cell in printed.itertuples():
-        if designs := designs_of(cell, thrifty=bool(settings.minutes)):
-            stream = f"lakshmi {cell.table} {cell.n} {cell.p} {cell.contamination}"
-            tasks[cell.Index] = Task(designs, procedure_of(cell), stream)
+        stream = f"lakshmi {cell.table} {cell.n} {cell.p} {cell.contamination}"
+        tasks[cell.Index] = Task(designs_of(cell), procedure_of(cell), stream)
     grids = settings.run_tasks(tasks, RUNS, LEAST_RUNS)
 
     found = {}
@@ -57,19 +53,18 @@ def reproduce(printed: pd.DataFrame, settings: Settings) -> pd.DataFrame:
             "verdict": verdict(cell.suspect, ours - cell.printed, allowance(cell), se),
         }
     result = printed.join(pd.DataFrame.from_dict(found, orient="index"))
-    return result.fillna({"verdict": "not run"}).rename(columns={"lam": "lambda"})
+    return result.rename(columns={"lam": "lambda"})
 
 
-def designs_of(cell: Any, *, thrifty: bool) -> dict[str, sim.Design]:
+def designs_of(cell: Any) -> dict[str, sim.Design]:
     n, coef = int(cell.n), (0,) * (cell.p + 1)
     if cell.scenario != "contaminated":
         error = sim.T(3) if cell.scenario == "t3" else sim.Normal()
-        return {} if thrifty and n > MOST_ROWS else {"clean": sim.Design(n, coef, error=error)}
-    coarse = thrifty and (n * cell.p >= COSTLY_VALUES or cell.table == "10")
+        return {"clean": sim.Design(n, coef, error=error)}
     designs = {}
-    for lam in COARSE_LAMBDA if coarse else DISTANCES:
+    for lam in DISTANCES:
         if pd.isna(cell.lam) or lam == cell.lam:
-            for k in COARSE_K if coarse else DISTANCES:
+            for k in DISTANCES:
                 outliers = sim.Contamination(
                     cell.contamination,
                     x=sim.Normal(round(lam * np.sqrt(chdtri(cell.p, 0.01)), 6)),
