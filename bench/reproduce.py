@@ -2,7 +2,7 @@
 
     python bench/reproduce.py ma --tables 5-2 5-8
     python bench/reproduce.py ma --slow-runs 400 --save
-    python bench/reproduce.py lakshmi --minutes 15 --save
+    python bench/reproduce.py lakshmi --minutes 52 --save
     python bench/reproduce.py kim --tables heteroscedastic --methods OLS HC3 HC4
 
 Without --runs or --minutes a study runs in full. docs/reproductions.md has the findings.
