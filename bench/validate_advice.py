@@ -1,7 +1,8 @@
 """Check `advise` against designs whose true levels and powers are known by simulation.
 
 For each design it draws data sets of two groups of 50, asks for advice on each, and compares the
-estimated levels with those of a long study of the design itself. docs/advice.md has the findings.
+estimated levels with those of a long study of the design itself. Classical least squares is cheap,
+so its flag is also counted on many more data sets. docs/advice.md has the findings.
 
     python bench/validate_advice.py --save
 """
@@ -20,10 +21,6 @@ import robreg_core as rr
 from robreg_core import simulate as sim
 from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, classical_slopes_test
 
-SLOW = ("mm",)
-QUICK = tuple(name for name in CANDIDATES if name not in SLOW)
-ADVICE_RUNS = 500  # half the default, which adds Monte Carlo error to every level
-
 
 def rating(y: np.ndarray) -> np.ndarray:
     return np.clip(np.round(y + 3), 1, 5)
@@ -36,6 +33,7 @@ EQUAL_VARIANCES = {
     "skewed, heavy tails": (BASE.replace(x=sim.GH(0.2, 0.2), error=sim.GH(0.2, 0.2)), 0.4),
     "contaminated normal": (BASE.replace(error=sim.ContaminatedNormal(0.1, 10)), 0.7),
     "five-point ratings": (BASE.replace(response=rating), 0.6),
+    "t with 3 df, skewed x": (BASE.replace(x=sim.GH(0.5, 0), error=sim.T(3)), 0.6),
 }
 UNEQUAL_VARIANCES = {
     "sd |x| + 1": (BASE.replace(heteroscedastic=True), 1.2),
@@ -48,19 +46,20 @@ UNEQUAL_VARIANCES = {
         BASE.replace(scale=(1, 3), x=(sim.Normal(0, 2), sim.Normal())),
         1.1,
     ),
+    "sd x^2": (BASE.replace(heteroscedastic=lambda x: x**2), 0.8),
 }
 DESIGNS = EQUAL_VARIANCES | UNEQUAL_VARIANCES
 
 
 def advised_rates(x: np.ndarray, y: np.ndarray, group: np.ndarray, **options: Any) -> np.ndarray:
     """Each method's estimated level and power, and whether it was flagged or recommended."""
-    advice = rr.advise(x, y, group=group, n_replications=ADVICE_RUNS, **options)
+    advice = rr.advise(x, y, group=group, **options)
     recommended = advice.to_dict()["recommended"]
     return np.concatenate([advice.level, advice.power, ~advice.holds_level, recommended])
 
 
 def true_rate(design: sim.Design, method: str, runs: int, seed: int, folder: Path | None) -> float:
-    resamples = 199 if method in SLOW else 399
+    resamples = 199 if method == "mm" else 399  # as in advise
     procedure = partial(rr.compare_slopes, estimator=method, n_resamples=resamples)
     if method == CLASSICAL:
         procedure = partial(classical_slopes_test)
@@ -68,37 +67,40 @@ def true_rate(design: sim.Design, method: str, runs: int, seed: int, folder: Pat
     return float(grid.studies[0].rejection_rate[-1])
 
 
-def validate(name: str, arguments: argparse.Namespace, *, slow: bool) -> pd.DataFrame:
-    """The slow estimators are advised on apart, on fewer data sets."""
+def validate(name: str, arguments: argparse.Namespace) -> pd.DataFrame:
     design, difference = DESIGNS[name]
-    estimators = SLOW if slow else QUICK
     seed = zlib.crc32(name.encode())
     folder = arguments.checkpoints and arguments.checkpoints / f"{seed:08x}"
-    study = sim.run(
-        design,
-        partial(advised_rates, difference=difference, estimators=estimators),
-        n_replications=arguments.slow_data_sets if slow else arguments.data_sets,
-        rng=seed,
-        checkpoint=folder and folder / f"advice-{estimators[0]}.jsonl",
-    )
-    level, power, flagged, recommended = np.split(study.outcomes["estimate"], 4, axis=1)
+
+    def advised(estimators: tuple[str, ...], data_sets: int) -> list[np.ndarray]:
+        procedure = partial(advised_rates, difference=difference, estimators=estimators)
+        grid = sim.grid(
+            {"": design}, procedure, n_replications=data_sets, rng=seed, checkpoint=folder
+        )
+        return np.split(grid.studies[0].outcomes["estimate"], 4, axis=1)
+
+    of_all = advised(CANDIDATES, arguments.data_sets)
+    of_classical = advised((), arguments.classical_data_sets)
     tilted = design.replace(coef=((0, 0.5 + difference / 2), (0, 0.5 - difference / 2)))
-    runs = arguments.runs // (4 if slow else 1)
     rows = []
-    for j, method in enumerate(SLOW if slow else (*QUICK, CLASSICAL)):
+    for j, method in enumerate((*CANDIDATES, CLASSICAL)):
+        level, power, flagged, recommended = (rates[:, j] for rates in of_all)
+        if method == CLASSICAL:
+            level, power, flagged, _ = (rates[:, 0] for rates in of_classical)
+        runs = arguments.runs // (2 if method == "mm" else 1)
         true_level = true_rate(design, method, runs, seed + 1, folder)
         rows.append(
             {
                 "design": name,
                 "method": method,
                 "true_level": true_level,
-                "mean_level": level[:, j].mean(),
-                "mean_abs_error": np.abs(level[:, j] - true_level).mean(),
+                "mean_level": level.mean(),
+                "mean_abs_error": np.abs(level - true_level).mean(),
                 "true_power": true_rate(tilted, method, runs // 4, seed + 1, folder),
-                "mean_power": power[:, j].mean(),
-                "flagged": flagged[:, j].mean(),
-                "recommended": 0.0 if slow else recommended[:, j].mean(),
-                "data_sets": study.n_replications,
+                "mean_power": power.mean(),
+                "flagged": flagged.mean(),
+                "recommended": recommended.mean(),
+                "data_sets": len(level),
                 "true_level_runs": runs,
             }
         )
@@ -129,9 +131,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--data-sets", type=int, default=8, help="for each design")
-    parser.add_argument("--slow-data-sets", type=int, default=5, help="likewise, for mm")
-    parser.add_argument("--runs", type=int, default=2000, help="for a true level")
+    parser.add_argument("--data-sets", type=int, default=10, help="for each design")
+    parser.add_argument("--classical-data-sets", type=int, default=100, help="likewise")
+    parser.add_argument("--runs", type=int, default=4000, help="for a true level; half for mm")
     parser.add_argument("--checkpoints", type=Path, help="a folder, to stop and resume")
     parser.add_argument("--save", action="store_true", help="write bench/results/advice.csv")
     parser.add_argument("--time", action="store_true", help="only time two default calls")
@@ -139,8 +141,7 @@ def main() -> None:
     if arguments.time:
         return time_default_calls()
 
-    passes = (False, True) if arguments.slow_data_sets else (False,)
-    table = pd.concat([validate(name, arguments, slow=slow) for slow in passes for name in DESIGNS])
+    table = pd.concat([validate(name, arguments) for name in DESIGNS])
     print(table.to_string(index=False, float_format="{:.3f}".format))
     for label, value in summarize(table).items():
         print(f"{label}: {value:.3f}")
