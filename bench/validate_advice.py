@@ -19,7 +19,7 @@ import pandas as pd
 
 import robreg_core as rr
 from robreg_core import simulate as sim
-from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, classical_slopes_test
+from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, _effort, classical_slopes_test
 
 
 def rating(y: np.ndarray) -> np.ndarray:
@@ -59,7 +59,7 @@ def advised_rates(x: np.ndarray, y: np.ndarray, group: np.ndarray, **options: An
 
 
 def true_rate(design: sim.Design, method: str, runs: int, seed: int, folder: Path | None) -> float:
-    resamples = 199 if method == "mm" else 399  # as in advise
+    _, resamples = _effort(method, alpha=0.05, runs=runs, resamples=None)
     procedure = partial(rr.compare_slopes, estimator=method, n_resamples=resamples)
     if method == CLASSICAL:
         procedure = partial(classical_slopes_test)

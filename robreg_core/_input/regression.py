@@ -135,15 +135,11 @@ def _misplaced_group(formula: Formula, table: Table, group: str | None) -> Input
 def _labels(option: str, value: Any, table: Table | None, levels: Any) -> Labels | None:
     if value is None:
         return None
+    name = option
     if table is not None:
-        return read_labels(
-            table.named_column(option, value),
-            f"column {value!r}",
-            levels,
-            keep_case=option == "subject",
-        )
-    if isinstance(value, str):
+        value, name = table.named_column(option, value), f"column {value!r}"
+    elif isinstance(value, str):
         raise InputError(
             f"with arrays, {option} must be an array of labels, not the name {value!r}"
         )
-    return read_labels(value, option, levels, keep_case=option == "subject")
+    return read_labels(value, name, levels, keep_case=option == "subject")

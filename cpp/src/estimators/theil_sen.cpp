@@ -7,11 +7,11 @@
 namespace robreg {
 namespace {
 
-/// The largest absolute correlation between two of the columns from `first` to before `end`.
-double closest_pair(const Columns& table, size_t first, size_t end) {
+/// The largest absolute correlation between two predictors, which are columns 1 to k - 1.
+double closest_pair(const Columns& table, size_t k) {
   double closest = 0;
-  for (size_t a = first; a < end; ++a) {
-    for (size_t b = first; b < a; ++b) {
+  for (size_t a = 1; a < k; ++a) {
+    for (size_t b = 1; b < a; ++b) {
       closest = std::max(closest, std::abs(weighted_correlation(table.weighted(table.column(a)),
                                                                 table.column(b))));
     }
@@ -29,7 +29,7 @@ class TheilSen final : public Solver {
       predictors_[j].assign(sample.weighted(sample.column(j)));
     const bool ranked_alike = sample.k() > 2 && two_rank_alike(sample);
     bool converged = !ranked_alike && back_fit(sample, coef);
-    if (ranked_alike || (!converged && closest_pair(sample, 1, sample.k()) > 0.95)) {
+    if (ranked_alike || (!converged && closest_pair(sample, sample.k()) > 0.95)) {
       converged = fit_decorrelated(sample, coef);
     }
     intercept_.set(sample, coef);
@@ -51,7 +51,7 @@ class TheilSen final : public Solver {
     ranks_.copy(sample);
     for (size_t j = 1; j < sample.k(); ++j)
       std::ranges::copy(predictors_[j].ranks, ranks_.column(j));
-    return closest_pair(ranks_, 1, sample.k()) > 0.99;
+    return closest_pair(ranks_, sample.k()) > 0.99;
   }
 
   /// Takes out of each predictor its own lines on those before it, and fits the same model to the
