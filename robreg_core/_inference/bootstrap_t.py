@@ -1,10 +1,14 @@
 """P-values and intervals from resampled test statistics."""
 
+import math
+
 import numpy as np
 
 from .._input import Floats
 from .multiplicity import hochberg
-from .rules import Columns, Numbers, evidence, interval, standardize
+from .rules import Columns, Numbers, evidence, interval, standardize, without_noise
+
+_TIE_TOLERANCE = 1e-12
 
 
 def tail_share(replicates: Floats, observed: Numbers) -> Floats:
@@ -12,7 +16,7 @@ def tail_share(replicates: Floats, observed: Numbers) -> Floats:
 
     It is at least 1/B. A replicate within rounding error of the observed value ties with it.
     """
-    reached = (replicates >= observed - 1e-12 * np.abs(observed)).sum(axis=0)
+    reached = (replicates >= observed - _TIE_TOLERANCE * np.abs(observed)).sum(axis=0)
     share: Floats = np.maximum(reached, 1) / len(replicates)
     return share
 
@@ -29,6 +33,7 @@ def bootstrap_t_rule(
     """The symmetric bootstrap-t, for B x m replicates of the centred statistic, without NaN.
 
     Under `"smm"` and `"hochberg"` the intervals come from the law of each resample's maximum.
+    With too few replicates for a p-value of `alpha`, they have no ends.
     """
     statistic = standardize(estimate, se)
     observed = evidence(statistic, alternative)
@@ -40,7 +45,13 @@ def bootstrap_t_rule(
         columns["pvalue_adjusted"] = (
             hochberg(pvalue) if adjust == "hochberg" else tail_share(law, observed)
         )
-    place = max(round((1 - alpha) * len(law)), 1) - 1
-    critical = np.partition(law, place, axis=0)[place]
-    columns["ci_low"], columns["ci_high"] = interval(estimate, critical * se, alternative)
+    # The most replicates that may reach a significant statistic. The guard is for 0.29 * 100.
+    allowed = min(math.floor(alpha * len(law) + 1e-9), len(law) - 1)
+    place = len(law) - 1 - allowed
+    critical = np.partition(law, place, axis=0)[place] if allowed else np.full(law.shape[1], np.inf)
+    noise = _TIE_TOLERANCE * np.abs(estimate)
+    columns["ci_low"], columns["ci_high"] = (
+        without_noise(np.asarray(limit), noise)
+        for limit in interval(estimate, critical * se, alternative)
+    )
     return columns

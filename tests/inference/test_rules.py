@@ -8,6 +8,7 @@ from robreg_core._inference import (
     explanatory_effect_size,
     johansen_chi2,
     kept_count,
+    percentile_rule,
     studentize,
 )
 
@@ -36,6 +37,38 @@ def test_bootstrap_t_adjusts_by_the_maximum():
     assert_allclose(result["pvalue"], [0.01, 0.01])
     assert_allclose(result["pvalue_adjusted"], [0.21, 0.01])
     assert_allclose(result["ci_high"], [17, 29])
+
+
+def assert_agree(result, null, alpha):
+    """A significant row's interval lacks the null, or with ties ends on it. No other row's does."""
+    low, high, pvalue = (float(np.ravel(result[key])[0]) for key in ("ci_low", "ci_high", "pvalue"))
+    assert (not low < null < high) if pvalue <= alpha else (low <= null <= high)
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
+@pytest.mark.parametrize("alpha", [0.01, 0.05, 0.1, 0.29, 0.7])
+@pytest.mark.parametrize("count", [2, 9, 19, 20, 38, 39, 40, 99, 100, 199])
+def test_intervals_agree_with_pvalues(count, alpha, alternative):
+    ladder = np.arange(count, dtype=float)[:, None] - count // 2
+    for replicates in (ladder, ladder // 4):
+        for null in np.arange(replicates.min() - 1, replicates.max() + 1.5, 0.5):
+            result = percentile_rule(0.0, replicates, alpha, alternative, null=null)
+            assert_agree(result, null, alpha)
+            result = bootstrap_t_rule(0.1 * null, 0.1, replicates, alpha, alternative)
+            assert_agree(result, 0.0, alpha)
+
+
+def test_percentile_rule_by_hand():
+    result = percentile_rule(0.0, np.arange(1.0, 200)[:, None], 0.05, "two-sided", null=3.5)
+    assert (result["ci_low"], result["ci_high"], result["pvalue"]) == (5, 195, 2 * 4 / 200)
+    too_few = percentile_rule(0.0, np.arange(1.0, 39)[:, None], 0.05, "two-sided")
+    assert (too_few["ci_low"], too_few["ci_high"], too_few["pvalue"]) == (-np.inf, np.inf, 2 / 39)
+
+
+def test_a_limit_within_rounding_error_of_the_null_is_the_null():
+    replicates = np.r_[np.full(30, 0.1 + 0.2), np.ones(169)][:, None]
+    result = percentile_rule(1.0, replicates, 0.05, "two-sided", null=0.3)
+    assert (result["ci_low"], result["pvalue"]) == (0.3, 2 * 16 / 200)
 
 
 def test_studentizing_by_zero():

@@ -45,6 +45,8 @@ struct PercentileTest {
 };
 
 /// The percentile interval and test for each of the `width` columns, leaving out NaN.
+/// An interval excludes `null` exactly when p <= alpha, though with ties it may end on `null`.
+/// With too few replicates for so small a p-value, it has no ends.
 std::vector<PercentileTest> percentile_rule(std::span<const double> replicates, std::size_t width,
                                             double alpha,
                                             Alternative alternative = Alternative::two_sided,

@@ -6,38 +6,42 @@
 namespace robreg {
 namespace {
 
+/// Ties must stay ties when a change of units adds rounding error; a share of the interval's width.
+constexpr double tie_tolerance = 1e-11;
+
+/// The data count as one more replicate in each tail, so that p is at most alpha exactly when the
+/// null lies beyond the replicate of rank alpha (count + 1) / tails.
 PercentileTest test_column(const Weighted& sample, double alpha, Alternative alternative,
                            double null, Selector& selector) {
-  const Values values(sample.values, sample.size);
   const double count = sample.total;
   const double tails = alternative == Alternative::two_sided ? 2 : 1;
-  const double cut =
-      std::min(guarded_floor(alpha * count / tails + 0.5), std::floor((count - 1) / tails));
-  const double low = selector.at(sample, cut + 1).value;
-  const double high = selector.at(sample, count - cut).value;
-  // Ties count half, and must stay ties when a change of units adds rounding error.
-  const double noise = 1e-11 * std::abs(high - low);
+  const double rank = guarded_floor(alpha * (count + 1) / tails);
+  const double nearest_rank = std::clamp(rank, 1.0, std::ceil(count / tails));
+  const double low = selector.at(sample, nearest_rank).value;
+  const double high = selector.at(sample, count + 1 - nearest_rank).value;
+  const double noise = std::isfinite(high - low) ? tie_tolerance * std::abs(high - low) : 0;
+
   size_t halves_below = 0;
-  for (const double value : values) {
+  for (const double value : Values(sample.values, sample.size)) {
     halves_below += static_cast<size_t>(value < null - noise);
     halves_below += static_cast<size_t>(value <= null + noise);
   }
-  const double below = static_cast<double>(halves_below) / (2 * count);
-  PercentileTest test{standard_deviation(sample),
-                      alternative == Alternative::less ? -infinity : low,
-                      alternative == Alternative::greater ? infinity : high, 0};
-  switch (alternative) {
-    case Alternative::two_sided:
-      test.pvalue = 2 * std::min(below, 1 - below);
-      break;
-    case Alternative::less:
-      test.pvalue = 1 - below;
-      break;
-    case Alternative::greater:
-      test.pvalue = below;
-      break;
+  const double below = static_cast<double>(halves_below) / 2;
+  const auto limit = [&](double value) {
+    return null - noise <= value && value <= null + noise ? null : value;
+  };
+
+  PercentileTest test{standard_deviation(sample), -infinity, infinity, 0};
+  double against = count;
+  if (alternative != Alternative::less) {
+    against = below;
+    if (rank > 0) test.ci_low = limit(low);
   }
-  test.pvalue = std::max(test.pvalue, 1 / count);
+  if (alternative != Alternative::greater) {
+    against = std::min(against, count - below);
+    if (rank > 0) test.ci_high = limit(high);
+  }
+  test.pvalue = std::min(1.0, tails * (against + 1) / (count + 1));
   return test;
 }
 
