@@ -16,6 +16,7 @@ from robreg_core.errors import (
     ResamplingWarning,
     RobregWarning,
     SmallSampleWarning,
+    TiesWarning,
 )
 from robreg_core.estimators import *  # noqa: F403
 from robreg_core.regression import *  # noqa: F403
@@ -36,6 +37,7 @@ __all__ = [
     "ResamplingWarning",
     "RobregWarning",
     "SmallSampleWarning",
+    "TiesWarning",
     "__version__",
     "advise",
     "datasets",

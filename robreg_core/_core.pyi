@@ -18,6 +18,7 @@ __version__: Final[str]
 MAX_ROWS: Final[int]
 MAX_PREDICTORS: Final[int]
 MAX_RESAMPLES: Final[int]
+MAX_REPLICATE_VALUES: Final[int]
 MAX_QUADRATIC_ROWS: Final[int]
 """The limit of methods that take quadratic time."""
 
@@ -53,7 +54,8 @@ class FitResult:
     objective: float | None
     converged: bool
     details: dict[str, _Floats]
-    """For `s` and `mm`: `start_residuals`, and `tuning`, which is (c0, c1, delta)."""
+    """For `s` and `mm`: `start_residuals`, and `tuning`, which is (c0, c1, delta).
+    For `mm`, tied or not: `last_scale` and `last_cutoff`, those of its last stage."""
 
 def fit(estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...) -> FitResult: ...
 def dependent_column(x: _Floats) -> int | None:
@@ -92,7 +94,10 @@ def kendall_score(a: _Floats, b: _Floats) -> float:
     """Concordant less discordant pairs."""
 
 def outliers(rule: str, table: _Floats, names: Sequence[str] = ...) -> _Mask:
-    """`mad_median` or `boxplot` for an n x 1 table; `projection` or `sn_cov` for any width."""
+    """`mad_median` or `boxplot` for an n x 1 table; `projection` or `sn_cov` for any width.
+
+    `far_projection` takes linear time, and flags a part of what `projection` flags.
+    """
 
 def sn_covariance(
     table: _Floats, names: Sequence[str] = ...
@@ -116,6 +121,11 @@ def prepare_fit(
     estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...
 ) -> Prepared:
     """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
+
+def prepare_fixed_scale(
+    x: _Floats, y: _Floats, coef: _Floats, scale: float, cutoff: float, leverage_weights: bool
+) -> Prepared:
+    """The coefficients under the last stage of an MM fit alone, from `coef` and at `scale`."""
 
 def prepare_summary(name: str, values: _Floats, parameters: Sequence[float] = ...) -> Prepared: ...
 def prepare_paired_trimmed(a: _Floats, b: _Floats, trim: float) -> Prepared:

@@ -23,6 +23,10 @@ class ExactFitWarning(RobregWarning):
     """So many rows lie on the fit that its residual scale is 0."""
 
 
+class TiesWarning(RobregWarning):
+    """Ties in the outcome defeat the estimator or the method that was named."""
+
+
 class ExtrapolationWarning(RobregWarning):
     """A design point lies outside the range of a group's data."""
 

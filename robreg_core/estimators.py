@@ -40,6 +40,7 @@ __all__ = [
 ]
 
 EstimatorLike: TypeAlias = "str | Estimator | Callable[[Floats, Floats], ArrayLike]"
+EstimatorOrDefault: TypeAlias = "EstimatorLike | None"
 
 _BY_NAME: dict[str, Callable[[], Estimator]] = {}
 
@@ -66,6 +67,16 @@ class Estimator:
         """Whether a few rows with outlying predictors leave the fit nearly as it was."""
         return self._resists_leverage
 
+    @property
+    def moves_in_steps(self) -> bool:
+        """Whether a tied outcome can pin the fit, as it does a median."""
+        return True
+
+    @property
+    def is_back_fitted(self) -> bool:
+        """Whether several slopes are found one at a time, with no loss that must fall."""
+        return isinstance(self, TheilSen | TheilSenHD)
+
     def to_core(self) -> _core.Estimator:
         options = {key: value for key, value in vars(self).items() if value is not None}
         return _core.Estimator(self.name, options)
@@ -82,6 +93,10 @@ class Estimator:
 @dataclass(frozen=True)
 class OLS(Estimator, name="ols"):
     """Ordinary least squares. It resists nothing, and serves as the baseline."""
+
+    @property
+    def moves_in_steps(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True)
@@ -102,7 +117,7 @@ class TheilSen(Estimator, name="theil_sen", resists_leverage=True):
 
 @dataclass(frozen=True)
 class TheilSenHD(Estimator, name="theil_sen_hd", resists_leverage=True):
-    """Theil-Sen with the Harrell-Davis median (Wilcox and Clark 2013), which suits tied data.
+    """Theil-Sen with the Harrell-Davis median (Wilcox and Clark 2013), less prone to ties.
 
     Parameters
     ----------
@@ -145,12 +160,24 @@ class MM(Estimator, name="mm", resists_leverage=True):
     ----------
     efficiency : float
         Relative to least squares under normal errors, between 0 and 1.
+    tied : bool
+        For ratings, counts, floors and yes/no outcomes, whose ties collapse the S scale. The
+        last stage takes its scale from the differences between unequal outcomes.
     """
 
     efficiency: float = 0.95
+    tied: bool = False
 
     def __post_init__(self) -> None:
+        self._keep("tied", check_flag("tied", self.tied))
         self._keep("efficiency", check_number("efficiency", self.efficiency, 0, 1))
+
+    @property
+    def moves_in_steps(self) -> bool:
+        return not self.tied
+
+    def __str__(self) -> str:
+        return "mm for tied outcomes" if self == MM(tied=True) else super().__str__()
 
 
 @dataclass(frozen=True)

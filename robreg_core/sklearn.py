@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any, Self
 
 import numpy as np
 
-from robreg_core._input import Floats
-from robreg_core.estimators import EstimatorLike
+from robreg_core._input import Floats, check_choice
+from robreg_core.estimators import Estimator, EstimatorOrDefault, resolve_estimator
 from robreg_core.regression import Fit, fit
 from robreg_core.regression._model import independent_columns
 
@@ -19,6 +20,8 @@ except ImportError as error:
 
 __all__ = ["RobustRegressor"]
 
+_NESTED = "estimator__"
+
 
 class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """A robust linear model for pipelines and grid searches.
@@ -28,8 +31,8 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    estimator : str, Estimator or function
-        As in `robreg_core.fit`.
+    estimator : str, Estimator or function, optional
+        As in `robreg_core.fit`. An object's options are nested parameters, as in `estimator__c`.
     drop_leverage : bool
         First remove the rows whose features are outliers.
 
@@ -43,9 +46,30 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         are constant it is None, and the model is the median of the outcome.
     """
 
-    def __init__(self, estimator: EstimatorLike = "mm", *, drop_leverage: bool = False) -> None:
+    def __init__(
+        self, estimator: EstimatorOrDefault = None, *, drop_leverage: bool = False
+    ) -> None:
         self.estimator = estimator
         self.drop_leverage = drop_leverage
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters and, if `deep`, the options of an estimator object."""
+        params: dict[str, Any] = super().get_params(deep)
+        if deep and isinstance(self.estimator, Estimator):
+            params |= {_NESTED + name: value for name, value in vars(self.estimator).items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. Estimator objects are immutable, so a nested one makes a copy."""
+        nested = [key for key in params if key.startswith(_NESTED)]
+        options = {key.removeprefix(_NESTED): params.pop(key) for key in nested}
+        super().set_params(**params)
+        if options:
+            estimator = resolve_estimator(self.estimator)
+            for name in options:
+                check_choice(f"an option of {estimator.name}", name, vars(estimator))
+            self.estimator = dataclasses.replace(estimator, **options)
+        return self
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the model to the rows of `X` and the outcome `y`."""

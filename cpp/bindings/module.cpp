@@ -17,6 +17,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MAX_ROWS") = max_rows;
   module.attr("MAX_PREDICTORS") = max_predictors;
   module.attr("MAX_RESAMPLES") = max_resamples;
+  module.attr("MAX_REPLICATE_VALUES") = max_replicate_values;
   module.attr("MAX_QUADRATIC_ROWS") = max_quadratic_rows;
   module.def("use_avx2", use_avx2, "enabled"_a);
 

@@ -1,5 +1,6 @@
 #include "conversions.hpp"
 #include "estimators/shared/design.hpp"
+#include "procedures/fixed_scale_bootstrap.hpp"
 #include "procedures/new_response.hpp"
 #include "python_functions.hpp"
 #include "statistics/pair_slopes.hpp"
@@ -102,6 +103,14 @@ void bind_bootstraps(py::module_& module) {
         return released([&] { return handle.estimator->prepare(data_of(x, y, names)); });
       },
       "estimator"_a, "x"_a, "y"_a, "names"_a = Names());
+  module.def(
+      "prepare_fixed_scale",
+      [](const Array& x, const Array& y, const Array& coef, double scale, double cutoff,
+         bool leverage_weights) {
+        const LastStage stage{values_of(coef), scale, cutoff, leverage_weights};
+        return released([&] { return prepare_fixed_scale(data_of(x, y), stage); });
+      },
+      "x"_a, "y"_a, "coef"_a, "scale"_a, "cutoff"_a, "leverage_weights"_a);
   module.def(
       "prepare_residual_bootstrap",
       [](const Handle& handle, const Array& x, const Array& fitted, const Array& residuals) {

@@ -1,10 +1,11 @@
 """Intervals, p-values and multiplicity adjustments, as functions of arrays."""
 
 from .bootstrap_t import bootstrap_t_rule, tail_share
+from .expanded import expanded_rule
 from .johansen import johansen_chi2, johansen_f
 from .max_t import max_t_rule
 from .multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
-from .resampling import Progress, Resampling, resample
+from .resampling import Progress, Resampling, require_replicate_room, resample
 from .rules import (
     Columns,
     critical_value,
@@ -34,6 +35,7 @@ __all__ = [
     "adjusted_rule",
     "bootstrap_t_rule",
     "critical_value",
+    "expanded_rule",
     "explanatory_effect_size",
     "hochberg",
     "interval",
@@ -42,6 +44,7 @@ __all__ = [
     "kept_count",
     "max_t_rule",
     "percentile_rule",
+    "require_replicate_room",
     "resample",
     "smm_critical",
     "smm_tail",

@@ -43,13 +43,22 @@ def _count_failures(replicates: list[Floats]) -> int:
     count, total = int(np.count_nonzero(failed)), len(replicates[0])
     message = (
         f"{count} of {total} resamples could not be computed, "
-        "as happens with too few rows or too few distinct values"
+        "as happens with too few rows or distinct values, or when a fit does not converge"
     )
     if count > total / 2 or total - count < 2:
         raise InputError(f"{message}; that is too many to trust the rest")
     if count > total / 100:
         warn(f"{message}; they are left out", ResamplingWarning)
     return count
+
+
+def require_replicate_room(n_resamples: int, estimates: int) -> None:
+    """For a procedure to call before its work, with all the values that a resample will give."""
+    if int(n_resamples) * estimates > _core.MAX_REPLICATE_VALUES:
+        raise InputError(
+            f"{n_resamples:,} resamples of {estimates:,} estimates are past the limit of "
+            f"{_core.MAX_REPLICATE_VALUES:,} replicate values; lower n_resamples"
+        )
 
 
 def resample(

@@ -1,5 +1,6 @@
 """`ancova`: two groups compared near design points, with no line assumed."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from robreg_core._inference import (
     adjusted_rule,
     bootstrap_t_rule,
     explanatory_effect_size,
+    require_replicate_room,
     resample,
     trimmed_group,
     yuen_difference,
@@ -19,10 +21,7 @@ from robreg_core._inference import (
 )
 from robreg_core._input import (
     Floats,
-    Points,
-    RegressionData,
     Rng,
-    Rows,
     alpha_of,
     check_alternative,
     check_choice,
@@ -34,16 +33,23 @@ from robreg_core._input import (
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.regression import _figures
+from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._design_points import (
     COMPARABLE,
-    comparable_points,
-    describe_covariate,
-    neighbourhood_scale,
+    asks_for_rule,
     read_points,
+    spread_points,
     warn_of_extrapolation,
+    wilcox_points,
 )
 from robreg_core.regression._groups import describe_groups, require_group_sizes
 from robreg_core.regression._leverage import apply_leverage_rule
+from robreg_core.regression._neighbourhoods import (
+    Neighbourhoods,
+    Neighbours,
+    local_lines,
+    plain_neighbourhoods,
+)
 from robreg_core.results import Inference
 
 _TITLES = {"yuen": "Yuen's test", "bootstrap_t": "bootstrap-t"}
@@ -52,10 +58,16 @@ _TIE_NOTE = (
 )
 
 
-class _Neighbourhood(NamedTuple):
-    y: Floats
-    rows: Rows
+class _Summary(NamedTuple):
+    """Of one group's neighbours. Their outcomes and rows are kept only for a bootstrap."""
+
     trimmed: TrimmedGroup
+    widening: float
+    neighbours: Neighbours | None
+
+    @property
+    def widened(self) -> TrimmedGroup:
+        return self.trimmed._replace(sd=self.trimmed.sd * self.widening)
 
 
 def ancova(
@@ -66,7 +78,8 @@ def ancova(
     group: Any = None,
     at: Any = None,
     levels: Any = None,
-    span: float = 1.0,
+    span: float | None = None,
+    local_line: bool = True,
     trim: float = 0.2,
     method: str = "yuen",
     adjust: str = "smm",
@@ -88,10 +101,15 @@ def ancova(
     ----------
     x, y, data, group, levels, drop_leverage
         As in `compare_slopes`.
-    at : array, optional
-        The design points. By default, up to five at which both groups have 12 neighbours.
-    span : float
-        A point's neighbours lie within `span` times their group's MADN of the covariate.
+    at : array or "wilcox", optional
+        The design points. By default, up to five even steps over the values at which both groups
+        have 12 neighbours. `"wilcox"` gives the published rule's points.
+    span : float, optional
+        A point's neighbours lie within `span` MADNs of the covariate. By default 1, and with
+        local lines less as the groups grow beyond 40 rows.
+    local_line : bool
+        Move each neighbour's outcome to the point along a robust local slope. Without that, groups
+        on one curve seem to differ whenever their covariates do.
     trim : float
         The share trimmed from each tail of the neighbours' outcomes.
     method : {"yuen", "bootstrap_t"}
@@ -110,7 +128,8 @@ def ancova(
         `plot(kind="difference")` their difference.
     """
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    span, trim = check_number("span", span, 0), check_trim(trim)
+    span, trim = None if span is None else check_number("span", span, 0), check_trim(trim)
+    local_line = check_flag("local_line", local_line)
     check_choice("method", method, _TITLES)
     check_choice("adjust", adjust, ("smm", "hochberg", "none"))
     tie_correction = check_flag("tie_correction", tie_correction)
@@ -124,25 +143,39 @@ def ancova(
         )
     sample = apply_leverage_rule(sample, drop_leverage)
     require_group_sizes(sample)
-    radii = [
-        span * neighbourhood_scale(part.x[:, 0], describe_covariate(sample, part))
-        for part in sample.groups
-    ]
-    points = comparable_points(sample, span) if at is None else read_points(sample, at)
+    if local_line:
+        near = local_lines(sample, span, choose_estimator(None, sample, for_slope=True).estimator)
+        setting = f"local lines, radius {near.least:.3g}"
+        smooths = partial(_figures.draw_local_lines, sample, near, trim)
+    else:
+        near = plain_neighbourhoods(sample, span or 1.0)
+        setting = f"span {span or 1:g}"
+        smooths = partial(_figures.draw_smooths, sample, near.radii, trim)
+    automatic = asks_for_rule(at)
+    if automatic:
+        points = (spread_points if at is None else wilcox_points)(sample, near.radii)
+    else:
+        points = read_points(sample, at)
     if points is None:
         raise InputError(
             f"no value of {predictors.names[0]} has {COMPARABLE} neighbours in both groups at "
-            f"span={span:g}; raise span, give at=, or use compare_lines"
+            f"span={span or 1:g}; raise span, give at=, or use compare_lines"
         )
     labels = predictors.labels(points)
-    pairs = _neighbourhoods(sample, points, labels, radii, trim, tie_correction)
-    if at is not None:
+    if method == "bootstrap_t":
+        require_replicate_room(n_resamples, 4 * len(labels))
+    compared = [
+        _summarize(near, point, label, trim, tie_correction, keep=method == "bootstrap_t")
+        for point, label in zip(points.x[:, 0].tolist(), labels, strict=True)
+    ]
+    pairs, effect_sizes = zip(*compared, strict=True)
+    if not automatic:
         warn_of_extrapolation(sample, points)
         _warn_of_few_neighbours(pairs, labels)
 
     estimate, se, df = np.array(
         [
-            yuen_difference(a.trimmed, b.trimmed, f"the groups' neighbours at {label}")
+            yuen_difference(a.widened, b.widened, f"the groups' neighbours at {label}")
             for (a, b), label in zip(pairs, labels, strict=True)
         ]
     ).T
@@ -155,18 +188,15 @@ def ancova(
     first, second = sample.groups
     return Inference(
         f"{100 * trim:g}% trimmed means of {sample.response} near design points: "
-        f"span {span:g}, {_TITLES[method]}",
+        f"{setting}, {_TITLES[method]}",
         labels,
         estimand=f"{first.label} minus {second.label}",
         at=predictors.coordinates(points),
         estimate_1=[a.trimmed.mean for a, _ in pairs],
         estimate_2=[b.trimmed.mean for _, b in pairs],
-        n_1=[a.y.size for a, _ in pairs],
-        n_2=[b.y.size for _, b in pairs],
-        effect_size=[
-            explanatory_effect_size([a.y, b.y], [a.trimmed.mean, b.trimmed.mean], trim)
-            for a, b in pairs
-        ],
+        n_1=[a.trimmed.n for a, _ in pairs],
+        n_2=[b.trimmed.n for _, b in pairs],
+        effect_size=effect_sizes,
         confidence_level=confidence_level,
         alternative=alternative,
         adjust=adjust,
@@ -174,7 +204,7 @@ def ancova(
         resampling=run,
         notes=[_TIE_NOTE] * any(part.trimmed.tie_corrected for pair in pairs for part in pair),
         figures={
-            "smooths": partial(_figures.draw_smooths, sample, radii, trim),
+            "smooths": smooths,
             "difference": partial(_figures.draw_difference, sample),
         },
         **describe_groups(sample),
@@ -182,31 +212,21 @@ def ancova(
     )
 
 
-def _neighbourhoods(
-    data: RegressionData,
-    points: Points,
-    labels: list[str],
-    radii: list[float],
-    trim: float,
-    ties: bool,
-) -> list[list[_Neighbourhood]]:
-    pairs = []
-    for z, label in zip(points.x[:, 0], labels, strict=True):
-        pair = []
-        for group, radius in zip(data.groups, radii, strict=True):
-            near = np.abs(group.x[:, 0] - z) <= radius
-            y, name = group.y[near], f"group {group.label!r} at {label} (change at or span)"
-            pair.append(
-                _Neighbourhood(
-                    y, group.rows[near], trimmed_group(y, trim, name, tie_correction=ties)
-                )
-            )
-        pairs.append(pair)
-    return pairs
+def _summarize(
+    near: Neighbourhoods, point: float, label: str, trim: float, ties: bool, *, keep: bool
+) -> tuple[list[_Summary], float]:
+    """Both groups at one point, and the effect size there."""
+    both, pair = near.at(point), []
+    for group, neighbours in zip(near.groups, both, strict=True):
+        name = f"group {group.label!r} at {label} (change at or span)"
+        trimmed = trimmed_group(neighbours.y, trim, name, tie_correction=ties)
+        pair.append(_Summary(trimmed, neighbours.widening, neighbours if keep else None))
+    means = [part.trimmed.mean for part in pair]
+    return pair, explanatory_effect_size([neighbours.y for neighbours in both], means, trim)
 
 
-def _warn_of_few_neighbours(pairs: list[list[_Neighbourhood]], labels: list[str]) -> None:
-    sizes = [min(a.y.size, b.y.size) for a, b in pairs]
+def _warn_of_few_neighbours(pairs: Sequence[list[_Summary]], labels: list[str]) -> None:
+    sizes = [min(a.trimmed.n, b.trimmed.n) for a, b in pairs]
     if min(sizes) < COMPARABLE:
         warn(
             f"A group has only {min(sizes)} neighbours at {labels[np.argmin(sizes)]}; "
@@ -216,10 +236,10 @@ def _warn_of_few_neighbours(pairs: list[list[_Neighbourhood]], labels: list[str]
 
 
 def _bootstrap(
-    pairs: list[list[_Neighbourhood]], trim: float, options: dict[str, Any]
+    pairs: Sequence[list[_Summary]], trim: float, options: dict[str, Any]
 ) -> tuple[Floats, Resampling]:
     """Yuen's centred statistic at each point, with every neighbourhood resampled on its own."""
-    parts = [part for pair in pairs for part in pair]
+    parts = [part.neighbours for pair in pairs for part in pair if part.neighbours]
     moments, run = resample(
         [_core.prepare_summary("trimmed_moments", part.y, (trim,)) for part in parts],
         rows=[part.rows for part in parts],

@@ -5,6 +5,7 @@ the data's units and offsets cannot overflow or cancel.
 """
 
 import math
+from collections.abc import Iterator
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -18,6 +19,11 @@ from robreg_core.regression._model import Solution, with_intercept, zero_level
 
 NORMAL = NormalDist()
 Z_975 = NORMAL.inv_cdf(0.975)
+# Keeps a column in the design when all its rows are rejected.
+_LEAST_WEIGHT = 1e-24
+_BLOCK_VALUES = 2**22
+# A row whose hat value is this close to 1 alone fixes a coefficient.
+_LEAST_FREEDOM = 1e-10
 
 
 class Basis(NamedTuple):
@@ -27,12 +33,35 @@ class Basis(NamedTuple):
     to_coef: Floats
 
 
-def orthonormal_basis(x: Floats) -> Basis:
-    centre = x.mean(axis=0)
-    q, r = np.linalg.qr(with_intercept(x - centre))
+def orthonormal_basis(x: Floats, weights: Floats | None = None) -> Basis:
+    """With `weights`, that of the design whose rows are scaled by their roots."""
+    centre = x.mean(axis=0) if weights is None else weights @ x / weights.sum()
+    design = with_intercept(x - centre)
+    if weights is not None:
+        design *= np.sqrt(np.maximum(weights, _LEAST_WEIGHT))[:, None]
+    q, r = np.linalg.qr(design)
     to_coef = np.linalg.inv(r)
     to_coef[0] -= centre @ to_coef[1:]
     return Basis(q, to_coef)
+
+
+def variance_shares(
+    x: Floats, contrasts: Floats, weights: Floats | None = None
+) -> Iterator[Floats]:
+    """Each row's share of each contrast's least squares variance, in blocks of contrasts."""
+    q, to_coef = orthonormal_basis(x, weights)
+    directions = contrasts @ to_coef
+    directions /= np.hypot.reduce(directions, axis=1, keepdims=True)
+    step = max(1, _BLOCK_VALUES // len(q))
+    for first in range(0, len(directions), step):
+        yield np.square(directions[first : first + step] @ q.T)
+
+
+def effective_rows(x: Floats, weights: Floats | None, contrasts: Floats) -> Floats:
+    """For each contrast, Kish's count of the rows on which it rests."""
+    blocks = variance_shares(x, contrasts, weights)
+    squares: Floats = np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks])
+    return 1 / squares
 
 
 class Covariance(NamedTuple):
@@ -81,7 +110,7 @@ def hc_influence(group: Group, fit: Solution, method: str) -> Floats:
     q, to_coef = orthonormal_basis(group.x)
     n, k = q.shape
     hat = np.einsum("ij,ij->i", q, q)
-    if hat.max() > 1 - 1e-10:
+    if hat.max() > 1 - _LEAST_FREEDOM:
         raise InputError(
             f"method={method!r} is undefined: row {group.rows[hat.argmax()]} has a hat value of 1, "
             "so that it alone fixes a coefficient (a factor level with one row, or a remote x)"
@@ -142,8 +171,26 @@ def bisquare_covariance(group: Group, fit: Solution) -> Covariance:
     return Covariance(to_coef * scale, matrix, n - k)
 
 
-def quantile_covariance(group: Group, level: float) -> Covariance:
-    """The sandwich of Hendricks and Koenker (1992), with Hall and Sheather's bandwidth."""
+def tied_mm_covariance(group: Group, fit: Solution) -> Covariance:
+    """The sandwich with each residual divided by 1 - h, as in HC3."""
+    scale = require_scale(fit.scale, group)
+    weights = np.asarray(fit.weights)
+    active = weights > 0
+    z, to_coef = orthonormal_basis(group.x[active], weights[active])
+    residuals = fit.residuals[active]
+    t = (residuals / (fit.details["last_cutoff"] * fit.details["last_scale"])) ** 2
+    bread = _inverse((z.T * ((1 - 5 * t) / (1 - t))) @ z)
+    freedom = np.maximum(1 - np.einsum("ij,ij->i", z, z), _LEAST_FREEDOM)
+    scores = z * (np.sqrt(weights[active]) * residuals / scale / freedom)[:, None]
+    matrix = bread @ (scores.T @ scores) @ bread
+    return Covariance(to_coef * scale, matrix, len(group.y) - fit.coef.size)
+
+
+def quantile_covariance(group: Group, level: float) -> tuple[Covariance, Floats]:
+    """The sandwich of Hendricks and Koenker (1992), with Hall and Sheather's bandwidth.
+
+    Also each row's gap between the two neighbouring quantiles, which stands for its spread.
+    """
     z, to_coef = orthonormal_basis(group.x)
     n, k = z.shape
     x = NORMAL.inv_cdf(level)
@@ -159,4 +206,5 @@ def quantile_covariance(group: Group, level: float) -> Covariance:
     unit = require_scale(float(np.median(gaps[positive])) if positive.any() else 0.0, group)
     z = z[positive]
     bread = _inverse((z.T * (2 * step * unit / gaps[positive])) @ z)
-    return Covariance(to_coef * unit, level * (1 - level) * bread @ bread, n - k)
+    covariance = Covariance(to_coef * unit, level * (1 - level) * bread @ bread, n - k)
+    return covariance, np.where(positive, gaps, unit)

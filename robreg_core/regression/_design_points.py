@@ -1,10 +1,12 @@
 """The values of the predictors at which regressions are compared, and their neighbourhoods."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from robreg_core._input import Floats, Group, Points, RegressionData
+from robreg_core._input import Floats, Group, Mask, Points, RegressionData
 from robreg_core.errors import ExtrapolationWarning, InputError, warn
 from robreg_core.regression._model import summary
 
@@ -12,6 +14,7 @@ COMPARABLE = 12
 """The neighbours that each group needs at a point."""
 MAX_POINTS = 10_000
 _AUTOMATIC = 5
+_TAIL = 0.05
 
 
 def neighbourhood_scale(x: Floats, name: str) -> float:
@@ -33,19 +36,41 @@ def read_points(data: RegressionData, at: Any, argument: str = "at") -> Points:
     return points
 
 
-def comparable_points(data: RegressionData, span: float) -> Points | None:
-    """Up to five of the first group's values, spread over those with enough neighbours in both."""
-    # A model such as y ~ x + I(x**2) has several columns, but one variable to measure along.
-    axes = [(g.x if g.x.shape[1] == 1 else g.variables)[:, 0] for g in data.groups]
-    order = axes[0].argsort(kind="stable")
-    candidates = axes[0][order]
-    enough = np.ones(order.size, dtype=bool)
-    for group, x in zip(data.groups, axes, strict=True):
-        radius = span * neighbourhood_scale(x, describe_covariate(data, group))
-        x = np.sort(x)
+def asks_for_rule(at: Any) -> bool:
+    """Whether `at` leaves the points to a rule: ours, or the published one."""
+    if isinstance(at, str) and at != "wilcox":
+        raise InputError(f"at must hold design points, or be 'wilcox', not {at!r}")
+    return at is None or isinstance(at, str)
+
+
+def describe_covariate(data: RegressionData, group: Group) -> str:
+    return f"{data.predictors.variables[0]} in group {group.label!r}"
+
+
+def _axes(data: RegressionData) -> list[Floats]:
+    """A model such as y ~ x + I(x**2) has several columns, but one variable to measure along."""
+    return [(g.x if g.x.shape[1] == 1 else g.variables)[:, 0] for g in data.groups]
+
+
+def neighbourhood_scales(data: RegressionData) -> list[float]:
+    pairs = zip(_axes(data), data.groups, strict=True)
+    return [neighbourhood_scale(x, describe_covariate(data, group)) for x, group in pairs]
+
+
+def _comparable(candidates: Floats, axes: list[Floats], radii: Sequence[float]) -> Mask:
+    enough = np.ones(candidates.size, dtype=bool)
+    for x, radius in zip(map(np.sort, axes), radii, strict=True):
         ends = x.searchsorted(candidates + radius, side="right")
         enough &= ends - x.searchsorted(candidates - radius) >= COMPARABLE
-    (usable,) = enough.nonzero()
+    return enough
+
+
+def wilcox_points(data: RegressionData, radii: Sequence[float]) -> Points | None:
+    """Up to five of the first group's values, spread in rank over the comparable ones."""
+    axes = _axes(data)
+    order = axes[0].argsort(kind="stable")
+    candidates = axes[0][order]
+    (usable,) = _comparable(candidates, axes, radii).nonzero()
     if usable.size == 0:
         return None
     first, last = int(usable[0]), int(usable[-1])
@@ -55,12 +80,37 @@ def comparable_points(data: RegressionData, span: float) -> Points | None:
     return Points(data.groups[0].x[rows], data.groups[0].variables[rows])
 
 
-def describe_covariate(data: RegressionData, group: Group) -> str:
-    return f"{data.predictors.variables[0]} in group {group.label!r}"
+def spread_points(data: RegressionData, radii: Sequence[float] | None = None) -> Points | None:
+    """Up to five observed values, near even steps over the range that the groups share.
+
+    With `radii`, only comparable values are taken.
+    """
+    axes = _axes(data)
+    values, rows = np.unique(np.concatenate(axes), return_index=True)
+    usable = np.ones(values.size, dtype=bool) if radii is None else _comparable(values, axes, radii)
+    ordered = [np.sort(x) for x in axes]
+    # Without each group's tails if that leaves a range, so that an outlier does not stretch it.
+    for tail, fewest in ((_TAIL, 2), (0, 1)):
+        low = max(x[math.ceil(tail * (x.size - 1))] for x in ordered)
+        high = min(x[-1 - math.ceil(tail * (x.size - 1))] for x in ordered)
+        (inside,) = (usable & (low <= values) & (values <= high)).nonzero()
+        if inside.size >= fewest:
+            break
+    else:
+        return None
+    steps = np.linspace(values[inside[0]], values[inside[-1]], _AUTOMATIC)
+    nearest = [inside[np.abs(values[inside] - step).argmin()] for step in steps[1:-1]]
+    kept = [inside[0], inside[-1]]
+    for index in nearest:
+        if np.abs(values[kept] - values[index]).min() > (steps[1] - steps[0]) / 2:
+            kept.append(index)
+    rows = rows[np.unique(kept)]
+    x, variables = zip(*((group.x, group.variables) for group in data.groups), strict=True)
+    return Points(np.concatenate(x)[rows], np.concatenate(variables)[rows])
 
 
-def automatic_points(data: RegressionData) -> Points:
-    """Comparable points or, if there are none, even steps over the range that the groups share."""
+def line_points(data: RegressionData, *, published: bool) -> Points:
+    """The automatic points of `compare_lines`."""
     predictors = data.predictors
     if not predictors.is_one_number:
         raise InputError(
@@ -68,10 +118,13 @@ def automatic_points(data: RegressionData) -> Points:
             f"values of {', '.join(predictors.variables)}"
         )
     try:
-        if points := comparable_points(data, 1.0):
-            return points
+        points = (
+            wilcox_points(data, neighbourhood_scales(data)) if published else spread_points(data)
+        )
     except InputError as error:
         raise InputError(f"{error}; give the design points in at=") from None
+    if points:
+        return points
     low = max(group.variables.min() for group in data.groups)
     high = min(group.variables.max() for group in data.groups)
     if low > high:

@@ -7,11 +7,11 @@ import numpy as np
 from robreg_core._inference import johansen_chi2
 from robreg_core._input import Floats, Rng, check_flag, read_grouped_regression, resampling_keywords
 from robreg_core.errors import InputError
-from robreg_core.estimators import EstimatorLike, resolve_estimator
+from robreg_core.estimators import EstimatorOrDefault
+from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._groups import fit_groups
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._model import coefficient_noise
-from robreg_core.regression._rare_levels import refuse_rare_levels
 from robreg_core.regression._ties import variance_inflation
 from robreg_core.results import Inference
 
@@ -24,7 +24,7 @@ def equal_lines_test(
     group: Any = None,
     levels: Any = None,
     slopes_only: bool = False,
-    estimator: EstimatorLike = "theil_sen",
+    estimator: EstimatorOrDefault = None,
     method: str | None = None,
     tie_correction: bool = True,
     drop_leverage: bool = False,
@@ -40,8 +40,10 @@ def equal_lines_test(
 
     Parameters
     ----------
-    x, y, data, group, estimator, method, drop_leverage
+    x, y, data, group, method, drop_leverage
         As in `compare_slopes`.
+    estimator : str, Estimator or function, optional
+        As in `fit`.
     levels : sequence, optional
         The groups to compare; by default all.
     slopes_only : bool
@@ -57,7 +59,6 @@ def equal_lines_test(
     Inference
         One row. Its `replicates` are the Wald statistics of the resamples about the estimates.
     """
-    chosen = resolve_estimator(estimator)
     slopes_only = check_flag("slopes_only", slopes_only)
     tie_correction = check_flag("tie_correction", tie_correction)
     sample = read_grouped_regression(
@@ -65,12 +66,10 @@ def equal_lines_test(
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     options = resampling_keywords(n_resamples, rng, workers, progress)
-    fits = fit_groups(sample, chosen, method, options)
+    tested = np.eye(len(sample.predictors.names) + 1)
+    fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, tested[1:])
 
     # The test is the same in any basis. In this one, offsets and units cannot hurt the inverses.
-    tested = np.eye(len(sample.predictors.names) + 1)
-    if fits.run:
-        refuse_rare_levels(sample.groups, tested[1:])
     tested[0, 1:] = np.median(np.concatenate([part.x for part in sample.groups]), axis=0)
     noise = coefficient_noise(*sample.groups)
     tested = (tested / np.where(noise > 0, noise, 1.0)[:, None])[int(slopes_only) :]
@@ -115,8 +114,8 @@ def _precision(root: Floats, label: str) -> Floats:
     if lengths.size < len(root) or lengths[-1] <= max(1.0, 1e-12 * lengths[0]):
         raise InputError(
             f"the covariance of the coefficients is singular in group {label!r}: a standard error "
-            "is zero, as when most rows lie exactly on the fit. With tied outcomes, try "
-            "estimator='theil_sen_hd' or 'ols'"
+            "is zero, as when most rows lie exactly on the fit. With tied outcomes, leave "
+            "estimator= out"
         )
     precision: Floats = (directions / lengths) @ (directions / lengths).T
     return precision

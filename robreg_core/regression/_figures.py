@@ -10,7 +10,9 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._input import Floats, Group, Mask, RegressionData
-from robreg_core.regression._model import Solution
+from robreg_core.errors import InputError
+from robreg_core.regression._model import Solution, summary
+from robreg_core.regression._neighbourhoods import Neighbourhoods
 from robreg_core.results import Inference
 from robreg_core.results.plotting import (
     MARKED,
@@ -97,6 +99,22 @@ def draw_smooths(
 
     curves = [partial(running_mean, *pair) for pair in zip(data.groups, radii, strict=True)]
     _draw_groups(data, curves, [], ax)
+    _mark_design_points(result, ax)
+
+
+def draw_local_lines(
+    data: RegressionData, near: Neighbourhoods, trim: float, result: Inference, ax: Axes
+) -> None:
+    def height(index: int, point: float) -> float:
+        try:
+            return summary("trimmed_mean", near.at(point)[index].y, trim)
+        except InputError:  # No line leads to the point.
+            return np.nan
+
+    def curve(index: int, at: Floats) -> Floats:
+        return np.array([height(index, point) for point in at[:, 0].tolist()])
+
+    _draw_groups(data, [partial(curve, index) for index in range(len(data.groups))], [], ax)
     _mark_design_points(result, ax)
 
 

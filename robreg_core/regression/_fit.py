@@ -22,11 +22,12 @@ from robreg_core._input import (
     resampling_keywords,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.estimators import OLS, Estimator, EstimatorLike, Rank, resolve_estimator
+from robreg_core.estimators import Estimator, EstimatorOrDefault, Rank
 from robreg_core.regression import _figures
+from robreg_core.regression._default import Choice, choose_estimator
 from robreg_core.regression._design_points import read_points, warn_of_extrapolation
 from robreg_core.regression._fitted import FittedModel
-from robreg_core.regression._infer import METHOD_TITLES, choose_method, infer_contrasts
+from robreg_core.regression._infer import METHOD_TITLES, choose_method, infer_contrasts, untestable
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._model import Solution, coefficient_names, solve, with_intercept
 from robreg_core.regression._rank import drop_statistic
@@ -46,7 +47,7 @@ def fit(
     y: Any = None,
     *,
     data: Any = None,
-    estimator: EstimatorLike = "mm",
+    estimator: EstimatorOrDefault = None,
     drop_leverage: bool = False,
     nan_policy: str = "omit",
 ) -> Fit:
@@ -59,9 +60,10 @@ def fit(
         `"y ~ x1 + x2"` and a table.
     data : table, optional
         The table of a formula, if it is not given second.
-    estimator : str, Estimator or function
+    estimator : str, Estimator or function, optional
         One of `estimator_names()`, an options object such as `LTS(reweight=True)`, or a function
-        `(X, y) -> coefficients` with the intercept first.
+        `(X, y) -> coefficients` with the intercept first. By default `"mm"`, or `MM(tied=True)`
+        for a heavily tied outcome.
     drop_leverage : bool
         First remove the rows whose predictors are outliers.
     nan_policy : {"omit", "raise"}
@@ -73,14 +75,14 @@ def fit(
     >>> rr.fit("calls ~ year", rr.datasets.load("phones")).coef.round(1)
     array([-52.4,   1.1])
     """
-    chosen = resolve_estimator(estimator)
     sample = apply_leverage_rule(
         read_regression(x, y, data=data, nan_policy=nan_policy), drop_leverage
     )
     (group,) = sample.groups
     k = group.x.shape[1] + 1
     require_rows(len(group.y), k, f"a model with {k} coefficients", sample.dropped)
-    return Fit(sample, chosen, solve(chosen, sample, group))
+    choice = choose_estimator(estimator, sample)
+    return Fit(sample, choice, solve(choice.estimator, sample, group))
 
 
 class Fit(FittedModel):
@@ -117,12 +119,14 @@ class Fit(FittedModel):
     weights: Floats | None
     outliers: Mask
     _solution: Solution
+    _notes: tuple[str, ...] = ()
 
-    def __init__(self, data: RegressionData, estimator: Estimator, solution: Solution) -> None:
+    def __init__(self, data: RegressionData, choice: Choice, solution: Solution) -> None:
         fields = solution._asdict()
         del fields["details"]
         names = coefficient_names(data)
-        super().__init__(data, estimator=estimator, names=names, _solution=solution, **fields)
+        fields |= {"estimator": choice.estimator, "_notes": choice.notes}
+        super().__init__(data, names=names, _solution=solution, **fields)
 
     def predict(self, new: Any) -> Floats:
         """The fitted values at new rows; NaN where a row has a missing value.
@@ -150,10 +154,11 @@ class Fit(FittedModel):
         Parameters
         ----------
         method : str, optional
-            `"bootstrap"` resamples rows and allows unequal variances; it is the default except
-            for OLS. `"asymptotic"` exists for `ols`, `huber`, `mm`, `s`, `rank`, `quantile`,
-            reweighted `lts` and one-predictor `theil_sen`. OLS also has `"hc4"` (its default),
-            `"hc3"`, `"wild"` and `"residual_bootstrap"`.
+            `"bootstrap"` fits each resample of the rows afresh, and allows unequal variances.
+            It is the default except for `mm`, whose `"fixed_scale"` repeats only the fit's last
+            stage, and for `ols`. `"asymptotic"` exists for `ols`, `huber`, `mm`, `s`, `rank`,
+            `quantile`, reweighted `lts` and one-predictor `theil_sen`. OLS also has `"hc4"` (its
+            default), `"hc3"`, `"wild"` and `"residual_bootstrap"`.
         confidence_level : float
         alternative : {"two-sided", "less", "greater"}
         n_resamples : int
@@ -208,9 +213,9 @@ class Fit(FittedModel):
             warn(
                 f"With only {self.n} rows, the tests may not keep their level.", SmallSampleWarning
             )
-        if outcome.run or not isinstance(self.estimator, OLS):
-            contrasts = np.eye(self.coef.size) if design is None else design
-            blank_rare_levels(outcome.columns, data.groups, contrasts, labels)
+        contrasts = np.eye(self.coef.size) if design is None else design
+        affected = untestable(self.estimator, method, data.groups, contrasts)
+        blank_rare_levels(outcome.columns, affected, labels)
         figures = {}
         if points is not None and data.predictors.is_one_number:
             figures["fit"] = partial(_figures.draw_fitted_values, data, self._solution)
@@ -225,7 +230,7 @@ class Fit(FittedModel):
             dropped=data.dropped,
             replicates=outcome.replicates,
             resampling=outcome.run,
-            notes=[*outcome.notes, *leverage_notes(self.estimator, data)],
+            notes=[*self._notes, *outcome.notes, *leverage_notes(self.estimator, data)],
             figures=figures,
             **outcome.columns,
         )
@@ -297,6 +302,7 @@ class Fit(FittedModel):
             f"outliers {np.count_nonzero(self.outliers)}.",
             self._rows_note(),
             None if self.converged else "The fit did not converge.",
+            *self._notes,
             *(note() for note in leverage_notes(self.estimator, self._data)),
         ]
         return Table(

@@ -6,31 +6,43 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robreg_core import _core
-from robreg_core._inference import Resampling, resample
-from robreg_core._input import Floats, RegressionData, check_choice, require_rows
+from robreg_core._inference import Resampling, require_replicate_room, resample
+from robreg_core._input import Floats, RegressionData, require_rows
 from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.estimators import OLS, Estimator
+from robreg_core.estimators import Estimator
 from robreg_core.regression import _figures
+from robreg_core.regression._bootstrap import bootstrap_df, prepare_rows
 from robreg_core.regression._covariance import gram_root, hc_influence
-from robreg_core.regression._infer import METHOD_TITLES
+from robreg_core.regression._default import Choice
+from robreg_core.regression._infer import (
+    METHOD_TITLES,
+    RESAMPLING_METHODS,
+    choose_method,
+    untestable,
+)
 from robreg_core.regression._leverage import leverage_notes
 from robreg_core.regression._model import Solution, solve
-from robreg_core.regression._ties import TIE_NOTE, is_heavily_tied
+from robreg_core.regression._rare_levels import refuse_rare_levels
+from robreg_core.regression._ties import TIE_NOTE, moves_in_steps
 from robreg_core.results import Figure
 
 _SMALL_GROUP = 20
+_METHODS = ("bootstrap", "fixed_scale", "hc3", "hc4")
 
 
 class GroupFits(NamedTuple):
     """`variation` has, for each group, the bootstrap's coefficients or each row's influence."""
 
     data: RegressionData
-    estimator: Estimator
+    choice: Choice
     method: str
     fits: list[Solution]
     variation: list[Floats]
     run: Resampling | None
+
+    @property
+    def estimator(self) -> Estimator:
+        return self.choice.estimator
 
     @property
     def df(self) -> int | None:
@@ -39,6 +51,19 @@ class GroupFits(NamedTuple):
             return None
         free = [len(group.y) - group.x.shape[1] - 1 for group in self.data.groups]
         return free[0] if self.data.paired else sum(free)
+
+    def expansion_df(self, contrasts: Floats) -> Floats | None:
+        """For each contrast of a difference, if the method expands its percentiles."""
+        if self.method != "fixed_scale":
+            return None
+        pairs = zip(self.data.groups, self.fits, strict=True)
+        df = np.array([bootstrap_df(group, fit, contrasts) for group, fit in pairs])
+        se = np.array([np.hypot.reduce(contrasts @ self.root(v), axis=1) for v in self.variation])
+        total = np.hypot.reduce(se, axis=0)
+        if self.data.paired or not total.all():
+            return np.asarray(df.min(axis=0))
+        welch: Floats = 1 / ((se / total) ** 4 / df).sum(axis=0)
+        return welch
 
     def root(self, variation: Floats) -> Floats:
         """A k x k matrix L such that L L' is the covariance that `variation` stands for."""
@@ -55,13 +80,14 @@ class GroupFits(NamedTuple):
         return self.root(first - second if matched else np.concatenate([first, second]))
 
     def moves_in_steps(self) -> bool:
-        """Whether tied outcomes can make the replicates lumpy. Least squares moves smoothly."""
-        tied = map(is_heavily_tied, self.data.groups, self.fits)
-        return not isinstance(self.estimator, OLS) and any(tied)
+        """Whether tied outcomes can make the replicates lumpy."""
+        if self.method != "bootstrap" or not self.estimator.moves_in_steps:
+            return False
+        return any(map(moves_in_steps, self.data.groups, (fit.residuals for fit in self.fits)))
 
     def title(self, what: str, bootstrap: str = "bootstrap standard errors") -> str:
         kind = "dependent groups, " * self.data.paired
-        method = bootstrap if self.run else METHOD_TITLES[self.method]
+        method = bootstrap if self.method == "bootstrap" else METHOD_TITLES[self.method]
         return f"{what}: {self.estimator}, {kind}{method}"
 
     def report(self, *, tie_corrected: bool = False) -> dict[str, Any]:
@@ -69,7 +95,11 @@ class GroupFits(NamedTuple):
         return {
             **describe_groups(self.data),
             "resampling": self.run,
-            "notes": [*[TIE_NOTE] * tie_corrected, *leverage_notes(self.estimator, self.data)],
+            "notes": [
+                *self.choice.notes,
+                *[TIE_NOTE] * tie_corrected,
+                *leverage_notes(self.estimator, self.data),
+            ],
         }
 
     def figures(self) -> dict[str, Figure]:
@@ -86,26 +116,30 @@ def describe_groups(data: RegressionData) -> dict[str, Any]:
     }
 
 
-def _choose_method(method: str | None, estimator: Estimator) -> str:
-    if method is None:
-        return "hc3" if isinstance(estimator, OLS) else "bootstrap"
-    check_choice("method", method, ("bootstrap", "hc3", "hc4"))
-    if method != "bootstrap" and not isinstance(estimator, OLS):
-        raise InputError(f"method={method!r} is for estimator='ols'; use method='bootstrap'")
-    return method
-
-
 def require_group_sizes(data: RegressionData) -> None:
     for group in data.groups:
         require_rows(len(group.y), group.x.shape[1] + 2, f"group {group.label!r}", data.dropped)
 
 
 def fit_groups(
-    data: RegressionData, estimator: Estimator, method: str | None, options: dict[str, Any]
+    data: RegressionData,
+    choice: Choice,
+    method: str | None,
+    options: dict[str, Any],
+    contrasts: Floats | None = None,
 ) -> GroupFits:
-    method = _choose_method(method, estimator)
+    """`contrasts` are rows that one joint test needs, all of them."""
+    estimator = choice.estimator
+    method = choose_method(method, estimator, _METHODS, for_least_squares="hc3")
     require_group_sizes(data)
+    resamples = method in RESAMPLING_METHODS
+    if resamples:
+        coefficients = len(data.groups) * (len(data.predictors.names) + 1)
+        rows = 0 if contrasts is None else len(contrasts)
+        require_replicate_room(options["n_resamples"], max(coefficients, rows))
     fits = [solve(estimator, data, group) for group in data.groups]
+    if contrasts is not None:
+        refuse_rare_levels(untestable(estimator, method, data.groups, contrasts))
     smallest = min(data.groups, key=lambda group: len(group.y))
     if len(smallest.y) < _SMALL_GROUP:
         warn(
@@ -113,22 +147,22 @@ def fit_groups(
             f"for {_SMALL_GROUP} or more.",
             SmallSampleWarning,
         )
-    if method != "bootstrap":
-        influence = [hc_influence(g, fit, method) for g, fit in zip(data.groups, fits, strict=True)]
-        return GroupFits(data, estimator, method, fits, influence, None)
-    core = estimator.to_core()
+    pairs = list(zip(data.groups, fits, strict=True))
+    if not resamples:
+        influence = [hc_influence(group, fit, method) for group, fit in pairs]
+        return GroupFits(data, choice, method, fits, influence, None)
     coefs, run = resample(
-        [_core.prepare_fit(core, group.x, group.y, data.predictors.names) for group in data.groups],
+        [prepare_rows(estimator, method, data, group, fit) for group, fit in pairs],
         rows=[group.rows for group in data.groups],
         paired=data.paired,
         **options,
     )
-    return GroupFits(data, estimator, method, fits, coefs, run)
+    return GroupFits(data, choice, method, fits, coefs, run)
 
 
 def require_variation(se: Floats, noise: Floats | float) -> None:
     if (se <= noise).any():
         raise InputError(
             "a standard error is zero: so many rows lie exactly on the fitted lines that the "
-            "estimate does not vary. With tied outcomes, try estimator='theil_sen_hd' or 'ols'"
+            "estimate does not vary. With tied outcomes, leave estimator= out"
         )

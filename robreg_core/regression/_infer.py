@@ -1,6 +1,6 @@
 """Tests of linear contrasts of one fit's coefficients, by each method."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,29 +9,34 @@ from robreg_core import _core
 from robreg_core._inference import (
     Columns,
     Resampling,
+    expanded_rule,
     percentile_rule,
+    require_replicate_room,
     resample,
     t_rule,
     without_noise,
 )
-from robreg_core._input import Floats, RegressionData, check_choice, require_rows
+from robreg_core._input import Floats, Group, Mask, RegressionData, check_choice, require_rows
 from robreg_core.errors import InputError, RobregWarning, warn
 from robreg_core.estimators import LTS, MM, OLS, Estimator, Huber, Quantile, Rank, S, TheilSen
-from robreg_core.regression import _covariance
+from robreg_core.regression import _covariance, _doubts
+from robreg_core.regression._bootstrap import bootstrap_df, prepare_rows
 from robreg_core.regression._model import Solution, coefficient_noise
 from robreg_core.regression._rank import rank_covariance
-from robreg_core.regression._rare_levels import blank_tests
+from robreg_core.regression._rare_levels import blank_tests, rest_on_rare_levels
 from robreg_core.regression._sen import sen_rule
 from robreg_core.regression._wild import wild_rule
 
 METHOD_TITLES = {
     "bootstrap": "percentile bootstrap",
+    "fixed_scale": "bootstrap at a fixed scale",
     "asymptotic": "asymptotic inference",
     "hc3": "HC3 standard errors",
     "hc4": "HC4 standard errors",
     "wild": "wild bootstrap-t",
     "residual_bootstrap": "residual bootstrap",
 }
+RESAMPLING_METHODS = ("bootstrap", "fixed_scale", "wild", "residual_bootstrap")
 
 
 class Outcome(NamedTuple):
@@ -41,13 +46,23 @@ class Outcome(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def choose_method(method: str | None, estimator: Estimator) -> str:
-    least_squares = isinstance(estimator, OLS)
+def choose_method(
+    method: str | None,
+    estimator: Estimator,
+    offered: Collection[str] = METHOD_TITLES,
+    for_least_squares: str = "hc4",
+) -> str:
+    least_squares, mm = isinstance(estimator, OLS), isinstance(estimator, MM)
     if method is None:
-        return "hc4" if least_squares else "bootstrap"
-    check_choice("method", method, METHOD_TITLES)
-    if method not in ("bootstrap", "asymptotic") and not least_squares:
-        raise _does_not_apply(method, estimator)
+        return for_least_squares if least_squares else "fixed_scale" if mm else "bootstrap"
+    check_choice("method", method, offered)
+    applies = {"bootstrap": True, "asymptotic": True, "fixed_scale": mm}.get(method, least_squares)
+    if not applies:
+        owner = "mm" if method == "fixed_scale" else "ols"
+        raise InputError(
+            f"method={method!r} is for estimator={owner!r}, and does not apply to {estimator}; "
+            "use method='bootstrap', or leave method= out"
+        )
     return method
 
 
@@ -56,7 +71,7 @@ def _does_not_apply(method: str, what: object) -> InputError:
 
 
 def _asymptotic(
-    estimator: Estimator, data: RegressionData, fit: Solution
+    estimator: Estimator, data: RegressionData, fit: Solution, contrasts: Floats
 ) -> _covariance.Covariance:
     (group,) = data.groups
     match estimator:
@@ -64,10 +79,17 @@ def _asymptotic(
             return _covariance.least_squares_covariance(group, fit.residuals)
         case Huber(c=c):
             return _covariance.huber_covariance(group, fit, c)
+        case MM(tied=True):
+            return _covariance.tied_mm_covariance(group, fit)
         case MM() | S():
-            return _covariance.bisquare_covariance(group, fit)
+            covariance = _covariance.bisquare_covariance(group, fit)
+            rows_needed = _doubts.MM_ROWS if isinstance(estimator, MM) else _doubts.S_ROWS
+            _doubts.doubt_bisquare(group, np.asarray(fit.weights), contrasts, rows_needed)
+            return covariance
         case Quantile(q=q):
-            return _covariance.quantile_covariance(group, q)
+            covariance, gaps = _covariance.quantile_covariance(group, q)
+            _doubts.doubt_quantile(group, q, np.abs(fit.residuals) / gaps, contrasts)
+            return covariance
         case Rank(scores=scores):
             return rank_covariance(group, fit, scores)
         case LTS(reweight=True):
@@ -100,30 +122,55 @@ def infer_contrasts(
     contrasts = np.eye(k) if points is None else points
     estimate = contrasts @ fit.coef
 
+    if method in RESAMPLING_METHODS:
+        require_replicate_room(options["n_resamples"], max(len(contrasts), k))
     if method == "wild":
         return Outcome(*wild_rule(group, fit, contrasts, alpha, alternative, options))
-    if method in ("bootstrap", "residual_bootstrap"):
-        core = estimator.to_core()
-        if method == "bootstrap":
-            prepared = _core.prepare_fit(core, group.x, group.y, data.predictors.names)
-        else:
+    if method in RESAMPLING_METHODS:
+        if method == "residual_bootstrap":
+            core, rows = estimator.to_core(), None
             prepared = _core.prepare_residual_bootstrap(core, group.x, fit.fitted, fit.residuals)
-        rows = [group.rows] if method == "bootstrap" else None
+        else:
+            prepared, rows = prepare_rows(estimator, method, data, group, fit), [group.rows]
         (coefs,), run = resample([prepared], rows=rows, **options)
         noise = coefficient_noise(group)
         if points is None:
             replicates = without_noise(coefs, noise)
         else:
             replicates = without_noise(coefs @ points.T, noise[:1])
-        return Outcome(percentile_rule(estimate, replicates, alpha, alternative), replicates, run)
+        df = bootstrap_df(group, fit, contrasts) if method == "fixed_scale" else None
+        return Outcome(
+            bootstrap_rule(estimate, replicates, df, alpha, alternative), replicates, run
+        )
 
     if method != "asymptotic":
         covariance = _covariance.hc_covariance(group, fit, method)
     elif isinstance(estimator, TheilSen) and k == 2 and points is None:
-        return Outcome(sen_rule(group, fit.coef, alpha, alternative))
+        columns, notes = sen_rule(group, fit.coef, alpha, alternative)
+        return Outcome(columns, notes=notes)
     else:
-        covariance = _asymptotic(estimator, data, fit)
+        covariance = _asymptotic(estimator, data, fit, contrasts)
     return _t_outcome(estimate, covariance.se(contrasts), covariance.df, alpha, alternative)
+
+
+def bootstrap_rule(
+    estimate: Floats, replicates: Floats, df: Floats | None, alpha: float, alternative: str
+) -> Columns:
+    """Each row on its own: by percentiles, expanded if there are degrees of freedom."""
+    if df is None:
+        return percentile_rule(estimate, replicates, alpha, alternative)
+    return expanded_rule(
+        estimate, replicates, df, alternative, lambda z: t_rule(z, 1.0, None, alpha, alternative)
+    )
+
+
+def untestable(
+    estimator: Estimator, method: str, groups: Sequence[Group], contrasts: Floats
+) -> Mask:
+    """The contrasts that rest on rare levels. The closed forms of least squares are exempt."""
+    if isinstance(estimator, OLS) and method not in RESAMPLING_METHODS:
+        return np.zeros(len(contrasts), dtype=bool)
+    return rest_on_rare_levels(groups, contrasts, allowed_for=method == "fixed_scale")
 
 
 def _t_outcome(estimate: Floats, se: Floats, df: int, alpha: float, alternative: str) -> Outcome:

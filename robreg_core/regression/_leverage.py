@@ -11,8 +11,11 @@ from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
 from robreg_core.regression._model import two_valued
 
+# The projection rule takes quadratic time, which a printed remark is not worth beyond this.
+_ROWS_TO_COUNT_EXACTLY = 500
 
-def _flags(group: Group, predictors: Predictors) -> Mask:
+
+def _flags(group: Group, predictors: Predictors, projection: str = "projection") -> Mask:
     x, names = group.x, predictors.names
     used = np.flatnonzero(~two_valued(x))  # Dummies take no part.
     numeric = [name not in predictors.factors for name in predictors.variables]
@@ -22,7 +25,7 @@ def _flags(group: Group, predictors: Predictors) -> Mask:
         x, names, used = group.variables, predictors.variables, variables
     if used.size == 0:
         return np.zeros(len(x), dtype=bool)
-    rule = "mad_median" if used.size == 1 else "projection"
+    rule = "mad_median" if used.size == 1 else projection
     try:
         return _core.outliers(rule, x[:, used], [names[j] for j in used])
     except InputError as error:
@@ -53,11 +56,16 @@ def leverage_notes(estimator: Estimator, data: RegressionData) -> list[Callable[
 
 
 def _leverage_note(estimator: str, data: RegressionData) -> str | None:
+    several = len(data.predictors.names) > 1
+    partly = several and max(len(group.y) for group in data.groups) > _ROWS_TO_COUNT_EXACTLY
+    rule = "far_projection" if partly else "projection"
     try:
-        count = sum(int(_flags(group, data.predictors).sum()) for group in data.groups)
+        count = sum(int(_flags(group, data.predictors, rule).sum()) for group in data.groups)
     except InputError:
         return None
     if count == 0:
         return None
     rows = "1 row is a leverage point" if count == 1 else f"{count} rows are leverage points"
-    return f"{rows}, which {estimator} does not resist; see drop_leverage=True."
+    return (
+        f"{'At least ' * partly}{rows}, which {estimator} does not resist; see drop_leverage=True."
+    )

@@ -7,8 +7,10 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import resample, tail_share
-from robreg_core._input import Rng, read_regression, require_rows
-from robreg_core.estimators import EstimatorLike, resolve_estimator
+from robreg_core._input import Rng, read_regression, require_rows, resampling_keywords
+from robreg_core.errors import InputError
+from robreg_core.estimators import EstimatorOrDefault
+from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._figures import draw_residual_trend
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._model import solve, zero_level
@@ -23,7 +25,7 @@ def linearity_test(
     y: Any = None,
     *,
     data: Any = None,
-    estimator: EstimatorLike = "theil_sen",
+    estimator: EstimatorOrDefault = None,
     drop_leverage: bool = False,
     n_resamples: int = 1999,
     rng: Rng = None,
@@ -39,23 +41,29 @@ def linearity_test(
 
     Parameters
     ----------
-    x, y, data, estimator, drop_leverage, nan_policy
+    x, y, data, drop_leverage, nan_policy
         As in `fit`.
+    estimator : str, Estimator or function, optional
+        As in `compare_slopes`.
     n_resamples, rng, workers, progress
         As in `Fit.infer`.
     """
-    chosen = resolve_estimator(estimator)
     sample = apply_leverage_rule(
         read_regression(x, y, data=data, nan_policy=nan_policy), drop_leverage
     )
     (group,) = sample.groups
     minimum = max(_MIN_ROWS, group.x.shape[1] + 2)
     require_rows(len(group.y), minimum, "linearity_test", sample.dropped)
+    if group.x.shape[1] > 1 and len(group.y) > _core.MAX_QUADRATIC_ROWS:
+        raise InputError(
+            f"{len(group.y):,} rows are past the limit of {_core.MAX_QUADRATIC_ROWS:,} for a "
+            "linearity test with several predictors"
+        )
+    options = resampling_keywords(n_resamples, rng, workers, progress)
+    chosen, notes = choose_estimator(estimator, sample, for_slope=True)
     fit = solve(chosen, sample, group)
     prepared = _core.prepare_linearity(chosen.to_core(), group.x, group.y)
-    (roots,), run = resample(
-        [prepared], n_resamples=n_resamples, rng=rng, workers=workers, progress=progress
-    )
+    (roots,), run = resample([prepared], **options)
     if np.abs(fit.residuals).max() <= zero_level(group):
         observed, pvalue = np.zeros(1), np.ones(1)
     else:
@@ -72,6 +80,6 @@ def linearity_test(
         dropped=sample.dropped,
         replicates=replicates,
         resampling=run,
-        notes=[_CAUTION, *leverage_notes(chosen, sample)],
+        notes=[*notes, _CAUTION, *leverage_notes(chosen, sample)],
         figures={"residuals": partial(draw_residual_trend, sample, fit)},
     )

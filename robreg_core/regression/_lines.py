@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core._inference import adjusted_rule, max_t_rule
+from robreg_core._inference import Columns, adjusted_rule, expanded_rule, max_t_rule, without_noise
 from robreg_core._input import (
+    Floats,
     Rng,
     alpha_of,
     check_alternative,
@@ -15,17 +16,18 @@ from robreg_core._input import (
     read_grouped_regression,
     resampling_keywords,
 )
-from robreg_core.estimators import EstimatorLike, resolve_estimator
+from robreg_core.estimators import EstimatorOrDefault
+from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._design_points import (
-    automatic_points,
+    asks_for_rule,
+    line_points,
     read_points,
     warn_of_extrapolation,
 )
 from robreg_core.regression._figures import draw_difference
 from robreg_core.regression._groups import fit_groups, require_group_sizes, require_variation
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.regression._model import with_intercept, zero_level
-from robreg_core.regression._rare_levels import refuse_rare_levels
+from robreg_core.regression._model import coefficient_noise, with_intercept, zero_level
 from robreg_core.regression._ties import variance_inflation
 from robreg_core.results import Inference
 
@@ -39,7 +41,7 @@ def compare_lines(
     at: Any = None,
     subject: Any = None,
     levels: Any = None,
-    estimator: EstimatorLike = "theil_sen",
+    estimator: EstimatorOrDefault = None,
     adjust: str = "max_t",
     method: str | None = None,
     tie_correction: bool = True,
@@ -56,17 +58,20 @@ def compare_lines(
 
     Parameters
     ----------
-    x, y, data, group, subject, levels, estimator, method, drop_leverage
+    x, y, data, group, subject, levels, method, drop_leverage
         As in `compare_slopes`.
-    at : array or table, optional
+    estimator : str, Estimator or function, optional
+        As in `fit`.
+    at : array, table or "wilcox", optional
         The design points, as values of the original variables. For one variable, the default is
-        five points where both groups have data.
+        up to five even steps over the range that the groups share, and `"wilcox"` gives the
+        published rule's points.
     adjust : {"max_t", "hochberg", "smm", "none"}
         How the p-values and intervals are made to hold for all points together. `"max_t"` uses
         the joint law of the statistics; the next two ignore their correlation and lose power.
     tie_correction : bool
-        With heavily tied outcomes, such as ratings, widen each bootstrap standard error until its
-        90% and 98% normal intervals hold those shares of the replicates. Without it, the test
+        Where ties make a named estimator move in steps, widen each bootstrap standard error until
+        its 90% and 98% normal intervals hold those shares of the replicates. Without it, the test
         rejects too often.
     confidence_level, alternative, n_resamples, rng, workers, progress
         As in `Fit.infer`.
@@ -78,7 +83,6 @@ def compare_lines(
         A row per point. For one variable, `plot()` draws the lines and
         `plot(kind="difference")` their difference.
     """
-    chosen = resolve_estimator(estimator)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     check_choice("adjust", adjust, ("max_t", "hochberg", "smm", "none"))
     tie_correction = check_flag("tie_correction", tie_correction)
@@ -87,18 +91,16 @@ def compare_lines(
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     require_group_sizes(sample)
-    if at is None:
-        points = automatic_points(sample)
+    if asks_for_rule(at):
+        points = line_points(sample, published=at is not None)
     else:
         points = read_points(sample, at)
         warn_of_extrapolation(sample, points)
+    design = with_intercept(points.x)
     options = resampling_keywords(n_resamples, rng, workers, progress)
-    fits = fit_groups(sample, chosen, method, options)
+    fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, design)
 
     first, second = sample.groups
-    design = with_intercept(points.x)
-    if fits.run:
-        refuse_rare_levels(sample.groups, design)
     fitted_1, fitted_2 = (design @ fit.coef for fit in fits.fits)
     estimate = fitted_1 - fitted_2
     factor = design @ fits.difference_root()
@@ -109,10 +111,18 @@ def compare_lines(
     if tie_correction and replicates is not None and fits.moves_in_steps():
         widening = np.sqrt(variance_inflation(((replicates - estimate) / se) ** 2, df=1))
         se, factor = se * widening, factor * widening[:, None]
-    if adjust == "max_t":
-        columns = max_t_rule(estimate, factor, fits.df, alpha, alternative)
+
+    def rule(values: Floats, unit: Floats) -> Columns:
+        """For estimates in multiples of `unit`."""
+        if adjust == "max_t":
+            return max_t_rule(values, factor / unit[:, None], fits.df, alpha, alternative)
+        return adjusted_rule(values, se / unit, fits.df, alpha, alternative, adjust)
+
+    if replicates is not None and (df := fits.expansion_df(design)) is not None:
+        replicates = without_noise(replicates, coefficient_noise(first, second)[0])
+        columns = expanded_rule(estimate, replicates, df, alternative, partial(rule, unit=se))
     else:
-        columns = adjusted_rule(estimate, se, fits.df, alpha, alternative, adjust)
+        columns = rule(estimate, np.ones(len(se)))
     if figures := fits.figures():
         figures["difference"] = partial(draw_difference, sample)
     return Inference(

@@ -7,11 +7,14 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._input import Floats, Group, Mask, RegressionData
-from robreg_core.errors import ConvergenceWarning, ExactFitWarning, InputError, warn
-from robreg_core.estimators import Estimator
+from robreg_core.errors import ConvergenceWarning, ExactFitWarning, InputError, TiesWarning, warn
+from robreg_core.estimators import Estimator, Quantile
+from robreg_core.regression._ties import is_pinned
 
 ZERO = 1e-8
 """A residual or a standard error counts as zero up to this share of the outcome's spread."""
+# A sound robust fit's mean absolute residual is within a few percent of the least possible.
+_POOR = 1.1
 
 
 class Solution(NamedTuple):
@@ -29,7 +32,7 @@ class Solution(NamedTuple):
 
 
 def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
-    """Fit one group, and warn of an exact fit or of one that did not converge."""
+    """Fit one group, and warn of a fit that is exact, pinned by ties, or did not converge."""
     where = f" in group {group.label!r}" if group.label else ""
     try:
         result = _core.fit(estimator.to_core(), group.x, group.y, data.predictors.names)
@@ -39,13 +42,38 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
         raise
     if not result.converged:
         warn(f"The {estimator.name} fit{where} did not converge.", ConvergenceWarning)
+    elif estimator.is_back_fitted and group.x.shape[1] > 1 and _is_poor(group, result.residuals):
+        warn(
+            f"Back-fitting left the {estimator.name} fit{where} far from the data: median "
+            "regression has much smaller residuals. Leave estimator= out, or use 'rank'.",
+            ConvergenceWarning,
+        )
     if result.scale == 0:
         warn(
             f"The {estimator.name} fit{where} is exact: so many rows lie on it that its scale "
             "is 0, and all other rows count as outliers.",
             ExactFitWarning,
         )
+    # An exact sloped line is a finding. A flat one only repeats the commonest value.
+    on_a_slope = result.scale == 0 and np.ptp(result.fitted) > zero_level(group)
+    if estimator.moves_in_steps and not on_a_slope and is_pinned(group, result.residuals):
+        warn(
+            f"Ties in the outcome pin the {estimator.name} fit{where}: it moves only in whole "
+            "steps, and its tests have little power. Leave estimator= out, for one that suits "
+            "ties.",
+            TiesWarning,
+        )
     return Solution._make([getattr(result, field) for field in Solution._fields])
+
+
+def _is_poor(group: Group, residuals: Floats) -> bool:
+    """Whether median regression beats these residuals, in their bulk and in their tails."""
+    rival = np.abs(_core.fit(Quantile().to_core(), group.x, group.y).residuals)
+    sizes = np.abs(residuals)
+    # It passes through a row for each coefficient, and gains that share by chance alone.
+    margin = _POOR + (group.x.shape[1] + 1) / sizes.size
+    in_tails = sizes.mean() > margin * rival.mean() + zero_level(group)
+    return bool(in_tails and np.median(sizes) > np.median(rival))
 
 
 def coefficient_names(data: RegressionData) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Factor levels with so few rows that their sampling error cannot be estimated from them."""
+"""Factor levels with so few rows that their sampling error can hardly be estimated from them."""
 
 from collections.abc import Sequence
 
@@ -7,33 +7,76 @@ import numpy as np
 from robreg_core._inference import Columns
 from robreg_core._input import Floats, Group, Mask
 from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.regression._covariance import orthonormal_basis
+from robreg_core.regression._covariance import orthonormal_basis, variance_shares
 from robreg_core.regression._model import two_valued
 
 _RARE = 3
 # In a smaller sample every level is small, and the caller has been warned of that.
 _ROWS_TO_BE_RARE_AMONG = 20
+# A level's only row shows nothing of its error. Missing this share of a variance turns a level of
+# .05 into .07.
+_UNSEEN_SHARE = 0.15
+# What two levels of three rows give to their difference.
+_ENOUGH_DF = 4
+_ROUNDING = 1e-9
 _CURE = f"a factor level or dummy with at most {_RARE} rows; merge it with another, or leave it out"
 
 
-def rest_on_rare_levels(groups: Sequence[Group], contrasts: Floats) -> Mask:
-    """The contrasts that, in some group, owe most of their variance to rows of a rare level."""
+def _rare_levels(x: Floats) -> set[tuple[int, ...]]:
+    """The sets of at most `_RARE` rows that have a mean of their own in the model.
+
+    Such a set's indicator is a sum of dummies, so that the dummies' hat matrix sums over the set
+    to its size. That finds reference levels and the cells of interactions too.
+    """
+    # The first rows usually show at once that there is no dummy.
+    if all(len(set(column)) > 2 for column in x[:6].T.tolist()):
+        return set()
+    dummies = two_valued(x)
+    if not dummies.any():
+        return set()
+    q = orthonormal_basis(x[:, dummies]).q
+    (rows,) = (np.einsum("ij,ij->i", q, q) > 1 / _RARE - _ROUNDING).nonzero()
+    hat = q[rows] @ q[rows].T
+    levels = set()
+    for nearest in np.argsort(-hat, axis=1)[:, :_RARE]:
+        for size in range(1, nearest.size + 1):
+            if hat[np.ix_(nearest[:size], nearest[:size])].sum() > size - _ROUNDING:
+                levels.add(tuple(sorted(rows[nearest[:size]].tolist())))
+                break
+    return levels
+
+
+def rare_level_df(group: Group, contrasts: Floats) -> Floats:
+    """For each contrast, Welch's degrees of freedom from the rare levels' shares of its variance.
+
+    They are infinite if it rests on none, and 0 if it rests on a level's only row.
+    """
+    inverse, unseen = np.zeros((2, len(contrasts)))
+    if not (levels := _rare_levels(group.x)):
+        return np.full(len(contrasts), np.inf)
+    shares = np.concatenate(
+        [
+            np.column_stack([block[:, level].sum(axis=1) for level in levels])
+            for block in variance_shares(group.x, contrasts)
+        ]
+    )
+    for level, share in zip(levels, shares.T, strict=True):
+        if len(level) == 1:
+            unseen += share
+        else:
+            inverse += share**2 / (len(level) - 1)
+    with np.errstate(divide="ignore"):
+        return np.where(unseen > _UNSEEN_SHARE, 0.0, 1 / inverse)
+
+
+def rest_on_rare_levels(groups: Sequence[Group], contrasts: Floats, *, allowed_for: bool) -> Mask:
+    """The contrasts that cannot be tested. A method that has `allowed_for` the rare levels in its
+    degrees of freedom needs only some."""
     affected = np.zeros(len(contrasts), dtype=bool)
     for group in groups:
-        # The first rows usually show at once that there is no dummy.
-        if all(len(set(column)) > 2 for column in group.x[:6].T.tolist()):
-            continue
-        dummies = two_valued(group.x)
-        if not dummies.any():
-            continue
-        # Among the dummies alone, a row's hat value is about 1 over the size of its level.
-        hat = (orthonormal_basis(group.x[:, dummies]).q ** 2).sum(axis=1)
-        most = _RARE if len(hat) >= _ROWS_TO_BE_RARE_AMONG else 1
-        if (rare := hat > 1 / most - 1e-9).any():
-            q, to_coef = orthonormal_basis(group.x)
-            directions = contrasts @ to_coef
-            pull = np.hypot.reduce(directions @ q[rare].T, axis=1, initial=0.0)
-            affected |= pull > np.sqrt(0.5) * np.hypot.reduce(directions, axis=1)
+        df = rare_level_df(group, contrasts)
+        lenient = allowed_for or len(group.y) < _ROWS_TO_BE_RARE_AMONG
+        affected |= df == 0 if lenient else df < _ENOUGH_DF - _ROUNDING
     return affected
 
 
@@ -43,17 +86,14 @@ def blank_tests(columns: Columns, rows: Mask) -> None:
             columns[name] = np.where(rows, np.nan, columns[name])
 
 
-def blank_rare_levels(
-    columns: Columns, groups: Sequence[Group], contrasts: Floats, labels: Sequence[str]
-) -> None:
+def blank_rare_levels(columns: Columns, affected: Mask, labels: Sequence[str]) -> None:
     """Keep the estimates of such rows, but give no test: it would reject far too often."""
-    affected = rest_on_rare_levels(groups, contrasts)
     if np.count_nonzero(affected):
         blank_tests(columns, affected)
         names = ", ".join(np.array(labels)[affected])
         warn(f"No test is given for {names}, which would rest on {_CURE}.", SmallSampleWarning)
 
 
-def refuse_rare_levels(groups: Sequence[Group], contrasts: Floats) -> None:
-    if rest_on_rare_levels(groups, contrasts).any():
+def refuse_rare_levels(affected: Mask) -> None:
+    if affected.any():
         raise InputError(f"too few rows: in one of the groups, the test would rest on {_CURE}")

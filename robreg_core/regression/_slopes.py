@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core._inference import percentile_rule, t_rule, without_noise
+from robreg_core._inference import t_rule, without_noise
 from robreg_core._input import (
     Rng,
     alpha_of,
@@ -12,8 +12,10 @@ from robreg_core._input import (
     read_grouped_regression,
     resampling_keywords,
 )
-from robreg_core.estimators import EstimatorLike, resolve_estimator
+from robreg_core.estimators import EstimatorOrDefault
+from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._groups import fit_groups, require_variation
+from robreg_core.regression._infer import bootstrap_rule, untestable
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._model import coefficient_names, coefficient_noise
 from robreg_core.regression._rare_levels import blank_rare_levels
@@ -28,7 +30,7 @@ def compare_slopes(
     group: Any = None,
     subject: Any = None,
     levels: Any = None,
-    estimator: EstimatorLike = "theil_sen",
+    estimator: EstimatorOrDefault = None,
     method: str | None = None,
     drop_leverage: bool = False,
     confidence_level: float = 0.95,
@@ -54,9 +56,12 @@ def compare_slopes(
         Ids that make the groups dependent. Rows are matched by id, never by position.
     levels : pair, optional
         The first and the second group. By default they stand in category order, else sorted.
-    estimator : str, Estimator or function
-    method : {"bootstrap", "hc3", "hc4"}, optional
-        By default `"hc3"` for OLS, and otherwise the percentile bootstrap of rows or subjects.
+    estimator : str, Estimator or function, optional
+        By default `"theil_sen"` for one numeric predictor and an untied outcome, and otherwise
+        as in `fit`.
+    method : {"bootstrap", "fixed_scale", "hc3", "hc4"}, optional
+        By default `"fixed_scale"` for MM, `"hc3"` for OLS, and otherwise the percentile
+        bootstrap. The bootstraps draw rows, or subjects.
     drop_leverage : bool
         First remove the rows whose predictors are outliers within their group.
     confidence_level, alternative, n_resamples, rng, workers, progress
@@ -70,22 +75,24 @@ def compare_slopes(
     >>> rr.compare_slopes("Gas ~ Temp", gas, group="Insul", rng=1)["Temp"].pvalue < 0.05
     array([ True])
     """
-    chosen = resolve_estimator(estimator)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     sample = read_grouped_regression(
         x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     options = resampling_keywords(n_resamples, rng, workers, progress)
-    fits = fit_groups(sample, chosen, method, options)
+    fits = fit_groups(sample, choose_estimator(estimator, sample, for_slope=True), method, options)
 
     first, second = sample.groups
     coef_1, coef_2 = (fit.coef for fit in fits.fits)
     noise = coefficient_noise(first, second)
     if fits.run:
         replicates = without_noise(fits.variation[0] - fits.variation[1], noise)
-        columns = percentile_rule(coef_1 - coef_2, replicates, alpha, alternative)
-        blank_rare_levels(columns, sample.groups, np.eye(coef_1.size), coefficient_names(sample))
+        contrasts = np.eye(coef_1.size)
+        df = fits.expansion_df(contrasts)
+        columns = bootstrap_rule(coef_1 - coef_2, replicates, df, alpha, alternative)
+        affected = untestable(fits.estimator, fits.method, sample.groups, contrasts)
+        blank_rare_levels(columns, affected, coefficient_names(sample))
     else:
         replicates, se = None, np.hypot.reduce(fits.difference_root(), axis=1)
         require_variation(se, noise)

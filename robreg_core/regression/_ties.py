@@ -1,31 +1,80 @@
-"""A correction of bootstrap standard errors for heavily tied outcomes.
+"""Tied outcomes: how heavy the ties are, and what they do to a fit built on medians.
 
-A fit built on medians then moves in steps. Its replicates mostly stay put and now and then jump a
-whole step, so their standard deviation is too small for the normal law to cover their tails.
+Such a fit moves in steps. Its replicates mostly stay put and now and then jump a whole step, so
+their standard deviation is too small for the normal law to cover their tails.
 """
 
 import math
+from enum import IntEnum
 
 import numpy as np
 
 from robreg_core._input import Floats, Group
-from robreg_core.regression._model import Solution, zero_level
 
 TIE_NOTE = "Ties: the standard errors were widened to cover the resamples' steps (tie_correction)."
 
 _TAILS = np.array([0.1, 0.02])
 # Ties this common make one step of the outcome about as large as a median's standard error.
 _TIED_SHARE_TIMES_ROOT_N = 0.35
+# As with 20 equally common values, or one that holds 22% of the rows. The fit passes through up
+# to a fifth more, and an S scale is 0 once half of the rows lie on it.
+_HEAVY_SHARE = 0.05
+# Differences of decimals tie only up to rounding: this share of the middle 90% of the values.
+_ROUNDING = 1e-9
 
 
-def is_heavily_tied(group: Group, fit: Solution) -> bool:
+class Ties(IntEnum):
+    FEW = 0
+    PIN_A_MEDIAN = 1
+    HEAVY = 2
+
+
+def _slack(ordered: Floats) -> float:
+    tail = ordered.size // 20
+    return _ROUNDING * float(ordered[-1 - tail] - ordered[tail])
+
+
+def _tied_pairs(ordered: Floats, slack: float) -> int:
+    (ends,) = (ordered[1:] - ordered[:-1] > slack).nonzero()
+    if ends.size == ordered.size - 1:
+        return 0
+    sizes = np.diff(ends, prepend=-1, append=ordered.size - 1)
+    return int(sizes @ (sizes - 1)) // 2
+
+
+def _pin_a_median(tied_pairs: int, n: int) -> bool:
+    return tied_pairs >= max(_TIED_SHARE_TIMES_ROOT_N * math.comb(n, 2) / math.sqrt(n), n / 2)
+
+
+def outcome_ties(y: Floats) -> Ties:
+    if y.size < 2:
+        return Ties.FEW
+    ordered = np.sort(y)
+    pairs = _tied_pairs(ordered, _slack(ordered))
+    if pairs >= max(_HEAVY_SHARE * math.comb(y.size, 2), y.size):
+        return Ties.HEAVY
+    return Ties.PIN_A_MEDIAN if _pin_a_median(pairs, y.size) else Ties.FEW
+
+
+def _tied_residual_pairs(group: Group, residuals: Floats) -> int:
+    return _tied_pairs(np.sort(residuals), _slack(np.sort(group.y)))
+
+
+def moves_in_steps(group: Group, residuals: Floats) -> bool:
     """Whether many pairs of rows have the same outcome or the same residual."""
-    n, slack = len(group.y), 1e-3 * zero_level(group)
-    for values in (np.sort(group.y), np.sort(fit.residuals)):
-        tied_pairs = int(values.searchsorted(values + slack, "right").sum()) - n * (n + 1) // 2
-        if tied_pairs >= max(_TIED_SHARE_TIMES_ROOT_N * math.comb(n, 2) / math.sqrt(n), n / 2):
-            return True
-    return False
+    pairs = _tied_residual_pairs(group, residuals)
+    return _pin_a_median(pairs, group.y.size) or outcome_ties(group.y) > Ties.FEW
+
+
+def is_pinned(group: Group, residuals: Floats) -> bool:
+    """Whether the fit ties the residuals of many unequal rows, and so sits on a step."""
+    if not outcome_ties(group.y):
+        return False
+    pairs = _tied_residual_pairs(group, residuals)
+    if not _pin_a_median(pairs, group.y.size):
+        return False
+    copies = np.unique(np.column_stack([group.x, group.y]), axis=0, return_counts=True)[1]
+    return _pin_a_median(pairs - int(copies @ (copies - 1)) // 2, group.y.size)
 
 
 def variance_inflation(wald: Floats, df: int) -> Floats:

@@ -54,14 +54,14 @@ def test_a_subject_with_leverage_in_one_group_leaves_both():
 
 
 @pytest.mark.filterwarnings("ignore::robreg_core.ExactFitWarning")
+@pytest.mark.filterwarnings("ignore::robreg_core.TiesWarning")
 def test_ties_with_zero_survive_a_change_of_units():
     x, y = (PAIRS.x * 2).round(), (PAIRS.y * 0.7).round()
-    whole, tenths = (
-        rr.compare_slopes(x * unit, y * unit + unit, group=PAIRS.time, rng=1) for unit in (1, 0.1)
-    )
+    options = {"group": PAIRS.time, "estimator": "theil_sen", "rng": 1}
+    whole, tenths = (rr.compare_slopes(x * unit, y * unit + unit, **options) for unit in (1, 0.1))
     assert (whole.replicates == 0).any()
     np.testing.assert_array_equal(whole.pvalue, tenths.pvalue)
-    assert rr.compare_slopes(x, y / 10 + 1e6, group=PAIRS.time, rng=1).pvalue[1] == whole.pvalue[1]
+    assert rr.compare_slopes(x, y / 10 + 1e6, **options).pvalue[1] == whole.pvalue[1]
 
 
 @pytest.mark.filterwarnings("ignore::robreg_core.ResamplingWarning")
@@ -118,16 +118,17 @@ def test_design_points_are_values_of_the_original_variable():
 def test_small_groups_get_even_points_over_the_shared_range():
     x, group = np.r_[0:10, 5:15], np.repeat([1, 2], 10)
     with pytest.warns(rr.SmallSampleWarning):
-        assert rr.compare_lines(x, PAIRS.y[:20], group=group, rng=1).at.tolist() == [5, 6, 7, 8, 9]
+        result = rr.compare_lines(x, PAIRS.y[:20], group=group, at="wilcox", rng=1)
+    assert result.at.tolist() == [5, 6, 7, 8, 9]
     with pytest.raises(rr.InputError, match="do not overlap"):
         rr.compare_lines(x + 20 * group, PAIRS.y[:20], group=group)
 
 
-@pytest.mark.filterwarnings("ignore::robreg_core.ExactFitWarning")
+@pytest.mark.filterwarnings("ignore::robreg_core.TiesWarning")
 @pytest.mark.parametrize("procedure", [rr.compare_lines, rr.equal_lines_test])
 def test_the_tie_correction_acts_on_ratings_alone(procedure):
     def both(y):
-        options = {"group": PAIRS.time, "rng": 1}
+        options = {"group": PAIRS.time, "estimator": "theil_sen", "rng": 1}
         return [procedure(PAIRS.x, y, tie_correction=on, **options) for on in (True, False)]
 
     ratings = np.r_[np.repeat([2, 3, 4, 5], [8, 15, 9, 8]), np.repeat([2, 3, 4, 5], [8, 9, 15, 8])]
@@ -144,7 +145,7 @@ def test_extrapolation_is_flagged():
 
 
 def test_ancova_is_yuens_test_on_the_neighbours():
-    result = rr.ancova("y ~ x", PAIRS, group="time", at=[0.2], adjust="none")
+    result = rr.ancova("y ~ x", PAIRS, group="time", at=[0.2], adjust="none", local_line=False)
     near = [
         part.y[np.abs(part.x - 0.2) <= stats.median_abs_deviation(part.x, scale="normal")]
         for _, part in PAIRS.groupby("time")

@@ -15,7 +15,12 @@ DESIGN = sm.add_constant(X)
 METHODS = [
     *[("ols", m) for m in ("asymptotic", "hc3", "hc4", "wild", "residual_bootstrap", "bootstrap")],
     *[(name, "asymptotic") for name in ("huber", "mm", "s", "rank", "quantile")],
+    ("mm", "fixed_scale"),
+    (rr.MM(tied=True), "asymptotic"),
+    (rr.MM(tied=True), "fixed_scale"),
 ]
+# The spread of Y rises with X, where the sandwich for mm and s is known to fail.
+doubted = pytest.mark.filterwarnings("ignore:Some estimates rest on few rows")
 
 
 @pytest.mark.parametrize(("method", "kind"), [("asymptotic", "nonrobust"), ("hc3", "HC3")])
@@ -38,6 +43,7 @@ def test_sens_interval_and_test_agree_with_scipy():
     np.testing.assert_allclose(row.pvalue, stats.kendalltau(x, Y, method="asymptotic").pvalue)
 
 
+@doubted
 @pytest.mark.parametrize(("estimator", "method"), METHODS)
 @pytest.mark.parametrize(("x_unit", "y_unit", "offset"), [(1e150, 1e-150, 0), (1, 1e200, 1e9)])
 def test_units_and_offsets_change_nothing(estimator, method, x_unit, y_unit, offset):
@@ -51,6 +57,7 @@ def test_units_and_offsets_change_nothing(estimator, method, x_unit, y_unit, off
     np.testing.assert_allclose(values / y_unit, plain, rtol=1e-4)
 
 
+@doubted
 @pytest.mark.parametrize(("estimator", "method"), METHODS)
 def test_one_sided_limits_are_two_sided_ones_at_twice_alpha(estimator, method):
     fit = rr.fit(X, Y, estimator=estimator)
@@ -126,7 +133,9 @@ def test_a_method_that_does_not_apply_suggests_the_bootstrap(estimator, method):
 
 
 @pytest.mark.filterwarnings("ignore::robreg_core.ExactFitWarning")
-@pytest.mark.parametrize(("estimator", "method"), [m for m in METHODS if "boot" not in m[1]])
+@pytest.mark.parametrize(
+    ("estimator", "method"), [m for m in METHODS if m[1] in ("asymptotic", "hc3", "hc4", "wild")]
+)
 def test_an_exact_fit_has_no_standard_error(estimator, method):
     with pytest.raises(rr.InputError, match="standard error is zero"):
         rr.fit(X, 0.1 + X @ [0.3, 0.7], estimator=estimator).infer(method)

@@ -49,6 +49,7 @@ def test_least_squares_and_huber_agree_with_statsmodels(p):
     np.testing.assert_allclose(rr.fit(x, y, estimator="huber").coef, peer.params, rtol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore::robreg_core.TiesWarning")
 @pytest.mark.parametrize(("p", "q", "digits"), [(1, 0.5, 9), (3, 0.2, 9), (2, 0.75, 0)])
 def test_quantile_reaches_the_optimum_of_the_linear_programme(p, q, digits):
     x, y = (values.round(digits) for values in generated(p, p=p))
@@ -123,7 +124,7 @@ def test_a_fit_is_immutable_and_pickles():
     copy = pickle.loads(pickle.dumps(fit))
     new = {"Temp": [3.0], "Insul": ["After"]}
     assert copy.predict(new) == fit.predict(new)
-    assert copy.infer("asymptotic").to_dict() == fit.infer("asymptotic").to_dict()
+    assert copy.infer(rng=1).to_dict() == fit.infer(rng=1).to_dict()
     with pytest.raises(AttributeError):
         copy.scale = 1
     with pytest.raises(ValueError, match="read-only"):

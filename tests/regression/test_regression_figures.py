@@ -12,7 +12,7 @@ GAS["week"] = np.arange(56) % 26
 FORMULA = "`<b>gas` ~ `$t^$`"
 RESULTS = {
     "fit": lambda: rr.fit(FORMULA, GAS),
-    "infer_at": lambda: rr.fit(FORMULA, GAS).infer_at([1, 5], "asymptotic", alternative="less"),
+    "infer_at": lambda: rr.fit(FORMULA, GAS).infer_at([1, 5], alternative="less", rng=1),
     "lines": lambda: rr.compare_lines(FORMULA, GAS, group="Insul", rng=1),
     "ancova": lambda: rr.ancova(FORMULA, GAS, group="Insul"),
     "equal_lines": lambda: rr.equal_lines_test(FORMULA, GAS, group="Insul", rng=1),

@@ -16,7 +16,8 @@ namespace robreg {
 /// How many times a row is taken.
 using Count = std::uint32_t;
 
-enum class Status : std::uint8_t { ok, degenerate };
+/// The loop leaves out a resample that is not `ok`. `unconverged` has its last values in `out`.
+enum class Status : std::uint8_t { ok, degenerate, unconverged };
 
 /// The arguments and the outcome of one `Fitter::fit`.
 struct Replicate {

@@ -25,6 +25,7 @@ class BiweightMidcov final : public Solver {
       for (size_t j = 0; j < p; ++j) move(j + 1, steps[j]);
       allow_interrupt(size * p);
     });
+    refuse_if_diverged(sample, coef, "biweight_midcov");
     const Weighted residuals = slope_residuals(sample, coef, terms_);
     coef[0] = madn(residuals, work_) > sample.zero() ? huber_location(residuals, work_)
                                                      : work_.select.median(residuals);

@@ -1,5 +1,6 @@
 /// The S-estimator (Rousseeuw and Yohai 1984), and the MM-estimator (Yohai 1987) that starts from
 /// it.
+#include "estimators/mm_tied.hpp"
 #include "estimators/shared/bisquare.hpp"
 #include "estimators/shared/solver.hpp"
 #include "estimators/shared/start_screen.hpp"
@@ -126,6 +127,8 @@ class MmEstimator final : public Solver {
 
   void describe(Report& report) override {
     start_.describe_start(report, cutoff_);
+    report.add_length("last_scale", start_.scale());
+    report.add_constants("last_cutoff", {cutoff_});
     const Sample& sample = report.sample();
     // In an exact fit every residual that is not zero counts in full.
     const double limit = start_.scale() > 0 ? cutoff_ * start_.scale() : sample.zero();
@@ -148,6 +151,9 @@ SharedEstimator make_s(OptionReader& options) {
 SharedEstimator make_mm(OptionReader& options) {
   const double efficiency = options.number("efficiency", 0.95);
   require(efficiency > 0 && efficiency < 1, "efficiency must lie strictly between 0 and 1");
+  if (options.take<bool>("tied").value_or(false)) {
+    return tied_mm_estimator(make_estimator("s"), cutoff_for_efficiency(efficiency));
+  }
   static const double start_cutoff = cutoff_for_breakdown(half);
   return estimator_of<MmEstimator>(start_cutoff, cutoff_for_efficiency(efficiency));
 }

@@ -34,12 +34,14 @@ class SkippedFitter final : public Fitter {
       : design_(design), base_(std::move(base)), gather_(design), rule_(design) {}
 
   Status fit(std::span<const Count> counts, RandomStream& stream, std::span<double> out) override {
-    if (base_->fit(counts, stream, out) != Status::ok) return Status::degenerate;
+    const Status first = base_->fit(counts, stream, out);
+    if (first == Status::degenerate) return first;
     const Vector& kept = rule_.kept(gather_(counts), out);
     counts_.resize(counts.size());
     for (size_t i = 0; i < counts.size(); ++i)
       counts_[i] = kept[design_.slots()[i]] > 0 ? counts[i] : 0;
-    return base_->fit(counts_, stream, out);
+    const Status second = base_->fit(counts_, stream, out);
+    return second == Status::ok ? first : second;
   }
 
   [[nodiscard]] std::string failure() const override { return base_->failure(); }

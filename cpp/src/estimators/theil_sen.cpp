@@ -32,6 +32,7 @@ class TheilSen final : public Solver {
     if (ranked_alike || (!converged && closest_pair(sample, sample.k()) > 0.95)) {
       converged = fit_decorrelated(sample, coef);
     }
+    if (sample.k() > 2) refuse_if_diverged(sample, coef, "back-fitted Theil-Sen");
     intercept_.set(sample, coef);
     return converged;
   }

@@ -11,7 +11,7 @@ namespace {
 Vector evaluate_with(Fitter& fitter, std::span<const Count> counts, size_t width) {
   Vector out(width);
   RandomStream stream;
-  if (fitter.fit(counts, stream, out) != Status::ok) std::ranges::fill(out, not_a_number);
+  if (fitter.fit(counts, stream, out) == Status::degenerate) std::ranges::fill(out, not_a_number);
   return out;
 }
 

@@ -1,6 +1,7 @@
 #include "statistics/outliers.hpp"
 
 #include <array>
+#include <numeric>
 
 #include "numeric/checks.hpp"
 #include "numeric/interrupt.hpp"
@@ -55,6 +56,31 @@ Mask projection(Columns& table, Names names, Workspace& work) {
   return flagged;
 }
 
+/// A part of what `projection` flags, in linear time.
+Mask far_projection(Columns& table, Names names, Workspace& work) {
+  constexpr size_t directions = 16;
+  require_rows(table.total, 3, "the projection rule");
+  Mask flagged;
+  const size_t usable = flag_by_projection(table, flagged, work, directions);
+  if (usable < table.width()) refuse_zero_mad(names, usable);
+  return flagged;
+}
+
+/// The `count` rows that are farthest from the origin, or all.
+std::vector<Index> farthest_rows(const Columns& table, size_t count) {
+  std::vector<Index> rows(table.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (count >= rows.size()) return rows;
+  Vector lengths(table.rows());
+  for (size_t j = 0; j < table.width(); ++j) {
+    for (const Index i : rows) lengths[i] += square(table.column(j)[i]);
+  }
+  std::ranges::nth_element(rows, rows.begin() + static_cast<std::ptrdiff_t>(count), std::greater(),
+                           [&](Index i) { return std::pair(lengths[i], i); });
+  rows.resize(count);
+  return rows;
+}
+
 Mask sn_cov(Columns& table, Names names, Workspace& work) {
   Mask flagged = sn_covariance(table, names, work).kept;
   for (std::uint8_t& flag : flagged) flag ^= 1U;
@@ -66,9 +92,10 @@ struct Rule {
   Mask (*apply)(Columns&, Names, Workspace&);
 };
 
-constexpr std::array<Rule, 4> rules{{{"mad_median", mad_median},
+constexpr std::array<Rule, 5> rules{{{"mad_median", mad_median},
                                      {"boxplot", boxplot},
                                      {"projection", projection},
+                                     {"far_projection", far_projection},
                                      {"sn_cov", sn_cov}}};
 
 }  // namespace
@@ -80,7 +107,7 @@ Mask find_outliers(std::string_view rule, Values table, size_t width, Names name
   return found.apply(columns, names, work);
 }
 
-size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work) {
+size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work, size_t directions) {
   const size_t rows = table.rows();
   const size_t width = table.width();
   for (size_t j = 0; j < width; ++j) {
@@ -91,7 +118,7 @@ size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work) {
   }
   const double cutoff = std::sqrt(chi_squared_quantile(0.975, static_cast<double>(width)));
   flagged.assign(rows, 0);
-  for (size_t i = 0; i < rows; ++i) {
+  for (const Index i : farthest_rows(table, directions)) {
     double largest = 0;
     for (size_t j = 0; j < width; ++j) largest = std::max(largest, std::abs(table.column(j)[i]));
     if (largest < fence_slack) continue;

@@ -14,8 +14,10 @@ using Mask = std::vector<std::uint8_t>;
 Mask find_outliers(std::string_view rule, Values table, size_t width,
                    std::span<const std::string> names);
 
-/// Flags rows that are outliers along the direction of any row. It standardises `table` in place,
-/// and returns how many columns have a positive MAD before one that has not.
-size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work);
+/// Flags rows that are outliers along the direction of any row, or of the farthest few. It
+/// standardises `table` in place, and returns how many columns have a positive MAD before one that
+/// has not.
+size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work,
+                          size_t directions = std::numeric_limits<size_t>::max());
 
 }  // namespace robreg

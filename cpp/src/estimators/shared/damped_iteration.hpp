@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 
-#include "estimators/shared/sample.hpp"
+#include "estimators/shared/intercept.hpp"
+#include "numeric/checks.hpp"
+#include "statistics/scale.hpp"
 
 namespace robreg {
 
@@ -11,6 +14,7 @@ namespace robreg {
 class DampedIteration {
  public:
   /// `round` computes the full steps and hands each to `move`. Returns whether it converged.
+  /// Pass the final slopes to `refuse_if_diverged`.
   template <class Round>
   bool run(const Sample& sample, std::span<double> coef, Round round) {
     residuals_.assign(sample.y(), sample.y() + sample.stride());
@@ -35,5 +39,26 @@ class DampedIteration {
  private:
   Vector residuals_;
 };
+
+/// An iteration towards a fixed point minimises nothing, and so can end far from the data. Such a
+/// fit is known by leaving its residuals much more spread out than the outcome was.
+inline void refuse_if_diverged(const Sample& sample, Values coef, std::string_view estimator) {
+  constexpr double most_growth = 2;
+  Vector buffer;
+  Workspace work;
+  const Weighted residuals = slope_residuals(sample, coef, buffer);
+  if (all_finite({residuals.values, residuals.size})) {
+    const double size = spread(residuals, work);
+    // The mean distance is the larger measure where ties make the MAD small.
+    const Weighted y = sample.weighted(sample.y());
+    if (size <= most_growth * sample.frame->spreads.back() ||
+        size <= most_growth * mean_distance(y, work.select.median(y))) {
+      return;
+    }
+  }
+  throw InputError("the " + std::string(estimator) +
+                   " fit diverged, as it can when columns are strongly related, such as those of a "
+                   "spline; use the estimator 'mm' or 'rank'");
+}
 
 }  // namespace robreg

@@ -55,6 +55,10 @@ void Report::add_residuals(const std::string& name, const Residuals& residuals) 
   result_.details[name] = by_input_row(residuals.values(), design_.y_unit());
 }
 
+void Report::add_length(const std::string& name, double length) {
+  result_.details[name] = {length * design_.y_unit()};
+}
+
 void Report::add_constants(const std::string& name, Vector constants) {
   result_.details[name] = std::move(constants);
 }
@@ -72,9 +76,9 @@ FitResult Report::finish(bool converged) {
   }
   if (result_.outliers.empty()) {
     result_.outliers.resize(slots.size());
-    std::ranges::transform(slots, result_.outliers.begin(), [&](Index slot) {
-      return fit.sizes()[slot] > std::max(2.5 * scale, zero);
-    });
+    const double limit = scale == 0 ? zero : 2.5 * outlier_scale_.value_or(scale);
+    std::ranges::transform(slots, result_.outliers.begin(),
+                           [&](Index slot) { return fit.sizes()[slot] > limit; });
   }
   result_.scale = scale * design_.y_unit();
   result_.converged = converged;

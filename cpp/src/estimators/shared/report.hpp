@@ -16,6 +16,8 @@ class Report {
 
   /// The default is the MADN of the residuals.
   void set_scale(double scale) { scale_ = scale; }
+  /// The scale by which residuals are judged to be outliers, if it is not that one.
+  void set_outlier_scale(double scale) { outlier_scale_ = scale; }
   /// `power` says how the objective grows with the units of y: 0, 1 or 2.
   void set_objective(double value, int power);
   void set_weights(const double* weights);
@@ -26,6 +28,8 @@ class Report {
   /// Gives these weights, and makes the rows of weight 0 the outliers.
   void set_kept_rows(const double* kept);
   void add_residuals(const std::string& name, const Residuals& residuals);
+  /// A value in the units of y.
+  void add_length(const std::string& name, double length);
   void add_constants(const std::string& name, Vector constants);
 
   FitResult finish(bool converged);
@@ -38,6 +42,7 @@ class Report {
   std::optional<Residuals> residuals_;
   FitResult result_;
   std::optional<double> scale_;
+  std::optional<double> outlier_scale_;
   bool robustness_weights_ = false;
 };
 

@@ -35,14 +35,15 @@ Status SolverFitter::fit(std::span<const Count> counts, RandomStream& /*stream*/
   allow_interrupt(counts.size());
   const Sample& sample = gather_(counts);
   if (sample.rows() < sample.k() || sample.dependent_predictor()) return Status::degenerate;
+  bool converged = false;
   try {
-    solve(*solver_, sample, out);
+    converged = solve(*solver_, sample, out);
   } catch (const InputError& error) {
     failure_ = error.what();
     return Status::degenerate;
   }
   design_.to_input_units(out);
-  return Status::ok;
+  return converged ? Status::ok : Status::unconverged;
 }
 
 std::unique_ptr<Prepared> SolverEstimator::prepare(const Data& data) const {

@@ -1,0 +1,95 @@
+/// MM for ratings, counts, floors and yes/no outcomes.
+///
+/// There a flat line passes through half of the rows, so that the S scale is 0 or nearly so. The
+/// last stage therefore takes its scale from pairs of rows whose outcomes differ. That scale keeps
+/// every ordinary value, and so seldom rejects a leverage point: Mallows's weights do that.
+#include "estimators/mm_tied.hpp"
+
+#include "estimators/shared/fixed_scale.hpp"
+#include "statistics/untied_pairs.hpp"
+
+namespace robreg {
+namespace {
+
+// Qn (Rousseeuw and Croux 1993) is this multiple of the first quartile of the pairs' distances.
+constexpr double qn_factor = 2.21914;
+constexpr double qn_share = 0.25;
+// This share of the untied pairs are one step apart, on any scale of up to 40 steps.
+constexpr double step_share = 0.05;
+constexpr int most_rounds = 1000;
+constexpr double scale_tolerance = 1e-6;
+
+class TiedMm final : public Solver {
+ public:
+  TiedMm(const SolverFactory& make_start, double cutoff) : start_(make_start()), cutoff_(cutoff) {}
+
+  bool solve(const Sample& sample, std::span<double> coef) override {
+    start_->solve(sample, coef);
+    leverage_ = LeverageWeights(sample);
+    pairs_.assign(sample.weighted(sample.y()), sample.zero());
+    // Rounding to a step leaves errors of its size, even if most rows lie on one sloped line.
+    const double step = pairs_.distance_quantile(sample.y(), step_share);
+    scale_ = 0;
+    if (step == 0) return true;
+    const Sample& weighted = leverage_.apply(sample);
+    const auto residual_scale = [&] {
+      residuals_.update(sample, coef.data());
+      return std::max(step, qn_factor * pairs_.distance_quantile(residuals_.values(), qn_share));
+    };
+    scale_ = residual_scale();
+    bool converged = descent_.run(weighted, weighted, scale_, cutoff_, coef);
+    // Tied data have many equally good starts. Solving for the scale forgets which one it was.
+    double low = 0;
+    double high = infinity;
+    for (int round = 0; round < most_rounds; ++round) {
+      const double next = residual_scale();
+      (next > scale_ ? low : high) = scale_;
+      if (std::min(std::abs(next - scale_), high - low) <= scale_tolerance * scale_) {
+        return converged;
+      }
+      // Qn is jagged, so plain iteration can cycle. Bisection takes over from too long a step.
+      scale_ = std::abs(next - scale_) < (high - low) / 2 ? next : midpoint(low, high);
+      converged = descent_.descend(weighted, scale_, cutoff_, coef);
+    }
+    return false;
+  }
+
+  void describe(Report& report) override {
+    const Sample& sample = report.sample();
+    const Residuals& residuals = report.residuals();
+    const double limit = std::max(cutoff_ * scale_, sample.zero());
+    Vector weights = bisquare_weights(sample, residuals, limit);
+    double total = 0;
+    double squares = 0;
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      weights[i] *= leverage_.of(sample, i);
+      if (!(weights[i] > 0)) continue;
+      total += sample.weights()[i] * weights[i];
+      squares += sample.weights()[i] * weights[i] * square(residuals.values()[i]);
+    }
+    // The scale of the last stage would overstate the residuals, and their MADN can be 0.
+    report.set_scale(total > 0 ? std::sqrt(squares / total) : 0);
+    report.set_outlier_scale(scale_);
+    report.set_robustness_weights(weights.data());
+    report.set_objective(sum_rho(leverage_.apply(sample), residuals, limit).rho, 0);
+    report.add_length("last_scale", scale_);
+    report.add_constants("last_cutoff", {cutoff_});
+  }
+
+ private:
+  std::unique_ptr<Solver> start_;
+  double cutoff_;
+  double scale_ = 0;
+  LeverageWeights leverage_;
+  FixedScaleDescent descent_;
+  UntiedPairs pairs_;
+  Residuals residuals_;
+};
+
+}  // namespace
+
+SharedEstimator tied_mm_estimator(const SharedEstimator& start, double cutoff) {
+  return estimator_of<TiedMm>(factory_behind(start), cutoff);
+}
+
+}  // namespace robreg

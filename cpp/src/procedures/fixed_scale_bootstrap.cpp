@@ -1,0 +1,93 @@
+#include "procedures/fixed_scale_bootstrap.hpp"
+
+#include "estimators/shared/fixed_scale.hpp"
+#include "estimators/shared/solver.hpp"
+
+namespace robreg {
+namespace {
+
+class PreparedFixedScale final : public PreparedDesign {
+ public:
+  PreparedFixedScale(const Data& data, const LastStage& stage)
+      : PreparedDesign(data),
+        coef_(stage.coef.begin(), stage.coef.end()),
+        scale_(stage.scale / design_.y_unit()),
+        cutoff_(stage.cutoff) {
+    require(coef_.size() == width(), "the fit must have the intercept and every slope");
+    require_finite(coef_, "the fit");
+    require(scale_ > 0 && cutoff_ > 0, "the scale and the cutoff must be positive");
+    design_.to_standard_units(coef_);
+    if (stage.leverage_weights) leverage_ = LeverageWeights(design_.whole());
+    find_bad_leverage();
+  }
+
+  [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
+    return std::make_unique<Worker>(*this);
+  }
+
+ private:
+  /// The rows that the fit rejects, and that have more leverage than any row that it keeps.
+  void find_bad_leverage() {
+    Sample kept = design_.whole();
+    Residuals residuals;
+    residuals.update(kept, coef_.data());
+    for (size_t i = 0; i < kept.rows(); ++i) {
+      if (residuals.sizes()[i] >= cutoff_ * scale_) kept.weights()[i] = 0;
+    }
+    const Vector leverages = kept.leverages();
+    double most = 0;
+    for (size_t i = 0; i < kept.rows(); ++i) {
+      if (kept.weights()[i] > 0) most = std::max(most, leverages[i]);
+    }
+    for (Index row = 0; row < rows(); ++row) {
+      if (leverages[design_.slots()[row]] > most) bad_leverage_.push_back(row);
+    }
+  }
+
+  class Worker final : public Fitter {
+   public:
+    explicit Worker(const PreparedFixedScale& shared)
+        : shared_(shared),
+          gather_(shared.design_),
+          gather_trusted_(shared.design_),
+          leverage_(shared.leverage_) {}
+
+    Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
+               std::span<double> out) override {
+      std::ranges::copy(shared_.coef_, out.begin());
+      const Sample& sample = leverage_.apply(gather_(counts));
+      const Sample& trusted = shared_.bad_leverage_.empty() ? sample : without_bad_leverage(counts);
+      const bool converged = descent_.run(sample, trusted, shared_.scale_, shared_.cutoff_, out);
+      shared_.design_.to_input_units(out);
+      return converged ? Status::ok : Status::unconverged;
+    }
+
+   private:
+    const Sample& without_bad_leverage(std::span<const Count> counts) {
+      counts_.assign(counts.begin(), counts.end());
+      for (const Index row : shared_.bad_leverage_) counts_[row] = 0;
+      return gather_trusted_(counts_);
+    }
+
+    const PreparedFixedScale& shared_;
+    Gatherer gather_;
+    Gatherer gather_trusted_;
+    std::vector<Count> counts_;
+    LeverageWeights leverage_;
+    FixedScaleDescent descent_;
+  };
+
+  Vector coef_;
+  double scale_;
+  double cutoff_;
+  LeverageWeights leverage_;
+  std::vector<Index> bad_leverage_;
+};
+
+}  // namespace
+
+std::unique_ptr<Prepared> prepare_fixed_scale(const Data& data, const LastStage& stage) {
+  return std::make_unique<PreparedFixedScale>(data, stage);
+}
+
+}  // namespace robreg

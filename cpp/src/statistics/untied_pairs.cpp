@@ -1,0 +1,70 @@
+#include "statistics/untied_pairs.hpp"
+
+#include "numeric/interrupt.hpp"
+
+namespace robreg {
+
+void UntiedPairs::assign(const Weighted& outcomes, double zero) {
+  outcomes_ = outcomes;
+  sorter_.sort({outcomes.values, outcomes.size}, order_);
+  levels_.resize(outcomes.size);
+  Index level = 0;
+  for (size_t i = 0; i < order_.size(); ++i) {
+    if (i > 0 && outcomes.values[order_[i]] - outcomes.values[order_[i - 1]] > zero) ++level;
+    levels_[order_[i]] = level;
+  }
+  level_weights_.resize(level + 1);
+}
+
+double UntiedPairs::distance_quantile(const double* values, double share) {
+  const size_t size = outcomes_.size;
+  sorter_.sort({values, size}, order_);
+  sorted_values_.resize(size);
+  sorted_weights_.resize(size);
+  sorted_levels_.resize(size);
+  for (size_t i = 0; i < size; ++i) {
+    sorted_values_[i] = values[order_[i]];
+    sorted_weights_[i] = outcomes_.weights[order_[i]];
+    sorted_levels_[i] = levels_[order_[i]];
+  }
+  const ClosePairs all = within(infinity);
+  const ClosePairs equal = within(0);
+  const double wanted = share * all.count;
+  if (equal.count >= wanted) return 0;
+  // Bisection, in which each bound moves on to a distance that occurs.
+  double low = equal.above;
+  double high = all.below;
+  while (low < high) {
+    // Halving the ratio, and not the difference, skips the range of a gross outlier.
+    const double middle = std::sqrt(low) * std::sqrt(high);
+    const ClosePairs pairs = within(middle > low && middle < high ? middle : low);
+    if (pairs.count >= wanted) {
+      high = pairs.below;
+    } else {
+      low = pairs.above;
+    }
+  }
+  return high;
+}
+
+UntiedPairs::ClosePairs UntiedPairs::within(double distance) {
+  const Vector& values = sorted_values_;
+  std::ranges::fill(level_weights_, 0);
+  ClosePairs pairs;
+  double window_weight = 0;
+  for (size_t first = 0, i = 0; i < values.size(); ++i) {
+    for (; values[i] - values[first] > distance; ++first) {
+      window_weight -= sorted_weights_[first];
+      level_weights_[sorted_levels_[first]] -= sorted_weights_[first];
+    }
+    pairs.count += sorted_weights_[i] * (window_weight - level_weights_[sorted_levels_[i]]);
+    pairs.below = std::max(pairs.below, values[i] - values[first]);
+    if (first > 0) pairs.above = std::min(pairs.above, values[i] - values[first - 1]);
+    window_weight += sorted_weights_[i];
+    level_weights_[sorted_levels_[i]] += sorted_weights_[i];
+  }
+  allow_interrupt(values.size());
+  return pairs;
+}
+
+}  // namespace robreg

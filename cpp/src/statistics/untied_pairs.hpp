@@ -1,0 +1,37 @@
+#pragma once
+
+#include "statistics/workspace.hpp"
+
+namespace robreg {
+
+/// The pairs of rows whose outcomes differ, in linear memory.
+class UntiedPairs {
+ public:
+  /// Outcomes within `zero` of each other are tied. The weights must outlive later calls.
+  void assign(const Weighted& outcomes, double zero);
+
+  /// The distance in `values`, one for each row, that holds `share` of the pairs; 0 without pairs.
+  double distance_quantile(const double* values, double share);
+
+ private:
+  Weighted outcomes_{};
+  /// For each row, which of the distinct outcomes it has.
+  std::vector<Index> levels_;
+  /// For each distinct outcome, the weight of its rows in a sliding window.
+  Vector level_weights_;
+  std::vector<Index> order_;
+  Vector sorted_values_;
+  Vector sorted_weights_;
+  std::vector<Index> sorted_levels_;
+  Sorter sorter_;
+
+  struct ClosePairs {
+    double count = 0;
+    /// The distances next to the one asked for, at or below it and above it, over all pairs.
+    double below = 0;
+    double above = infinity;
+  };
+  ClosePairs within(double distance);
+};
+
+}  // namespace robreg
