@@ -55,7 +55,7 @@ class FitResult:
     converged: bool
     details: dict[str, _Floats]
     """For `s` and `mm`: `start_residuals`, and `tuning`, which is (c0, c1, delta).
-    For `mm`, tied or not: `last_scale` and `last_cutoff`, those of its last stage."""
+    For `mm`, tied or not: `last_scale`, `scale_influence` and `last_cutoff`, for its last stage."""
 
 def fit(estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...) -> FitResult: ...
 def dependent_column(x: _Floats) -> int | None:
@@ -123,7 +123,13 @@ def prepare_fit(
     """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
 
 def prepare_fixed_scale(
-    x: _Floats, y: _Floats, coef: _Floats, scale: float, cutoff: float, leverage_weights: bool
+    x: _Floats,
+    y: _Floats,
+    coef: _Floats,
+    scale: float,
+    scale_influence: _Floats,
+    cutoff: float,
+    leverage_weights: bool,
 ) -> Prepared:
     """The coefficients under the last stage of an MM fit alone, from `coef` and at `scale`."""
 

@@ -105,12 +105,13 @@ void bind_bootstraps(py::module_& module) {
       "estimator"_a, "x"_a, "y"_a, "names"_a = Names());
   module.def(
       "prepare_fixed_scale",
-      [](const Array& x, const Array& y, const Array& coef, double scale, double cutoff,
-         bool leverage_weights) {
-        const LastStage stage{values_of(coef), scale, cutoff, leverage_weights};
+      [](const Array& x, const Array& y, const Array& coef, double scale,
+         const Array& scale_influence, double cutoff, bool leverage_weights) {
+        const LastStage stage{values_of(coef), scale, values_of(scale_influence), cutoff,
+                              leverage_weights};
         return released([&] { return prepare_fixed_scale(data_of(x, y), stage); });
       },
-      "x"_a, "y"_a, "coef"_a, "scale"_a, "cutoff"_a, "leverage_weights"_a);
+      "x"_a, "y"_a, "coef"_a, "scale"_a, "scale_influence"_a, "cutoff"_a, "leverage_weights"_a);
   module.def(
       "prepare_residual_bootstrap",
       [](const Handle& handle, const Array& x, const Array& fitted, const Array& residuals) {

@@ -21,7 +21,9 @@ def prepare_rows(
         return _core.prepare_fit(estimator.to_core(), group.x, group.y, data.predictors.names)
     assert isinstance(estimator, MM)
     (scale,), (cutoff,) = fit.details["last_scale"], fit.details["last_cutoff"]
-    return _core.prepare_fixed_scale(group.x, group.y, fit.coef, scale, cutoff, estimator.tied)
+    return _core.prepare_fixed_scale(
+        group.x, group.y, fit.coef, scale, fit.details["scale_influence"], cutoff, estimator.tied
+    )
 
 
 def bootstrap_df(group: Group, fit: Solution, contrasts: Floats) -> Floats:

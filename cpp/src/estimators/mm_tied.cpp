@@ -28,13 +28,13 @@ class TiedMm final : public Solver {
     leverage_ = LeverageWeights(sample);
     pairs_.assign(sample.weighted(sample.y()), sample.zero());
     // Rounding to a step leaves errors of its size, even if most rows lie on one sloped line.
-    const double step = pairs_.distance_quantile(sample.y(), step_share);
+    step_ = pairs_.distance_quantile(sample.y(), step_share);
     scale_ = 0;
-    if (step == 0) return true;
+    if (step_ == 0) return true;
     const Sample& weighted = leverage_.apply(sample);
     const auto residual_scale = [&] {
       residuals_.update(sample, coef.data());
-      return std::max(step, qn_factor * pairs_.distance_quantile(residuals_.values(), qn_share));
+      return std::max(step_, qn_factor * pairs_.distance_quantile(residuals_.values(), qn_share));
     };
     scale_ = residual_scale();
     bool converged = descent_.run(weighted, weighted, scale_, cutoff_, coef);
@@ -72,6 +72,9 @@ class TiedMm final : public Solver {
     report.set_outlier_scale(scale_);
     report.set_robustness_weights(weights.data());
     report.set_objective(sum_rho(leverage_.apply(sample), residuals, limit).rho, 0);
+    report.add_by_row("scale_influence", scale_ > step_
+                                             ? pairs_.influence(residuals.values(), qn_share)
+                                             : Vector(sample.rows(), 0));
     report.add_length("last_scale", scale_);
     report.add_constants("last_cutoff", {cutoff_});
   }
@@ -79,6 +82,7 @@ class TiedMm final : public Solver {
  private:
   std::unique_ptr<Solver> start_;
   double cutoff_;
+  double step_ = 0;
   double scale_ = 0;
   LeverageWeights leverage_;
   FixedScaleDescent descent_;

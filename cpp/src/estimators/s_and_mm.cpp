@@ -43,6 +43,8 @@ class SEstimator final : public Solver, private SearchObjective {
         bisquare_weights(report.sample(), report.residuals(), final_cutoff * scale_).data());
     residuals_.update(report.sample(), solution_.data());
     report.add_residuals("start_residuals", residuals_);
+    report.add_by_row("scale_influence",
+                      limit_influence(report.sample(), residuals_, cutoff_ * scale_));
     report.add_constants("tuning", {cutoff_, final_cutoff, breakdown_});
   }
 

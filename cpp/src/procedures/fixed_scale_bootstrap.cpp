@@ -1,5 +1,7 @@
 #include "procedures/fixed_scale_bootstrap.hpp"
 
+#include <numeric>
+
 #include "estimators/shared/fixed_scale.hpp"
 #include "estimators/shared/solver.hpp"
 
@@ -12,7 +14,9 @@ class PreparedFixedScale final : public PreparedDesign {
       : PreparedDesign(data),
         coef_(stage.coef.begin(), stage.coef.end()),
         scale_(stage.scale / design_.y_unit()),
+        scale_influence_(stage.scale_influence.begin(), stage.scale_influence.end()),
         cutoff_(stage.cutoff) {
+    require(scale_influence_.size() == rows(), "each row must have an influence on the scale");
     require(coef_.size() == width(), "the fit must have the intercept and every slope");
     require_finite(coef_, "the fit");
     require(scale_ > 0 && cutoff_ > 0, "the scale and the cutoff must be positive");
@@ -44,6 +48,13 @@ class PreparedFixedScale final : public PreparedDesign {
     }
   }
 
+  [[nodiscard]] double scale_for(std::span<const Count> counts) const {
+    const double change =
+        std::inner_product(counts.begin(), counts.end(), scale_influence_.begin(), 0.0);
+    // Beyond a factor of e, a linear approximation means nothing.
+    return scale_ * std::exp(std::clamp(change, -1.0, 1.0));
+  }
+
   class Worker final : public Fitter {
    public:
     explicit Worker(const PreparedFixedScale& shared)
@@ -57,7 +68,8 @@ class PreparedFixedScale final : public PreparedDesign {
       std::ranges::copy(shared_.coef_, out.begin());
       const Sample& sample = leverage_.apply(gather_(counts));
       const Sample& trusted = shared_.bad_leverage_.empty() ? sample : without_bad_leverage(counts);
-      const bool converged = descent_.run(sample, trusted, shared_.scale_, shared_.cutoff_, out);
+      const bool converged =
+          descent_.run(sample, trusted, shared_.scale_for(counts), shared_.cutoff_, out);
       shared_.design_.to_input_units(out);
       return converged ? Status::ok : Status::unconverged;
     }
@@ -79,6 +91,7 @@ class PreparedFixedScale final : public PreparedDesign {
 
   Vector coef_;
   double scale_;
+  Vector scale_influence_;
   double cutoff_;
   LeverageWeights leverage_;
   std::vector<Index> bad_leverage_;

@@ -1,5 +1,7 @@
 #include "statistics/untied_pairs.hpp"
 
+#include <numeric>
+
 #include "numeric/interrupt.hpp"
 
 namespace robreg {
@@ -45,6 +47,36 @@ double UntiedPairs::distance_quantile(const double* values, double share) {
     }
   }
   return high;
+}
+
+Vector UntiedPairs::influence(const double* values, double share) {
+  const Vector close = partners(distance_quantile(values, share));
+  const Vector all = partners(infinity);
+  const double close_pairs =
+      std::inner_product(close.begin(), close.end(), sorted_weights_.begin(), 0.0) / 2;
+  const double close_share = close_pairs / within(infinity).count;
+  Vector influence(close.size());
+  for (size_t i = 0; i < close.size(); ++i) {
+    influence[order_[i]] = (close_share * all[i] - close[i]) / close_pairs;
+  }
+  return influence;
+}
+
+Vector UntiedPairs::partners(double distance) {
+  const Vector& values = sorted_values_;
+  std::ranges::fill(level_weights_, 0);
+  Vector partners(values.size());
+  double window_weight = 0;
+  const auto add = [&](size_t row, double sign) {
+    window_weight += sign * sorted_weights_[row];
+    level_weights_[sorted_levels_[row]] += sign * sorted_weights_[row];
+  };
+  for (size_t first = 0, end = 0, i = 0; i < values.size(); ++i) {
+    for (; end < values.size() && values[end] - values[i] <= distance; ++end) add(end, 1);
+    for (; values[i] - values[first] > distance; ++first) add(first, -1);
+    partners[i] = window_weight - level_weights_[sorted_levels_[i]];
+  }
+  return partners;
 }
 
 UntiedPairs::ClosePairs UntiedPairs::within(double distance) {

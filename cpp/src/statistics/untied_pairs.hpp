@@ -13,7 +13,22 @@ class UntiedPairs {
   /// The distance in `values`, one for each row, that holds `share` of the pairs; 0 without pairs.
   double distance_quantile(const double* values, double share);
 
+  /// How much one more copy of each row would raise the logarithm of that distance, if the share
+  /// of close pairs is in proportion to the distance, as it is for small ones.
+  Vector influence(const double* values, double share);
+
  private:
+  struct ClosePairs {
+    double count = 0;
+    /// The distances next to the one asked for, at or below it and above it, over all pairs.
+    double below = 0;
+    double above = infinity;
+  };
+
+  ClosePairs within(double distance);
+  /// For each row in sorted order, the weight of the untied rows within the distance.
+  Vector partners(double distance);
+
   Weighted outcomes_{};
   /// For each row, which of the distinct outcomes it has.
   std::vector<Index> levels_;
@@ -24,14 +39,6 @@ class UntiedPairs {
   Vector sorted_weights_;
   std::vector<Index> sorted_levels_;
   Sorter sorter_;
-
-  struct ClosePairs {
-    double count = 0;
-    /// The distances next to the one asked for, at or below it and above it, over all pairs.
-    double below = 0;
-    double above = infinity;
-  };
-  ClosePairs within(double distance);
 };
 
 }  // namespace robreg

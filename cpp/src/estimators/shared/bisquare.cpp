@@ -92,6 +92,17 @@ double solve_limit(const Sample& sample, const Residuals& residuals, double targ
   return limit;
 }
 
+Vector limit_influence(const Sample& sample, const Residuals& residuals, double limit) {
+  Vector influence(sample.rows(), 0);
+  if (limit == 0) return influence;
+  const RhoSums sums = sum_rho(sample, residuals, limit);
+  for (size_t i = 0; i < sample.rows(); ++i) {
+    const double rest = 1 - square(std::min(residuals.sizes()[i] / limit, 1.0));
+    influence[i] = (1 - rest * rest * rest - sums.rho / sample.total) / (2 * sums.slope);
+  }
+  return influence;
+}
+
 Vector bisquare_weights(const Sample& sample, const Residuals& residuals, double limit) {
   Vector weights(sample.rows());
   for (size_t i = 0; i < sample.rows(); ++i) {

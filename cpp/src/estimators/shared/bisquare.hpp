@@ -22,6 +22,9 @@ RhoSums sum_rho(const Sample& sample, const Residuals& residuals, double limit);
 /// The limit at which rho sums to `target`, from a positive guess; 0 if the fit is exact.
 double solve_limit(const Sample& sample, const Residuals& residuals, double target, double guess);
 
+/// How much one more copy of each row would raise the logarithm of that limit.
+Vector limit_influence(const Sample& sample, const Residuals& residuals, double limit);
+
 /// The weight of one copy of each row.
 Vector bisquare_weights(const Sample& sample, const Residuals& residuals, double limit);
 

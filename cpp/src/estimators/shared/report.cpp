@@ -55,6 +55,10 @@ void Report::add_residuals(const std::string& name, const Residuals& residuals) 
   result_.details[name] = by_input_row(residuals.values(), design_.y_unit());
 }
 
+void Report::add_by_row(const std::string& name, const Vector& values) {
+  result_.details[name] = by_input_row(values.data());
+}
+
 void Report::add_length(const std::string& name, double length) {
   result_.details[name] = {length * design_.y_unit()};
 }

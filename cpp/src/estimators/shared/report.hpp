@@ -28,6 +28,8 @@ class Report {
   /// Gives these weights, and makes the rows of weight 0 the outliers.
   void set_kept_rows(const double* kept);
   void add_residuals(const std::string& name, const Residuals& residuals);
+  /// Values without units.
+  void add_by_row(const std::string& name, const Vector& values);
   /// A value in the units of y.
   void add_length(const std::string& name, double length);
   void add_constants(const std::string& name, Vector constants);
