@@ -24,7 +24,7 @@ class ProgressBar:
         done = round(share * self._total)
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
-        elif time.monotonic() >= self._due:
+        elif time.monotonic() >= self._due and sys.stderr is not None:
             # The text bar works in notebooks too, where tqdm.auto warns without ipywidgets.
             from tqdm import tqdm
 

@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "gil.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/interrupt.hpp"
 #include "robreg/statistic.hpp"
@@ -40,14 +41,14 @@ py::array to_array(std::vector<T> values, size_t width = 0) {
 }
 
 inline void raise_if_interrupted() {
-  const py::gil_scoped_acquire gil;
+  const GilScope gil(GilScope::held);
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
 /// Runs `work` without the GIL, and lets Ctrl-C stop it.
 template <class Work>
 auto released(Work work) {
-  const py::gil_scoped_release release;
+  const GilScope gil(GilScope::released);
   const InterruptWatch watch(raise_if_interrupted);
   return work();
 }

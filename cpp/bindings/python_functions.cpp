@@ -10,7 +10,7 @@ using SharedFunction = std::shared_ptr<py::function>;
 
 SharedFunction share(py::function function) {
   return {new py::function(std::move(function)), [](const py::function* held) {
-            const py::gil_scoped_acquire gil;
+            const GilScope gil(GilScope::held);
             delete held;
           }};
 }
@@ -19,7 +19,7 @@ SharedFunction share(py::function function) {
 template <class Call>
 std::unique_ptr<Prepared> prepare_call(Call call, size_t rows, size_t width) {
   auto function = [call = std::move(call)](std::span<const Count> counts, std::span<double> out) {
-    const py::gil_scoped_acquire gil;
+    const GilScope gil(GilScope::held);
     const Array result(call(repeated_rows(counts)));
     if (values_of(result).size() != out.size()) {
       throw InputError("the function returned " + std::to_string(result.size()) + " values, and " +
@@ -47,7 +47,7 @@ class FunctionEstimator final : public Estimator {
         taken_x.insert(taken_x.end(), values.begin(), values.end());
         taken_y.push_back(y[static_cast<size_t>(row)]);
       }
-      return (*function)(to_array(std::move(taken_x), p), to_array(std::move(taken_y)));
+      return call_python(*function, to_array(std::move(taken_x), p), to_array(std::move(taken_y)));
     };
     return prepare_call(std::move(call), data.y.size(), p + 1);
   }
@@ -60,7 +60,7 @@ class FunctionEstimator final : public Estimator {
 
 std::unique_ptr<Prepared> prepare_row_function(py::function function, size_t rows, size_t width) {
   auto call = [shared = share(std::move(function))](std::vector<std::int64_t> taken) {
-    return (*shared)(to_array(std::move(taken)));
+    return call_python(*shared, to_array(std::move(taken)));
   };
   return prepare_call(std::move(call), rows, width);
 }

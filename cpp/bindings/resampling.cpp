@@ -17,8 +17,8 @@ py::list run_loop(const std::vector<const Prepared*>& groups, size_t n_resamples
                   std::uint64_t seed, bool paired, size_t workers, const py::object& progress) {
   const auto report = [&](double share) {
     raise_if_interrupted();
-    const py::gil_scoped_acquire gil;
-    if (!progress.is_none()) progress(share);
+    const GilScope gil(GilScope::held);
+    if (!progress.is_none()) call_python(progress, share);
   };
   std::vector<Vector> replicates =
       released([&] { return resample(groups, {n_resamples, seed, paired, workers, report}); });
