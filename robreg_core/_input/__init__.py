@@ -1,6 +1,7 @@
 """The one input layer: callers' options and data in; checked arrays and row numbers out."""
 
 from robreg_core._input.arrays import Floats, Mask, Rows, as_floats, as_vector
+from robreg_core._input.factorial import Factorial, read_factorial
 from robreg_core._input.options import (
     ResamplingOptions,
     Rng,
@@ -26,11 +27,9 @@ from robreg_core._input.regression import (
 from robreg_core._input.rows import Dropped, count_dropped, require_rows
 from robreg_core._input.samples import (
     Columns,
-    Factorial,
     Sample,
     TwoSamples,
     read_columns,
-    read_factorial,
     read_sample,
     read_two_samples,
     read_two_variables,

@@ -117,7 +117,7 @@ def _check_magnitude(array: Floats, name: str) -> None:
 
 def as_vector(values: Any, name: str) -> Floats:
     """`as_floats` for one variable. A single column counts as one."""
-    return one_column(as_floats(values, name), name)
+    return as_floats(one_column(as_array(values, name), name), name)
 
 
 def one_column(array: NDArray[Any], name: str) -> NDArray[Any]:

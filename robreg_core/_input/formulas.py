@@ -1,47 +1,34 @@
-"""Formulas, parsed and evaluated by formulaic, which is imported on first use."""
+"""Formulas in; terms out. formulaic, which is imported on first use, does the terms' algebra."""
 
 import functools
+import itertools
 import re
-import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
-from robreg_core._input.arrays import LARGEST, Floats, as_vector
-from robreg_core._input.rows import check_lengths
+from robreg_core import _core
+from robreg_core._input.pieces import Piece, column_piece, expression_piece, known_names
 from robreg_core._input.tables import Table
+from robreg_core._input.text import first_line
 from robreg_core.errors import InputError
 
-_AS_FACTOR = re.compile(r"\bC\(\s*(?:`([^`]+)`|Q\(['\"](.+?)['\"]\)|(\w+))\s*[,)]")
-_QUOTED = re.compile(r"\bQ\(['\"](.+?)['\"]\)")
+Tokens: TypeAlias = tuple[Piece | str, ...]
 
-
-class Piece(NamedTuple):
-    """A column or an expression in a formula, and the columns that it reads."""
-
-    text: str
-    columns: tuple[str, ...]
-    is_column: bool
-
-    @property
-    def spelling(self) -> str:
-        """As it is written in a formula."""
-        return f"`{self.text}`" if self.is_column and not self.text.isidentifier() else self.text
-
-    @property
-    def declared_factors(self) -> list[str]:
-        """The columns that it wraps in C()."""
-        return [] if self.is_column else ["".join(m) for m in _AS_FACTOR.findall(self.text)]
+# formulaic tells factors apart by their text, and a column may be named "1".
+_ONE = "0x1"
+_FIRST_TRIAL_PIECES = 16
 
 
 class Formula(NamedTuple):
-    """A parsed formula. A term is a product of pieces; `left` and `right` are formulaic's."""
+    """A parsed formula. A term is a product of pieces.
+
+    `right` is formulaic's right side, which looks each piece's value up by its text.
+    """
 
     text: str
     response: Piece
     terms: tuple[tuple[Piece, ...], ...]
-    left: Any
     right: Any
 
     @property
@@ -55,121 +42,136 @@ class Formula(NamedTuple):
     @property
     def columns(self) -> list[str]:
         """The columns that the right side reads, in order."""
-        return list(dict.fromkeys(name for piece in self.pieces for name in piece.columns))
+        return _columns_of(self.pieces)
 
 
 def parse_formula(text: str, table: Table, reserved: Sequence[object] = ()) -> Formula:
     """A dot on the right stands for every other column but the `reserved` ones."""
-    taken = [name for name in reserved if isinstance(name, str)]
-    free = [name for name in table.names if isinstance(name, str) and name not in taken]
-    return _parse(text, tuple(free))
-
-
-@functools.lru_cache(maxsize=256)
-def _parse(text: str, available: tuple[str, ...]) -> Formula:
-    import formulaic
-
-    try:
-        context = {"__formulaic_variables_available__": available}
-        parsed: Any = formulaic.Formula.from_spec(text, context=context)
-    except Exception as error:
-        raise InputError(
-            f"cannot read the formula {text!r}: {_first_line(error)} "
-            "Put `back quotes` around a column name that has spaces or signs."
-        ) from error
-    left, right = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
-    if not isinstance(left, formulaic.SimpleFormula) or len(left) != 1 or left[0].degree != 1:
-        raise InputError(f"the formula {text!r} must have one outcome on its left, as in 'y ~ x'")
-    if not isinstance(right, formulaic.SimpleFormula):
-        raise InputError(f"the formula {text!r} has a '|'; use group= or subject= instead")
-    if not any(term.degree == 0 for term in right):
-        raise InputError(f"every model has an intercept; remove '- 1' or '+ 0' from {text!r}")
-    _refuse_bare_power(text)
-    terms = tuple(_pieces(term, available) for term in right if term.degree)
-    formula = Formula(text, _pieces(left[0], available)[0], terms, left, right)
-    if not formula.columns:
-        raise InputError(f"the formula {text!r} needs at least one column on its right")
-    if formula.response in formula.pieces:
-        raise InputError(f"the formula {text!r} has {formula.response.text} on both sides")
-    return formula
-
-
-def _refuse_bare_power(text: str) -> None:
-    """In a formula, x**2 crosses x with itself and so is just x, which nobody means."""
-    rest, count = re.sub(r"`[^`]*`|\{[^}]*\}", "x", text), 1
-    while count:  # Python code inside calls may take powers.
-        rest, count = re.subn(r"\w\((?:[^()]|\([^()]*\))*\)", "x", rest)
-    if re.search(r"\w\s*(\*\*|\^)", rest):
-        raise InputError(f"in the formula {text!r}, write a power as I(x**2)")
-
-
-def _pieces(term: Any, available: tuple[str, ...]) -> tuple[Piece, ...]:
-    from formulaic.transforms import TRANSFORMS
-    from formulaic.utils.variables import get_required_variables
-
-    pieces = []
-    for factor in term.factors:
-        if factor.eval_method.value == "lookup":
-            pieces.append(Piece(factor.expr, (factor.expr,), True))
-        elif factor.eval_method.value == "python":
-            quoted = re.findall(r"`([^`]+)`", factor.expr) + _QUOTED.findall(factor.expr)
-            bare = re.sub(r"`[^`]+`", "(0)", factor.expr)
-            used = [v for v in get_required_variables(bare) if "value" in v.roles or "." in v]
-            roots = {str(variable).partition(".")[0] for variable in used}
-            names = [name for name in roots if name in available or name not in TRANSFORMS]
-            ordered = sorted({*names, *quoted}, key=lambda name: (factor.expr.find(name), name))
-            pieces.append(Piece(factor.expr, tuple(ordered), False))
-    return tuple(pieces)
-
-
-def evaluate(side: Any, columns: Mapping[str, Any], text: str) -> tuple[Floats, Any]:
-    """The matrix of one side of a formula, and the model spec that repeats it on new rows."""
-    import pandas as pd
-
-    try:
-        with np.errstate(all="ignore"), warnings.catch_warnings():
-            # An unknown factor level would otherwise count as the reference level.
-            warnings.filterwarnings("error", message=".*categories outside.*")
-            matrix = side.get_model_matrix(
-                pd.DataFrame(columns), context={}, na_action="ignore", output="numpy"
-            )
-        return np.asarray(matrix, dtype=np.float64), matrix.model_spec
-    except Exception as error:
-        raise InputError(f"cannot evaluate the formula {text!r}: {_first_line(error)}") from error
-
-
-def read_response(formula: Formula, table: Table) -> Floats:
-    """The outcome for every row of the table, with NaN where it is missing."""
-    piece = formula.response
-    columns = {name: as_vector(table.column(name), f"column {name!r}") for name in piece.columns}
-    if piece.is_column:
-        return columns[piece.text]
-    if not columns:
-        raise InputError(f"the outcome {piece.text} uses no column of data")
-    y = np.full(check_lengths(columns), np.nan)
-    rows = np.flatnonzero(~np.isnan(list(columns.values())).any(axis=0))
-    values, _ = evaluate(formula.left, {k: v[rows] for k, v in columns.items()}, formula.text)
-    if values.shape[1] != 1:
-        raise InputError(f"the outcome {piece.text} must be one column of numbers")
-    require_finite(values, [piece.text], rows)
-    y[rows] = values[:, 0]
-    return y
-
-
-def require_finite(matrix: Floats, names: Sequence[str], rows: Any) -> None:
-    """Refuse a transform such as log(0), whose rows are not missing at random."""
-    if not (usable := np.abs(matrix) <= LARGEST).all():
-        row, column = np.argwhere(~usable)[0]
-        raise InputError(f"{names[column]} is infinite or undefined in row {rows[row]}")
+    tokens = _tokenize(text, frozenset(known_names().intersection(table.names)))
+    others = _other_columns(tokens, table, reserved) if "." in tokens else ()
+    return _parse(text, tokens, others)
 
 
 def factor_columns(formula: Formula) -> list[str]:
     """The right side's columns, where each is a grouping: a name, or C(name)."""
     for piece in formula.pieces:
-        if not piece.is_column and not _AS_FACTOR.fullmatch(piece.text):
+        if not piece.is_grouping:
             raise InputError(f"{piece.text} in {formula.text!r} must be a column of group labels")
     return formula.columns
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
+def _columns_of(tokens: Iterable[Piece | str]) -> list[str]:
+    return list(dict.fromkeys(name for t in tokens if isinstance(t, Piece) for name in t.columns))
+
+
+@functools.lru_cache(maxsize=256)
+def _tokenize(text: str, shadowing: frozenset[str]) -> Tokens:
+    """The formula's pieces, and the operators, brackets and numbers between them."""
+    from formulaic.errors import FormulaicError
+    from formulaic.parser.algos.tokenize import tokenize
+
+    tokens: list[Piece | str] = []
+    try:
+        for token in tokenize(text):
+            kind = token.kind and token.kind.value
+            if kind == "python":
+                tokens.append(expression_piece(token.token, shadowing))
+            elif kind == "name":
+                tokens.append(column_piece(token.token))
+            else:
+                tokens.append("%in%" if token.token == "in" else token.token)
+    except (FormulaicError, SyntaxError, RecursionError) as error:
+        raise _unreadable(text, first_line(error)) from error
+    for before, operator in itertools.pairwise(tokens):
+        # In a formula, x**2 crosses x with itself and so is just x, which nobody means.
+        if isinstance(before, Piece) and operator in ("**", "^"):
+            raise InputError(f"in the formula {text!r}, write a power as I(x**2)")
+    # Each "+" adds a term and each "*" doubles a product's, which is quicker to count than to do.
+    operators = "".join(token for token in tokens if token in ("+", "-", "*"))
+    products = operators.partition("-")[0].split("+")
+    _check_terms(max(len(products) - 1, *(2 ** len(product) for product in products)))
+    return tuple(tokens)
+
+
+def _other_columns(tokens: Tokens, table: Table, reserved: Sequence[object]) -> tuple[str, ...]:
+    """What a dot stands for. A column that the formula also names is spelled as it is there."""
+    spelled = {table.key(name): name for name in _columns_of(tokens)}
+    _check_terms(len(table.names) - len(spelled) - len(reserved))
+    left = itertools.takewhile(lambda token: isinstance(token, Piece) or "~" not in token, tokens)
+    taken = {table.key(name) for name in [*_columns_of(left), *reserved] if isinstance(name, str)}
+    others = [spelled.get(key, str(key)) for key in table.names if key not in taken]
+    for name, count in Counter(others).most_common(1):
+        if count > 1:
+            raise InputError(f"data has {count} columns named {name!r}")
+    return tuple(others)
+
+
+def _expand(
+    text: str, tokens: Tokens, dot: Sequence[Piece], symbols: Mapping[Piece, str]
+) -> tuple[Piece, list[Tokens]]:
+    """The outcome, and each term of the right side as pieces and numbers.
+
+    formulaic sees a plain symbol for each piece, so that no name can confuse it.
+    """
+    import formulaic
+
+    pieces = {symbol: piece for piece, symbol in symbols.items()}
+    plain = " ".join(symbols[token] if isinstance(token, Piece) else token for token in tokens)
+    try:
+        context = {"__formulaic_variables_available__": [symbols[piece] for piece in dot]}
+        parsed: Any = formulaic.Formula.from_spec(plain, context=context)
+    except Exception as error:
+        cause = re.sub(r"\b_\d+\b", lambda match: pieces[match[0]].text, first_line(error))
+        raise _unreadable(text, cause) from error
+    left, right = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
+    if not isinstance(left, formulaic.SimpleFormula) or len(left) != 1 or str(left) not in pieces:
+        raise InputError(f"the formula {text!r} must have one outcome on its left, as in 'y ~ x'")
+    if not isinstance(right, formulaic.SimpleFormula):
+        raise InputError(f"the formula {text!r} has a '|'; use group= or subject= instead")
+    if not any(term.degree == 0 for term in right):
+        raise InputError(f"every model has an intercept; remove '- 1' or '+ 0' from {text!r}")
+    terms = (tuple(pieces.get(f.expr, f.expr) for f in t.factors) for t in right if t.degree)
+    return pieces[str(left)], list(terms)
+
+
+@functools.lru_cache(maxsize=256)
+def _parse(text: str, tokens: Tokens, others: tuple[str, ...]) -> Formula:
+    import formulaic
+    from formulaic.parser.types import Factor, Term
+
+    def factor(part: Piece | str) -> Any:
+        if isinstance(part, Piece):
+            return Factor(part.text, eval_method="lookup")
+        return Factor(part, eval_method="literal")
+
+    dot = list(map(column_piece, others))
+    pieces = dict.fromkeys(token for token in [*tokens, *dot] if isinstance(token, Piece))
+    # Terms can grow as a power of the pieces. Too many show early if only the first are told apart.
+    distinct = _FIRST_TRIAL_PIECES
+    while True:
+        symbols = {piece: f"_{min(j, distinct)}" for j, piece in enumerate(pieces)}
+        response, products = _expand(text, tokens, dot, symbols)
+        _check_terms(len(products))
+        if distinct >= len(pieces):
+            break
+        distinct *= 2
+    right = formulaic.SimpleFormula([Term(map(factor, term)) for term in [(_ONE,), *products]])
+    terms = tuple(tuple(part for part in term if isinstance(part, Piece)) for term in products)
+    formula = Formula(text, response, terms, right)
+    if not formula.columns:
+        raise InputError(f"the formula {text!r} needs at least one column on its right")
+    if response in formula.pieces:
+        raise InputError(f"the formula {text!r} has {response.text} on both sides")
+    return formula
+
+
+def _check_terms(at_least: int) -> None:
+    if at_least > _core.MAX_PREDICTORS:
+        raise InputError(f"the model has too many columns; the limit is {_core.MAX_PREDICTORS:,}")
+
+
+def _unreadable(text: str, cause: str) -> InputError:
+    return InputError(
+        f"cannot read the formula {text!r}: {cause} "
+        "Put `back quotes` around a column name that has spaces or signs."
+    )

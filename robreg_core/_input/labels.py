@@ -1,12 +1,20 @@
 """Columns of labels (groups, factors, subject ids) in; integer codes out."""
 
-from collections.abc import Callable, Iterable, Sequence
+import datetime
+import unicodedata
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from robreg_core._input.arrays import Rows, as_array, is_missing, library_of, one_column
+from robreg_core._input.label_checks import (
+    EXACT_INTEGERS,
+    refuse_missing_marks,
+    refuse_near_twins,
+    refuse_rounded_twins,
+)
 from robreg_core._input.text import folded, listing, tidy
 from robreg_core.errors import InputError
 
@@ -23,12 +31,20 @@ class Labels(NamedTuple):
 
 
 def category_order(values: Any) -> list[Any] | None:
-    """The declared categories of a pandas, Polars or PyArrow column."""
-    if library_of(values) == "pyarrow" and hasattr(values.type, "index_type"):
-        values = values.to_pandas()
-    dtype = getattr(values, "dtype", None)
-    if type(dtype).__name__ in ("CategoricalDtype", "Enum"):
-        return list(dtype.categories)  # type: ignore[union-attr]
+    """The categories of a pandas, Polars or PyArrow column; None unless it is categorical."""
+    if type(values) is np.ndarray:
+        return None
+    dtype: Any = getattr(values, "dtype", None)
+    kind = type(dtype).__name__
+    if kind in ("CategoricalDtype", "Enum"):
+        return list(dtype.categories)
+    if kind == "Categorical":
+        return []  # Polars sorts these, and shares their categories between columns.
+    if kind == "ArrowDtype":
+        values = getattr(values, "array", values).__arrow_array__()
+    if library_of(values) == "pyarrow" and hasattr(getattr(values, "type", None), "index_type"):
+        chunks = getattr(values, "chunks", [values])
+        return list(dict.fromkeys(key for chunk in chunks for key in chunk.dictionary.to_pylist()))
     return None
 
 
@@ -37,16 +53,35 @@ def read_labels(values: Any, name: str, levels: Any = None, *, keep_case: bool =
 
     With `keep_case`, as for ids and declared factors, "aa" and "Aa" are taken to be distinct.
     """
-    codes, found = _factorize(one_column(as_array(values, name), name), name)
+    codes, found = _factorize(values, name)
     present = [label for label in found if not is_missing(label)]
     chosen = None if levels is None else _chosen(levels, present, name)
-    _refuse_near_twins(present, chosen or (), name, tidy if keep_case else folded)
+    refuse_near_twins(present, chosen or (), name, tidy if keep_case else folded)
+    refuse_rounded_twins(present, chosen or (), name)
     if chosen is None:
-        chosen = _ordered(present, category_order(values))
+        categories = category_order(values)
+        if categories is None and not keep_case:
+            refuse_missing_marks(present, name)
+        chosen = _ordered(present, categories)
     if chosen != found:
         position = dict.fromkeys(present, NOT_CHOSEN) | {key: j for j, key in enumerate(chosen)}
         codes = np.array([position.get(label, MISSING) for label in found], dtype=np.int64)[codes]
     return Labels(name, codes, tuple(map(_plain, chosen)))
+
+
+def count_labels(values: Any, name: str) -> int:
+    return sum(not is_missing(label) for label in _factorize(values, name)[1])
+
+
+def locate(wanted: Sequence[Any], labels: Sequence[Any]) -> list[int | None]:
+    """The position of each among `labels`, whichever type it was given in. None if it is absent."""
+    exact = {label: j for j, label in enumerate(labels)}
+    positions = [exact.get(each) if isinstance(each, Hashable) else None for each in wanted]
+    if None not in positions:
+        return positions
+    alike = {_typeless(label): j for j, label in enumerate(labels)}
+    pairs = zip(wanted, positions, strict=True)
+    return [alike.get(_typeless(_in_utc(each))) if j is None else j for each, j in pairs]
 
 
 def require_groups(labels: Labels, *, exactly_two: bool) -> None:
@@ -61,24 +96,69 @@ def require_groups(labels: Labels, *, exactly_two: bool) -> None:
         )
 
 
-def _factorize(array: NDArray[Any], name: str) -> tuple[Rows, list[Any]]:
+def _factorize(values: Any, name: str) -> tuple[Rows, list[Any]]:
+    array = one_column(as_array(values, name), name)
+    converted = array.dtype.kind == "f" and not isinstance(values, np.ndarray)
+    if converted and np.any(np.abs(array) >= EXACT_INTEGERS):
+        array = _as_objects(values)  # NumPy rounds integers to floats if one of them is null.
     if array.dtype.kind in "biuf" and len(array) > 200:
         unique, codes = np.unique(array, return_inverse=True)
         return codes.astype(np.int64, copy=False), unique.tolist()
-    if array.dtype.kind == "M":
-        array = array.astype("datetime64[us]")
+    if array.dtype.kind in "mM":
+        array = array.astype(f"{array.dtype.kind}8[us]")
     cells = array.tolist()
     try:
         position = {label: j for j, label in enumerate(dict.fromkeys(cells))}
     except TypeError:
         raise InputError(f"{name} must hold one label in each row") from None
-    return np.fromiter(map(position.__getitem__, cells), np.int64, len(cells)), list(position)
+    found = list(position)
+    if array.dtype.kind in "OUT" and any(isinstance(s, str) and not s.isascii() for s in found):
+        position, found = _merge_encodings(found)
+    return np.fromiter(map(position.__getitem__, cells), np.int64, len(cells)), found
+
+
+def _as_objects(values: Any) -> NDArray[Any]:
+    if hasattr(values, "columns"):  # A table of one column.
+        values = values[getattr(values, "column_names", values.columns)[0]]
+    cells = values.to_pylist() if library_of(values) == "pyarrow" else list(values)
+    return np.array(cells, dtype=object).ravel()
+
+
+def _merge_encodings(labels: list[Any]) -> tuple[dict[Any, int], list[Any]]:
+    """Each label's position among those that are left if an accent's two encodings are one."""
+    first: dict[Any, tuple[int, Any]] = {}
+    position = {}
+    for label in labels:
+        text = unicodedata.normalize("NFC", label) if isinstance(label, str) else label
+        position[label], _ = first.setdefault(text, (len(first), label))
+    return position, [label for _, label in first.values()]
+
+
+def _in_utc(label: Any) -> Any:
+    """A time with a zone as NumPy holds it."""
+    if isinstance(label, datetime.datetime) and label.tzinfo:
+        return label.astimezone(datetime.UTC).replace(tzinfo=None)
+    return label
+
+
+def _typeless(label: Any) -> str:
+    """One text for a value, in whichever type a table or a caller holds it."""
+    if isinstance(label, np.datetime64 | np.timedelta64):
+        label = label.astype(f"{label.dtype.kind}8[us]").item()
+    if isinstance(label, datetime.datetime):
+        return str(label).removesuffix(" 00:00:00")
+    if isinstance(label, datetime.timedelta):
+        return f"{label.total_seconds()} s"
+    label = _plain(label)
+    if isinstance(label, float) and float(np.float32(label)) == label:
+        return repr(float(str(np.float32(label))))
+    return tidy(label)
 
 
 def _ordered(labels: list[Any], categories: list[Any] | None) -> list[Any]:
-    if categories is not None:
-        position = {label: j for j, label in enumerate(categories)}
-        return sorted(labels, key=lambda label: position.get(label, len(position)))
+    if categories:
+        positions = dict(zip(labels, locate(labels, categories), strict=True))
+        return sorted(labels, key=lambda label: positions[label] or 0)
     try:
         return sorted(labels)
     except TypeError:
@@ -94,33 +174,15 @@ def _plain(label: Any) -> Any:
 def _chosen(levels: Any, present: list[Any], name: str) -> list[Any]:
     if isinstance(levels, str | set | frozenset) or not isinstance(levels, Iterable):
         raise InputError(f"levels must be a sequence of labels, not {levels!r}")
-    chosen: list[Any] = []
-    for level in levels:
-        matches = [label for label in present if np.isscalar(level) and label == level]
-        matches = matches or [label for label in present if tidy(label) == tidy(level)]
-        if not matches:
+    wanted = list(levels)
+    chosen: dict[int, Any] = {}
+    for level, position in zip(wanted, locate(wanted, present), strict=True):
+        if position is None:
             raise InputError(
                 f"levels names {level!r}, which is not in {name}; "
                 f"its labels are {listing(_ordered(present, None))}"
             )
-        if matches[0] in chosen:
+        if position in chosen:
             raise InputError(f"levels names {level!r} twice")
-        chosen.append(matches[0])
-    return chosen
-
-
-def _refuse_near_twins(
-    labels: list[Any], chosen: Sequence[Any], name: str, key: Callable[[object], str]
-) -> None:
-    """Labels such as "aa" and "Aa" are distinct only if `levels` names them both."""
-    if not any(isinstance(label, str) for label in labels):
-        return
-    first: dict[str, Any] = {}
-    for label in labels:
-        twin = first.setdefault(key(label), label)
-        if twin is not label and not (twin in chosen and label in chosen):
-            raise InputError(
-                f"{name} has the labels {twin!r} and {label!r}, which differ only in case, spaces "
-                "or encoding; spell them alike (.str.strip().str.lower()), or, if they are "
-                "distinct, name them all in levels= (in a formula, write C(column))"
-            )
+        chosen[position] = present[position]
+    return list(chosen.values())

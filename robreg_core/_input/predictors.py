@@ -1,11 +1,11 @@
 """From the caller's variables to a model's columns, for the data and for new points alike."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._input.arrays import (
     Floats,
     Rows,
@@ -15,10 +15,13 @@ from robreg_core._input.arrays import (
     library_of,
     misread_numbers,
 )
-from robreg_core._input.formulas import Formula, evaluate, require_finite
-from robreg_core._input.labels import Labels, category_order, read_labels
+from robreg_core._input.expressions import Expression
+from robreg_core._input.formulas import Formula
+from robreg_core._input.labels import Labels, category_order, locate, read_labels
+from robreg_core._input.model_matrix import apply_model, frame_of, learn_model, require_finite
+from robreg_core._input.pieces import spelling
 from robreg_core._input.rows import check_lengths
-from robreg_core._input.tables import Table, as_matrix, check_width, column_names
+from robreg_core._input.tables import Table, as_matrix, column_names
 from robreg_core._input.text import listing
 from robreg_core.errors import InputError
 
@@ -33,8 +36,9 @@ class Points(NamedTuple):
 class Predictors(NamedTuple):
     """The model's columns (`names`), and how they follow from the caller's `variables`.
 
-    `factors` has the levels of the variables that are factors, and `spec` is formulaic's model
-    spec, or None for arrays.
+    `factors` has the levels of the variables that are factors; those in `also_numbers` are numbers
+    outside C(). `spec` is formulaic's model spec, or None for arrays. It takes the values of the
+    `expressions`.
     """
 
     names: tuple[str, ...]
@@ -42,6 +46,8 @@ class Predictors(NamedTuple):
     factors: Mapping[str, tuple[Any, ...]] = {}
     spec: Any = None
     by_name: bool = False
+    expressions: tuple[Expression, ...] = ()
+    also_numbers: tuple[str, ...] = ()
 
     @property
     def is_one_number(self) -> bool:
@@ -57,35 +63,19 @@ class Predictors(NamedTuple):
         """The columns of each term: a factor has several."""
         if self.spec is None:
             return {name: [j] for j, name in enumerate(self.names)}
-        indices = self.spec.term_indices.items()
-        return {str(term): [j - 1 for j in columns] for term, columns in indices if term.degree}
 
-    def read(self, new: Any, argument: str) -> Points:
+        def name(term: Any) -> str:  # formulaic would quote an expression that has a colon.
+            return ":".join(str(f) if f.expr in self.variables else f.expr for f in term.factors)
+
+        indices = self.spec.term_indices.items()
+        return {name(term): [j - 1 for j in columns] for term, columns in indices if term.degree}
+
+    def read(self, new: Any, argument: str, limit: int = _core.MAX_ROWS) -> Points:
         """New points, as a table or an array of the variables. An incomplete row is all NaN."""
-        width = len(self.variables)
-        if (
-            library_of(new) == "pandas"
-            and np.ndim(new) == 1
-            and self.variables[0] in getattr(new, "index", ())
-        ):
-            new = new.to_dict()  # One row of a table.
-        keys = column_names(new)
-        if keys is not None and (self.by_name or set(keys) >= set(self.variables)):
-            table = Table(new, argument)
-            columns = {name: self._read_column(table, name, argument) for name in self.variables}
-            check_lengths(columns)
-            return self.expand(np.column_stack(list(columns.values())))
-        if self.factors:
-            raise InputError(f"{argument} must be a table with columns {listing(self.variables)}")
-        values, _ = as_matrix(np.ravel(new) if _is_single(new) else new, argument)
-        if width > 1 and values.shape == (width, 1) and np.ndim(new) == 1:
-            values = values.T
-        if values.shape[1] != width:
-            raise InputError(
-                f"{argument} must have a row per point and a column for each of "
-                f"{listing(self.variables)}, but has shape {values.shape}"
-            )
-        return self.expand(values.copy())
+        variables = self._read_variables(new.to_dict() if self._is_row(new) else new, argument)
+        if len(variables) > limit:
+            raise InputError(f"{argument} has {len(variables):,} points; the limit is {limit:,}")
+        return self.expand(variables)
 
     def expand(self, variables: Floats) -> Points:
         if self.spec is None:
@@ -93,8 +83,8 @@ class Predictors(NamedTuple):
         x = np.full((len(variables), len(self.names)), np.nan)
         rows = np.flatnonzero(~np.isnan(variables).any(axis=1))
         if rows.size:
-            columns = _frame(self.variables, self.factors, variables[rows])
-            x[rows] = evaluate(self.spec, columns, str(self.spec.formula))[0][:, 1:]
+            frame = frame_of(self.variables, variables[rows], self.factors, self.also_numbers)
+            x[rows] = apply_model(self.spec, self.expressions, frame)
             require_finite(x[rows], self.names, rows)
         return Points(x, variables)
 
@@ -116,45 +106,86 @@ class Predictors(NamedTuple):
         """The points as numbers: the variables or, if one is a factor, the model's columns."""
         return points.x if self.factors else points.variables
 
+    def _is_row(self, new: Any) -> bool:
+        """Whether it is one row of a pandas table, to be read by name."""
+        if library_of(new) != "pandas" or np.ndim(new) != 1 or not hasattr(new, "index"):
+            return False
+        if self.by_name and len(self.variables) > 1 and new.index.inferred_type == "string":
+            return True
+        return self.variables[0] in new.index
+
+    def _read_variables(self, new: Any, argument: str) -> Floats:
+        width = len(self.variables)
+        keys = column_names(new)
+        if keys is not None and (self.by_name or set(keys) >= set(self.variables)):
+            table = Table(new, argument)
+            columns = {name: self._read_column(table, name, argument) for name in self.variables}
+            check_lengths(columns)
+            return np.column_stack(list(columns.values()))
+        if self.factors:
+            raise InputError(f"{argument} must be a table with columns {listing(self.variables)}")
+        values, _ = as_matrix(np.ravel(new) if _is_single(new) else new, argument)
+        if width > 1 and values.shape == (width, 1) and np.ndim(new) == 1:
+            values = values.T
+        if values.shape[1] != width:
+            raise InputError(
+                f"{argument} must have a row per point and a column for each of "
+                f"{listing(self.variables)}, but has shape {values.shape}"
+            )
+        return values.copy()
+
     def _read_column(self, table: Table, name: str, argument: str) -> Floats:
         column = table.column(name)
-        column = [column] if np.isscalar(column) else column
+        column = [column] if isinstance(column, str) or not np.iterable(column) else column
         if name not in self.factors:
             return as_vector(column, f"column {name!r} of {argument}")
         labels, known = read_labels(column, f"column {name!r}", keep_case=True), self.factors[name]
-        for level in labels.levels:
-            if level not in known:
+        positions = locate(labels.levels, known)
+        for level, position in zip(labels.levels, positions, strict=True):
+            if position is None:
                 raise InputError(
                     f"column {name!r} of {argument} has the label {level!r}, "
                     f"but the model knows only {listing(known)}"
                 )
-        return np.array([*map(known.index, labels.levels), np.nan])[labels.codes]
+        return np.array([*positions, np.nan])[labels.codes]
 
 
-def read_variables(formula: Formula, table: Table) -> dict[str, Floats | Labels]:
+class Variables(NamedTuple):
     """The columns that the right side of a formula reads, each as numbers or as a factor."""
+
+    columns: dict[str, Floats | Labels]
+    also_numbers: tuple[str, ...]
+
+
+def read_variables(formula: Formula, table: Table) -> Variables:
     declared = formula.declared_factors
-    variables: dict[str, Floats | Labels] = {}
+    undeclared = {name for piece in formula.pieces for name in piece.undeclared}
+    columns: dict[str, Floats | Labels] = {}
+    also_numbers = []
     for name in formula.columns:
         column, title = table.column(name), f"column {name!r}"
-        array = as_array(column, title)
-        if name in declared or category_order(column) is not None:
-            variables[name] = read_labels(column, title, keep_case=name in declared)
-        elif holds_numbers(array):
-            variables[name] = as_vector(array, title)
-        elif cause := misread_numbers(array, title):
-            raise InputError(f"{cause}. If it is a factor, write C({name})")
-        else:
-            variables[name] = read_labels(column, title)
-    return variables
+        numbers = None
+        if name in undeclared and category_order(column) is None:
+            array = as_array(column, title)
+            if holds_numbers(array):
+                numbers = as_vector(array, title)
+            elif cause := misread_numbers(array, title):
+                raise InputError(f"{cause}. If it is a factor, write C({spelling(name)})")
+        if numbers is not None and name not in declared:
+            columns[name] = numbers
+            continue
+        columns[name] = read_labels(column, title, keep_case=name in declared)
+        if numbers is not None:
+            also_numbers.append(name)
+    return Variables(columns, tuple(also_numbers))
 
 
 def build_predictors(
-    formula: Formula, variables: Mapping[str, Floats | Labels], rows: Rows
+    formula: Formula, variables: Variables, rows: Rows
 ) -> tuple[Predictors, Points]:
     """Evaluate a formula on `rows`, which also fix its factors' levels and transforms' state."""
     factors, columns = {}, []
-    for name, variable in variables.items():
+    for name, variable in variables.columns.items():
         if isinstance(variable, Labels):
             used, codes = np.unique(variable.codes[rows], return_inverse=True)
             factors[name] = tuple(variable.levels[j] for j in used)
@@ -162,17 +193,15 @@ def build_predictors(
             columns.append(codes.astype(np.float64))
         else:
             columns.append(variable[rows])
-    # Refuse a huge model before formulaic allocates it.
-    sizes = {name: len(levels) - 1 for name, levels in factors.items()}
-    widths = (math.prod(sizes.get(c, 1) for p in term for c in p.columns) for term in formula.terms)
-    check_width(sum(widths), f"the model {formula.text!r}")
-
-    values = np.column_stack(columns)
-    matrix, spec = evaluate(formula.right, _frame(tuple(variables), factors, values), formula.text)
+    values, also_numbers = np.column_stack(columns), variables.also_numbers
+    frame = frame_of(variables.columns, values, factors, also_numbers)
+    x, spec, expressions = learn_model(formula, frame)
     names = tuple(spec.column_names[1:])
-    check_width(len(names), f"the model {formula.text!r}")
-    require_finite(matrix[:, 1:], names, rows)
-    return Predictors(names, tuple(variables), factors, spec, True), Points(matrix[:, 1:], values)
+    require_finite(x, names, rows)
+    predictors = Predictors(
+        names, tuple(variables.columns), factors, spec, True, expressions, also_numbers
+    )
+    return predictors, Points(x, values)
 
 
 def _is_single(value: Any) -> bool:
@@ -186,16 +215,3 @@ def _check_factor(name: str, levels: tuple[Any, ...], n: int) -> None:
         raise InputError(
             f"{name} is read as a factor, but has another label in every row: {listing(levels[:3])}"
         )
-
-
-def _frame(
-    names: tuple[str, ...], factors: Mapping[str, tuple[Any, ...]], values: Floats
-) -> dict[str, Any]:
-    import pandas as pd
-
-    return {
-        name: pd.Categorical.from_codes(column.astype(np.int64), pd.Index(factors[name]))
-        if name in factors
-        else column
-        for name, column in zip(names, values.T, strict=True)
-    }

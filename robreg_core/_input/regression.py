@@ -1,14 +1,22 @@
 """The reader for regressions, in one group or several."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from robreg_core._input.arrays import Floats, Mask, Rows, as_vector, name_of
-from robreg_core._input.formulas import Formula, parse_formula, read_response
-from robreg_core._input.labels import Labels, read_labels, require_groups
+from robreg_core._input.formulas import Formula, parse_formula
+from robreg_core._input.labels import Labels, count_labels, read_labels, require_groups
+from robreg_core._input.model_matrix import read_response
 from robreg_core._input.predictors import Predictors, build_predictors, read_variables
-from robreg_core._input.rows import Dropped, complete_rows, require_rows, split_groups
+from robreg_core._input.rows import (
+    Dropped,
+    check_indexes,
+    complete_rows,
+    require_rows,
+    split_groups,
+)
 from robreg_core._input.tables import Table, as_matrix, column_names, second_argument
 from robreg_core.errors import InputError
 
@@ -82,6 +90,9 @@ def _read(
         if isinstance(y, str):
             raise InputError("the formula comes first, then the table: ('y ~ x', data)")
         matrix, names = as_matrix(x, "x")
+        by_name = column_names(x) is not None
+        given = {f"column {k!r}": x[k] for k in x} if by_name and isinstance(x, Mapping) else {}
+        check_indexes({"x": x, **given, "y": y, "group": group, "subject": subject})
         response, outcome = name_of(y, "y"), as_vector(y, "y")
         numbers = {"x": matrix, "y": outcome}
     else:
@@ -91,7 +102,7 @@ def _read(
         response, outcome = formula.response.text, read_response(formula, table)
         variables = read_variables(formula, table)
         numbers = {f"column {response!r}": outcome}
-        for name, variable in variables.items():
+        for name, variable in variables.columns.items():
             if isinstance(variable, Labels):
                 labels.append(variable)
             else:
@@ -103,7 +114,7 @@ def _read(
     titles = map(str, groups.levels) if groups else [""]
     parts = []
     if table is None:
-        predictors = Predictors(names, names, by_name=column_names(x) is not None)
+        predictors = Predictors(names, names, by_name=by_name)
         for title, rows in zip(titles, members, strict=True):
             values = matrix.take(rows, axis=0)
             parts.append(Group(title, values, outcome[rows], values, rows))
@@ -120,9 +131,7 @@ def _read(
 def _misplaced_group(formula: Formula, table: Table, group: str | None) -> InputError:
     """Shows the right call to those who write "y ~ group + x", as one does in R."""
     if group is None and len(formula.columns) > 1:
-        counts = {
-            name: len(read_labels(table.column(name), name).levels) for name in formula.columns
-        }
+        counts = {name: count_labels(table.column(name), name) for name in formula.columns}
         group = min(counts, key=counts.__getitem__)
     others = [piece for piece in formula.pieces if group not in piece.columns]
     right = " + ".join(piece.spelling for piece in others) or "x"

@@ -27,6 +27,25 @@ def check_lengths(columns: Mapping[str, Sized]) -> int:
     return lengths.pop()
 
 
+def check_indexes(columns: Mapping[str, Any]) -> None:
+    """Refuse to pair pandas objects by position if their indexes pair them otherwise.
+
+    To align them would be a guess too: one index may be left over from a sort, and another new.
+    """
+    first = None
+    for name, column in columns.items():
+        index: Any = getattr(column, "index", None)
+        if index is None or not hasattr(index, "equals"):
+            continue
+        first = first or (name, index)
+        if not first[1].equals(index):
+            raise InputError(
+                f"{first[0]} and {name} have different indexes, so their rows may not belong "
+                "together; to match them by index, put them in one table (pandas.concat with "
+                "axis=1), or, to match them by position, pass .to_numpy() of each"
+            )
+
+
 def complete_rows(
     numbers: Mapping[str, NDArray[Any]], labels: Sequence[Labels], nan_policy: str
 ) -> tuple[Rows, Dropped]:

@@ -1,13 +1,14 @@
 """Columns by name, from a pandas, Polars or PyArrow table or a dict."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input.arrays import Floats, as_floats, as_vector, library_of, name_of
-from robreg_core._input.rows import check_lengths
+from robreg_core._input.arrays import Floats, as_array, as_floats, as_vector, library_of, name_of
+from robreg_core._input.rows import check_indexes, check_lengths
 from robreg_core._input.text import folded, listing, tidy
 from robreg_core.errors import InputError
 
@@ -38,15 +39,24 @@ class Table:
         self.names = names
         self._data = data
         self._argument = argument
+        self._indexed: dict[str, Any] = {}
+
+    def key(self, name: object) -> Any:
+        """The header of the column that `name` stands for."""
+        matches = [key for key in self.names if key == name] or self._tidy_names.get(tidy(name))
+        if not matches:
+            raise InputError(f"{self._argument} has no column {name!r}; {self._hint(name)}")
+        if len(matches) > 1:
+            raise InputError(f"{self._argument} has {len(matches)} columns named {name!r}")
+        return matches[0]
 
     def column(self, name: object) -> Any:
-        matches = [key for key in self.names if key == name]
-        matches = matches or [key for key in self.names if tidy(key) == tidy(name)]
-        if len(matches) == 1:
-            return self._data[matches[0]]
-        if matches:
-            raise InputError(f"{self._argument} has {len(matches)} columns named {name!r}")
-        raise InputError(f"{self._argument} has no column {name!r}; {self._hint(name)}")
+        column = self._data[self.key(name)]
+        if isinstance(self._data, Mapping) and library_of(column) == "pandas":
+            if hasattr(column, "index"):
+                self._indexed = self._indexed or {f"column {name!r}": column}
+            check_indexes({**self._indexed, f"column {name!r}": column})
+        return column
 
     def named_column(self, option: str, name: object) -> Any:
         """The column that an option such as `group=` names."""
@@ -55,6 +65,13 @@ class Table:
                 f"with a formula, {option} must be a column name, not a {type(name).__name__}"
             )
         return self.column(name)
+
+    @cached_property
+    def _tidy_names(self) -> dict[str, list[Any]]:
+        keys: dict[str, list[Any]] = {}
+        for key in self.names:
+            keys.setdefault(tidy(key), []).append(key)
+        return keys
 
     def _hint(self, name: object) -> str:
         for key in self.names:
@@ -87,18 +104,21 @@ def as_matrix(values: Any, name: str) -> tuple[Floats, tuple[str, ...]]:
         check_width(len(keys), name)
         table = Table(values, name)
         columns = {str(key): as_vector(table.column(key), f"column {key!r}") for key in keys}
+        if len(columns) < len(keys):
+            raise InputError(f"{name} has two columns whose names read alike: {listing(keys)}")
         check_lengths(columns)
         return np.column_stack(list(columns.values())), tuple(columns)
     if getattr(values, "ndim", 1) == 2:
         check_width(values.shape[1], name)
-    matrix = as_floats(values, name)
-    if matrix.ndim == 1:
-        return matrix[:, None], (name_of(values, name),)
-    if matrix.ndim > 2:
-        raise InputError(f"{name} must have one or two dimensions, but has shape {matrix.shape}")
-    width = matrix.shape[1]
+    array = as_array(values, name)
+    if array.ndim == 1:
+        return as_floats(array, name)[:, None], (name_of(values, name),)
+    if array.ndim > 2:
+        raise InputError(f"{name} must have one or two dimensions, but has shape {array.shape}")
+    width = array.shape[1]
     check_width(width, name)
-    return matrix, (name,) if width == 1 else tuple(f"{name}{j + 1}" for j in range(width))
+    names = (name,) if width == 1 else tuple(f"{name}{j + 1}" for j in range(width))
+    return as_floats(array, name), names
 
 
 def check_width(width: int, name: str) -> None:

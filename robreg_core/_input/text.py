@@ -43,3 +43,7 @@ def listing(labels: Sequence[object]) -> str:
     """The labels for an error message, cut short if there are many."""
     shown = ", ".join(map(repr, labels[:_SHOWN]))
     return shown if len(labels) <= _SHOWN else f"{shown} and {len(labels) - _SHOWN} more"
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

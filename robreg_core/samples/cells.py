@@ -6,12 +6,9 @@ from typing import NamedTuple
 
 from .._inference import TrimmedGroup, trimmed_group
 from .._input import Factorial, check_flag
-from ..errors import InputError
 from ..results import Figure
 from .figures import draw_cells
 from .reporting import trimmed_name
-
-MAX_CELLS = 500
 
 
 class Cells(NamedTuple):
@@ -27,11 +24,6 @@ class Cells(NamedTuple):
 def summarize_cells(design: Factorial, trim: float, tie_correction: bool) -> Cells:
     ties = check_flag("tie_correction", tie_correction)
     columns = [column for block in design.blocks for column in block.T]
-    if len(columns) > MAX_CELLS:
-        raise InputError(
-            f"the design has {len(columns):,} cells, and the limit is {MAX_CELLS}; "
-            "every term of the formula is a factor, also a numeric one"
-        )
     order = tuple(sorted(range(len(design.factors)), key=design.within.__getitem__))
     labels = [
         tuple(str(level) for _, level in sorted(zip(order, cell, strict=True)))

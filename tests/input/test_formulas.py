@@ -4,6 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import robreg_core as rr
+from robreg_core._input import read_grouped_regression
 
 RNG = np.random.default_rng(5)
 TABLE = pd.DataFrame(
@@ -63,6 +64,8 @@ def test_a_level_whose_rows_are_all_missing_is_no_column():
         ("y ~ nothing(x)", "nothing"),
         ("y ~ np.log(scale)", "undefined in row"),
         ("np.log(dose - 1) ~ x", "infinite or undefined in row 0"),
+        ("y ~ x + C(x > 9)", "only one label"),
+        ("y ~ I(x.mean())", "a value for each row"),
         ("f ~ x", "column 'f' must hold real numbers"),
         ("y ~ x + I(2 * x)", "I\\(2 \\* x\\)"),
     ],
@@ -106,4 +109,52 @@ def test_columns_of_a_table_are_matched_by_name():
     fit = rr.fit(TABLE[["x", "scale"]], TABLE.y, estimator="ols")
     np.testing.assert_allclose(fit.predict(TABLE[["y", "scale", "x"]]), fit.fitted)
     np.testing.assert_allclose(fit.predict(TABLE[["scale", "x"]].iloc[4]), fit.fitted[4:5])
+    np.testing.assert_allclose(fit.predict(pd.Series({"scale": 3, "x ": 2})), fit.predict([2, 3]))
     np.testing.assert_allclose(fit.predict([2, 3]), [fit.coef @ [1, 2, 3]])
+
+
+@pytest.mark.parametrize(
+    "header", [2019, 1, 0, "1", "", "class", "it's", "x\u00b2", "Intercept", "np", ("a", "b"), 1.5]
+)
+def test_the_dot_takes_a_column_with_any_header(header):
+    table = pd.concat([TABLE[["y", "x"]], TABLE.scale.rename(header)], axis=1)
+    fit = rr.fit("y ~ .", table, estimator="ols")
+    assert fit.names == ("Intercept", "x", str(header))
+    np.testing.assert_allclose(fit.coef, rr.fit("y ~ x + scale", TABLE, estimator="ols").coef)
+    np.testing.assert_allclose(fit.predict(table), fit.fitted)
+
+
+@pytest.mark.parametrize(
+    ("header", "outcome"),
+    [
+        ("y ", "y"),
+        ("\ufeffy", "y"),
+        (7, "`7`"),
+        ("y", "center(y)"),
+        ("y", "Q('y')"),
+        ("y", "I(y.abs())"),
+        ("y.1", "np.log(`y.1`)"),
+        ("scale", "np.log(scale)"),
+    ],
+)
+def test_the_dot_leaves_out_the_outcome(header, outcome):
+    table = {header: TABLE.y, "x": TABLE.x}
+    assert rr.fit(f"{outcome} ~ .", table, estimator="ols").names == ("Intercept", "x")
+
+
+def test_the_dot_leaves_out_the_group_and_what_is_subtracted():
+    table = TABLE.drop(columns="dose").rename(columns=" {} ".format)
+    data = read_grouped_regression("y ~ . - scale", table, "f", exactly_two=False)
+    assert data.predictors.names == (" x ",)
+    with pytest.raises(rr.InputError, match="no column 'scael'"):
+        rr.fit("y ~ . - scael", TABLE)
+    with pytest.raises(rr.InputError, match="2 columns named '1'"):
+        rr.fit("y ~ .", {"y": TABLE.y, 1: TABLE.x, "1": TABLE.scale})
+
+
+@pytest.mark.parametrize("name", ["class", "lambda", "None", "it's", "a b", "C", "I", "np"])
+def test_back_quotes_work_in_a_call(name):
+    table = TABLE.rename(columns={"dose": name, "x": f"{name} 2"})
+    fit = rr.fit(f"y ~ C(`{name}`) + I(`{name}` * np.log(`{name} 2`))", table, estimator="ols")
+    expected = rr.fit("y ~ C(dose) + I(dose * np.log(x))", TABLE, estimator="ols")
+    np.testing.assert_allclose(fit.coef, expected.coef)
