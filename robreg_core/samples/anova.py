@@ -172,8 +172,11 @@ def _johansen(
     )
     rows = []
     for effect, label in effects.items():
-        contrasts = _contrast_matrix(
-            tuple((len(design.levels[f]), f in effect) for f in cells.order)
+        contrasts = np.concatenate(
+            [
+                _contrast_matrix(tuple((len(design.levels[f]), f in part) for f in cells.order))
+                for part in design.effects(effect)
+            ]
         )
         df = len(contrasts)
         spread = np.einsum("qgi,gij->qgj", contrasts.reshape(df, n_groups, width), roots)
