@@ -21,6 +21,7 @@ from robreg_core._inference import (
 )
 from robreg_core._input import (
     Floats,
+    Points,
     Rng,
     alpha_of,
     check_alternative,
@@ -53,6 +54,8 @@ from robreg_core.regression._neighbourhoods import (
 from robreg_core.results import Inference
 
 _TITLES = {"yuen": "Yuen's test", "bootstrap_t": "bootstrap-t"}
+_TRIM = 0.2
+_HEAVY_NOTE = "The outcome has many ties: gross values were pulled in, and small variances pooled."
 _TIE_NOTE = (
     "Ties: some neighbourhoods were Winsorized less for the standard error (tie_correction)."
 )
@@ -64,10 +67,11 @@ class _Summary(NamedTuple):
     trimmed: TrimmedGroup
     widening: float
     neighbours: Neighbours | None
+    least_sd: float = 0.0
 
     @property
     def widened(self) -> TrimmedGroup:
-        return self.trimmed._replace(sd=self.trimmed.sd * self.widening)
+        return self.trimmed._replace(sd=max(self.trimmed.sd, self.least_sd) * self.widening)
 
 
 def ancova(
@@ -80,7 +84,7 @@ def ancova(
     levels: Any = None,
     span: float | None = None,
     local_line: bool = True,
-    trim: float = 0.2,
+    trim: float | None = None,
     method: str = "yuen",
     adjust: str = "smm",
     tie_correction: bool = True,
@@ -110,8 +114,9 @@ def ancova(
     local_line : bool
         Move each neighbour's outcome to the point along a robust local slope. Without that, groups
         on one curve seem to differ whenever their covariates do.
-    trim : float
-        The share trimmed from each tail of the neighbours' outcomes.
+    trim : float, optional
+        The share trimmed from each tail of the neighbours' outcomes. By default 0.2, but 0 for
+        local lines through a heavily tied outcome, whose gross values are pulled in instead.
     method : {"yuen", "bootstrap_t"}
     adjust : {"smm", "hochberg", "none"}
         How the p-values and intervals are made to hold for all points together.
@@ -128,7 +133,8 @@ def ancova(
         `plot(kind="difference")` their difference.
     """
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    span, trim = None if span is None else check_number("span", span, 0), check_trim(trim)
+    span = None if span is None else check_number("span", span, 0)
+    trim = None if trim is None else check_trim(trim)
     local_line = check_flag("local_line", local_line)
     check_choice("method", method, _TITLES)
     check_choice("adjust", adjust, ("smm", "hochberg", "none"))
@@ -143,8 +149,12 @@ def ancova(
         )
     sample = apply_leverage_rule(sample, drop_leverage)
     require_group_sizes(sample)
+    estimator = choose_estimator(None, sample, for_slope=True).estimator
+    heavily_tied = local_line and not estimator.moves_in_steps
+    if trim is None:
+        trim = 0.0 if heavily_tied else _TRIM
     if local_line:
-        near = local_lines(sample, span, choose_estimator(None, sample, for_slope=True).estimator)
+        near = local_lines(sample, span, trim, estimator)
         setting = f"local lines, radius {near.least:.3g}"
         smooths = partial(_figures.draw_local_lines, sample, near, trim)
     else:
@@ -168,7 +178,16 @@ def ancova(
         _summarize(near, point, label, trim, tie_correction, keep=method == "bootstrap_t")
         for point, label in zip(points.x[:, 0].tolist(), labels, strict=True)
     ]
-    pairs, effect_sizes = zip(*compared, strict=True)
+    pairs, effect_sizes = [pair for pair, _ in compared], [size for _, size in compared]
+    if heavily_tied:
+        pairs = list(map(_at_least_pooled, pairs))
+    # A rule's point at which nothing varies, as on a floor, must not cost the others their test.
+    if automatic and (
+        varying := [c for c, (a, b) in enumerate(pairs) if a.trimmed.sd or b.trimmed.sd]
+    ):
+        pairs, effect_sizes = [pairs[c] for c in varying], [effect_sizes[c] for c in varying]
+        points = Points(points.x[varying], points.variables[varying])
+        labels = predictors.labels(points)
     if not automatic:
         warn_of_extrapolation(sample, points)
         _warn_of_few_neighbours(pairs, labels)
@@ -202,7 +221,8 @@ def ancova(
         adjust=adjust,
         replicates=replicates,
         resampling=run,
-        notes=[_TIE_NOTE] * any(part.trimmed.tie_corrected for pair in pairs for part in pair),
+        notes=[_HEAVY_NOTE] * heavily_tied
+        + [_TIE_NOTE] * any(part.trimmed.tie_corrected for pair in pairs for part in pair),
         figures={
             "smooths": smooths,
             "difference": partial(_figures.draw_difference, sample),
@@ -223,6 +243,13 @@ def _summarize(
         pair.append(_Summary(trimmed, neighbours.widening, neighbours if keep else None))
     means = [part.trimmed.mean for part in pair]
     return pair, explanatory_effect_size([neighbours.y for neighbours in both], means, trim)
+
+
+def _at_least_pooled(pair: list[_Summary]) -> list[_Summary]:
+    """A few tied values can all agree by chance, so neither variance is less than the pooled."""
+    sizes = np.array([part.trimmed.n - 1 for part in pair])
+    pooled = np.hypot.reduce(np.sqrt(sizes / sizes.sum()) * [part.trimmed.sd for part in pair])
+    return [part._replace(least_sd=float(pooled)) for part in pair]
 
 
 def _warn_of_few_neighbours(pairs: Sequence[list[_Summary]], labels: list[str]) -> None:

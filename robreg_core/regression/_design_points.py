@@ -28,9 +28,9 @@ def neighbourhood_scale(x: Floats, name: str) -> float:
 
 
 def read_points(data: RegressionData, at: Any, argument: str = "at") -> Points:
-    points = data.predictors.read(at, argument)
-    if not 0 < len(points.x) <= MAX_POINTS:
-        raise InputError(f"{argument} must hold 1 to {MAX_POINTS:,} points, not {len(points.x):,}")
+    points = data.predictors.read(at, argument, MAX_POINTS)
+    if len(points.x) == 0:
+        raise InputError(f"{argument} must hold 1 to {MAX_POINTS:,} points, not 0")
     if np.isnan(points.x).any():
         raise InputError(f"{argument} has a missing value")
     return points

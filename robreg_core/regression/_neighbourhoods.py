@@ -1,15 +1,17 @@
 """The rows of each group near a design point, as `ancova` compares them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from robreg_core import _core
+from robreg_core._inference import kept_count
 from robreg_core._input import Floats, Group, Mask, RegressionData, Rows
 from robreg_core.errors import InputError
-from robreg_core.estimators import Estimator
+from robreg_core.estimators import MM, OLS, Estimator
 from robreg_core.regression._design_points import COMPARABLE, neighbourhood_scales
 
 # A local line's bias from curvature goes as the squared radius, and its standard error as
@@ -28,12 +30,12 @@ class Neighbours(NamedTuple):
 
 class Neighbourhoods(NamedTuple):
     """Each group's are within its `radii` of the point, and no further than `least` if that is
-    enough. With a `slope` estimator, their outcomes are moved to the point along a local line."""
+    enough. With a `slope` function, their outcomes are moved to the point along a local line."""
 
     groups: Sequence[Group]
     radii: Sequence[float]
     least: float = math.inf
-    slope: Estimator | None = None
+    slope: Callable[[Floats, Floats], float] | None = None
 
     def at(self, point: float) -> list[Neighbours]:
         distances = [np.abs(group.x[:, 0] - point) for group in self.groups]
@@ -52,7 +54,7 @@ class Neighbourhoods(NamedTuple):
                 f"the neighbours of {point:g} in group {group.label!r} all have one other value of "
                 "the covariate, so that no line leads to the point; change at or raise span"
             )
-        slope = _core.fit(self.slope.to_core(), offsets, y).coef[1]
+        slope = self.slope(offsets, y)
         scaled = offsets / np.abs(offsets).max()
         # The variance of a line at the point, over that of a mean, with the slope's lost row.
         variance = (1 + scaled.mean() ** 2 / scaled.var()) * (y.size - 1) / (y.size - 2)
@@ -69,11 +71,33 @@ def plain_neighbourhoods(data: RegressionData, span: float) -> Neighbourhoods:
     return Neighbourhoods(data.groups, [span * scale for scale in neighbourhood_scales(data)])
 
 
-def local_lines(data: RegressionData, span: float | None, slope: Estimator) -> Neighbourhoods:
+def local_lines(
+    data: RegressionData, span: float | None, trim: float, estimator: Estimator
+) -> Neighbourhoods:
     """The groups share one radius, so that a curve bends both their lines alike."""
     scales = neighbourhood_scales(data)
-    widest = (span or 1.0) * max(scales)
+    radii = [(span or 1.0) * max(scales)] * len(scales)
     if span is None:
         rows = min(len(group.y) for group in data.groups)
         span = min(1.0, (_ROWS_AT_FULL_SPAN / rows) ** _SHRINKAGE)
-    return Neighbourhoods(data.groups, [widest] * len(scales), span * min(scales), slope)
+    if estimator.moves_in_steps:
+        return Neighbourhoods(data.groups, radii, span * min(scales), partial(_slope, estimator))
+    groups = _with_gross_values_pulled_in(data.groups)
+    return Neighbourhoods(groups, radii, span * min(scales), partial(_winsorized_slope, trim))
+
+
+def _slope(estimator: Estimator, x: Floats, y: Floats) -> float:
+    return float(_core.fit(estimator.to_core(), x, y).coef[1])
+
+
+def _winsorized_slope(trim: float, x: Floats, y: Floats) -> float:
+    """With heavy ties, the values that trimming removes must not tilt those that it keeps."""
+    ordered, cut = np.sort(y), (y.size - kept_count(y.size, trim)) // 2
+    return _slope(OLS(), x, y.clip(ordered[cut], ordered[-1 - cut]))
+
+
+def _with_gross_values_pulled_in(groups: Sequence[Group]) -> list[Group]:
+    """To the range of the outcomes that one line through all the groups does not reject."""
+    x, y = np.concatenate([g.x for g in groups]), np.concatenate([g.y for g in groups])
+    kept = y[np.asarray(_core.fit(MM(tied=True).to_core(), x, y).weights) > 0]
+    return [group._replace(y=group.y.clip(kept.min(), kept.max())) for group in groups]
