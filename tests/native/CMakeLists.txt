@@ -1,4 +1,4 @@
-foreach(name numeric estimators statistics interfaces)
+foreach(name numeric estimators statistics interfaces cpu_quota)
   add_executable(test_${name} test_${name}.cpp)
   robreg_configure(test_${name})
   target_link_libraries(test_${name} PRIVATE robreg)

@@ -1,11 +1,16 @@
 #include "resampling/threads.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <thread>
 
+#include "resampling/cpu_quota.hpp"
 #include "robreg/resample.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
+#elif defined(__linux__)
+#include <sched.h>
 #endif
 
 #if defined(_OPENMP) && !defined(_WIN32)
@@ -26,15 +31,32 @@ namespace {
     pthread_atfork(nullptr, nullptr, [] { pool_is_stale = true; });
 #endif
 
+/// The cores that the affinity mask and OMP_NUM_THREADS allow.
+std::size_t allowed_cores() {
+#ifdef _OPENMP
+  return static_cast<std::size_t>(std::min(omp_get_num_procs(), omp_get_max_threads()));
+#else
+  // Such a build starts no threads, but a simulation's pool of processes has this size.
+  long cores = std::max(1L, static_cast<long>(std::thread::hardware_concurrency()));
+#ifdef __linux__
+  if (cpu_set_t mask; sched_getaffinity(0, sizeof mask, &mask) == 0) cores = CPU_COUNT(&mask);
+#endif
+  const char* setting = std::getenv("OMP_NUM_THREADS");
+  const long bound = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
+  return static_cast<std::size_t>(bound > 0 ? std::min(bound, cores) : cores);
+#endif
+}
+
 }  // namespace
 
 namespace robreg {
 
-#ifdef _OPENMP
-
 std::size_t usable_cores() {
-  return static_cast<std::size_t>(std::min(omp_get_num_procs(), omp_get_max_threads()));
+  static const std::size_t quota = cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+  return std::min(allowed_cores(), quota);
 }
+
+#ifdef _OPENMP
 
 void run_on_threads(std::size_t threads, const std::function<void(bool)>& work) {
   if (pool_is_stale) {
@@ -49,8 +71,6 @@ void run_on_threads(std::size_t threads, const std::function<void(bool)>& work) 
 }
 
 #else
-
-std::size_t usable_cores() { return 1; }
 
 void run_on_threads(std::size_t /*threads*/, const std::function<void(bool)>& work) { work(true); }
 

@@ -1,0 +1,50 @@
+/// The CPU quota, read from imitations of the kernel's files.
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <map>
+
+#include "harness.hpp"
+#include "resampling/cpu_quota.hpp"
+
+namespace robreg {
+namespace {
+
+size_t quota_of(const std::string& membership, std::map<std::string, std::string> files) {
+  const std::filesystem::path root = "imitated_cgroups";
+  files["membership"] = membership;
+  for (const auto& [name, text] : files) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text << '\n';
+  }
+  const size_t cores = cpu_quota((root / "membership").string(), root.string());
+  std::filesystem::remove_all(root);
+  return cores;
+}
+
+void test_quotas() {
+  constexpr size_t unlimited = std::numeric_limits<size_t>::max();
+  context = "version 2";
+  CHECK(quota_of("0::/", {{"cpu.max", "max 100000"}}) == unlimited);
+  CHECK(quota_of("0::/", {{"cpu.max", "200000 100000"}}) == 2);
+  CHECK(quota_of("0::/", {{"cpu.max", "250000 100000"}}) == 3);
+  CHECK(quota_of("0::/", {{"cpu.max", "10000 100000"}}) == 1);
+  CHECK(quota_of("0::/job/step", {{"job/cpu.max", "400 100"}, {"job/step/cpu.max", "800 100"}}) ==
+        4);
+
+  context = "version 1";
+  const std::string groups = "3:cpuset:/\n2:cpu,cpuacct:/docker/abc\n0::/";
+  const auto with_time = [&](const std::string& time) {
+    return quota_of(groups, {{"cpu/cpu.cfs_quota_us", time}, {"cpu/cpu.cfs_period_us", "100"}});
+  };
+  CHECK(with_time("300") == 3);
+  CHECK(with_time("-1") == unlimited);
+
+  context = "no control groups";
+  CHECK(cpu_quota("absent", "absent") == unlimited);
+}
+
+}  // namespace
+}  // namespace robreg
+
+int main() { robreg::test_quotas(); }
