@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22...4.0)
 
 file(STRINGS pyproject.toml version_line REGEX "^version = ")
-string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+string(REGEX MATCH "[0-9][^\"]*" full_version "${version_line}")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${full_version}")
 project(robreg VERSION ${version} LANGUAGES CXX)
 
 option(ROBREG_PYTHON "Build the Python extension" OFF)
@@ -54,7 +55,7 @@ include(CMakePackageConfigHelpers)
 set(config_dir lib/cmake/robreg)
 configure_package_config_file(cpp/cmake/robregConfig.cmake.in robregConfig.cmake
                               INSTALL_DESTINATION ${config_dir})
-write_basic_package_version_file(robregConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(robregConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS robreg EXPORT robregTargets ARCHIVE DESTINATION lib)
 install(EXPORT robregTargets NAMESPACE robreg:: DESTINATION ${config_dir})
 install(FILES ${PROJECT_BINARY_DIR}/robregConfig.cmake ${PROJECT_BINARY_DIR}/robregConfigVersion.cmake
@@ -68,7 +69,7 @@ if(ROBREG_PYTHON)
   pybind11_add_module(_core NO_EXTRAS ${bindings})
   robreg_configure(_core)
   target_link_libraries(_core PRIVATE robreg)
-  target_compile_definitions(_core PRIVATE ROBREG_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(_core PRIVATE ROBREG_VERSION="${full_version}")
   install(TARGETS _core LIBRARY DESTINATION .)
 endif()
 

@@ -5,13 +5,40 @@ import importlib.util
 import os
 import pkgutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 _PACKAGE = "robreg_core"
 _INSTALL = "run `pip install .` in the checkout"
+
+
+@contextmanager
+def _passive_waiting() -> Iterator[None]:
+    """OpenMP reads this as it starts. Threads that spin while they wait are slow on busy cores."""
+    unset = "OMP_WAIT_POLICY" not in os.environ
+    if unset:
+        os.environ["OMP_WAIT_POLICY"] = "passive"
+    try:
+        yield
+    finally:
+        if unset:
+            del os.environ["OMP_WAIT_POLICY"]
+
+
+@contextmanager
+def _same_affinity() -> Iterator[None]:
+    """Under OMP_PROC_BIND, OpenMP pins this thread to one core, and with it every child process."""
+    if sys.platform == "linux":
+        cores = os.sched_getaffinity(0)
+        yield
+        if os.sched_getaffinity(0) != cores:
+            os.sched_setaffinity(0, cores)
+    else:
+        yield
 
 
 def _load_core() -> ModuleType:
@@ -23,15 +50,9 @@ def _load_core() -> ModuleType:
     if importlib.util.find_spec(name) is None:
         raise ImportError(f"the compiled core of {_PACKAGE} is not built; {_INSTALL}")
 
-    # OpenMP reads this as it loads. Threads that spin while they wait are slow on busy cores.
-    unset = "OMP_WAIT_POLICY" not in os.environ
-    if unset:
-        os.environ["OMP_WAIT_POLICY"] = "passive"
-    try:
+    with _passive_waiting(), _same_affinity():
         core = importlib.import_module(name)
-    finally:
-        if unset:
-            del os.environ["OMP_WAIT_POLICY"]
+        core.usable_cores()  # GCC's OpenMP starts as it loads, but LLVM's only at its first call
     if core.__version__ != __version__:
         raise ImportError(
             f"{_PACKAGE} {__version__} found the core of version {core.__version__} at "
