@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from functools import cached_property
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from robreg_core import _core
@@ -19,173 +17,174 @@ from robreg_core._current_run import run_stream
 from robreg_core._input import check_flag, check_workers
 from robreg_core._progress import ProgressBar
 from robreg_core.errors import InputError
-from robreg_core.simulate._job import Job
+from robreg_core.simulate._own_modules import own_modules
+from robreg_core.simulate._parcel import Parcel
 from robreg_core.simulate._runs import Runs
 from robreg_core.simulate._trial import Trial
+from robreg_core.simulate._work import Work
 
 _WORTH_A_POOL_SECONDS = 0.5
 _MAX_QUEUED = 1024
 _PROBES = 4
-_IDLE_SECONDS = 300
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+_WORKER_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "OMP_PROC_BIND": "false",  # or every worker's one thread is bound to the same first core
+}
+
+_Block = tuple[list[Runs], float]
+_Collect = Callable[[Work, list[Runs], float], None]
 
 
-def execute(
-    jobs: Sequence[Job], executor: Executor | None, workers: int | None, progress: bool | None
-) -> None:
-    """Do every run that the jobs lack."""
-    processes = check_workers(workers) or _core.usable_cores()
-    if executor is not None and not isinstance(executor, Executor):
-        raise InputError(
-            "executor must be a concurrent.futures.Executor, such as a Dask client's "
-            f"get_executor(), not {type(executor).__name__}"
+class Workers:
+    """Where one call's runs are done: on the caller's executor, here, or on a pool.
+
+    The pool lasts for that call alone, so that it has the caller's present import path, folder
+    and environment, and nothing left from an earlier study.
+    """
+
+    def __init__(
+        self, executor: Executor | None, workers: int | None, progress: bool | None
+    ) -> None:
+        nested = run_stream.get() is not None
+        self._processes = check_workers(workers) or (1 if nested else _core.usable_cores())
+        if executor is not None and not isinstance(executor, Executor):
+            raise InputError(
+                "executor must be a concurrent.futures.Executor, such as a Dask client's "
+                f"get_executor(), not {type(executor).__name__}"
+            )
+        self._executor = executor
+        self._shows_bar = not nested if progress is None else check_flag("progress", progress)
+        self._forces_bar = bool(progress)
+        self._pool: Any = None
+
+    def execute(self, works: Sequence[Work], description: str) -> None:
+        """Do every run that is waiting."""
+        total = sum(work.total for work in works)
+        done = total - sum(work.unassigned for work in works)
+        bar = ProgressBar(total, self._forces_bar, description) if self._shows_bar else None
+
+        def collect(work: Work, parts: list[Runs], seconds: float) -> None:
+            nonlocal done
+            work.add(parts, seconds)
+            done += sum(part.count for part in parts)
+            if bar:
+                bar(done / total)
+
+        try:
+            if self._executor is not None:
+                self._run_on_executor(self._executor, works, collect)
+            elif self._pool or not self._run_here(works, collect):
+                self._run_on_pool(works, collect)
+        finally:
+            if bar:
+                bar.close()
+
+    def close(self, *, at_once: bool) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=at_once)
+
+    def _run_here(self, works: Sequence[Work], collect: _Collect) -> bool:
+        """Run in this process until the study proves long enough for a pool; True if it is done."""
+        began = time.perf_counter()
+        for work in works:
+            blocks = 0
+            while work.unassigned:
+                # The first run pays for imports, so it says little about the rest.
+                ahead = work.unassigned * (work.seconds_per_run or 0) if blocks > 1 else 0
+                is_long = time.perf_counter() - began + ahead > _WORTH_A_POOL_SECONDS
+                if is_long and self._processes > 1 and _may_have_children():
+                    return False
+                block = work.next_block()
+                collect(work, *_timed(work.trial, work.seed, block.start, block.stop))
+                blocks += 1
+        return True
+
+    def _run_on_pool(self, works: Sequence[Work], collect: _Collect) -> None:
+        import loky
+
+        # Unlike multiprocessing, loky neither forks nor imports the user's script again.
+        self._pool = self._pool or loky.ProcessPoolExecutor(
+            self._processes,
+            initializer=_start_worker,
+            initargs=(os.getpid(), sys.path),
+            env=_WORKER_ENVIRONMENT,
         )
-    shown = run_stream.get() is None if progress is None else check_flag("progress", progress)
-    total = sum(job.total for job in jobs)
-    done = total - sum(job.unassigned for job in jobs)
-    bar = ProgressBar(total, bool(progress), "Simulating") if shown else None
+        try:
+            self._feed(self._pool, works, collect, {}, 2 * self._processes)
+        except pickle.PicklingError as error:
+            raise InputError(
+                "the design or the procedure holds something that cannot be sent to another "
+                "process, such as an open file or a lock; workers=1 runs the study in this one"
+            ) from error
 
-    def collect(job: Job, runs: Runs, seconds: float) -> None:
-        nonlocal done
-        job.add(runs, seconds)
-        done += runs.count
-        if bar:
-            bar(done / total)
+    def _run_on_executor(
+        self, executor: Executor, works: Sequence[Work], collect: _Collect
+    ) -> None:
+        pending: dict[Future[_Block], Work] = {}
+        try:
+            self._feed(executor, works, collect, pending, _MAX_QUEUED)
+        finally:
+            for future in pending:
+                future.cancel()
 
-    try:
-        if executor is None and not _run_here(jobs, collect, to_the_end=processes == 1):
-            _run_on_pool(jobs, collect, processes)
-        elif executor is not None:
-            _run_on(executor, jobs, collect, 2 * processes, _MAX_QUEUED)
-    finally:
-        if bar:
-            bar.close()
-
-
-_Collect = Callable[[Job, Runs, float], None]
-
-
-def _run_here(jobs: Sequence[Job], collect: _Collect, *, to_the_end: bool) -> bool:
-    """Run in this process until the study proves long enough for a pool; True if it is done."""
-    began = time.perf_counter()
-    for job in jobs:
-        blocks = 0
-        while job.unassigned:
-            # The first run pays for imports, so it says little about the rest.
-            ahead = job.unassigned * (job.seconds_per_run or 0) if blocks > 1 else 0
-            if not to_the_end and time.perf_counter() - began + ahead > _WORTH_A_POOL_SECONDS:
-                return False
-            block = job.next_block()
-            collect(job, *_timed(job.trial, job.seed, block.start, block.stop))
-            blocks += 1
-    return True
-
-
-def _run_on_pool(jobs: Sequence[Job], collect: _Collect, processes: int) -> None:
-    import loky
-
-    # Unlike multiprocessing, loky neither forks nor imports the user's script again.
-    pool = loky.get_reusable_executor(
-        processes,
-        timeout=_IDLE_SECONDS,
-        initializer=_end_with,
-        initargs=(os.getpid(),),
-        env=_ONE_THREAD,
-    )
-    try:
-        _run_on(pool, jobs, collect, 2 * processes, 2 * processes)
-    except pickle.PicklingError as error:
-        raise InputError(
-            "the design or the procedure holds something that cannot be sent to another process, "
-            "such as an open file or a lock; workers=1 runs the study in this one"
-        ) from error
+    def _feed(
+        self,
+        executor: Executor,
+        works: Sequence[Work],
+        collect: _Collect,
+        pending: dict[Future[_Block], Work],
+        longest_queue: int,
+    ) -> None:
+        modules = own_modules()
+        parcels = {work: Parcel(work.trial, modules) for work in works}
+        waiting = [work for work in works if work.unassigned]
+        queue = 2 * self._processes
+        while waiting or pending:
+            # Blocks are sized by the first ones, so only a few go out before those return.
+            for work in waiting:
+                room = queue - len(pending)
+                if work.seconds_per_run is None:
+                    room = min(room, _PROBES - sum(other is work for other in pending.values()))
+                for _ in range(room):
+                    if work.unassigned:
+                        block = work.next_block()
+                        task = (parcels[work], work.seed, block.start, block.stop)
+                        pending[executor.submit(_timed, *task)] = work
+                if len(pending) >= queue:
+                    break
+            finished = wait(pending, return_when=FIRST_COMPLETED).done
+            # What has succeeded is stored before an error is raised.
+            for future in sorted(finished, key=lambda future: future.exception() is not None):
+                collect(pending.pop(future), *future.result())
+            waiting = [work for work in waiting if work.unassigned]
+            # An executor does not say how many workers it has, so the queue grows to find them.
+            queue = min(queue + len(finished), longest_queue)
 
 
-def _end_with(parent: int) -> None:
-    """Make this worker stop if the study's process is killed, and cannot stop it."""
+def _may_have_children() -> bool:
+    """A worker of multiprocessing.Pool or of Dask is a daemon, and may not."""
+    import multiprocessing
 
-    def watch() -> None:
+    return not multiprocessing.current_process().daemon
+
+
+def _start_worker(parent: int, import_path: list[str]) -> None:
+    sys.path[:] = import_path  # loky's own copy takes "" for the folder where the parent began
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends the pool
+
+    def end_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
     if os.name == "posix":  # elsewhere a launcher may stand between the two
-        threading.Thread(target=watch, daemon=True).start()
+        threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _run_on(
-    executor: Executor, jobs: Sequence[Job], collect: _Collect, queue: int, longest_queue: int
-) -> None:
-    pending: dict[Future[tuple[Runs, float]], Job] = {}
-    parcels = {job: _Parcel(job) for job in jobs}
-    waiting = [job for job in reversed(jobs) if job.unassigned]
-    try:
-        while waiting or pending:
-            # A job's blocks are sized by its first ones, so only a few go out before they return.
-            for job in reversed(waiting):
-                room = queue - len(pending)
-                if job.seconds_per_run is None:
-                    room = min(room, _PROBES - sum(other is job for other in pending.values()))
-                for _ in range(room):
-                    if job.unassigned:
-                        block = job.next_block()
-                        task = (parcels[job], job.seed, block.start, block.stop)
-                        pending[executor.submit(_timed, *task)] = job
-                if len(pending) >= queue:
-                    break
-            waiting = [job for job in waiting if job.unassigned]
-            finished = wait(pending, return_when=FIRST_COMPLETED).done
-            # What has succeeded is stored before an error is raised.
-            for future in sorted(finished, key=lambda future: future.exception() is not None):
-                collect(pending.pop(future), *future.result())
-            # An executor does not say how many workers it has, so the queue grows to find them.
-            queue = min(queue + len(finished), longest_queue)
-    finally:
-        for future in pending:
-            future.cancel()
-
-
-def _timed(trial: Trial | _Parcel, seed: int, start: int, stop: int) -> tuple[Runs, float]:
+def _timed(trial: Trial | Parcel, seed: int, start: int, stop: int) -> _Block:
     began = time.perf_counter()
-    runs = trial.run(seed, start, stop)
-    return runs, time.perf_counter() - began
-
-
-class _Parcel:
-    """A trial that the standard pickle can send, even with lambdas in it."""
-
-    def __init__(self, job: Job) -> None:
-        self._trial, self._foreign = job.trial, job.foreign
-
-    def run(self, seed: int, start: int, stop: int) -> Runs:
-        return self._trial.run(seed, start, stop)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return pickle.loads, (self._pickled,)
-
-    @cached_property
-    def _pickled(self) -> bytes:
-        import cloudpickle
-
-        named = {sys.modules.get(getattr(value, "__module__", "")) for value in self._foreign}
-        known = cloudpickle.list_registry_pickle_by_value()
-        by_value = [m for m in named if m and m.__name__ not in known and _off_the_path(m)]
-        for module in by_value:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            return bytes(cloudpickle.dumps(self._trial))
-        finally:
-            for module in by_value:
-                cloudpickle.unregister_pickle_by_value(module)
-
-
-def _off_the_path(module: ModuleType) -> bool:
-    """Whether the module was loaded from a file that another process would not find by its name."""
-    file = getattr(module, "__file__", None)
-    if file is None or module.__name__ == "__main__":
-        return False
-    depth = module.__name__.count(".") + hasattr(module, "__path__")
-    root = Path(os.path.realpath(Path(file).parent.joinpath(*[".."] * depth)))
-    return all(Path(entry).resolve() != root for entry in sys.path)
+    parts = trial.run(seed, start, stop)
+    return parts, time.perf_counter() - began

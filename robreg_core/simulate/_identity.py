@@ -8,13 +8,10 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import hashlib
 import inspect
 import math
-import sysconfig
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from numbers import Integral, Real
-from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -24,6 +21,10 @@ from robreg_core.simulate.design import Design
 
 def is_ours(value: Any) -> bool:
     return (getattr(value, "__module__", None) or "").partition(".")[0] == "robreg_core"
+
+
+def is_frozen_distribution(value: Any) -> bool:
+    return hasattr(value, "rvs") and hasattr(value, "dist")
 
 
 def describe(value: Any, foreign: list[Any]) -> Any:
@@ -45,7 +46,8 @@ def describe(value: Any, foreign: list[Any]) -> Any:
         return {str(key): describe(item, foreign) for key, item in value.items()}
     if isinstance(value, functools.partial):
         return describe({"partial": value.func, "args": value.args, **value.keywords}, foreign)
-    if hasattr(value, "rvs") and hasattr(value, "dist"):
+    if is_frozen_distribution(value):
+        foreign.append(value)  # a histogram or a subclass is more than its name and arguments
         return describe({"scipy": value.dist.name, "args": value.args, **value.kwds}, foreign)
     if not is_ours(value) or inspect.ismethod(value):
         foreign.append(value)
@@ -63,54 +65,6 @@ def _changed_fields(value: Any, foreign: list[Any]) -> dict[str, Any]:
     if isinstance(value, Design):
         described |= describe({"n": value.sizes, "coef": value.coefficients}, [])
     return described
-
-
-def code_digest(foreign: list[Any]) -> str | None:
-    """A hash of the user's functions and of all that they use; None if that cannot be pickled."""
-    digest = hashlib.sha256()
-    try:
-        for piece in _pieces(foreign, set()):
-            digest.update(piece)
-    except Exception:  # pickling runs the objects' own code, which may raise anything
-        return None
-    return digest.hexdigest()
-
-
-def _pieces(value: Any, seen: set[Any]) -> Iterator[bytes]:
-    """Bytes that stand for `value` in every process, which a function's own pickle does not."""
-    import cloudpickle
-
-    parts: Sequence[Any] = ()
-    if isinstance(value, tuple | list):
-        parts = value
-    elif isinstance(value, dict):
-        parts = list(value.items())
-    elif isinstance(value, set | frozenset):
-        parts = sorted(map(repr, value))
-    elif isinstance(value, functools.partial):
-        parts = (value.func, value.args, value.keywords)
-    elif isinstance(value, CodeType):
-        parts = (value.co_code, value.co_names, value.co_consts)
-    elif not inspect.isfunction(value) or _is_installed(value):
-        yield cloudpickle.dumps(value)
-    elif value not in seen:
-        seen.add(value)
-        used = [value.__globals__.get(name) for name in _names(value.__code__)]
-        held = [cell.cell_contents for cell in value.__closure__ or ()]
-        parts = (value.__code__, value.__defaults__, value.__kwdefaults__, used, held)
-    yield b"%d:" % len(parts)
-    for part in parts:
-        yield from _pieces(part, seen)
-
-
-def _names(code: CodeType) -> list[str]:
-    nested = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return [*code.co_names, *(name for inner in nested for name in _names(inner))]
-
-
-def _is_installed(function: Any) -> bool:
-    libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-    return is_ours(function) or function.__code__.co_filename.startswith(libraries)
 
 
 def first_difference(stored: Any, asked: Any, path: str = "") -> str | None:

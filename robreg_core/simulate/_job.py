@@ -3,36 +3,37 @@
 from __future__ import annotations
 
 import os
-import time
-from collections import deque
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from robreg_core._input import Rng, check_integer, seed_of
+from robreg_core._loader import __version__
 from robreg_core.errors import InputError, RobregWarning, warn
-from robreg_core.simulate._checkpoint import Checkpoint
-from robreg_core.simulate._identity import code_digest, describe, first_difference
-from robreg_core.simulate._runs import Runs, merge, missing
+from robreg_core.simulate._checkpoint import Checkpoint, Header
+from robreg_core.simulate._fingerprint import fingerprint, version_1_fingerprint
+from robreg_core.simulate._identity import describe, first_difference
+from robreg_core.simulate._replay import Replay
+from robreg_core.simulate._runs import Runs, comparable, merge, missing
 from robreg_core.simulate._trial import Trial
+from robreg_core.simulate._work import Work
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_REPLICATIONS = 10**8
 
-_BLOCK_SECONDS = (0.02, 0.25)  # from worth sending to the most that a kill should cost a worker
-_LEAST_BLOCKS = 16
 _HOPELESS_RUNS = 100
-_REPLAYED_RUNS = 20
-_REPLAY_SECONDS = 5.0
+_MOST_STRAY_ROWS = 1000  # beyond those of the fullest result; each costs a column in every run
+# The most runs and seconds for a replay that is only a sample.
+_SPOT_CHECK = (20, 1.0)
+_RELEASE_CHECK = (10_000, 5.0)
 
 
 class AllRunsFailedError(InputError):
     """The procedure gave no result on a design."""
 
 
-class Job:
-    """Creating a job only reads its checkpoint, and refuses one that is not its own."""
+class Job(Work):
+    """Creating a job only reads its checkpoint, and refuses one that describes another study."""
 
     def __init__(
         self,
@@ -43,53 +44,61 @@ class Job:
         *,
         may_fail: bool = False,
     ) -> None:
-        self.trial = trial
-        self.total = check_integer("n_replications", n_replications, 1, MAX_REPLICATIONS)
-        self.foreign: list[Any] = []
-        self._study = identify(trial, self.foreign)
+        total = check_integer("n_replications", n_replications, 1, MAX_REPLICATIONS)
+        self.checkpoint = None if checkpoint is None else Checkpoint(checkpoint)
+        stored = self.checkpoint.header if self.checkpoint else None
+        self._parts: list[Runs] = list(self.checkpoint.runs) if self.checkpoint else []
+        seed = stored.seed if stored and rng is None else seed_of(rng)
+        super().__init__(trial, seed, total, missing(self._parts, total))
+        self._awaited = self.unassigned
         self._may_fail = may_fail
-        self._checkpoint = None if checkpoint is None else Checkpoint(checkpoint)
-        self._code = code_digest(self.foreign) if self._checkpoint else None
-        self._parts: list[Runs] = list(self._checkpoint.runs) if self._checkpoint else []
-        header = self._checkpoint.header if self._checkpoint else None
-        self.seed: int = header["seed"] if header and rng is None else seed_of(rng)
-        if self._checkpoint and header:
-            self._check_is_own(self._checkpoint, header)
-        self._gaps = deque(missing(self._parts, self.total))
-        self._started = False
-        self._any_result = any(part.labels for part in self._parts)
-        self.seconds_per_run: float | None = None
+        self._saved = len(self._parts)
+        self._layouts = {part.labels for part in self._parts if part.labels}
+        self._labels = {label for labels in self._layouts for label in labels}
+        if self.checkpoint:
+            self._identify(self.checkpoint)
 
-    @property
-    def unassigned(self) -> int:
-        return sum(map(len, self._gaps))
+    def replay(self, share: float) -> Replay | None:
+        """The check that the stored runs need. `share` is this job's part of a sample's time."""
+        if not self.checkpoint or not self.checkpoint.runs:
+            return None
+        stored = self.checkpoint.runs
+        # A change may show in one run of thousands, so no sample can vouch for changed code.
+        if not self._same_code or (self.unassigned and not self._same_release):
+            return Replay(self.trial, self.seed, stored)
+        runs, seconds = _SPOT_CHECK if self._same_release else _RELEASE_CHECK
+        return Replay(self.trial, self.seed, stored, runs, seconds * share)
+
+    def is_outdated(self, replay: Replay) -> bool:
+        """Whether another release gave other numbers. A file of another study is refused."""
+        assert self.checkpoint is not None
+        if replay.agrees:
+            if self._same_release and not self._same_code:
+                self.checkpoint.endorse(self._header)
+            return False
+        if self._same_code and not self._same_release:
+            return True
+        if self._same_code and replay.differs_by_chance():
+            return False
+        suspects = "a function of yours, or something that it uses,"
+        if not self._same_release:
+            suspects += " or robreg-core itself"
+        raise self.checkpoint.refusal(
+            f"belongs to another study: {suspects} has changed, and no longer gives the stored "
+            "results"
+        )
 
     def next_block(self) -> range:
-        """The next runs to do: one until their cost is known, then a fraction of a second's."""
-        size = 1
-        if self.seconds_per_run:
-            fewest, most = (int(seconds / self.seconds_per_run) for seconds in _BLOCK_SECONDS)
-            size = max(1, fewest, min(most, self.total // _LEAST_BLOCKS))
-        gap = self._gaps.popleft()
-        if gap[size:]:
-            self._gaps.appendleft(gap[size:])
-        return gap[:size]
+        if self.checkpoint:
+            self.checkpoint.lock()
+        return super().next_block()
 
-    def add(self, runs: Runs, seconds: float) -> None:
-        self.seconds_per_run = max(seconds, 1e-6) / runs.count
-        self._parts.append(runs)
-        if not self._any_result and not runs.labels:
-            first = min(_HOPELESS_RUNS, self.total)
-            if not self._may_fail and not missing(self._parts, first):
-                raise self._all_failed(merge(self._parts, first))
-        self._any_result |= bool(runs.labels)
-        # A study that fails outright, over a misspelt option say, must leave no file to be refused.
-        if self._checkpoint and (self._any_result or self._may_fail):
-            for part in [runs] if self._started else self._start(self._checkpoint):
-                self._checkpoint.append(part)
+    def close(self) -> None:
+        if self.checkpoint:
+            self.checkpoint.unlock()
 
     def finish(self) -> Runs:
-        runs = merge(self._parts, self.total)
+        runs = comparable(self._parts, self.total)
         failed = len(runs.failures)
         if failed == self.total and not self._may_fail:
             raise self._all_failed(runs)
@@ -101,11 +110,30 @@ class Job:
             )
         return runs
 
-    def _start(self, checkpoint: Checkpoint) -> list[Runs]:
-        """Open the checkpoint for writing, and return the runs that it lacks."""
-        checkpoint.start(self._study, self.seed, self._code)
-        self._started = True
-        return self._parts[len(checkpoint.runs) :]
+    def _keep(self, parts: Sequence[Runs], seconds: float) -> None:
+        self._parts += parts
+        self._note_rows({part.labels for part in parts if part.labels})
+        if self._layouts or self._may_fail:
+            if self.checkpoint:
+                self.checkpoint.append(self._header, self._parts[self._saved :])
+                self._saved = len(self._parts)
+        # A study that fails outright, over a misspelt option say, must leave no file to be refused.
+        elif not missing(self._parts, first := min(_HOPELESS_RUNS, self.total)):
+            raise self._all_failed(merge(self._parts, first))
+        self._awaited -= sum(part.count for part in parts)
+        if not self._awaited:
+            self.close()  # now, or a large grid would run out of open files
+
+    def _note_rows(self, layouts: set[tuple[str, ...]]) -> None:
+        if layouts <= self._layouts:
+            return
+        self._layouts |= layouts
+        self._labels.update(*layouts)
+        if len(self._labels) > max(map(len, self._layouts)) + _MOST_STRAY_ROWS:
+            raise InputError(
+                f"{self.trial.name} has given {len(self._labels)} different labels. Results are "
+                "matched by label, so a row needs the same one in every run"
+            )
 
     def _all_failed(self, runs: Runs) -> AllRunsFailedError:
         return AllRunsFailedError(
@@ -113,37 +141,19 @@ class Job:
             f"{runs.failures[0]}"
         )
 
-    def _check_is_own(self, checkpoint: Checkpoint, header: dict[str, Any]) -> None:
-        difference = first_difference(
-            {**header["study"], "seed": header["seed"]}, {**self._study, "seed": self.seed}
-        )
-        changed = self.foreign and (self._code is None or self._code != header["code"])
-        if not difference and changed and not self._replays():
-            difference = "a function of yours has changed, and no longer gives the stored results"
-        if difference:
+    def _identify(self, checkpoint: Checkpoint) -> None:
+        foreign: list[Any] = []
+        study = identify(self.trial, foreign)
+        self._header = Header(self.seed, study, fingerprint(foreign), __version__)
+        if (stored := checkpoint.header) is None:
+            return
+        if difference := first_difference(
+            {**stored.study, "seed": stored.seed}, {**study, "seed": self.seed}
+        ):
             raise checkpoint.refusal(f"belongs to another study: {difference}")
-
-    def _replays(self) -> bool:
-        """Whether the earliest stored runs come out the same when done again."""
-        first = min((part.start for part in self._parts), default=0)
-        stop = first + _REPLAYED_RUNS
-        stored, gaps = merge(self._parts, stop), missing(self._parts, stop)
-        deadline = time.monotonic() + _REPLAY_SECONDS
-        for run in range(first, stop):
-            if any(run in gap for gap in gaps):
-                continue
-            again = self.trial.run(self.seed, run, run + 1)
-            if (run in stored.failures) != (run in again.failures):
-                return False
-            for name, (values,) in again.values.items():
-                if name not in stored.values:
-                    return False
-                kept = stored.values[name][run, : len(values)]
-                if len(kept) != len(values) or not np.allclose(kept, values, 1e-6, 0, True):
-                    return False
-            if time.monotonic() > deadline:
-                break
-        return True
+        code = self._header.code if stored.version > 1 else version_1_fingerprint(foreign)
+        self._same_code = not foreign or (code is not None and code == stored.code)
+        self._same_release = stored.release == __version__
 
 
 def identify(trial: Trial, foreign: list[Any]) -> dict[str, Any]:

@@ -6,7 +6,9 @@ import inspect
 import time
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,12 +17,15 @@ from robreg_core._current_run import run_stream, run_warnings
 from robreg_core._input import Floats
 from robreg_core.errors import InputError
 from robreg_core.simulate._identity import is_ours
+from robreg_core.simulate._references import reference_labels
 from robreg_core.simulate._runs import Runs
+from robreg_core.simulate._sampler import predictor_names
 from robreg_core.simulate.design import Design
 
 AnyDesign: TypeAlias = Design | Callable[[np.random.Generator], Any]
 Procedure: TypeAlias = Callable[..., Any]
 Outcome: TypeAlias = dict[str, Floats]
+Labels: TypeAlias = tuple[str, ...]
 
 FIELDS = ("estimate", "pvalue", "pvalue_adjusted", "ci_low", "ci_high", "truth")
 
@@ -64,8 +69,10 @@ class Trial:
         except ValueError:  # many compiled functions have none
             signature = None
         parameters = list(signature.parameters) if signature else []
-        self._takes_formula = parameters[:1] == ["formula"]
+        has_factors = isinstance(design, Design) and bool(design.factors)
+        self._takes_formula = has_factors or parameters[:1] == ["formula"]
         self._takes_rng = "rng" in parameters
+        self._takes_cluster = "cluster" in parameters
         if "rng" in self.options:
             raise InputError("the procedure cannot have a fixed rng: each run gets its own stream")
         if isinstance(design, Design):
@@ -78,16 +85,21 @@ class Trial:
         )
         self._coefficients = self._estimated_coefficients()
 
-    def run(self, seed: int, start: int, stop: int) -> Runs:
-        """Runs `start` to `stop` - 1, each on the stream of `seed` and its own number."""
+    @property
+    def sees_clusters(self) -> bool:
+        """Whether the procedure can know which rows belong together."""
+        return self._takes_cluster or (self._takes_formula and not is_ours(self.procedure))
+
+    def run(self, seed: int, start: int, stop: int) -> list[Runs]:
+        """Runs `start` to `stop` - 1, each on the stream of `seed` and its own number.
+
+        A new block begins wherever the rows of the result change.
+        """
         return copy_context().run(self._run, seed, start, stop)
 
-    def _run(self, seed: int, start: int, stop: int) -> Runs:
+    def _run(self, seed: int, start: int, stop: int) -> list[Runs]:
         began = time.thread_time()
-        outcomes: dict[int, Outcome] = {}
-        failures: dict[int, str] = {}
-        labels: tuple[str, ...] = ()
-        warnings: dict[int, list[str]] = {}
+        blocks = [_Block(start)]
         raised: set[str] = set()
         run_warnings.set(raised)
         for number in range(start, stop):
@@ -100,19 +112,23 @@ class Trial:
             except (MemoryError, Warning):  # these depend on the process, not on the data
                 raise
             except Exception as error:
-                failures[number] = f"{type(error).__name__}: {error}"[:400]
+                blocks[-1].failures[number] = f"{type(error).__name__}: {error}"[:400]
                 continue
-            if raised:
-                warnings[number] = sorted(raised)
-            outcome = self._read(result)
+            warned = sorted(raised)
+            labels, outcome = self._read(result)
             if not outcome:
-                failures[number] = "the result was None or NaN"
-                continue
-            outcomes[number - start] = outcome
-            if _width(outcome) > len(labels):
-                labels = self._labels(result, _width(outcome))
-        values = _stack(outcomes, stop - start, len(labels))
-        return Runs(start, stop, values, labels, failures, warnings, time.thread_time() - began)
+                blocks[-1].failures[number] = "the result was None or NaN"
+            else:
+                rows = labels, reference_labels(labels, (*args, *keywords.values(), keywords))
+                if blocks[-1].outcomes and rows != (blocks[-1].labels, blocks[-1].references):
+                    blocks.append(_Block(number))
+                blocks[-1].labels, blocks[-1].references = rows
+                blocks[-1].outcomes[number] = outcome
+            if warned:
+                blocks[-1].warnings[number] = warned
+        seconds_per_run = (time.thread_time() - began) / (stop - start)
+        ends = [*(block.start for block in blocks[1:]), stop]
+        return [b.to_runs(end, seconds_per_run) for b, end in zip(blocks, ends, strict=True)]
 
     def _draw_arguments(self, rng: np.random.Generator) -> tuple[tuple[Any, ...], dict[str, Any]]:
         keywords: dict[str, Any] = {"rng": rng} if self._takes_rng else {}
@@ -121,30 +137,38 @@ class Trial:
             if isinstance(data, dict):
                 return (), keywords | data
             return data if isinstance(data, tuple) else (data,), keywords
-        x, y, group, subject = self.design.sample(rng)
+        sample = self.design.sample(rng)
+        x, y, group, subject = sample
+        cluster = sample.cluster if self._takes_cluster else None
+        ids: dict[str, Any] = {"group": group, "subject": subject, "cluster": cluster}
+        ids = {name: column for name, column in ids.items() if column is not None}
         if self._takes_formula:
-            table = {"y": y, "group": group, "subject": subject}
-            if subject is not None:
-                keywords["subject"] = "subject"
-            return ("y ~ group", {k: v for k, v in table.items() if v is not None}), keywords
-        if x is None:
-            if subject is not None:
-                keywords["paired"] = True
-            sizes = self.design.sizes
-            ends = [sum(sizes[: j + 1]) for j in range(len(sizes))]
-            return tuple(y[end - n : end] for n, end in zip(sizes, ends, strict=True)), keywords
-        if group is not None:
-            keywords["group"] = group
+            terms = [*predictor_names(self.design.n_predictors), *sample.factors]
+            if x is None and ids.pop("group", None) is not None:
+                terms.insert(0, "group")
+            formula = "y ~ " + " + ".join(terms)
+            return (formula, sample.to_dict()), keywords | {name: name for name in ids}
+        if x is not None:
+            return (x, y), keywords | ids
+        ends = list(accumulate(self.design.rows, initial=0))
+        stretches = [slice(*pair) for pair in pairwise(ends)]
         if subject is not None:
-            keywords["subject"] = subject
-        return (x, y), keywords
+            keywords["paired"] = True
+        if cluster is not None:
+            each = tuple(cluster[rows] for rows in stretches)
+            keywords["cluster"] = cluster if group is None else each
+        return tuple(y[rows] for rows in stretches), keywords
 
     def _check_call(self, design: Design, signature: inspect.Signature | None) -> None:
-        if self._takes_formula and (design.n_predictors or len(design.sizes) < 2):
-            raise InputError(
-                f"{self.name} needs a design of several groups and no slopes, such as "
-                "coef=((0,), (0,), (1,))"
-            )
+        if signature and next(iter(signature.parameters), "") == "formula":
+            has_levels = design.factors or len(design.sizes) > 1
+            if is_ours(self.procedure) and (design.n_predictors or not has_levels):
+                raise InputError(
+                    f"{self.name} needs a design of several groups and no slopes, such as "
+                    "coef=((0,), (0,), (1,))"
+                )
+            if not has_levels and not design.n_predictors:
+                raise InputError(f"{self.name} takes a formula, but the design has no predictor")
         if signature is None:
             return
         args, keywords = self._draw_arguments(np.random.default_rng(0))
@@ -152,17 +176,19 @@ class Trial:
             signature.bind(*args, **keywords, **self.options)
         except TypeError as error:
             shown = ["x", "y"] if design.n_predictors else [f"y{j + 1}" for j in range(len(args))]
+            shown = ["formula", "data"] if self._takes_formula else shown
             shown += [f"{name}=..." for name in (*keywords, *self.options)]
             raise InputError(
                 f"this study calls {self.name}({', '.join(shown)}), which fails: {error}. A design "
                 "with slopes gives (x, y), and group= if it has several groups; one with "
-                "intercepts alone gives an array per group"
+                "intercepts alone gives an array per group; one with factors gives a formula and "
+                "a table"
             ) from None
 
-    def _read(self, result: Any) -> Outcome:
-        """The numbers of a result, as 1-d arrays; none if the run gave no answer."""
+    def _read(self, result: Any) -> tuple[Labels, Outcome]:
+        """The rows of a result, and its numbers as 1-d arrays; none if the run gave no answer."""
         if result is None:
-            return {}
+            return (), {}
         if isinstance(result, Mapping):
             if not result or not set(result) <= {*FIELDS, "labels"}:
                 raise InputError(
@@ -186,31 +212,42 @@ class Trial:
                 "Fit, numbers, or a dict with keys such as estimate and pvalue"
             ) from None
         if not any(value == value for values in outcome.values() for value in values):
-            return {}
-        width = _width(outcome)
-        truth = self._truth(result, width) if "truth" not in outcome else None
+            return (), {}
+        width = len(next(iter(outcome.values())))
+        labels = self._labels(result, width)
+        truth = self._truth(result, labels) if "truth" not in outcome else None
         if truth is not None:
             outcome["truth"] = truth
         if any(len(values) != width for values in outcome.values()):
             lengths = ", ".join(f"{len(values)} for {name}" for name, values in outcome.items())
             raise InputError(f"a result of {self.name} needs one value per row, but has {lengths}")
-        return outcome
+        return labels, outcome
 
-    def _estimated_coefficients(self) -> Floats | None:
+    def _estimated_coefficients(self) -> dict[str, float] | None:
         design = self.design
         if not isinstance(design, Design) or design.response or len(design.sizes) > 2:
             return None
-        first, *others = design.coefficients
-        return np.array(first - others[0] if others else first)
+        if design.factors and len(design.sizes) == 2 and not design.n_predictors:
+            return None  # the group is then a term of the formula
+        named = design.named_coefficients.items()
+        return {name: each[0] - each[1:].sum() for name, each in named}
 
-    def _truth(self, result: Any, width: int) -> Floats | None:
+    def _truth(self, result: Any, labels: Labels) -> Floats | None:
+        width = len(labels)
+        if isinstance(self.truth, dict):
+            return np.array([self.truth.get(label, np.nan) for label in labels])
         if self.truth is not None:
             given = self.truth(result) if callable(self.truth) else self.truth
             truth = np.array(given, dtype=np.float64).ravel()
             return np.repeat(truth, width) if len(truth) == 1 else truth
-        line = self._coefficients
-        if line is None:
+        if self._coefficients is None:
             return None
+        if self._takes_formula:
+            # The user's function may fit another model, in which the same names mean other things.
+            if self._coefficients.keys() != set(labels):
+                return None
+            return np.array([self._coefficients[label] for label in labels])
+        line = np.array(list(self._coefficients.values()))
         if len(line) == 1:
             return line if self._of_location else None
         at = getattr(result, "at", None)
@@ -218,38 +255,65 @@ class Trial:
             return np.asarray(line[0] + at.reshape(width, -1).dot(line[1:]))
         return line if width == len(line) else None
 
-    def _labels(self, result: Any, width: int) -> tuple[str, ...]:
-        if isinstance(getattr(result, "at", None), np.ndarray) and self.options.get("at") is None:
+    def _labels(self, result: Any, width: int) -> Labels:
+        automatic = isinstance(self.options.get("at"), str | None)
+        if automatic and isinstance(getattr(result, "at", None), np.ndarray):
             return tuple(f"point {row + 1}" for row in range(width))  # they move from run to run
         if isinstance(result, Mapping):
-            given = result.get("labels")
+            offers = [result.get("labels"), *(_text_index(result.get(name)) for name in FIELDS)]
         else:
-            given = getattr(result, "labels", getattr(result, "names", None))
-        if given is None or len(given) != width:
-            given = range(width)
-        return tuple(map(str, given))
+            offers = [getattr(result, "labels", getattr(result, "names", _text_index(result)))]
+        fitting = (given for given in offers if given is not None and len(given) == width)
+        return tuple(map(str, next(fitting, range(width))))
+
+
+def _text_index(values: Any) -> Any:
+    """The names of a pandas Series, such as a model's parameters."""
+    index = getattr(values, "index", None)
+    return index if getattr(index, "inferred_type", None) == "string" else None
 
 
 def _checked_truth(truth: Any) -> Any:
     if truth is None or callable(truth):
         return truth
     try:
+        if isinstance(truth, Mapping):
+            return {str(label): float(value) for label, value in truth.items()}
         return np.array(truth, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
-            f"truth must be numbers or a function of the result, got {truth!r}"
+            "truth must be numbers, a dict of them by label or a function of the result, "
+            f"got {truth!r}"
         ) from None
 
 
-def _width(outcome: Outcome) -> int:
-    return len(next(iter(outcome.values())))
+@dataclass
+class _Block:
+    """Consecutive runs whose results have the same rows, each under its number."""
 
+    start: int
+    labels: Labels = ()
+    references: Labels = ()
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    failures: dict[int, str] = field(default_factory=dict)
+    warnings: dict[int, list[str]] = field(default_factory=dict)
 
-def _stack(outcomes: dict[int, Outcome], runs: int, width: int) -> dict[str, Floats]:
-    stacked: dict[str, Floats] = {}
-    for run, outcome in outcomes.items():
-        for name, values in outcome.items():
-            if name not in stacked:
-                stacked[name] = np.full((runs, width), np.nan)
-            stacked[name][run, : len(values)] = values
-    return stacked
+    def to_runs(self, stop: int, seconds_per_run: float) -> Runs:
+        count = stop - self.start
+        stacked: dict[str, Floats] = {}
+        for run, outcome in self.outcomes.items():
+            for name, values in outcome.items():
+                if name not in stacked:
+                    stacked[name] = np.full((count, len(self.labels)), np.nan)
+                stacked[name][run - self.start] = values
+        seconds = count * seconds_per_run
+        return Runs(
+            self.start,
+            stop,
+            stacked,
+            self.labels,
+            self.failures,
+            self.warnings,
+            seconds,
+            self.references,
+        )

@@ -31,9 +31,9 @@ from robreg_core.results.plotting import REFERENCE, group_style, label_axes, new
 from robreg_core.results.table import Table, dropped_note
 from robreg_core.simulate._data_model import DataModel, build_model
 from robreg_core.simulate._job import Job
+from robreg_core.simulate._session import Session
 from robreg_core.simulate._trial import Trial
 from robreg_core.simulate.grids import add_legend_beside
-from robreg_core.simulate.runner import complete
 from robreg_core.simulate.study import Study
 
 if TYPE_CHECKING:
@@ -247,7 +247,8 @@ def advise(
             # A power needs less precision than a level, which is compared with a limit.
             count = (runs + 1) // 2 if differs and model.values is not None else runs
             jobs[name, differs] = Job(trial, count, seed, may_fail=True)
-    studies = complete(list(jobs.values()), alpha, executor, workers, progress)
+    with Session(alpha, executor, workers, progress) as session:
+        studies = session.complete(list(jobs.values()))
     by_case = dict(zip(jobs, studies, strict=True))
 
     equal = [by_case[name, False] for name in candidates]

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
+from keyword import iskeyword
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from robreg_core import _core
 from robreg_core._input import Floats, check_integer, check_number
 from robreg_core.errors import InputError
-from robreg_core.simulate.distributions import (
-    Normal,
-    Source,
-    check_source,
-    draw,
-    from_normal,
-)
+from robreg_core.simulate._sampler import ID_COLUMNS, Sampler, predictor_names
+from robreg_core.simulate._sampler import Sample as Sample
+from robreg_core.simulate.distributions import Normal, Source, check_source
+from robreg_core.simulate.structure import Clusters, Factor, listed
 
 _STANDARD_NORMAL = Normal()
+_STRUCTURE = ("x_correlation", "factors", "clusters", "serial")
+
+
+class GroupTooSmallError(InputError):
+    """A group cannot hold every level of a factor."""
 
 
 @dataclass(frozen=True)
@@ -58,20 +61,7 @@ class Contamination:
             check_source(name, getattr(self, name))
 
 
-class Sample(NamedTuple):
-    """One simulated data set, with the groups' rows one after another.
-
-    `x` is 1-d for one predictor, n x p for several and None for none. `group` counts from 1, and
-    is None for one group. `subject` is None unless the groups are dependent.
-    """
-
-    x: Floats | None
-    y: Floats
-    group: NDArray[np.int64] | None
-    subject: NDArray[np.int64] | None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Design:
     """A model to simulate from: y = intercept + x @ slopes + scale * pattern(x) * error.
 
@@ -81,13 +71,13 @@ class Design:
     Parameters
     ----------
     n : int or tuple of int
-        The size of each group. One int gives as many groups as `coef` has.
+        The size of each group, in clusters if it has those. One int serves every group of `coef`.
     coef : tuple, or tuple of tuples
         The intercept and a slope per predictor. Intercepts alone, as in `((0,), (0.5,))`, give
         plain samples for procedures such as `yuen`.
     x, error : distribution
         `GH`, `T`, `Normal`, `ContaminatedNormal`, a frozen SciPy distribution, or a function
-        `(rng, size) -> values`. Predictors are independent of each other.
+        `(rng, size) -> values`.
     heteroscedastic : bool or function
         True multiplies the errors by abs(x) + 1, of the first predictor. A function gets a group's
         x (1-d for one predictor, else n x p) and returns each row's multiplier.
@@ -100,6 +90,16 @@ class Design:
         normal values behind a subject's errors, and behind each of its predictors.
     response : function, optional
         Applied to y last, for example to round it to a rating scale.
+    x_correlation : float or matrix, optional
+        The correlation of the normal values behind the predictors, for all pairs or for each.
+    factors : dict, optional
+        Categorical predictors by name: each a `Factor`, or a dict from its levels to what they
+        add to y. The procedure then gets a formula and a table.
+    clusters : Clusters, optional
+        Makes rows dependent in sets. A procedure with a parameter `cluster` gets their ids.
+    serial : float, optional
+        The correlation of the normal values behind successive errors: AR(1), in the order of the
+        rows, within each cluster or else each group.
 
     Examples
     --------
@@ -119,13 +119,18 @@ class Design:
     contamination: Contamination | Sequence[Contamination | None] | None = None
     dependence: float | None = None
     response: Callable[[Floats], ArrayLike] | None = None
+    x_correlation: ArrayLike | None = None
+    factors: Mapping[str, Factor | Mapping[Any, float]] | None = None
+    clusters: Clusters | None = None
+    serial: float | None = None
 
     def __post_init__(self) -> None:
-        dependent = self.dependence is not None
+        if not isinstance(self.clusters, Clusters | None):
+            raise InputError(
+                f"clusters must be given as Clusters(size, icc), got {self.clusters!r}"
+            )
         for group in self._groups:
             check_integer("n", group.n, 2, _core.MAX_ROWS)
-            check_source("x", group.x, dependent=dependent)
-            check_source("error", group.error, dependent=dependent)
             check_number("scale", group.scale, 0, math.inf, "[)")
             if not callable(group.pattern) and group.pattern not in (True, False):
                 raise InputError(
@@ -142,12 +147,56 @@ class Design:
                     "heteroscedastic and the contamination of x need a predictor, and coef has no "
                     "slope. For samples of unequal spread use scale=(1, 3)"
                 )
-        if dependent:
+        if self.dependence is not None:
             check_number("dependence", self.dependence, 0, 1, "[)")
             if len(self.sizes) < 2 or len(set(self.sizes)) > 1:
                 raise InputError(f"dependence needs two or more groups of one size, got n={self.n}")
         if self.response is not None and not callable(self.response):
             raise InputError(f"response must be a function of y, got {self.response!r}")
+        if self.serial is not None:
+            check_number("serial", self.serial, -1, 1)
+        if self.clusters:
+            self._check_clusters(self.clusters)
+        self._check_factors()
+        _ = self._sampler  # it checks that the distributions can be correlated as asked
+
+    def __repr__(self) -> str:
+        # A grid finds a design's checkpoint by this text, so newer fields show only when set.
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        shown = (f"{k}={v!r}" for k, v in values.items() if v is not None or k not in _STRUCTURE)
+        return f"{type(self).__qualname__}({', '.join(shown)})"
+
+    def _check_clusters(self, clusters: Clusters) -> None:
+        check_integer("the number of rows", max(self.rows), 2, _core.MAX_ROWS)
+        if self.dependence is not None:
+            raise InputError(
+                "a design takes dependence or clusters, not both; for clusters with rows in every "
+                "group use Clusters(across_groups=True)"
+            )
+        if clusters.across_groups and len(set(self.sizes)) > 1:
+            raise InputError(f"across_groups needs one number of clusters, got n={self.n}")
+        if np.ndim(clusters.x_icc) and np.size(clusters.x_icc) != self.n_predictors:
+            raise InputError(
+                f"x_icc needs one value, or one for each of {self.n_predictors} slopes"
+            )
+        if self.x_correlation is not None and len(set(listed(clusters.x_icc))) > 1:
+            raise InputError("x_correlation needs the same x_icc for every predictor")
+
+    def _check_factors(self) -> None:
+        taken = ["y", *predictor_names(self.n_predictors), *ID_COLUMNS]
+        for name, factor in self._factors.items():
+            if not isinstance(name, str) or not name.isidentifier() or iskeyword(name):
+                raise InputError(f"a factor needs a name that can stand in a formula, not {name!r}")
+            if name in taken:
+                raise InputError(f"a factor cannot be named {name!r}, like another column")
+            if factor.by_cluster and not self.clusters:
+                raise InputError(f"factor {name!r} is by_cluster, but the design has no clusters")
+            units = min(self.sizes if factor.by_cluster else self.rows)
+            if units < len(factor.effects):
+                raise GroupTooSmallError(
+                    f"factor {name!r} has {len(factor.effects)} levels, but a group has only "
+                    f"{units} {'clusters' if factor.by_cluster else 'rows'}"
+                )
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -166,8 +215,25 @@ class Design:
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
-        """The size of each group."""
+        """The size of each group: its rows, or its clusters."""
         return tuple(int(group.n) for group in self._groups)
+
+    @cached_property
+    def rows(self) -> tuple[int, ...]:
+        """The number of rows in each group."""
+        return tuple(map(self.clusters.count_rows, self.sizes)) if self.clusters else self.sizes
+
+    @cached_property
+    def named_coefficients(self) -> dict[str, Floats]:
+        """Each group's coefficients, by the names that a fit of the design's table gives them."""
+        names = ["Intercept", *predictor_names(self.n_predictors)]
+        named = dict(zip(names, self.coefficients.T, strict=True))
+        for name, factor in self._factors.items():
+            (_, reference), *others = factor.effects.items()
+            named["Intercept"] = named["Intercept"] + reference
+            for level, effect in others:
+                named[f"{name}[T.{level}]"] = np.full(len(self.sizes), effect - reference)
+        return named
 
     @property
     def n_predictors(self) -> int:
@@ -182,60 +248,21 @@ class Design:
 
     def sample(self, rng: int | np.random.Generator | None = None) -> Sample:
         """Draw one data set."""
-        rng = np.random.default_rng(rng)
-        p = self.n_predictors
-        subjects = None if self.dependence is None else rng.standard_normal((p + 1) * self.sizes[0])
-        with np.errstate(all="ignore"):
-            xs, ys = zip(*(self._draw_group(g, rng, subjects) for g in self._groups), strict=True)
-        x, y = np.concatenate(xs), np.concatenate(ys)
-        if not (np.isfinite(y).all() and np.isfinite(x).all()):
-            raise InputError(
-                "the design gave an infinite or undefined value; check its distributions, "
-                "coefficients and variance pattern"
-            )
-        if self.response is not None:
-            y = _per_row("response", self.response(y), len(y))
-        groups = len(self.sizes)
-        return Sample(
-            None if p == 0 else x[:, 0] if p == 1 else x,
-            y,
-            self._group_column.copy() if groups > 1 else None,
-            None if subjects is None else np.tile(np.arange(self.sizes[0]), groups),
-        )
-
-    def _draw_group(
-        self, group: _Group, rng: np.random.Generator, subjects: Floats | None
-    ) -> tuple[Floats, Floats]:
-        n, p = group.n, self.n_predictors
-        if subjects is None or self.dependence is None:
-            x = draw(group.x, rng, n * p) if p else np.empty(0)
-            error = draw(group.error, rng, n)
-        else:
-            own = rng.standard_normal(subjects.size)
-            z = math.sqrt(self.dependence) * subjects + math.sqrt(1 - self.dependence) * own
-            x, error = from_normal(group.x, z[n:], rng), from_normal(group.error, z[:n], rng)
-        x = x.reshape(n, p)
-
-        outlying = group.contamination
-        rows = math.floor(outlying.share * n + 0.5) if outlying else 0
-        if outlying and outlying.x is not None:
-            x[:rows] = draw(outlying.x, rng, rows * p).reshape(rows, p)
-        if callable(group.pattern):
-            error *= _per_row("heteroscedastic", group.pattern(x[:, 0] if p == 1 else x), n)
-        elif group.pattern:
-            error *= np.abs(x[:, 0]) + 1
-        if group.scale != 1:
-            error *= group.scale
-        if outlying and outlying.error is not None:
-            error[:rows] = draw(outlying.error, rng, rows)
-        y = x.dot(group.slopes) + (error + group.intercept)
-        if outlying and outlying.y is not None:
-            y[:rows] = draw(outlying.y, rng, rows)
-        return x, y
+        return self._sampler.draw(np.random.default_rng(rng))
 
     @cached_property
-    def _group_column(self) -> NDArray[np.int64]:
-        return np.repeat(np.arange(1, len(self.sizes) + 1), self.sizes)
+    def _sampler(self) -> Sampler:
+        return Sampler(self, self._groups, self._factors)
+
+    @cached_property
+    def _factors(self) -> dict[str, Factor]:
+        if not isinstance(self.factors, Mapping | None):
+            raise InputError(
+                'factors must be a dict such as {"arm": {"control": 0, "drug": 0.5}}, '
+                f"got {self.factors!r}"
+            )
+        given = (self.factors or {}).items()
+        return {name: each if isinstance(each, Factor) else Factor(each) for name, each in given}
 
     @cached_property
     def _groups(self) -> list[_Group]:
@@ -249,9 +276,9 @@ class Design:
                 raise InputError(f"{name} has {len(value)} entries, but there are {count} groups")
             return list(value)
 
-        fields = map(each, ("n", "x", "error", "heteroscedastic", "scale", "contamination"))
+        columns = map(each, ("n", "x", "error", "heteroscedastic", "scale", "contamination"))
         intercepts, slopes = self.coefficients[:, 0].tolist(), self.coefficients[:, 1:]
-        return [_Group(*values) for values in zip(*fields, intercepts, slopes, strict=True)]
+        return [_Group(*values) for values in zip(*columns, intercepts, slopes, strict=True)]
 
 
 class _Group(NamedTuple):
@@ -263,13 +290,3 @@ class _Group(NamedTuple):
     contamination: Contamination | None
     intercept: float
     slopes: Floats
-
-
-def _per_row(name: str, result: ArrayLike, rows: int) -> Floats:
-    values = np.asarray(result, dtype=np.float64)
-    if values.shape != (rows,):
-        raise InputError(
-            f"the function given as {name} must return one value for each of the {rows} rows, "
-            f"got shape {values.shape}"
-        )
-    return values

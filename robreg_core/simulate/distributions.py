@@ -99,15 +99,15 @@ Source: TypeAlias = Any
 """One of ours, a frozen SciPy distribution, or a function `(rng, size) -> values`."""
 
 
-def check_source(name: str, source: Source, *, dependent: bool = False) -> None:
+def check_source(name: str, source: Source, *, correlated_by: str | None = None) -> None:
     if isinstance(source, type) or not (callable(source) or hasattr(source, "rvs")):
         raise InputError(
             f"{name} must be a distribution such as GH(0.2, 0), a frozen SciPy distribution or a "
             f"function (rng, size) -> values, got {source!r}"
         )
-    if dependent and not (isinstance(source, Distribution) or hasattr(source, "ppf")):
+    if correlated_by and not (isinstance(source, Distribution) or hasattr(source, "ppf")):
         raise InputError(
-            f"dependence needs {name} to be a Distribution or a frozen SciPy distribution: "
+            f"{correlated_by} needs {name} to be a Distribution or a frozen SciPy distribution: "
             "the draws of a plain function cannot be correlated"
         )
 

@@ -23,9 +23,10 @@ from robreg_core.results.plotting import (
 )
 from robreg_core.results.table import Table
 from robreg_core.simulate._job import Job, PathLike
+from robreg_core.simulate._session import Session
 from robreg_core.simulate._trial import Trial
 from robreg_core.simulate.design import Design
-from robreg_core.simulate.runner import CheckpointFolder, complete
+from robreg_core.simulate.runner import CheckpointFolder
 from robreg_core.simulate.study import JOINT_MEASURES, ROW_MEASURES, Study, with_error
 
 if TYPE_CHECKING:
@@ -222,7 +223,8 @@ def grid(
         trial = _trial(fixed, {name: factors[name][label] for name, label in cell.items()}, truth)
         file = folder.file(trial, str(sorted(cell.items())))
         jobs.append(Job(trial, n_replications, folder.seed, file))
-    return Grid(cells, tuple(complete(jobs, alpha, executor, workers, progress)), baseline)
+    with Session(alpha, executor, workers, progress) as session:
+        return Grid(cells, tuple(session.complete(jobs)), baseline)
 
 
 def add_legend_beside(

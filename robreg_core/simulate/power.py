@@ -14,11 +14,13 @@ from robreg_core._input import Floats, Rng, Rows, check_integer, check_number
 from robreg_core.errors import InputError
 from robreg_core.results.plotting import REFERENCE, add_legend, group_style, label_axes, new_axes
 from robreg_core.results.table import Table
+from robreg_core.simulate._identity import is_ours
 from robreg_core.simulate._job import Job, PathLike
+from robreg_core.simulate._session import Session
 from robreg_core.simulate._trial import Procedure, Trial
-from robreg_core.simulate.design import Design
+from robreg_core.simulate.design import Design, GroupTooSmallError
 from robreg_core.simulate.grids import row_index
-from robreg_core.simulate.runner import CheckpointFolder, complete
+from robreg_core.simulate.runner import CheckpointFolder
 from robreg_core.simulate.study import Study, rejections, with_error
 
 if TYPE_CHECKING:
@@ -37,7 +39,7 @@ class SampleSize:
     Attributes
     ----------
     n : int
-        The size of the first group.
+        The size of the first group, counted in `unit`.
     sizes : tuple of int
         The size of every group, in the design's proportions.
     n_se : float
@@ -48,6 +50,8 @@ class SampleSize:
         The power curve: each size of the first group that was simulated, and its power.
     n_failed : int
         The runs behind the curve that failed. They count as not rejecting.
+    unit : str
+        `"rows"`, or `"clusters"` if the design has those.
     """
 
     n: int
@@ -63,6 +67,7 @@ class SampleSize:
     n_replications: int
     n_failed: int
     seed: int
+    unit: str = "rows"
 
     def to_frame(self) -> pd.DataFrame:
         """The power curve."""
@@ -80,13 +85,15 @@ class SampleSize:
         ax.axhline(self.target, **REFERENCE)
         answer = ax.axvline(self.n, **group_style(1).line)
         add_legend(ax, [(curve, "simulated power"), (answer, f"n = {self.n}")])
-        label_axes(ax, "size of the first group", "power", self.hypothesis)
+        size = "size of" if self.unit == "rows" else "clusters in"
+        label_axes(ax, f"{size} the first group", "power", self.hypothesis)
         return ax
 
     def _table(self) -> Table:
         curve = zip(self.curve_n, self.curve_power, self.curve_power_se, strict=True)
+        unit = "" if self.unit == "rows" else f" {self.unit}"
         heading = [
-            f"Power {self.target:g} needs n = {', '.join(map(str, self.sizes))} "
+            f"Power {self.target:g} needs n = {', '.join(map(str, self.sizes))}{unit} "
             f"(Monte Carlo error {self.n_se:.1f})",
             self.hypothesis,
         ]
@@ -127,8 +134,9 @@ def sample_size(
     ----------
     design : Design
         With the effect to be detected. Its sizes give the start and the groups' proportions.
+        With clusters, their size stays and their number is found.
     procedure : function
-        A test, as in `run`.
+        A test, as in `run`. One that gives intervals and no p-values rejects where they exclude 0.
     power : float
     row : int or str, optional
         The result row whose test counts, or `"any"` or `"all"`. By default it is the only row,
@@ -156,54 +164,65 @@ def sample_size(
     n_min = check_integer("n_min", n_min, 2)
     n_max = check_integer("n_max", n_max, n_min + 1)
     n_replications = check_integer("n_replications", n_replications, 20)
+    planned = Trial(design, procedure, options)
+    if design.clusters and not planned.sees_clusters:
+        raise InputError(
+            "the design has clusters, but the procedure has no parameter `cluster`. A test that "
+            "ignores them has the wrong level, so the size found for it would be wrong too"
+        )
     folder = CheckpointFolder(checkpoint, rng)
+    session = Session(alpha, executor, workers, progress)
     full: dict[int, Study] = {}
 
     def sizes_for(n: int) -> tuple[int, ...]:
         return tuple(max(2, round(n * size / design.sizes[0])) for size in design.sizes)
 
+    while n_min < design.sizes[0] and not _can_hold(design, sizes_for(n_min)):
+        n_min += 1
+
     def simulate(sizes: Sequence[int], runs: int, may_fail: bool = True) -> list[Study]:
         trials = [Trial(design.replace(n=sizes_for(n)), procedure, options) for n in sizes]
         jobs = [Job(t, runs, folder.seed, folder.file(t), may_fail=may_fail) for t in trials]
-        return complete(jobs, alpha, executor, workers, progress)
+        return session.complete(jobs)
 
     def clipped(n: float) -> int:
         return min(max(math.ceil(n), n_min), n_max)
 
-    def extend_curve(sizes: Sequence[int]) -> None:
+    def powers_at(sizes: Sequence[int]) -> list[float]:
         new = [n for n in sizes if n not in full]
         full.update(zip(new, simulate(new, n_replications), strict=True))
+        return [power_of(full[n]) for n in sizes]
 
-    start, scouting_runs = clipped(design.sizes[0]), min(_SCOUTING_RUNS, n_replications)
-    pilot = simulate([start], scouting_runs, may_fail=False)[0]
-    if target <= pilot.alpha:
-        raise InputError(f"power must be above the level of the test, {pilot.alpha:g}")
-    hypothesis, power_of = _choose_hypothesis(pilot, row)
-    guess = _bracket(
-        lambda n: power_of(pilot if n == start else simulate([n], scouting_runs)[0]),
-        start,
-        target,
-        clipped,
-    )
+    with session:
+        start, scouting_runs = clipped(design.sizes[0]), min(_SCOUTING_RUNS, n_replications)
+        pilot = simulate([start], scouting_runs, may_fail=False)[0]
+        if target <= pilot.alpha:
+            raise InputError(f"power must be above the level of the test, {pilot.alpha:g}")
+        knows_truth = is_ours(planned.procedure)
+        hypothesis, power_of = _choose_hypothesis(pilot, row, knows_truth=knows_truth)
+        guess = _bracket(
+            lambda n: power_of(pilot if n == start else simulate([n], scouting_runs)[0]),
+            start,
+            target,
+            clipped,
+        )
+        for _ in range(_MAX_ROUNDS):
+            sizes = sorted({clipped(guess * factor) for factor in _CURVE})
+            powers = powers_at(sizes)
+            if powers[-1] < target and sizes[-1] == n_max:
+                raise _out_of_reach(powers[-1], n_max)
+            if powers[0] >= target and sizes[0] == n_min:
+                crossing, n_se = float(n_min), 0.0
+                break
+            if powers[0] < target <= powers[-1]:
+                crossing, n_se = _probit_crossing(sizes, powers, n_replications, target)
+                break
+            guess = sizes[0] if powers[0] >= target else sizes[-1]
+        else:
+            raise InputError("the power does not rise steadily with n; look at it with grid()")
+        n = clipped(crossing)
+        powers_at([n])
 
-    for _ in range(_MAX_ROUNDS):
-        sizes = sorted({clipped(guess * factor) for factor in _CURVE})
-        extend_curve(sizes)
-        powers = [power_of(full[n]) for n in sizes]
-        if powers[-1] < target and sizes[-1] == n_max:
-            raise _out_of_reach(powers[-1], n_max)
-        if powers[0] >= target and sizes[0] == n_min:
-            crossing, n_se = float(n_min), 0.0
-            break
-        if powers[0] < target <= powers[-1]:
-            crossing, n_se = _probit_crossing(sizes, powers, n_replications, target)
-            break
-        guess = sizes[0] if powers[0] >= target else sizes[-1]
-    else:
-        raise InputError("the power does not rise steadily with n; look at it with grid()")
-
-    n = clipped(crossing)
-    extend_curve([n])
     curve_n = np.array(sorted(full))
     curve = np.array([power_of(full[size]) for size in curve_n])
     curve_se = np.sqrt(curve * (1 - curve) / n_replications)
@@ -221,13 +240,40 @@ def sample_size(
         n_replications=n_replications,
         n_failed=sum(study.n_failed for study in full.values()),
         seed=folder.seed,
+        unit="clusters" if design.clusters else "rows",
     )
 
 
-def _choose_hypothesis(pilot: Study, row: int | str | None) -> tuple[str, Callable[[Study], float]]:
-    """What counts as a rejection: in words, and as the power of a study."""
-    if pilot.rejection_rate is None:
-        raise InputError(f"sample_size needs a test, and {pilot.procedure} gives no p-value")
+def _can_hold(design: Design, sizes: tuple[int, ...]) -> bool:
+    try:
+        design.replace(n=sizes)
+    except GroupTooSmallError:
+        return False
+    return True
+
+
+def _rejections(study: Study) -> Floats | None:
+    """Runs x rows, with 1 for a rejection: by the p-value, or else by the interval."""
+    outcomes = study.outcomes
+    rejected = rejections(outcomes, study.alpha)
+    if rejected is not None or not {"ci_low", "ci_high"} <= outcomes.keys():
+        return rejected
+    low, high = outcomes["ci_low"], outcomes["ci_high"]
+    return np.where(np.isnan(low) | np.isnan(high), np.nan, (low > 0) | (high < 0))
+
+
+def _choose_hypothesis(
+    pilot: Study, row: int | str | None, *, knows_truth: bool
+) -> tuple[str, Callable[[Study], float]]:
+    """What counts as a rejection: in words, and as the power of a study.
+
+    The rows of a user's function may be any contrasts, whose truth is not the design's `coef`.
+    """
+    if _rejections(pilot) is None:
+        raise InputError(
+            f"sample_size needs a test, and {pilot.procedure} gives no p-value and no interval. "
+            'A function of your own can return an Inference, or {"pvalue": p}'
+        )
     labels = pilot.labels
     if row is None:
         if len(labels) == 1 or (len(labels) == 2 and labels[0] == "Intercept"):
@@ -238,20 +284,27 @@ def _choose_hypothesis(pilot: Study, row: int | str | None) -> tuple[str, Callab
             raise InputError(f"say which test counts: row= 'any', 'all' or one of {list(labels)}")
     joint = isinstance(row, str) and row in ("any", "all")
     index = 0 if joint else row_index(labels, row)
-    rows = slice(None) if joint else slice(index, index + 1)
     words = f"{row} of the rows" if joint else f"row {labels[index]}"
-    truth = pilot.outcomes.get("truth")
-    if truth is not None and len(labels) > 1 and not np.nansum(np.abs(truth[:, rows])):
+
+    def chosen(study: Study, values: Floats) -> Floats:
+        if joint:
+            return values
+        # By label, since a smaller study may lack some of the pilot's rows.
+        places = [j for j, label in enumerate(study.labels) if label == labels[index]]
+        return values[:, places[labels[:index].count(labels[index]) :][:1]]
+
+    truth = pilot.outcomes.get("truth") if knows_truth and len(labels) > 1 else None
+    if truth is not None and not np.nansum(np.abs(chosen(pilot, truth))):
         raise InputError(
             f"the design has no effect in {words}, so no size gives power; change coef or row"
         )
 
     def power_of(study: Study) -> float:
-        rejected = rejections(study.outcomes, study.alpha)
-        if rejected is None or not rejected[:, rows].size:
+        rejected = _rejections(study)
+        if rejected is None or not (rejected := chosen(study, rejected)).size:
             return 0.0
         combine = np.fmin if row == "all" else np.fmax
-        return float(np.mean(combine.reduce(rejected[:, rows], axis=1) == 1))
+        return float(np.mean(combine.reduce(rejected, axis=1) == 1))
 
     return words, power_of
 

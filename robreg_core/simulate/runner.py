@@ -1,19 +1,19 @@
-"""Running one study."""
+"""Running one study, or loading a stored one."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from robreg_core._input import Rng, alpha_of, check_number, seed_of
+from robreg_core._input import Rng, seed_of
 from robreg_core.errors import InputError
 from robreg_core.simulate._checkpoint import Checkpoint, checked_path
-from robreg_core.simulate._execute import execute
 from robreg_core.simulate._job import Job, PathLike, identify
+from robreg_core.simulate._runs import without_gaps
+from robreg_core.simulate._session import Session, level_of
 from robreg_core.simulate._trial import AnyDesign, Procedure, Trial
 from robreg_core.simulate.study import Study, summarize
 
@@ -40,16 +40,17 @@ def run(
         A function gets a Generator and returns the procedure's arguments, as a tuple or a dict.
     procedure : function
         One of ours or your own. It is called with `(x, y)`, and `group=` if there are several
-        groups; for a design without slopes, with an array per group. It returns an `Inference`, a
-        `Fit`, estimates, or a dict with some of `estimate`, `pvalue`, `pvalue_adjusted`, `ci_low`,
-        `ci_high`, `truth` and `labels`. If it has a parameter `rng`, it gets the run's Generator.
+        groups; for a design without slopes, with an array per group; for one with factors, with a
+        formula and a table. It returns an `Inference`, a `Fit`, estimates, or a dict with some of
+        `estimate`, `pvalue`, `pvalue_adjusted`, `ci_low`, `ci_high`, `truth` and `labels`. If it
+        has a parameter `rng`, it gets the run's Generator; if `cluster`, the clusters' ids.
     n_replications : int
         The number of runs.
     rng : int or Generator, optional
         A run's random stream depends only on this seed and the run's number.
     alpha : float, optional
         The level of the tests: by default 1 - `confidence_level`, or 0.05.
-    truth : array or function of the result, optional
+    truth : array, dict by label, or function of the result, optional
         The true value of each row, for bias, MSE and coverage. By default it is the design's
         coefficients, their difference between two groups, or the lines' value at the result's
         design points.
@@ -77,29 +78,33 @@ def run(
     (2,)
     """
     job = Job(Trial(design, procedure, options, truth), n_replications, rng, checkpoint)
-    return complete([job], alpha, executor, workers, progress)[0]
+    with Session(alpha, executor, workers, progress) as session:
+        return session.complete([job])[0]
 
 
-def complete(
-    jobs: Sequence[Job],
-    alpha: float | None,
-    executor: Executor | None,
-    workers: int | None,
-    progress: bool | None,
-) -> list[Study]:
-    """Run the jobs together, so that small ones too keep every worker busy."""
-    levels = [_level(job.trial, alpha) for job in jobs]
-    execute(jobs, executor, workers, progress)
-    return [
-        summarize(job.finish(), job.trial.name, job.seed, level)
-        for job, level in zip(jobs, levels, strict=True)
-    ]
+def load(path: PathLike, *, alpha: float | None = None) -> Study:
+    """The study that a checkpoint holds. Nothing is run, and the code that made it is not needed.
 
+    Parameters
+    ----------
+    path : path
+        A checkpoint file of any release. It may be unfinished, or still being written.
+    alpha : float, optional
+        The level of the tests: by default 1 - the study's `confidence_level`, or 0.05.
 
-def _level(trial: Trial, alpha: float | None) -> float:
-    if alpha is not None:
-        return check_number("alpha", alpha, 0, 1)
-    return round(alpha_of(trial.options.get("confidence_level", 0.95)), 15)
+    Returns
+    -------
+    Study
+        Of all the stored runs, in their order.
+    """
+    checkpoint = Checkpoint(path)
+    if checkpoint.header is None or not checkpoint.runs:
+        cause = "holds no runs" if checkpoint.path.exists() else "does not exist"
+        raise InputError(f"checkpoint {path} {cause}")
+    seed, study = checkpoint.header.seed, checkpoint.header.study
+    procedure = study["procedure"]
+    name = procedure.get("function") or procedure.get("type", "partial")
+    return summarize(without_gaps(checkpoint.runs), name, seed, level_of(study["options"], alpha))
 
 
 class CheckpointFolder:
@@ -112,7 +117,7 @@ class CheckpointFolder:
         files = self._path.glob("study-*.jsonl") if self._path and rng is None else ()
         first = min(files, default=None)
         header = Checkpoint(first).header if first else None
-        self.seed: int = header["seed"] if header else seed_of(rng)
+        self.seed: int = header.seed if header else seed_of(rng)
 
     def file(self, trial: Trial, label: str = "") -> Path | None:
         if self._path is None:

@@ -38,7 +38,7 @@ class Study:
     Attributes
     ----------
     labels : tuple of str
-        The rows of the procedure's result.
+        The rows of the procedure's result. A row that some runs lack is measured on the others.
     rejection_rate : ndarray
         For each row, the share of runs with p <= `alpha`: the level or the power. It uses the
         adjusted p-value if there is one.
@@ -102,10 +102,13 @@ class Study:
             raise InputError(
                 "relative efficiency needs two studies with the same rows, and an MSE in both"
             )
-        theirs, ours = (_errors(study.outcomes) ** 2 for study in (baseline, self))
+        rows = list(range(len(self.labels)))
+        if set(self.labels) == set(baseline.labels) and len(set(self.labels)) == len(rows):
+            rows = [baseline.labels.index(label) for label in self.labels]
+        theirs, ours = _errors(baseline.outcomes)[:, rows] ** 2, _errors(self.outcomes) ** 2
         with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = baseline.mse / self.mse
-            theirs, ours = theirs / baseline.mse, ours / self.mse
+            ratio = baseline.mse[rows] / self.mse
+            theirs, ours = theirs / baseline.mse[rows], ours / self.mse
             if self.seed == baseline.seed and len(ours) == len(theirs):
                 return Measure(ratio, ratio * mean_of(theirs - ours).se)
             return Measure(ratio, ratio * np.hypot(mean_of(theirs).se, mean_of(ours).se))

@@ -84,6 +84,16 @@ def test_what_cannot_be_sent_names_the_cure():
         sim.run(sim.Design(5, (0,)), locked, n_replications=200, workers=2)
 
 
+def one_machine(workers, folder):
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        local_directory=folder,
+    )
+
+
 def test_a_dask_cluster_survives_losing_a_worker(tmp_path):
     caller, marker = os.getpid(), tmp_path / "killed"
 
@@ -95,19 +105,19 @@ def test_a_dask_cluster_survives_losing_a_worker(tmp_path):
 
     midway = np.random.default_rng(np.random.SeedSequence(1, spawn_key=(150,)))
     fatal = DESIGN.sample(midway).x[0]
-    with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            local_directory=tmp_path,
-        ) as cluster,
-        Client(cluster) as client,
-    ):
+    with one_machine(2, tmp_path) as cluster, Client(cluster) as client:
         workers = set(client.run(os.getpid).values())
         study = sim.run(
             DESIGN, dies_once, n_replications=300, rng=1, executor=client.get_executor()
         )
     assert int(marker.read_text()) in workers
     assert_same(study, sim.run(DESIGN, slopes, n_replications=300, rng=1, workers=1))
+
+
+def test_a_study_runs_inside_a_dask_task(tmp_path):
+    def study(workers):
+        design, options = sim.Design(5, (0,)), {"n_replications": 70, "rng": 1, "workers": workers}
+        return sim.run(design, lambda a: time.sleep(0.01) or a[0], **options)
+
+    with one_machine(1, tmp_path) as cluster, Client(cluster) as client:
+        assert_same(client.submit(study, 2).result(), study(1))

@@ -1,6 +1,8 @@
 import pickle
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -128,6 +130,79 @@ def test_results_may_differ_in_length():
     )
     assert study.rejection_rate.tolist() == [1, 1, 1]
     assert study.all_rejection_rate == 1
+
+
+def rare_level(rng):
+    f, x = rng.choice(list("abcd"), 30, p=[0.7, 0.24, 0.03, 0.03]), rng.normal(size=30)
+    y = 10 * x + 3 * (f == "c") + rng.normal(size=30) / 10
+    return "y ~ f + x", {"f": f, "x": x, "y": y}
+
+
+def as_series(formula, data):
+    fit = rr.fit(formula, data, estimator="ols")
+    return pd.Series(fit.coef, fit.names)
+
+
+@pytest.mark.parametrize(
+    "procedure",
+    [partial(rr.fit, estimator="ols"), as_series, lambda *data: {"estimate": as_series(*data)}],
+)
+def test_rows_are_matched_by_label_when_a_level_is_absent(procedure):
+    truth = {"Intercept": 0, "f[T.b]": 0, "f[T.c]": 3, "f[T.d]": 0, "x": 10}
+    study = sim.run(rare_level, procedure, truth=truth, n_replications=40, rng=1, workers=1)
+    assert study.labels == tuple(truth)
+    assert np.isnan(study.outcomes["estimate"]).any()
+    assert np.abs(study.bias).max() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("formula", "unaffected"), [("y ~ f + x", ["x"]), ("y ~ C(f) + x", ["x"]), ("y ~ f * x", [])]
+)
+def test_a_run_without_the_reference_level_does_not_shift_the_others(formula, unaffected, tmp_path):
+    def design(rng):
+        f, x = rng.choice([*"abc"][rng.integers(2) :], 40), rng.normal(size=40)
+        return formula, pd.DataFrame(
+            {"f": f, "x": x, "y": x + 5 * (f != "a") + rng.normal(size=40)}
+        )
+
+    options = {"estimator": "ols", "n_replications": 20, "rng": 1, "workers": 1}
+    for _ in range(2):
+        study = sim.run(design, rr.fit, checkpoint=tmp_path / "a", **options)
+    always = ~np.isnan(study.outcomes["estimate"]).any(axis=0)
+    assert np.array(study.labels)[always].tolist() == unaffected
+    assert study.mean_estimate[:3] == pytest.approx([0, 5, 5], abs=0.5)
+    assert str(sim.load(tmp_path / "a")) == str(study)
+
+
+def test_labels_do_not_depend_on_how_the_runs_were_split(tmp_path):
+    def some_rows(rng):
+        rows = rng.choice(50, rng.integers(1, 4), replace=False)
+        return {"labels": [*rows, "same", "same"], "estimate": [*rows, -1, -2]}
+
+    def run(runs, path):
+        return sim.run(lambda rng: (), some_rows, n_replications=runs, rng=1, checkpoint=path)
+
+    for runs in (7, 60, 20):
+        split, whole = run(runs, tmp_path / "a"), run(runs, None)
+        assert str(split) == str(whole)
+        assert whole.mean_estimate.tolist() == [*map(int, whole.labels[:-2]), -1, -2]
+
+
+def test_labels_that_never_recur_are_refused():
+    with pytest.raises(rr.InputError, match="the same one in every run"):
+        sim.run(
+            sim.Design(5, (0,)), lambda a: {"estimate": 1, "labels": a[:1]}, n_replications=9999
+        )
+
+
+def test_efficiency_pairs_rows_by_label():
+    def study(labels):
+        def spread(a):
+            return {"labels": labels, "estimate": [a[0] * len(label) for label in labels]}
+
+        return sim.run(sim.Design(5, (0,)), spread, truth=0, n_replications=9, rng=1)
+
+    assert study(["a", "bb"]).relative_efficiency(study(["bb", "a"])).value.tolist() == [1, 1]
 
 
 def test_the_level_follows_the_confidence_level():

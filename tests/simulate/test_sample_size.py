@@ -51,3 +51,45 @@ def test_an_overwhelming_effect_gives_the_smallest_size():
 def test_hopeless_searches_are_refused(coef, procedure, options, message):
     with pytest.raises(rr.InputError, match=message):
         sim.sample_size(sim.Design(30, coef), procedure, rng=1, workers=1, **options)
+
+
+def test_a_clustered_study_needs_what_the_design_effect_says():
+    def on_cluster_means(a, b, cluster):
+        means = [np.bincount(ids - ids[0], y) / 8 for y, ids in zip((a, b), cluster, strict=True)]
+        sd = np.sqrt(0.2 + 0.8 / 8)
+        return z_test(*(each / sd for each in means))
+
+    design = sim.Design(10, ((0.4,), (0,)), clusters=sim.Clusters(8, icc=0.2))
+    found = sim.sample_size(design, on_cluster_means, n_replications=400, rng=1, workers=1)
+    rows = 2 * ((ndtri(0.975) + ndtri(0.8)) / 0.4) ** 2
+    assert abs(found.n - rows * (1 + 7 * 0.2) / 8) < 1 + 3 * found.n_se < 6
+    assert f"n = {found.n}, {found.n} clusters" in str(found)
+    with pytest.raises(rr.InputError, match="no parameter `cluster`"):
+        sim.sample_size(design, z_test)
+
+
+def test_a_contrast_of_levels_given_as_an_interval():
+    def high_minus_low(formula, data):
+        high, low = (data["y"][data["dose"] == level] for level in ("high", "low"))
+        margin = ndtri(0.975) * np.sqrt(1 / len(high) + 1 / len(low))
+        difference = high.mean() - low.mean()
+        return {"ci_low": difference - margin, "ci_high": difference + margin}
+
+    design = sim.Design(60, (0,), factors={"dose": {"none": 0, "low": 1, "high": 1.8}})
+    found = sim.sample_size(design, high_minus_low, n_replications=300, rng=1, workers=1)
+    assert abs(found.n - 6 * ((ndtri(0.975) + ndtri(0.8)) / 0.8) ** 2) < 2 + 3 * found.n_se < 15
+
+
+def test_a_contrast_is_not_taken_for_a_coefficient_and_is_found_by_its_label():
+    def contrasts(x, y):
+        pvalues = {"at 1": 2 * ndtr(-abs((y - x + 0.5).sum()) / np.sqrt(len(y))), "at 0": 1.0}
+        labels = sorted(pvalues, reverse=len(x) == 30)
+        return {"labels": labels, "pvalue": [pvalues[label] for label in labels]}
+
+    found = sim.sample_size(sim.Design(30, (0, 1)), contrasts, row="at 1", rng=1, workers=1)
+    assert abs(found.n - ((ndtri(0.975) + ndtri(0.8)) / 0.5) ** 2) < 1 + 3 * found.n_se < 5
+
+
+def test_the_search_stops_at_a_row_for_each_level():
+    design = sim.Design(30, (0,), factors={"site": dict.fromkeys("abcdefgh", 0)})
+    assert sim.sample_size(design, lambda formula, data: {"pvalue": 0}, n_replications=20).n == 8
