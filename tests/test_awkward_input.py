@@ -350,6 +350,9 @@ def test_estimator_objects_with_odd_options():
     ("build", "defaults"),
     [
         (sim.Design, {"n": (9, 9), "coef": ((0, 1), (0, 1))}),
+        (sim.Design, {"n": 9, "coef": (0, 1, 1), "clusters": sim.Clusters(2, 0.5)}),
+        (sim.Clusters, {"size": 2, "icc": 0.5}),
+        (sim.Factor, {"effects": {"a": 0, "b": 1}}),
         *((law, {}) for law in (sim.GH, sim.Normal, sim.ContaminatedNormal)),
         (sim.T, {"df": 3}),
     ],
@@ -359,7 +362,9 @@ def test_simulation_designs_with_odd_options(build, defaults):
 
         def draw(*_, options=defaults | {name: value}):
             built = build(**options)
-            design = built if build is sim.Design else sim.Design(9, error=built)
+            field = {sim.Clusters: {"clusters": built}, sim.Factor: {"factors": {"f": built}}}
+            fields = field.get(build, {"error": built})
+            design = built if build is sim.Design else sim.Design(9, (0, 1, 1), **fields)
             return np.asarray(design.sample(1).y)
 
         assert_sound_or_refused(
@@ -367,17 +372,58 @@ def test_simulation_designs_with_odd_options(build, defaults):
         )
 
 
-@pytest.mark.filterwarnings("ignore:overflow:RuntimeWarning")  # the MSE about a truth of 1e300
-@pytest.mark.parametrize(
+every_study = pytest.mark.parametrize(
     ("study", "own"),
-    [(sim.run, {}), (sim.grid, {"over": {"trim": [0, 0.2]}}), (sim.sample_size, {"n_max": 40})],
+    [(sim.run, {}), (sim.grid, {"over": {"n": [6, 12]}}), (sim.sample_size, {"n_max": 40})],
 )
+
+
+@every_study
 def test_studies_with_odd_options(study, own, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     usual = {"design": sim.Design(12, ((0,), (3,))), "procedure": rr.yuen, "n_replications": 20}
     for name, value in itertools.product(inspect.signature(study).parameters, ODD_OPTIONS):
         with contextlib.suppress(rr.InputError):
             assert "seed" in repr(study(**usual | own | {"workers": 1, "rng": 1, name: value}))
+
+
+def assert_stored_or_refused(study, design, procedure, path, context, **options):
+    """The study prints, tabulates and pickles, and its checkpoint gives it again."""
+    options |= {"n_replications": 20, "workers": 1, "rng": 1, "checkpoint": path}
+    try:
+        result = study(design, procedure, **options)
+    except rr.InputError:
+        return
+    except Exception as error:
+        error.add_note(f"Input: {context}")
+        raise
+    assert "seed" in repr(result), context
+    rates = result.to_frame().filter(regex="rate$|coverage$|power$")
+    assert not ((rates < 0) | (rates > 1)).any(axis=None), context
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result), context
+    assert repr(study(design, procedure, **options)) == repr(result), context
+
+
+@every_study
+def test_studies_of_awkward_values(study, own, tmp_path):
+    for kind, distort in DISTORTIONS.items():
+
+        def error(rng, size, distort=distort):
+            return distort(rng.normal(size=size), rng)
+
+        design = sim.Design(12, ((0,), (3,)), error=error)
+        assert_stored_or_refused(study, design, rr.yuen, tmp_path / kind, kind, **own)
+
+
+@every_study
+def test_studies_of_odd_results(study, own, tmp_path):
+    design = sim.Design(12, (0,))
+    values = [*ODD_OPTIONS, *MALFORMED]
+    results = [*values, *({"pvalue": 0.01, key: v} for key in ("labels", "truth") for v in values)]
+    results += [{"ci_low": value, "ci_high": value, "truth": value} for value in values]
+    for j, result in enumerate(results):
+        procedure, context = (lambda a, result=result: result), f"result {j}: {type(result)}"
+        assert_stored_or_refused(study, design, procedure, tmp_path / str(j), context, **own)
 
 
 def test_results_cross_processes():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -90,6 +91,10 @@ class Sampler:
             check_source("x", group.x, correlated_by=self._correlates_x)
             check_source("error", group.error, correlated_by=self._correlates_errors)
 
+    @cached_property
+    def _group_column(self) -> NDArray[np.int64]:
+        return np.arange(1, len(self._groups) + 1).repeat(self._design.rows)
+
     def draw(self, rng: np.random.Generator) -> Sample:
         design, p, count = self._design, self._p, len(self._groups)
         is_paired, clusters = design.dependence is not None, design.clusters
@@ -110,7 +115,7 @@ class Sampler:
         sample = Sample(
             None if p == 0 else x[:, 0] if p == 1 else x,
             y,
-            np.arange(1, count + 1).repeat(design.rows) if count > 1 else None,
+            self._group_column.copy() if count > 1 else None,
             np.tile(np.arange(design.sizes[0]), count) if is_paired else None,
         )
         if clusters:

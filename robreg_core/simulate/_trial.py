@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
@@ -28,6 +28,8 @@ Outcome: TypeAlias = dict[str, Floats]
 Labels: TypeAlias = tuple[str, ...]
 
 FIELDS = ("estimate", "pvalue", "pvalue_adjusted", "ci_low", "ci_high", "truth")
+
+_MOST_ROWS = 1_000_000
 
 # The procedures on plain samples that estimate a design's intercept, or the difference of two.
 _OF_LOCATION = frozenset(
@@ -76,6 +78,8 @@ class Trial:
         if "rng" in self.options:
             raise InputError("the procedure cannot have a fixed rng: each run gets its own stream")
         if isinstance(design, Design):
+            ends = accumulate(design.rows, initial=0)
+            self._group_rows = [slice(*pair) for pair in pairwise(ends)]
             self._check_call(design, signature)
         self._of_location = (
             is_ours(procedure)
@@ -83,7 +87,11 @@ class Trial:
             and not callable(self.options.get("statistic"))
             and np.array_equal(self.options.get("q", 0.5), 0.5)
         )
+        self._points_move = isinstance(self.options.get("at"), str | None)  # from run to run
         self._coefficients = self._estimated_coefficients()
+        self._line = np.array(list((self._coefficients or {}).values()))
+        # Only a function's data can lack a level of a factor.
+        self._levels_vary = not isinstance(design, Design)
 
     @property
     def sees_clusters(self) -> bool:
@@ -119,7 +127,8 @@ class Trial:
             if not outcome:
                 blocks[-1].failures[number] = "the result was None or NaN"
             else:
-                rows = labels, reference_labels(labels, (*args, *keywords.values(), keywords))
+                tables = (*args, *keywords.values(), keywords)
+                rows = labels, reference_labels(labels, tables) if self._levels_vary else ()
                 if blocks[-1].outcomes and rows != (blocks[-1].labels, blocks[-1].references):
                     blocks.append(_Block(number))
                 blocks[-1].labels, blocks[-1].references = rows
@@ -139,9 +148,13 @@ class Trial:
             return data if isinstance(data, tuple) else (data,), keywords
         sample = self.design.sample(rng)
         x, y, group, subject = sample
-        cluster = sample.cluster if self._takes_cluster else None
-        ids: dict[str, Any] = {"group": group, "subject": subject, "cluster": cluster}
-        ids = {name: column for name, column in ids.items() if column is not None}
+        ids: dict[str, Any] = {}
+        if group is not None:
+            ids["group"] = group
+        if subject is not None:
+            ids["subject"] = subject
+        if (cluster := sample.cluster if self._takes_cluster else None) is not None:
+            ids["cluster"] = cluster
         if self._takes_formula:
             terms = [*predictor_names(self.design.n_predictors), *sample.factors]
             if x is None and ids.pop("group", None) is not None:
@@ -150,14 +163,12 @@ class Trial:
             return (formula, sample.to_dict()), keywords | {name: name for name in ids}
         if x is not None:
             return (x, y), keywords | ids
-        ends = list(accumulate(self.design.rows, initial=0))
-        stretches = [slice(*pair) for pair in pairwise(ends)]
         if subject is not None:
             keywords["paired"] = True
         if cluster is not None:
-            each = tuple(cluster[rows] for rows in stretches)
+            each = tuple(cluster[rows] for rows in self._group_rows)
             keywords["cluster"] = cluster if group is None else each
-        return tuple(y[rows] for rows in stretches), keywords
+        return tuple([y[rows] for rows in self._group_rows]), keywords
 
     def _check_call(self, design: Design, signature: inspect.Signature | None) -> None:
         if signature and next(iter(signature.parameters), "") == "formula":
@@ -201,15 +212,12 @@ class Trial:
         else:
             found = {"estimate": getattr(result, "coef", result)}
         try:
-            outcome = {
-                name: np.array(value, dtype=np.float64).ravel()
-                for name, value in found.items()
-                if value is not None
-            }
-        except (TypeError, ValueError):
+            outcome = {name: _numbers(value) for name, value in found.items() if value is not None}
+        except (TypeError, ValueError, OverflowError):
             raise InputError(
                 f"{self.name} returned a {type(result).__name__}; a study needs an Inference, a "
-                "Fit, numbers, or a dict with keys such as estimate and pvalue"
+                f"Fit, up to {_MOST_ROWS:,} real numbers, or a dict of those with keys such as "
+                "estimate and pvalue"
             ) from None
         if not any(value == value for values in outcome.values() for value in values):
             return (), {}
@@ -247,7 +255,7 @@ class Trial:
             if self._coefficients.keys() != set(labels):
                 return None
             return np.array([self._coefficients[label] for label in labels])
-        line = np.array(list(self._coefficients.values()))
+        line = self._line
         if len(line) == 1:
             return line if self._of_location else None
         at = getattr(result, "at", None)
@@ -256,15 +264,26 @@ class Trial:
         return line if width == len(line) else None
 
     def _labels(self, result: Any, width: int) -> Labels:
-        automatic = isinstance(self.options.get("at"), str | None)
-        if automatic and isinstance(getattr(result, "at", None), np.ndarray):
-            return tuple(f"point {row + 1}" for row in range(width))  # they move from run to run
         if isinstance(result, Mapping):
-            offers = [result.get("labels"), *(_text_index(result.get(name)) for name in FIELDS)]
-        else:
-            offers = [getattr(result, "labels", getattr(result, "names", _text_index(result)))]
-        fitting = (given for given in offers if given is not None and len(given) == width)
-        return tuple(map(str, next(fitting, range(width))))
+            given = result.get("labels")
+            if given is None:
+                given = _text_index(
+                    result.get("estimate", result.get("pvalue", result.get("ci_low")))
+                )
+        elif isinstance(getattr(result, "at", None), np.ndarray) and self._points_move:
+            return tuple(f"point {row + 1}" for row in range(width))
+        elif (given := getattr(result, "labels", None)) is None:
+            given = result.names if hasattr(result, "names") else _text_index(result)
+        return tuple(
+            map(str, given if isinstance(given, Sized) and len(given) == width else range(width))
+        )
+
+
+def _numbers(value: Any) -> Floats:
+    array = np.asarray(value)
+    if array.dtype.kind in "cmM" or array.size > _MOST_ROWS:
+        raise TypeError("not a result's numbers")
+    return array.astype(np.float64).ravel()
 
 
 def _text_index(values: Any) -> Any:

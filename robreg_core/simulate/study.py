@@ -193,6 +193,7 @@ def _errors(outcomes: Mapping[str, Floats]) -> Floats:
     return outcomes["estimate"] - outcomes["truth"]
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a measure of huge values is shown as infinite
 def summarize(runs: Runs, procedure: str, seed: int, alpha: float) -> Study:
     outcomes = runs.values
     measures: dict[str, Measure] = {}
