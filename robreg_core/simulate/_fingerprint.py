@@ -160,7 +160,10 @@ def _names(code: CodeType) -> list[str]:
 
 
 def version_1_fingerprint(foreign: Sequence[Any]) -> str | None:
-    """The shallower hash that version 1 of the format holds. It must never change."""
+    """The shallower hash that version 1 of the format holds. It must never change.
+
+    It is None where the same code need not give the same hash again.
+    """
     hashed = [value for value in foreign if not is_frozen_distribution(value)]
     return _hashed(_version_1_pieces(hashed, set()))
 
@@ -180,6 +183,8 @@ def _version_1_pieces(value: Any, seen: set[Any]) -> Iterator[bytes]:
     elif isinstance(value, CodeType):
         parts = (value.co_code, value.co_names, value.co_consts)
     elif not inspect.isfunction(value) or _was_installed(value):
+        if _pickles_unsteadily(value):
+            raise ValueError("the hash cannot be repeated")
         yield cloudpickle.dumps(value)
     elif value not in seen:
         seen.add(value)
@@ -189,6 +194,13 @@ def _version_1_pieces(value: Any, seen: set[Any]) -> Iterator[bytes]:
     yield b"%d:" % len(parts)
     for part in parts:
         yield from _version_1_pieces(part, seen)
+
+
+def _pickles_unsteadily(value: Any) -> bool:
+    """Such a pickle holds a random id or state, or fields that a release of ours may add to."""
+    value = value.__self__ if inspect.ismethod(value) else value
+    kind = value if isinstance(value, type) else type(value)
+    return is_ours(type(value)) or is_own(kind.__module__) or is_frozen_distribution(value)
 
 
 def _was_installed(function: FunctionType) -> bool:

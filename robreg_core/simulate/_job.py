@@ -151,8 +151,12 @@ class Job(Work):
             {**stored.study, "seed": stored.seed}, {**study, "seed": self.seed}
         ):
             raise checkpoint.refusal(f"belongs to another study: {difference}")
-        code = self._header.code if stored.version > 1 else version_1_fingerprint(foreign)
-        self._same_code = not foreign or (code is not None and code == stored.code)
+        if stored.version > 1:
+            self._same_code = stored.code is not None and stored.code == self._header.code
+        else:
+            # Where the old hash cannot tell, a difference is put down to the release.
+            code = version_1_fingerprint(foreign) if foreign else None
+            self._same_code = None in (code, stored.code) or code == stored.code
         self._same_release = stored.release == __version__
 
 

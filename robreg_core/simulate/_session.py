@@ -66,7 +66,7 @@ class Session:
         self._has_new_runs |= any(job.unassigned for job in jobs)
         if self._outdated and self._has_new_runs:
             raise self._outdated.refusal(
-                f"{_outdated_runs(self._outdated)}, so no new runs can join them",
+                f"{_outdated_runs(self._outdated)}. No new runs can join them",
                 "finish the study under that release, or use another path to start anew",
             )
 
@@ -82,5 +82,5 @@ def _outdated_runs(checkpoint: Checkpoint) -> str:
     assert checkpoint.header is not None
     return (
         f"holds runs of robreg-core {checkpoint.header.release}, which this release "
-        f"({__version__}) computes differently"
+        f"({__version__}) computes differently, unless your own code has changed"
     )

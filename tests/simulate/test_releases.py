@@ -28,7 +28,7 @@ PAIRED = sim.Design(
     dependence=0.5,
     contamination=sim.Contamination(0.1, y=sim.Normal(9)),
 )
-SLOPE = runpy.run_path(str(DATA / "version_1_function.py"))["slope"]
+OWN = runpy.run_path(str(DATA / "version_1_function.py"), run_name="__main__")
 same_bytecode = pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="hashed by Python 3.11")
 
 
@@ -78,7 +78,8 @@ def test_runs_that_this_release_repeats_are_extended(tmp_path, name, design, pro
             {"estimator": rr.Rank(scores="bent"), "n_resamples": 99},
         ),
         ("version_1_default.jsonl", PLANE, rr.fit, {}),
-        pytest.param("version_1_function.jsonl", PLANE, SLOPE, {}, marks=same_bytecode),
+        pytest.param("version_1_function.jsonl", PLANE, OWN["slope"], {}, marks=same_bytecode),
+        ("version_1_object.jsonl", PLANE, OWN["Slope"](), {}),
     ],
 )
 def test_other_runs_are_returned_but_not_extended(tmp_path, name, design, procedure, options):
@@ -87,7 +88,7 @@ def test_other_runs_are_returned_but_not_extended(tmp_path, name, design, proced
     with pytest.warns(rr.RobregWarning, match=r"robreg-core 0\.1\.0.*computes differently"):
         study = sim.run(design, procedure, n_replications=runs, checkpoint=path, **options)
     assert values_of(study) == stored
-    with pytest.raises(rr.InputError, match=r"no new runs.*simulate\.load.*another path"):
+    with pytest.raises(rr.InputError, match=r"No new runs.*simulate\.load.*another path"):
         sim.run(design, procedure, n_replications=runs + 1, checkpoint=path, **options)
     assert path.read_bytes() == (DATA / name).read_bytes()
     assert list(tmp_path.iterdir()) == [path]
@@ -108,7 +109,7 @@ def test_a_grid_finds_its_files_and_gains_no_cells_of_other_numerics(tmp_path):
     with pytest.warns(rr.RobregWarning, match="computes differently"):
         grid = sim.grid([PLANE], rr.fit, n_replications=6, checkpoint=folder)
     assert values_of(grid.studies[0]) == stored_values(path)
-    with pytest.raises(rr.InputError, match="no new runs"):
+    with pytest.raises(rr.InputError, match="No new runs"):
         sim.grid([PLANE.replace(n=30), PLANE], rr.fit, n_replications=6, checkpoint=folder)
     assert list(folder.iterdir()) == [path]
 
@@ -122,5 +123,5 @@ def test_a_release_that_changes_one_late_run_is_noticed(tmp_path, monkeypatch):
     assert sim.load(tmp_path / "a").outcomes["estimate"].argmax() > 20
     monkeypatch.setattr("robreg_core.simulate._job.__version__", "99")
     monkeypatch.setattr(rr, "trimmed_mean", lambda a: min(stats.trim_mean(a, 0.2), values[-2]))
-    with pytest.raises(rr.InputError, match="no new runs"):
+    with pytest.raises(rr.InputError, match="No new runs"):
         run(301)
