@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +17,7 @@ from robreg_core._current_run import run_stream, run_warnings
 from robreg_core._input import Floats
 from robreg_core.errors import InputError
 from robreg_core.simulate._identity import is_ours
+from robreg_core.simulate._reader import Labels, Outcome, Reader
 from robreg_core.simulate._references import reference_labels
 from robreg_core.simulate._runs import Runs
 from robreg_core.simulate._sampler import predictor_names
@@ -24,25 +25,6 @@ from robreg_core.simulate.design import Design
 
 AnyDesign: TypeAlias = Design | Callable[[np.random.Generator], Any]
 Procedure: TypeAlias = Callable[..., Any]
-Outcome: TypeAlias = dict[str, Floats]
-Labels: TypeAlias = tuple[str, ...]
-
-FIELDS = ("estimate", "pvalue", "pvalue_adjusted", "ci_low", "ci_high", "truth")
-
-_MOST_ROWS = 1_000_000
-
-# The procedures on plain samples that estimate a design's intercept, or the difference of two.
-_OF_LOCATION = frozenset(
-    {
-        "trimmed_mean",
-        "onestep_m",
-        "modified_onestep_m",
-        "trimmed_t_test",
-        "location_test",
-        "yuen",
-        "compare_locations",
-    }
-)
 
 
 class Trial:
@@ -63,7 +45,6 @@ class Trial:
             options = {**procedure.keywords, **options}
             procedure = procedure.func
         self.design, self.procedure, self.options = design, procedure, dict(options)
-        self.truth = _checked_truth(truth)
         self.name: str = getattr(procedure, "__name__", type(procedure).__name__)
 
         try:
@@ -81,15 +62,10 @@ class Trial:
             ends = accumulate(design.rows, initial=0)
             self._group_rows = [slice(*pair) for pair in pairwise(ends)]
             self._check_call(design, signature)
-        self._of_location = (
-            is_ours(procedure)
-            and self.name in _OF_LOCATION
-            and not callable(self.options.get("statistic"))
-            and np.array_equal(self.options.get("q", 0.5), 0.5)
+        self._reader = Reader(
+            design, procedure, self.name, self.options, truth, by_name=self._takes_formula
         )
-        self._points_move = isinstance(self.options.get("at"), str | None)  # from run to run
-        self._coefficients = self._estimated_coefficients()
-        self._line = np.array(list((self._coefficients or {}).values()))
+        self.truth = self._reader.truth
         # Only a function's data can lack a level of a factor.
         self._levels_vary = not isinstance(design, Design)
 
@@ -123,7 +99,7 @@ class Trial:
                 blocks[-1].failures[number] = f"{type(error).__name__}: {error}"[:400]
                 continue
             warned = sorted(raised)
-            labels, outcome = self._read(result)
+            labels, outcome = self._reader.read(result)
             if not outcome:
                 blocks[-1].failures[number] = "the result was None or NaN"
             else:
@@ -195,115 +171,6 @@ class Trial:
                 "intercepts alone gives an array per group; one with factors gives a formula and "
                 "a table"
             ) from None
-
-    def _read(self, result: Any) -> tuple[Labels, Outcome]:
-        """The rows of a result, and its numbers as 1-d arrays; none if the run gave no answer."""
-        if result is None:
-            return (), {}
-        if isinstance(result, Mapping):
-            if not result or not set(result) <= {*FIELDS, "labels"}:
-                raise InputError(
-                    f"{self.name} returned the keys {list(result)}; the valid ones are "
-                    f"{', '.join(FIELDS)} and labels"
-                )
-            found = {name: result.get(name) for name in FIELDS}
-        elif hasattr(result, "pvalue"):
-            found = {name: getattr(result, name, None) for name in FIELDS}
-        else:
-            found = {"estimate": getattr(result, "coef", result)}
-        try:
-            outcome = {name: _numbers(value) for name, value in found.items() if value is not None}
-        except (TypeError, ValueError, OverflowError):
-            raise InputError(
-                f"{self.name} returned a {type(result).__name__}; a study needs an Inference, a "
-                f"Fit, up to {_MOST_ROWS:,} real numbers, or a dict of those with keys such as "
-                "estimate and pvalue"
-            ) from None
-        if not any(value == value for values in outcome.values() for value in values):
-            return (), {}
-        width = len(next(iter(outcome.values())))
-        labels = self._labels(result, width)
-        truth = self._truth(result, labels) if "truth" not in outcome else None
-        if truth is not None:
-            outcome["truth"] = truth
-        if any(len(values) != width for values in outcome.values()):
-            lengths = ", ".join(f"{len(values)} for {name}" for name, values in outcome.items())
-            raise InputError(f"a result of {self.name} needs one value per row, but has {lengths}")
-        return labels, outcome
-
-    def _estimated_coefficients(self) -> dict[str, float] | None:
-        design = self.design
-        if not isinstance(design, Design) or design.response or len(design.sizes) > 2:
-            return None
-        if design.factors and len(design.sizes) == 2 and not design.n_predictors:
-            return None  # the group is then a term of the formula
-        named = design.named_coefficients.items()
-        return {name: each[0] - each[1:].sum() for name, each in named}
-
-    def _truth(self, result: Any, labels: Labels) -> Floats | None:
-        width = len(labels)
-        if isinstance(self.truth, dict):
-            return np.array([self.truth.get(label, np.nan) for label in labels])
-        if self.truth is not None:
-            given = self.truth(result) if callable(self.truth) else self.truth
-            truth = np.array(given, dtype=np.float64).ravel()
-            return np.repeat(truth, width) if len(truth) == 1 else truth
-        if self._coefficients is None:
-            return None
-        if self._takes_formula:
-            # The user's function may fit another model, in which the same names mean other things.
-            if self._coefficients.keys() != set(labels):
-                return None
-            return np.array([self._coefficients[label] for label in labels])
-        line = self._line
-        if len(line) == 1:
-            return line if self._of_location else None
-        at = getattr(result, "at", None)
-        if isinstance(at, np.ndarray):
-            return np.asarray(line[0] + at.reshape(width, -1).dot(line[1:]))
-        return line if width == len(line) else None
-
-    def _labels(self, result: Any, width: int) -> Labels:
-        if isinstance(result, Mapping):
-            given = result.get("labels")
-            if given is None:
-                given = _text_index(
-                    result.get("estimate", result.get("pvalue", result.get("ci_low")))
-                )
-        elif isinstance(getattr(result, "at", None), np.ndarray) and self._points_move:
-            return tuple(f"point {row + 1}" for row in range(width))
-        elif (given := getattr(result, "labels", None)) is None:
-            given = result.names if hasattr(result, "names") else _text_index(result)
-        return tuple(
-            map(str, given if isinstance(given, Sized) and len(given) == width else range(width))
-        )
-
-
-def _numbers(value: Any) -> Floats:
-    array = np.asarray(value)
-    if array.dtype.kind in "cmM" or array.size > _MOST_ROWS:
-        raise TypeError("not a result's numbers")
-    return array.astype(np.float64).ravel()
-
-
-def _text_index(values: Any) -> Any:
-    """The names of a pandas Series, such as a model's parameters."""
-    index = getattr(values, "index", None)
-    return index if getattr(index, "inferred_type", None) == "string" else None
-
-
-def _checked_truth(truth: Any) -> Any:
-    if truth is None or callable(truth):
-        return truth
-    try:
-        if isinstance(truth, Mapping):
-            return {str(label): float(value) for label, value in truth.items()}
-        return np.array(truth, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(
-            "truth must be numbers, a dict of them by label or a function of the result, "
-            f"got {truth!r}"
-        ) from None
 
 
 @dataclass
