@@ -12,14 +12,13 @@ import time
 import zlib
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import robreg_core as rr
 from robreg_core import simulate as sim
-from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, _effort, classical_slopes_test
+from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, classical_slopes_test
 
 
 def rating(y: np.ndarray) -> np.ndarray:
@@ -50,17 +49,32 @@ UNEQUAL_VARIANCES = {
 }
 DESIGNS = EQUAL_VARIANCES | UNEQUAL_VARIANCES
 
+RESAMPLES = 399  # as in advise
+DEFAULT = "default"
+METHODS = tuple(estimator or DEFAULT for estimator in CANDIDATES)
 
-def advised_rates(x: np.ndarray, y: np.ndarray, group: np.ndarray, **options: Any) -> np.ndarray:
+
+def estimator_of(method: str) -> str | None:
+    return None if method == DEFAULT else method
+
+
+def advised_rates(
+    x: np.ndarray, y: np.ndarray, group: np.ndarray, methods: tuple[str, ...], difference: float
+) -> np.ndarray:
     """Each method's estimated level and power, and whether it was flagged or recommended."""
-    advice = rr.advise(x, y, group=group, **options)
-    recommended = advice.to_dict()["recommended"]
-    return np.concatenate([advice.level, advice.power, ~advice.holds_level, recommended])
+    estimators = [estimator_of(method) for method in methods]
+    advice = rr.advise(x, y, group=group, estimators=estimators, difference=difference)
+    names = [advice.default if method == DEFAULT else method for method in methods]
+    rows = [advice.methods.index(name) for name in (*names, CLASSICAL)]
+    recommended = advice.to_dict()["recommended"][rows]
+    if DEFAULT in methods and advice.default in methods:  # it is then counted under its own name
+        recommended[methods.index(DEFAULT)] = False
+    rates = (advice.level[rows], advice.power[rows], ~advice.holds_level[rows], recommended)
+    return np.concatenate(rates)
 
 
 def true_rate(design: sim.Design, method: str, runs: int, seed: int, folder: Path | None) -> float:
-    _, resamples = _effort(method, alpha=0.05, runs=runs, resamples=None)
-    procedure = partial(rr.compare_slopes, estimator=method, n_resamples=resamples)
+    procedure = partial(rr.compare_slopes, estimator=estimator_of(method), n_resamples=RESAMPLES)
     if method == CLASSICAL:
         procedure = partial(classical_slopes_test)
     grid = sim.grid({"": design}, procedure, n_replications=runs, rng=seed, checkpoint=folder)
@@ -72,22 +86,22 @@ def validate(name: str, arguments: argparse.Namespace) -> pd.DataFrame:
     seed = zlib.crc32(name.encode())
     folder = arguments.checkpoints and arguments.checkpoints / f"{seed:08x}"
 
-    def advised(estimators: tuple[str, ...], data_sets: int) -> list[np.ndarray]:
-        procedure = partial(advised_rates, difference=difference, estimators=estimators)
+    def advised(methods: tuple[str, ...], data_sets: int) -> list[np.ndarray]:
+        procedure = partial(advised_rates, difference=difference, methods=methods)
         grid = sim.grid(
             {"": design}, procedure, n_replications=data_sets, rng=seed, checkpoint=folder
         )
         return np.split(grid.studies[0].outcomes["estimate"], 4, axis=1)
 
-    of_all = advised(CANDIDATES, arguments.data_sets)
+    of_all = advised(tuple(arguments.methods), arguments.data_sets)
     of_classical = advised((), arguments.classical_data_sets)
     tilted = design.replace(coef=((0, 0.5 + difference / 2), (0, 0.5 - difference / 2)))
     rows = []
-    for j, method in enumerate((*CANDIDATES, CLASSICAL)):
+    for j, method in enumerate((*arguments.methods, CLASSICAL)):
         level, power, flagged, recommended = (rates[:, j] for rates in of_all)
         if method == CLASSICAL:
             level, power, flagged, _ = (rates[:, 0] for rates in of_classical)
-        runs = arguments.runs // (2 if method == "mm" else 1)
+        runs = arguments.runs
         true_level = true_rate(design, method, runs, seed + 1, folder)
         rows.append(
             {
@@ -131,9 +145,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--data-sets", type=int, default=10, help="for each design")
     parser.add_argument("--classical-data-sets", type=int, default=100, help="likewise")
-    parser.add_argument("--runs", type=int, default=4000, help="for a true level; half for mm")
+    parser.add_argument("--runs", type=int, default=4000, help="for a true level")
     parser.add_argument("--checkpoints", type=Path, help="a folder, to stop and resume")
     parser.add_argument("--save", action="store_true", help="write bench/results/advice.csv")
     parser.add_argument("--time", action="store_true", help="only time two default calls")

@@ -19,6 +19,7 @@ def reproduce(arguments):
     "arguments",
     [
         "ma --tables 5-8 --methods ols theil_sen --runs 100",
+        "ma --tables 5-2 --methods running_interval --runs 100",
         "lakshmi --tables 5 --methods ols --runs 30",
         "kim --tables heteroscedastic --methods OLS HC3 --runs 200",
     ],

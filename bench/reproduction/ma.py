@@ -67,11 +67,11 @@ def design_of(cell: pd.Series, measure: str | None) -> sim.Design:
 
 def procedure_of(study: str, name: str) -> partial[Any]:
     if name == "running_interval":
-        return partial(rr.ancova, adjust="hochberg")
+        return partial(rr.ancova, at="wilcox", local_line=False, adjust="hochberg")
     options = {"estimator": METHODS[name], "method": "bootstrap"}
     if study == "slopes":
         return partial(rr.compare_slopes, n_resamples=599, **options)
-    return partial(rr.compare_lines, n_resamples=100, adjust="hochberg", **options)
+    return partial(rr.compare_lines, at="wilcox", n_resamples=100, adjust="hochberg", **options)
 
 
 def simulate(

@@ -24,8 +24,9 @@ from robreg_core._input import (
     seed_of,
 )
 from robreg_core.errors import InputError
-from robreg_core.estimators import resolve_estimator
+from robreg_core.estimators import Estimator, FunctionEstimator, resolve_estimator
 from robreg_core.regression import compare_slopes, fit
+from robreg_core.regression._default import choose_estimator
 from robreg_core.results import Inference
 from robreg_core.results.plotting import REFERENCE, group_style, label_axes, new_axes
 from robreg_core.results.table import Table, dropped_note
@@ -34,6 +35,7 @@ from robreg_core.simulate._job import Job
 from robreg_core.simulate._session import Session
 from robreg_core.simulate._trial import Trial
 from robreg_core.simulate.grids import add_legend_beside
+from robreg_core.simulate.structure import listed
 from robreg_core.simulate.study import Study
 
 if TYPE_CHECKING:
@@ -41,13 +43,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 CLASSICAL = "classical_ols"
-CANDIDATES = ("theil_sen", "theil_sen_hd", "rank", "mm", "ols")
+CANDIDATES = (None, "theil_sen", "theil_sen_hd", "rank", "mm", "ols")
 
 _LEVEL_LIMIT = 1.5  # times the nominal level: Bradley's liberal criterion
 _LEAST_ROWS = 10
 _HIGHEST_CONFIDENCE = 0.99  # runs and resamples each grow as 1 / alpha
 _MOST_FAILED = 0.05
-_QUICK = frozenset({"theil_sen", "theil_sen_hd", "rank", "ols", CLASSICAL})
+_QUICK = frozenset({"theil_sen", "theil_sen_hd", "rank", "mm", "ols"})
 # Runs and resamples. At 5% these counts of resamples make a percentile interval's ends exact.
 _QUICK_EFFORT = (1000, 399)
 _SLOW_EFFORT = (300, 199)
@@ -59,10 +61,12 @@ class Advice:
 
     Attributes
     ----------
-    recommended : str or None
-        The most powerful method that holds its level, if any does.
+    recommended : str, Estimator, function or None
+        The most powerful estimator that holds its level, if any does, to pass as `estimator=`.
+    default : str or None
+        The method that `compare_slopes` chooses for these data, if it is among `methods`.
     methods : tuple of str
-        Estimators of `compare_slopes`, and `"classical_ols"`.
+        Estimators of `compare_slopes`, and for comparison `"classical_ols"`.
     level, level_se : ndarray
         The rate of rejection with equal slopes, and its Monte Carlo error.
     power, power_se : ndarray
@@ -73,7 +77,7 @@ class Advice:
         The runs with equal slopes, and how many of them failed.
     """
 
-    recommended: str | None
+    recommended: Any
     methods: tuple[str, ...]
     level: Floats
     level_se: Floats
@@ -88,6 +92,11 @@ class Advice:
     n_dropped: int
     _heading: tuple[str, ...]
     _notes: tuple[str, ...]
+    default: str | None = None
+
+    @property
+    def _best(self) -> str | None:
+        return None if self.recommended is None else _name(self.recommended)
 
     def to_dict(self) -> dict[str, NDArray[Any]]:
         """The columns of `to_frame`."""
@@ -95,7 +104,7 @@ class Advice:
         return {
             "method": np.array(self.methods),
             **{name: getattr(self, name) for name in names},
-            "recommended": np.array([method == self.recommended for method in self.methods]),
+            "recommended": np.array([method == self._best for method in self.methods]),
             "n_replications": self.n_replications,
             "n_failed": self.n_failed,
         }
@@ -117,7 +126,7 @@ class Advice:
             }
             style = group_style(j).points
             bars = ax.errorbar(self.level[j], self.power[j], **margins, **style)
-            entries.append((bars, method + " (recommended)" * (method == self.recommended)))
+            entries.append((bars, method + " (recommended)" * (method == self._best)))
         limit = ax.axvline(_LEVEL_LIMIT * self.alpha, **REFERENCE)
         add_legend_beside(ax, [*entries, (limit, "highest level accepted")])
         label_axes(ax, "actual level", f"power at a difference of {self.difference:g}")
@@ -128,12 +137,12 @@ class Advice:
             return "fails on such data"
         if not self.holds_level[j]:
             return "rejects too often"
-        return "recommended" if self.methods[j] == self.recommended else "holds its level"
+        return "recommended" if self.methods[j] == self._best else "holds its level"
 
     def _table(self) -> Table:
         rows = [
             [
-                method,
+                method + " (default)" * (method == self.default),
                 f"{self.level[j]:.3f} ({self.level_se[j]:.3f})",
                 f"{self.power[j]:.2f} ({self.power_se[j]:.2f})",
                 str(self.n_replications[j]),
@@ -142,15 +151,16 @@ class Advice:
             ]
             for j, method in enumerate(self.methods)
         ]
-        if self.recommended is None:
-            answer = "No method holds its level on data like these."
-        elif self.recommended == CLASSICAL:
+        if self.recommended is not None:
+            shown = repr(self._best) if isinstance(self.recommended, str) else self._best
+            answer = f"Use compare_slopes(..., estimator={shown})."
+        elif self.holds_level[-1]:
             answer = (
-                "Use the classical test: the interaction's row in "
+                "Only the classical test holds its level: the interaction's row in "
                 'fit("y ~ x * group", data, estimator="ols").infer(method="asymptotic").'
             )
         else:
-            answer = f"Use compare_slopes(..., estimator={self.recommended!r})."
+            answer = "No method holds its level on data like these."
         header = ["", "level", "power", "runs", "failed", ""]
         return Table(self._heading, header, rows, (answer, *self._notes))
 
@@ -197,11 +207,12 @@ def advise(
         The first group's slope minus the second's, at which power is measured. By default it is
         one that an efficient test would detect about 80% of the time.
     estimators : sequence
-        The candidates, as in `compare_slopes`. Classical least squares is always added.
+        The candidates, as in `compare_slopes`; None is its choice for these data. Classical least
+        squares is always added for comparison.
     confidence_level : float
         At most 0.99. The tests have the level 1 - `confidence_level`.
     n_replications, n_resamples : int, optional
-        By default 1000 runs of 399 resamples, and 300 of 199 for slow estimators such as `mm`.
+        By default 1000 runs of 399 resamples, and 300 of 199 for slow estimators such as `lts`.
         Both grow in proportion at levels below 0.05.
     nan_policy, rng, executor, workers, progress
         As in `compare_slopes` and `simulate.run`.
@@ -221,25 +232,26 @@ def advise(
     alpha, seed = round(alpha_of(confidence_level), 15), seed_of(rng)
     if difference is not None and check_number("difference", difference) == 0:
         raise InputError("difference must not be 0: it is the effect at which power is measured")
-    candidates = _named(estimators)
     sample = read_grouped_regression(x, y, group, data=data, levels=levels, nan_policy=nan_policy)
     if len(sample.predictors.names) != 1:
         raise InputError(f"advise takes one predictor, not {list(sample.predictors.names)}")
     for each in sample.groups:
         require_rows(len(each.y), _LEAST_ROWS, f"group {each.label!r}", sample.dropped)
+    default = choose_estimator(None, sample, for_slope=True).estimator
+    candidates = _named(estimators, default)
     model = build_model(sample.groups, sample.predictors.names[0])
     difference = model.detectable_difference() if difference is None else float(difference)
 
     jobs: dict[tuple[str, bool], Job] = {}
     for name, estimator in candidates.items():
-        runs, resamples = _effort(name, alpha, n_replications, n_resamples)
+        runs, resamples = _effort(estimator, alpha, n_replications, n_resamples)
         options = {"confidence_level": confidence_level}
         procedure: Any = classical_slopes_test
         if name != CLASSICAL:
             procedure = compare_slopes
             options |= {"estimator": estimator, "n_resamples": resamples}
         # Without rounding, a difference in slopes only moves an equivariant estimator's interval.
-        only_moves = model.values is None and isinstance(estimator, str) and name != "sn_cov"
+        only_moves = model.values is None and _is_equivariant(estimator)
         for differs in (False,) if only_moves else (False, True):
             trial = Trial(
                 model.with_difference(difference) if differs else model, procedure, options
@@ -260,6 +272,10 @@ def advise(
     n_failed = np.array([study.n_failed for study in equal])
     holds = (level <= _LEVEL_LIMIT * alpha) & (n_failed <= _MOST_FAILED * n_runs)
     methods = tuple(candidates)
+    # The classical test, which is last, is no estimator of compare_slopes.
+    trusted = [j for j in range(len(methods) - 1) if holds[j]]
+    best = max(trusted, key=lambda j: power[j], default=None)
+    defaults = (name for name in methods[:-1] if resolve_estimator(candidates[name]) == default)
     first, second = sample.groups
     notes = [
         f"Level: rejections with equal slopes, nominally {alpha:g}, accepted up to "
@@ -273,7 +289,8 @@ def advise(
         ),
     ]
     return Advice(
-        recommended=methods[np.argmax(np.where(holds, power, -1))] if holds.any() else None,
+        recommended=None if best is None else candidates[methods[best]],
+        default=next(defaults, None),
         methods=methods,
         level=level,
         level_se=np.sqrt(level * (1 - level) / np.maximum(n_runs - n_failed, 1)),
@@ -304,19 +321,40 @@ def classical_slopes_test(
     return interaction.infer(method="asymptotic", confidence_level=confidence_level)[-1]
 
 
-def _named(estimators: Sequence[Any]) -> dict[str, Any]:
-    listed = list(estimators) if isinstance(estimators, list | tuple | np.ndarray) else [estimators]
-    listed = [each for each in listed if not (isinstance(each, str) and each == CLASSICAL)]
-    for estimator in listed:
-        resolve_estimator(estimator, "estimators")
-    named = {str(e) if isinstance(e, str) else getattr(e, "__name__", repr(e)): e for e in listed}
-    if len(named) < len(listed):
+def _name(estimator: Any) -> str:
+    if isinstance(estimator, str):
+        return str(estimator)
+    return getattr(estimator, "__name__", repr(estimator))
+
+
+def _named(estimators: Sequence[Any], default: Estimator) -> dict[str, Any]:
+    """The candidates by name. None becomes the default, unless another entry is that already."""
+    given = [each for each in listed(estimators) if _name(each) != CLASSICAL]
+    resolved = [resolve_estimator(each, "estimators") for each in given if each is not None]
+    if default in resolved:
+        given = [each for each in given if each is not None]
+    plain = default.name if resolve_estimator(default.name) == default else default
+    given = [plain if each is None else each for each in given]
+    named = {_name(each): each for each in given}
+    if len(named) < len(given):
         raise InputError("estimators holds two with the same name")
     return named | {CLASSICAL: CLASSICAL}
 
 
-def _effort(name: str, alpha: float, runs: int | None, resamples: int | None) -> tuple[int, int]:
-    usual_runs, usual_resamples = _QUICK_EFFORT if name in _QUICK else _SLOW_EFFORT
+def _kind(estimator: Any) -> str | None:
+    """The name of the built-in estimator, however it is given; None for a user's function."""
+    resolved = resolve_estimator("ols" if _name(estimator) == CLASSICAL else estimator)
+    return None if isinstance(resolved, FunctionEstimator) else resolved.name
+
+
+def _is_equivariant(estimator: Any) -> bool:
+    return _kind(estimator) not in (None, "sn_cov")
+
+
+def _effort(
+    estimator: Any, alpha: float, runs: int | None, resamples: int | None
+) -> tuple[int, int]:
+    usual_runs, usual_resamples = _QUICK_EFFORT if _kind(estimator) in _QUICK else _SLOW_EFFORT
     growth = max(1, round(0.05 / alpha))
     if resamples is None:
         resamples = (usual_resamples + 1) * growth - 1

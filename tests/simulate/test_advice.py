@@ -11,6 +11,7 @@ from robreg_core.simulate.advice import classical_slopes_test
 
 QUICK = {"estimators": ["rank", "ols"], "n_replications": 400, "n_resamples": 199, "workers": 1}
 NORMAL = sim.Design((50, 50), (0, 0.5))
+RATINGS = NORMAL.replace(response=lambda y: np.clip(np.round(y + 3), 1, 5))
 
 
 def advice_on(design, **options):
@@ -45,9 +46,34 @@ def test_the_advice_does_not_depend_on_the_observed_difference():
     assert unequal.power == pytest.approx(equal.power)
 
 
-def test_moving_the_interval_gives_the_power_of_a_second_study():
-    advice = advice_on(NORMAL, estimators=["rank", rr.Rank()], difference=-0.4)
-    assert advice.power[0] == pytest.approx(advice.power[1], abs=0.003)
+def test_moving_the_interval_gives_the_power_of_a_second_study(monkeypatch):
+    moved = advice_on(NORMAL, difference=-0.4)
+    monkeypatch.setattr("robreg_core.simulate.advice._is_equivariant", lambda estimator: False)
+    assert moved.power == pytest.approx(advice_on(NORMAL, difference=-0.4).power, abs=0.003)
+
+
+def test_an_estimator_is_treated_alike_however_it_is_given():
+    advice = advice_on(NORMAL, estimators=["ols", rr.OLS(), rr.OLS], n_replications=None)
+    assert len(advice.to_frame()[["level", "power", "n_replications"]][:3].drop_duplicates()) == 1
+
+
+@pytest.mark.parametrize("estimator", ["ols", rr.OLS, rr.Rank(scores="bent")])
+def test_the_advice_can_be_followed(estimator):
+    advice = advice_on(NORMAL, estimators=[estimator])
+    assert advice.holds_level.all()
+    assert advice.recommended == estimator
+    assert advice.to_dict()["recommended"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("design", "expected", "count"), [(NORMAL, "theil_sen", 6), (RATINGS, rr.MM(tied=True), 7)]
+)
+def test_the_default_is_a_candidate_once(design, expected, count):
+    x, y, group, _ = design.sample(1)
+    advice = rr.advise(x, y, group=group, n_replications=2, n_resamples=39, rng=1, workers=1)
+    assert len(advice.methods) == count
+    assert f"{advice.default} (default)" in str(advice)
+    assert advice_on(design, estimators=[None]).recommended == expected
 
 
 def test_units_change_nothing():
@@ -71,9 +97,8 @@ def test_the_model_keeps_the_variance_pattern_and_the_skewness():
 
 
 def test_the_model_keeps_ties():
-    ratings = NORMAL.replace(response=lambda y: np.clip(np.round(y + 3), 1, 5))
-    assert set(model_of(ratings)(np.random.default_rng(0))["y"]) == {1, 2, 3, 4, 5}
-    advice = advice_on(ratings, difference=0.8)
+    assert set(model_of(RATINGS)(np.random.default_rng(0))["y"]) == {1, 2, 3, 4, 5}
+    advice = advice_on(RATINGS, difference=0.8)
     assert advice.level[-1] == pytest.approx(0.05, abs=0.03)
     assert advice.power[-1] > 0.7
 

@@ -1,7 +1,7 @@
 """Checkpoints of each version of the format. The files must never be regenerated.
 
-Those of version 1 were written by release 0.1.0, whose default for several predictors was
-back-fitted Theil-Sen and whose percentile intervals were narrower.
+Those of version 1 were written by release 0.1.0, whose default for comparing several slopes was
+back-fitted Theil-Sen, and whose percentile intervals were narrower.
 """
 
 import json
@@ -19,6 +19,7 @@ from robreg_core import simulate as sim
 
 DATA = Path(__file__).parent / "data"
 PLANE = sim.Design(20, (0, 1, 2))
+PLANES = sim.Design((20, 20), (0, 1, 2))
 LINES = sim.Design((20, 20), ((0, 1), (0, 0)), error=sim.GH(0.2, 0.2), heteroscedastic=True)
 PAIRED = sim.Design(
     12,
@@ -77,9 +78,9 @@ def test_runs_that_this_release_repeats_are_extended(tmp_path, name, design, pro
             rr.compare_slopes,
             {"estimator": rr.Rank(scores="bent"), "n_resamples": 99},
         ),
-        ("version_1_default.jsonl", PLANE, rr.fit, {}),
-        pytest.param("version_1_function.jsonl", PLANE, OWN["slope"], {}, marks=same_bytecode),
-        ("version_1_object.jsonl", PLANE, OWN["Slope"](), {}),
+        ("version_1_default.jsonl", PLANES, rr.compare_slopes, {"n_resamples": 39}),
+        pytest.param("version_1_function.jsonl", PLANES, OWN["slope"], {}, marks=same_bytecode),
+        ("version_1_object.jsonl", PLANES, OWN["Slope"](), {}),
     ],
 )
 def test_other_runs_are_returned_but_not_extended(tmp_path, name, design, procedure, options):
@@ -95,22 +96,23 @@ def test_other_runs_are_returned_but_not_extended(tmp_path, name, design, proced
 
 
 def test_a_changed_function_is_not_taken_for_a_changed_release(tmp_path):
-    def slope(x, y):
-        return rr.fit(x, y).coef[2]
+    def slope(x, y, group):
+        return rr.compare_slopes(x, y, group=group, n_resamples=39).estimate[2]
 
     path = shutil.copy(DATA / "version_1_function.jsonl", tmp_path)
     with pytest.raises(rr.InputError, match="has changed"):
-        sim.run(PLANE, slope, n_replications=6, checkpoint=path)
+        sim.run(PLANES, slope, n_replications=6, checkpoint=path)
 
 
 def test_a_grid_finds_its_files_and_gains_no_cells_of_other_numerics(tmp_path):
     folder = shutil.copytree(DATA / "version_1_grid", tmp_path / "grid")
     (path,) = folder.iterdir()
+    options = {"n_resamples": 39, "n_replications": 6, "checkpoint": folder}
     with pytest.warns(rr.RobregWarning, match="computes differently"):
-        grid = sim.grid([PLANE], rr.fit, n_replications=6, checkpoint=folder)
+        grid = sim.grid([PLANES], rr.compare_slopes, **options)
     assert values_of(grid.studies[0]) == stored_values(path)
     with pytest.raises(rr.InputError, match="No new runs"):
-        sim.grid([PLANE.replace(n=30), PLANE], rr.fit, n_replications=6, checkpoint=folder)
+        sim.grid([PLANES.replace(n=30), PLANES], rr.compare_slopes, **options)
     assert list(folder.iterdir()) == [path]
 
 

@@ -3,10 +3,10 @@
 import robreg_core as rr
 
 
-def slope(x, y):
-    return rr.fit(x, y).coef[1]
+def slope(x, y, group):
+    return rr.compare_slopes(x, y, group=group, n_resamples=39).estimate[1]
 
 
 class Slope:
-    def __call__(self, x, y):
-        return slope(x, y)
+    def __call__(self, x, y, group):
+        return slope(x, y, group)
