@@ -176,6 +176,10 @@ class MM(Estimator, name="mm", resists_leverage=True):
     def moves_in_steps(self) -> bool:
         return not self.tied
 
+    def __repr__(self) -> str:
+        # A grid's checkpoints are named after this text, so `tied` stands only where it is set.
+        return f"MM(efficiency={self.efficiency!r}{', tied=True' * self.tied})"
+
     def __str__(self) -> str:
         return "mm for tied outcomes" if self == MM(tied=True) else super().__str__()
 

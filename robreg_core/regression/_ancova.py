@@ -182,9 +182,8 @@ def ancova(
     if heavily_tied:
         pairs = list(map(_at_least_pooled, pairs))
     # A rule's point at which nothing varies, as on a floor, must not cost the others their test.
-    if automatic and (
-        varying := [c for c, (a, b) in enumerate(pairs) if a.trimmed.sd or b.trimmed.sd]
-    ):
+    varying = [c for c, (a, b) in enumerate(pairs) if a.trimmed.sd or b.trimmed.sd]
+    if automatic and varying:
         pairs, effect_sizes = [pairs[c] for c in varying], [effect_sizes[c] for c in varying]
         points = Points(points.x[varying], points.variables[varying])
         labels = predictors.labels(points)
@@ -204,6 +203,7 @@ def ancova(
     else:
         replicates, run = _bootstrap(pairs, trim, options)
         columns = bootstrap_t_rule(estimate, se, replicates, alpha, alternative, adjust=adjust)
+    corrected = any(part.trimmed.tie_corrected for pair in pairs for part in pair)
     first, second = sample.groups
     return Inference(
         f"{100 * trim:g}% trimmed means of {sample.response} near design points: "
@@ -221,8 +221,7 @@ def ancova(
         adjust=adjust,
         replicates=replicates,
         resampling=run,
-        notes=[_HEAVY_NOTE] * heavily_tied
-        + [_TIE_NOTE] * any(part.trimmed.tie_corrected for pair in pairs for part in pair),
+        notes=[_HEAVY_NOTE] * heavily_tied + [_TIE_NOTE] * corrected,
         figures={
             "smooths": smooths,
             "difference": partial(_figures.draw_difference, sample),

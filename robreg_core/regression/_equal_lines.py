@@ -79,6 +79,10 @@ def equal_lines_test(
             for part, variation in zip(sample.groups, fits.variation, strict=True)
         ]
     )
+    if not fits.estimator.moves_in_steps and fits.method == "fixed_scale":
+        # So nearly least squares that the resamples miss the rows spent on the fit, as HC0 does.
+        k = len(sample.predictors.names) + 1
+        weights *= np.array([1 - k / len(part.y) for part in sample.groups])[:, None, None]
     if np.linalg.cond(weights.sum(axis=0)) > 1e14:
         raise InputError(
             "the groups' covariances are singular or differ too much in size to be combined; "

@@ -7,13 +7,13 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import resample, tail_share
-from robreg_core._input import Rng, read_regression, require_rows, resampling_keywords
+from robreg_core._input import Floats, Rng, read_regression, require_rows, resampling_keywords
 from robreg_core.errors import InputError
-from robreg_core.estimators import EstimatorOrDefault
+from robreg_core.estimators import OLS, EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._figures import draw_residual_trend
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
-from robreg_core.regression._model import solve, zero_level
+from robreg_core.regression._model import Solution, solve, zero_level
 from robreg_core.results import Inference
 
 _MIN_ROWS = 10
@@ -36,15 +36,15 @@ def linearity_test(
     """Test that the outcome is linear in the model's columns. A small p speaks for a curve.
 
     A wild bootstrap of cumulated residuals (Stute, Gonzalez Manteiga and Presedo Quindimil 1998).
-    The residuals are centred first, so that skewed errors do not pass for curvature. The sums
-    are not resistant: gross outliers in the outcome cost power.
+    The residuals are centred first, so that skewed errors do not pass for curvature.
 
     Parameters
     ----------
     x, y, data, drop_leverage, nan_policy
         As in `fit`.
     estimator : str, Estimator or function, optional
-        As in `compare_slopes`.
+        By default least squares, once the outcomes that `fit` rejects have been pulled in. With a
+        named one, gross outliers in the outcome cost power.
     n_resamples, rng, workers, progress
         As in `Fit.infer`.
     """
@@ -60,9 +60,15 @@ def linearity_test(
             "linearity test with several predictors"
         )
     options = resampling_keywords(n_resamples, rng, workers, progress)
-    chosen, notes = choose_estimator(estimator, sample, for_slope=True)
+    chosen, notes = choose_estimator(estimator, sample)
     fit = solve(chosen, sample, group)
-    prepared = _core.prepare_linearity(chosen.to_core(), group.x, group.y)
+    if estimator is None:
+        # A robust refit would add its own noise to the sums, and cost a third of the power.
+        prepared = _core.prepare_linearity(OLS().to_core(), group.x, _pulled_in(fit))
+        how = f"ols on outcomes pulled in by {chosen}"
+    else:
+        prepared = _core.prepare_linearity(chosen.to_core(), group.x, group.y)
+        how, notes = str(chosen), (_CAUTION,)
     (roots,), run = resample([prepared], **options)
     if np.abs(fit.residuals).max() <= zero_level(group):
         observed, pvalue = np.zeros(1), np.ones(1)
@@ -72,7 +78,7 @@ def linearity_test(
     with np.errstate(over="ignore", under="ignore"):
         statistic, replicates = observed**2, roots**2
     return Inference(
-        f"Test that the model for {sample.response} has the right form: {chosen}, wild bootstrap",
+        f"Test that the model for {sample.response} has the right form: {how}, wild bootstrap",
         ["linearity"],
         statistic=statistic,
         pvalue=pvalue,
@@ -80,6 +86,13 @@ def linearity_test(
         dropped=sample.dropped,
         replicates=replicates,
         resampling=run,
-        notes=[*notes, _CAUTION, *leverage_notes(chosen, sample)],
+        notes=[*notes, *leverage_notes(chosen, sample)],
         figures={"residuals": partial(draw_residual_trend, sample, fit)},
     )
+
+
+def _pulled_in(fit: Solution) -> Floats:
+    """The outcomes, none further from an MM fit than the distance at which it rejects them."""
+    limit = fit.details["last_cutoff"] * fit.details["last_scale"] if fit.scale else np.inf
+    outcomes: Floats = fit.fitted + fit.residuals.clip(-limit, limit)
+    return outcomes
