@@ -118,6 +118,11 @@ def prepare_fit(
     """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
 
 def prepare_summary(name: str, values: _Floats, parameters: Sequence[float] = ...) -> Prepared: ...
+def prepare_extended_quantiles(
+    values: _Floats, quantiles: Sequence[float], extensions: Sequence[float]
+) -> Prepared:
+    """Harrell-Davis quantiles, each with the lowest or the highest value moved by its extension."""
+
 def prepare_paired_trimmed(a: _Floats, b: _Floats, trim: float) -> Prepared:
     """The difference of trimmed means, and the standard deviation of the Winsorized differences."""
 

@@ -34,6 +34,13 @@ void bind_samples(py::module_& module) {
       },
       "name"_a, "values"_a, "parameters"_a = Vector());
   module.def(
+      "prepare_extended_quantiles",
+      [](const Array& values, const Vector& quantiles, const Vector& extensions) {
+        return released(
+            [&] { return prepare_extended_quantiles(values_of(values), quantiles, extensions); });
+      },
+      "values"_a, "quantiles"_a, "extensions"_a);
+  module.def(
       "prepare_paired_trimmed",
       [](const Array& a, const Array& b, double trim) {
         return released([&] { return prepare_paired_trimmed(values_of(a), values_of(b), trim); });

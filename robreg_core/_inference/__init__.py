@@ -1,13 +1,16 @@
 """Intervals, p-values and multiplicity adjustments, as functions of arrays."""
 
 from .bootstrap_t import bootstrap_t_rule, tail_share
+from .box import box_f
 from .johansen import johansen_chi2, johansen_f
 from .max_t import max_t_rule
 from .multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
 from .resampling import Progress, Resampling, resample
 from .rules import (
+    TIE_TOLERANCE,
     Columns,
     critical_value,
+    evidence,
     interval,
     percentile_rule,
     t_rule,
@@ -27,13 +30,16 @@ from .trimmed import (
 )
 
 __all__ = [
+    "TIE_TOLERANCE",
     "Columns",
     "Progress",
     "Resampling",
     "TrimmedGroup",
     "adjusted_rule",
     "bootstrap_t_rule",
+    "box_f",
     "critical_value",
+    "evidence",
     "explanatory_effect_size",
     "hochberg",
     "interval",

@@ -6,9 +6,7 @@ import numpy as np
 
 from .._input import Floats
 from .multiplicity import hochberg
-from .rules import Columns, Numbers, evidence, interval, standardize, without_noise
-
-_TIE_TOLERANCE = 1e-12
+from .rules import TIE_TOLERANCE, Columns, Numbers, evidence, interval, standardize, without_noise
 
 
 def tail_share(replicates: Floats, observed: Numbers) -> Floats:
@@ -16,7 +14,7 @@ def tail_share(replicates: Floats, observed: Numbers) -> Floats:
 
     It is at least 1/B. A replicate within rounding error of the observed value ties with it.
     """
-    reached = (replicates >= observed - _TIE_TOLERANCE * np.abs(observed)).sum(axis=0)
+    reached = (replicates >= observed - TIE_TOLERANCE * np.abs(observed)).sum(axis=0)
     share: Floats = np.maximum(reached, 1) / len(replicates)
     return share
 
@@ -36,8 +34,8 @@ def bootstrap_t_rule(
     With too few replicates for a p-value of `alpha`, they have no ends.
     """
     statistic = standardize(estimate, se)
-    observed = evidence(statistic, alternative)
-    law = np.asarray(evidence(studentized, alternative))
+    observed = without_noise(np.asarray(evidence(statistic, alternative)), TIE_TOLERANCE)
+    law = without_noise(np.asarray(evidence(studentized, alternative)), TIE_TOLERANCE)
     pvalue = tail_share(law, observed)
     columns: Columns = {"estimate": estimate, "se": se, "statistic": statistic, "pvalue": pvalue}
     if adjust != "none":
@@ -49,7 +47,7 @@ def bootstrap_t_rule(
     allowed = min(math.floor(alpha * len(law) + 1e-9), len(law) - 1)
     place = len(law) - 1 - allowed
     critical = np.partition(law, place, axis=0)[place] if allowed else np.full(law.shape[1], np.inf)
-    noise = _TIE_TOLERANCE * np.abs(estimate)
+    noise = TIE_TOLERANCE * np.maximum(np.abs(estimate), se)
     columns["ci_low"], columns["ci_high"] = (
         without_noise(np.asarray(limit), noise)
         for limit in interval(estimate, critical * se, alternative)

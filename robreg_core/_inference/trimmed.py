@@ -10,6 +10,7 @@ import numpy as np
 from .. import _core
 from .._input import Floats
 from ..errors import InputError
+from .rules import TIE_TOLERANCE
 
 # Keeps floor(0.29 * 100) at 29.
 _GUARD = 1e-9
@@ -73,7 +74,7 @@ def trimmed_group(
         ordered = np.sort(values)
         low, high = ordered[pulled_in], ordered[-1 - pulled_in]
         # Differences of decimal ratings tie only up to rounding.
-        slack = 1e-9 * (high - low)
+        slack = TIE_TOLERANCE * (high - low)
         if low < high and ordered[ordered.searchsorted(low + slack, "right")] >= high - slack:
             fewer = pulled_in - round(math.sqrt(pulled_in) / 2)
             if ordered[fewer] < low - slack or ordered[-1 - fewer] > high + slack:
@@ -125,12 +126,13 @@ def yuen_difference(
 def studentize(shift: Floats, se: Floats, data_se: float) -> Floats:
     """`shift / se` for replicates, where x / 0 is infinite and 0 / 0 is 0.
 
-    `data_se`, the data's own standard error, tells a shift from a rounding error.
+    `data_se`, the data's own standard error, tells either from a rounding error.
     """
-    if se.all():
+    noise = TIE_TOLERANCE * data_se
+    if se.min() > noise:
         return shift / se
-    limits = np.where(np.abs(shift) > 1e-9 * data_se, np.copysign(np.inf, shift), 0.0)
-    return np.divide(shift, se, out=limits, where=se > 0)
+    limits = np.where(np.abs(shift) > noise, np.copysign(np.inf, shift), 0.0)
+    return np.divide(shift, se, out=limits, where=se > noise)
 
 
 def yuen_replicates(

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from .._inference import (
+    box_f,
     explanatory_effect_size,
     johansen_chi2,
     johansen_f,
     widen_if_skewed,
     winsorize,
 )
-from .._input import Factorial, Floats, check_flag, check_trim, read_factorial
-from ..errors import InputError
+from .._input import Factorial, Floats, check_choice, check_flag, check_trim, read_factorial
+from ..errors import InputError, SmallSampleWarning, warn
 from ..results import Inference
 from .cells import Cells, cell_figure, summarize_cells
 from .reporting import correction_notes, trimmed_name
+from .ties import restore_ties
 from .trimmed_tests import rounding_noise
 
 _FIGURE_ALPHA = 0.05
@@ -29,6 +31,7 @@ def trimmed_anova(
     *,
     subject: str | None = None,
     trim: float = 0.2,
+    method: str | None = None,
     tie_correction: bool = True,
     skew_correction: bool = True,
     levels: Any = None,
@@ -36,8 +39,7 @@ def trimmed_anova(
 ) -> Inference:
     """Test the effects of one, two or three factors on trimmed means.
 
-    Groups may differ in size and variance. The tests are Johansen's (1980); for one within-subject
-    factor alone, the F test on Winsorized data with Huynh and Feldt's (1976) correction.
+    Groups may differ in size and variance. There may be more occasions than subjects.
 
     Parameters
     ----------
@@ -51,10 +53,15 @@ def trimmed_anova(
         and subjects that lack one of its levels are left out.
     trim : float
         The share removed from each tail of each cell. With one factor, 0 gives Welch's test.
+    method : {"johansen", "box"}, optional
+        `"johansen"` is the published test: Johansen's (1980) or, for one within-subject factor
+        alone, Huynh and Feldt's (1976). It is the default where the groups are large enough for
+        the number of contrasts. Elsewhere that is `"box"`, which inverts no covariance.
     tie_correction : bool
         As in `yuen`, cell by cell.
     skew_correction : bool
-        As in `yuen`, for one between-subject factor; with three or more groups, up to 29 values.
+        As in `yuen`, for Johansen's test of one between-subject factor; with three or more
+        groups, up to 29 values.
     levels : sequence or dict, optional
         The labels to keep, in order; for several factors, a dict by factor.
     nan_policy : {"omit", "raise"}
@@ -67,21 +74,38 @@ def trimmed_anova(
         `df_den`, and otherwise Johansen's Q. One between-subject factor gets an `effect_size`.
     """
     trim = check_trim(trim)
+    if method is not None:
+        check_choice("method", method, ("johansen", "box"))
     design = read_factorial(
         formula, data, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
+    design = design._replace(blocks=restore_ties(*design.blocks))
     cells = summarize_cells(design, trim, tie_correction)
-    if check_flag("skew_correction", skew_correction) and design.within == (False,):
+    effects = sorted(design.terms, key=lambda term: (len(term), term))
+    labels = [":".join(design.factors[factor] for factor in effect) for effect in effects]
+    matrices = {
+        label: _contrast_matrix(tuple((len(design.levels[f]), f in effect) for f in cells.order))
+        for effect, label in zip(effects, labels, strict=True)
+    }
+    large_enough = _suits_published_test(design, cells, max(map(len, matrices.values())))
+    published = large_enough if method is None else method == "johansen"
+    if check_flag("skew_correction", skew_correction) and published and design.within == (False,):
         # More groups give more chances of a standard error that is too small.
         widen = widen_if_skewed if len(cells.groups) == 2 else partial(widen_if_skewed, largest=29)
         columns_of = (block[:, 0] for block in design.blocks)
         cells = cells._replace(groups=list(map(widen, cells.groups, columns_of)))
-    effects = sorted(design.terms, key=lambda term: (len(term), term))
-    labels = [":".join(design.factors[factor] for factor in effect) for effect in effects]
-    if design.within == (True,):
+    if not published:
+        columns, form = _box(design, cells, matrices), "Box-type F test"
+    elif design.within == (True,):
         columns, form = _one_within_factor(design, cells), "F test with Huynh-Feldt df"
     else:
-        columns = _johansen(design, cells, dict(zip(effects, labels, strict=True)))
+        columns = _johansen(design, cells, matrices)
+        if not large_enough:
+            warn(
+                "the groups are too small for so many levels, so Johansen's test may reject far "
+                "too often; leave out method=",
+                SmallSampleWarning,
+            )
         form = "Johansen's F test" if "df_den" in columns else "Johansen's adjusted chi-square test"
     if design.within == (False,):
         samples, means = [b[:, 0] for b in design.blocks], [group.mean for group in cells.groups]
@@ -97,6 +121,17 @@ def trimmed_anova(
         figures={"cells": cell_figure(design, cells, trim, _FIGURE_ALPHA)},
         **columns,
     )
+
+
+def _suits_published_test(design: Factorial, cells: Cells, contrasts: int) -> bool:
+    """Whether the smallest group can estimate the covariance of so many contrasts.
+
+    The bounds come from simulation. Independent cells have no correlations to estimate.
+    """
+    degrees = min(group.kept for group in cells.groups) - 1
+    if any(design.within):
+        return contrasts == 1 or degrees >= 4 * (contrasts - 1)
+    return degrees >= (4 * (contrasts - 2) if contrasts > 4 else 2 * (contrasts - 2))
 
 
 def _no_spread(label: str) -> InputError:
@@ -160,21 +195,37 @@ def _covariance_roots(design: Factorial, cells: Cells) -> Floats:
     return roots
 
 
-def _johansen(
-    design: Factorial, cells: Cells, effects: dict[tuple[int, ...], str]
-) -> dict[str, Any]:
+def _noise(cells: Cells, roots: Floats) -> float:
+    """The standard error that rounding alone can give to a contrast."""
+    width = roots.shape[1]
+    return 1e-14 * float(np.abs(roots).max()) + (
+        rounding_noise(*cells.groups) / width if width > 1 else 0
+    )
+
+
+def _box(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> dict[str, Any]:
+    from scipy import special
+
+    means, roots = _relative_means(cells), _covariance_roots(design, cells)
+    rows = []
+    for label, contrasts in matrices.items():
+        row = box_f(contrasts, means, roots, cells.groups, _noise(cells, roots))
+        if row is None:
+            raise _no_spread(label)
+        rows.append(row)
+    statistic, df, df_den = np.array(rows).T
+    pvalue = special.fdtrc(df, df_den, statistic)
+    return {"statistic": statistic, "df": df, "df_den": df_den, "pvalue": pvalue}
+
+
+def _johansen(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> dict[str, Any]:
     """Works on roots of the covariances, which keeps very unequal variances accurate."""
     means, roots = _relative_means(cells), _covariance_roots(design, cells)
     n_groups, width = roots.shape[:2]
     degrees = np.array([group.kept - 1 for group in cells.groups[::width]])
-    noise = 1e-14 * np.abs(roots).max() + (
-        rounding_noise(*cells.groups) / width if width > 1 else 0
-    )
+    noise = _noise(cells, roots)
     rows = []
-    for effect, label in effects.items():
-        contrasts = _contrast_matrix(
-            tuple((len(design.levels[f]), f in effect) for f in cells.order)
-        )
+    for label, contrasts in matrices.items():
         df = len(contrasts)
         spread = np.einsum("qgi,gij->qgj", contrasts.reshape(df, n_groups, width), roots)
         left, singular, right = np.linalg.svd(spread.reshape(df, -1), full_matrices=False)

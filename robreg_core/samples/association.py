@@ -15,6 +15,7 @@ from .._inference import (
     kept_count,
     percentile_rule,
     resample,
+    t_rule,
     tail_area,
 )
 from .._input import Columns as Variables
@@ -29,12 +30,15 @@ from .._input import (
     resampling_keywords,
     second_argument,
 )
-from ..errors import InputError
+from ..errors import InputError, SmallSampleWarning, warn
 from ..results import Inference
 from .figures import draw_scatter
+from .rank_tests import exact_pvalue, kendall_z, least_pvalue, spearman_variance
+from .ties import restore_ties, tie_counts
 
 _TITLES = {
     "skipped": "Skipped correlation",
+    "rank": "Spearman's correlation with a sandwich variance",
     "pearson": "Pearson's correlation",
     "spearman": "Spearman's correlation",
     "kendall": "Kendall's tau-b",
@@ -50,7 +54,11 @@ _SPREAD_CORRECTED = ("winsorized", "percentage_bend")
 # A smaller excess of the sandwich variance is mostly chance.
 _EXCESS_VARIANCE = 1.15
 _WINSORIZING = 0.2
-_MINIMUM_FOR_SKIPPED = 10
+_ENOUGH_ROWS = 10
+# Where one value has this share of the rows, and this many, ties decide the default.
+_TIED_SHARE = 0.2
+_TIED_ROWS = 4
+_ESTIMATES = {"skipped": "pearson", "rank": "spearman"}
 
 
 def correlation(
@@ -58,7 +66,7 @@ def correlation(
     b: Any = None,
     *,
     data: Any = None,
-    method: str = "skipped",
+    method: str | None = None,
     bootstrap: bool = False,
     spread_correction: bool = True,
     confidence_level: float = 0.95,
@@ -75,12 +83,15 @@ def correlation(
     ----------
     a, b
         Two variables, or a formula `"y ~ x"` and a table, which may be given as `data=`.
-    method : {"skipped", "pearson", "spearman", "kendall", "winsorized", "percentage_bend"}
+    method : str, optional
         `"skipped"` is Pearson's r of the rows that the projection rule of `outliers` keeps. It
-        alone resists points that are unusual only as a pair, and needs 10 rows.
+        alone resists points that are unusual only as a pair. It is the default, unless a fifth of
+        a variable's values are equal: then that is `"rank"`, Spearman's r with a sandwich
+        variance. Both need 10 rows. The others are `"pearson"`, `"spearman"`, `"kendall"`,
+        `"winsorized"` and `"percentage_bend"`.
     bootstrap : bool
         Whether the p-value and the interval come from the percentile bootstrap, as they always do
-        for `"skipped"`. Only Pearson's r has a closed-form interval.
+        for `"skipped"`. Only `"pearson"` and `"rank"` have closed-form intervals.
     spread_correction : bool
         The closed-form p-values test independence, so they also react to a spread that changes with
         the other variable. For `"winsorized"` and `"percentage_bend"`, use a sandwich variance
@@ -93,26 +104,33 @@ def correlation(
     Inference
         One row. For `"skipped"`, `skipped_rows` has the input rows left out as outliers.
     """
-    check_choice("method", method, _TITLES)
-    skips = method == "skipped"
-    corrects = check_flag("spread_correction", spread_correction) and method in _SPREAD_CORRECTED
-    bootstrap = check_flag("bootstrap", bootstrap) or skips
+    if method is not None:
+        check_choice("method", method, _TITLES)
+    spread_correction = check_flag("spread_correction", spread_correction)
+    bootstrap = check_flag("bootstrap", bootstrap)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     options = resampling_keywords(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
-    pairs = read_two_variables(
-        a, b, nan_policy=nan_policy, minimum=_MINIMUM_FOR_SKIPPED if skips else 3
-    )
+    minimum = _ENOUGH_ROWS if method in (None, "skipped", "rank") else 3
+    pairs = read_two_variables(a, b, nan_policy=nan_policy, minimum=minimum)
     x, y = np.ascontiguousarray(pairs.values.T)
+    if method != "pearson":
+        (x,), (y,) = restore_ties(x), restore_ties(y)
+        pairs = pairs._replace(values=np.column_stack([x, y]))
+    notes: list[str] = []
+    if method is None:
+        method, notes = _default_method(pairs)
+    skips = method == "skipped"
+    bootstrap = bootstrap or skips
     skipped = _core.outliers("projection", pairs.values, pairs.names) if skips else None
     r = _estimate(
         method, pairs if skipped is None else pairs._replace(values=pairs.values[~skipped])
     )
-    statistic = _kendall_z(x, y) if method == "kendall" else _t_statistic(r, len(x))
-
-    notes = []
+    ties = (tie_counts(x), tie_counts(y)) if method in ("spearman", "kendall") else None
+    statistic = kendall_z(x, y, ties) if ties and method == "kendall" else _t_statistic(r, len(x))
     if (
-        corrects
+        spread_correction
+        and method in _SPREAD_CORRECTED
         and not bootstrap
         and (excess := _excess_variance(method, pairs, r)) > _EXCESS_VARIANCE
     ):
@@ -121,15 +139,27 @@ def correlation(
 
     replicates = record = None
     if bootstrap:
-        (replicates,), record = resample(
-            [_core.prepare_correlation(method, x, y)], rows=[pairs.rows], **options
-        )
+        prepared = _core.prepare_correlation("spearman" if method == "rank" else method, x, y)
+        (replicates,), record = resample([prepared], rows=[pairs.rows], **options)
         columns = percentile_rule(r, replicates, alpha, alternative)
         columns["ci_low"] = np.maximum(columns["ci_low"], -1)
         columns["ci_high"] = np.minimum(columns["ci_high"], 1)
+        if len(x) < _ENOUGH_ROWS:
+            warn(
+                f"there are only {len(x)} rows; below {_ENOUGH_ROWS}, the bootstrap's p-value is "
+                "too small; those of 'spearman' and 'kendall' without it are exact",
+                SmallSampleWarning,
+            )
+    elif method == "rank":
+        columns = _sandwich_test(x, y, r, alpha, alternative)
+    elif ties and (exact := exact_pvalue(method, x, y, ties, alternative)) is not None:
+        columns = {"estimate": r, "pvalue": exact}
+        notes.append("The p-value is exact.")
     else:
         columns = _closed_form(method, r, statistic, len(x), alpha, alternative)
-    columns["statistic"] = statistic
+        if ties:
+            columns["pvalue"] = max(float(columns["pvalue"]), least_pvalue(x, y, ties, alternative))
+    columns.setdefault("statistic", statistic)
     skipped_rows = None if skipped is None else pairs.rows[skipped]
     return Inference(
         _TITLES[method] + (", percentile bootstrap" if bootstrap else ""),
@@ -148,9 +178,21 @@ def correlation(
     )
 
 
+def _default_method(pairs: Variables) -> tuple[str, list[str]]:
+    """The method, and a note if ties decided. Among many ties, ordinary values look outlying."""
+    for name, values in zip(pairs.names, pairs.values.T, strict=True):
+        most = int(tie_counts(values).max())
+        if most >= max(_TIED_SHARE * len(values), _TIED_ROWS):
+            share = most / len(values)
+            return "rank", [
+                f"Ties: {share:.0%} of the values of {name} are equal, so ranks are used."
+            ]
+    return "skipped", []
+
+
 def _estimate(method: str, pairs: Variables) -> float:
     x, y = pairs.values.T
-    kind = "pearson" if method == "skipped" else method
+    kind = _ESTIMATES.get(method, method)
     r = _core.correlation(kind, x, y)
     if math.isnan(r):
         name = pairs.names[0 if math.isnan(_core.correlation(kind, x, x)) else 1]
@@ -175,17 +217,21 @@ def _t_statistic(r: float, n: int) -> float:
     return r * math.sqrt((n - 2) / (1 - r * r)) if abs(r) < 1 else math.copysign(math.inf, r)
 
 
-def _kendall_z(x: Floats, y: Floats) -> float:
-    """Kendall's score over its standard deviation under independence, given the ties."""
+def _sandwich_test(x: Floats, y: Floats, r: float, alpha: float, alternative: str) -> Columns:
+    """Spearman's r on Fisher's scale, with the larger of his variance and the sandwich.
+
+    The sandwich alone is far too small where some values are rare, and 0 if they all coincide.
+    """
     n = len(x)
-    ordered_pairs, ordered_triples = n * (n - 1.0), n * (n - 1.0) * (n - 2)
-    untied_pairs = untied_triples = 1.0
-    for values in (x, y):
-        ties = np.unique(values, return_counts=True)[1].astype(np.float64)
-        untied_pairs *= ordered_pairs - np.sum(ties * (ties - 1))
-        untied_triples *= ordered_triples - np.sum(ties * (ties - 1) * (ties - 2))
-    variance = untied_pairs / (2 * ordered_pairs) + untied_triples / (9 * ordered_triples)
-    return _core.kendall_score(x, y) / math.sqrt(variance)
+    bounded = math.copysign(min(abs(r), 1 - 1 / n**3), r)
+    z = math.atanh(bounded)
+    se = math.sqrt(max(1 / (n - 3), spearman_variance(x, y, r) / (1 - bounded**2) ** 2))
+    least = least_pvalue(x, y, (tie_counts(x), tie_counts(y)), "two-sided")
+    if least < 1 and tail_area(z / se, None, "two-sided") < least:
+        se = abs(z) / float(critical_value(None, least, "two-sided"))
+    columns = t_rule(z, se, None, alpha, alternative)
+    columns["ci_low"], columns["ci_high"] = np.tanh(columns["ci_low"]), np.tanh(columns["ci_high"])
+    return {**columns, "estimate": r, "se": se * (1 - bounded**2)}
 
 
 def _closed_form(

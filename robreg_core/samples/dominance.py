@@ -17,6 +17,7 @@ from .._input import (
 from ..errors import InputError
 from ..results import Inference
 from .reporting import two_sample_result
+from .ties import restore_ties
 
 _TITLES = {"cliff": "Cliff's method", "brunner_munzel": "Brunner-Munzel test"}
 
@@ -135,7 +136,7 @@ def superiority(
     b = second_argument(a, b, data)
     samples = read_two_samples(a, b, levels=levels, nan_policy=nan_policy, minimum=2)
     first, second = samples.labels
-    signs = _signs(*samples.values)
+    signs = _signs(*restore_ties(*samples.values))
     notes = []
     if abs(signs.mean) == 1:
         columns = _separated(signs, alpha, alternative)

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _core
 from .._input import Floats, Mask, Rows, check_choice, read_columns
 from ..errors import InputError
+from .ties import restore_ties
 
 _MINIMUM_ROWS = {"mad_median": 2, "boxplot": 3, "projection": 3, "sn_cov": 3}
 _UNIVARIATE = ("mad_median", "boxplot")
@@ -41,8 +42,9 @@ def outliers(a: Any, *, rule: str = "mad_median", nan_policy: str = "omit") -> M
             f"rule={rule!r} takes one variable, but a has {len(table.names)} columns; "
             "pass one at a time, or use rule='projection' or 'sn_cov'"
         )
+    values = np.column_stack([restore_ties(column)[0] for column in table.values.T])
     flagged = np.zeros(table.n_input, dtype=bool)
-    flagged[table.rows] = _core.outliers(rule, table.values, table.names)
+    flagged[table.rows] = _core.outliers(rule, values, table.names)
     return flagged
 
 

@@ -30,9 +30,12 @@ from ..results import Inference
 from .figures import draw_quantile_differences
 from .reporting import one_sample_result, trimmed_name, two_sample_result
 from .summaries import check_quantiles
+from .tails import extensions, require_size, size_needed
+from .ties import restore_ties
 
 Statistic: TypeAlias = str | Callable[[Floats], float]
 
+_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _SMALL_GROUP = 10
 _SMALL_GROUP_FOR_TAILS = 20
 _ROUNDING = 8 * sys.float_info.epsilon
@@ -43,6 +46,7 @@ class _Location(NamedTuple):
     statistic: Statistic
     parameters: Sequence[float] = ()
     tie_correction: bool = False
+    tail_correction: bool = False
 
     def resolution(self, *samples: Floats) -> float:
         """The difference below which two values of the statistic count as tied.
@@ -60,6 +64,11 @@ class _Location(NamedTuple):
         """The statistic of a sample, ready for resampling, and its value."""
         if self.statistic == "trimmed_mean":
             trimmed_group(values, self.parameters[0], name)
+        if self.tail_correction:
+            require_size(len(values), self.parameters, name)
+            if any(moves := extensions(values, self.parameters)):
+                estimate = _core.summarize("harrell_davis", values, self.parameters)
+                return _core.prepare_extended_quantiles(values, self.parameters, moves), estimate
         if isinstance(self.statistic, str):
             prepared = _core.prepare_summary(self.statistic, values, self.parameters)
         else:
@@ -80,9 +89,12 @@ def _on_rows(function: Callable[[Floats], float], values: Floats) -> Callable[[R
     return evaluate
 
 
-def _location(statistic: Statistic, trim: float, q: float, tie_correction: bool) -> _Location:
+def _location(
+    statistic: Statistic, trim: float, q: float, tie_correction: bool, tail_correction: bool
+) -> _Location:
     trim, q = check_trim(trim), check_number("q", q, 0, 1)
     ties = check_flag("tie_correction", tie_correction)
+    tails = check_flag("tail_correction", tail_correction)
     name = statistic if isinstance(statistic, str) else None
     for option, given, owner in (
         ("q", q != 0.5, "harrell_davis"),
@@ -100,12 +112,12 @@ def _location(statistic: Statistic, trim: float, q: float, tie_correction: bool)
         "modified_onestep_m": ("modified one-step M-estimate", ()),
     }
     title, parameters = named[check_choice("statistic (unless a function)", statistic, named)]
-    return _Location(title, statistic, parameters, ties)
+    return _Location(title, statistic, parameters, ties, tails and name == "harrell_davis")
 
 
 def _warn_if_small(size: int, location: _Location) -> None:
-    in_tails = location.statistic == "harrell_davis" and not all(
-        0.1 < q < 0.9 for q in location.parameters
+    in_tails = location.statistic == "harrell_davis" and not (
+        location.tail_correction or all(0.1 < q < 0.9 for q in location.parameters)
     )
     needed = _SMALL_GROUP_FOR_TAILS if in_tails else _SMALL_GROUP
     if size < needed:
@@ -124,6 +136,7 @@ def location_test(
     trim: float = 0.2,
     q: float = 0.5,
     tie_correction: bool = True,
+    tail_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -140,7 +153,7 @@ def location_test(
         The sample.
     null : float
         The location under the null hypothesis.
-    statistic, trim, q, tie_correction
+    statistic, trim, q, tie_correction, tail_correction
         As in `compare_locations`.
     confidence_level, alternative, nan_policy, n_resamples, rng, workers, progress
         As in `yuen`.
@@ -150,14 +163,16 @@ def location_test(
     Inference
         One row.
     """
-    null, location = check_number("null", null), _location(statistic, trim, q, tie_correction)
+    null = check_number("null", null)
+    location = _location(statistic, trim, q, tie_correction, tail_correction)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
-    prepared, estimate = location.prepare(sample.values, sample.name)
+    values, (tied_null,) = restore_ties(sample.values, np.array([null]))
+    prepared, estimate = location.prepare(values, sample.name)
     options = resampling_keywords(n_resamples, rng, workers, progress)
     (replicates,), record = resample([prepared], rows=[sample.rows], **options)
     _warn_if_small(len(sample.values), location)
-    noise = _ROUNDING * np.abs(estimate) + location.resolution(sample.values)
+    noise = _ROUNDING * np.abs(estimate) + location.resolution(values) + abs(tied_null - null)
     replicates = without_noise(replicates, noise, null)
     return one_sample_result(
         "Percentile bootstrap test of a location",
@@ -181,6 +196,7 @@ def _compare(
 ) -> dict[str, Any]:
     """The fields of an `Inference` for the difference in `location`."""
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    samples = samples._replace(values=restore_ties(*samples.values))
     (prepared_1, estimate_1), (prepared_2, estimate_2) = (
         location.prepare(values, f"group {label!r}")
         for values, label in zip(samples.values, samples.labels, strict=True)
@@ -215,6 +231,7 @@ def compare_locations(
     subject: str | None = None,
     levels: Any = None,
     tie_correction: bool = True,
+    tail_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -237,7 +254,7 @@ def compare_locations(
         The share that `"trimmed_mean"` removes from each tail.
     q : float
         The quantile that `"harrell_davis"` estimates.
-    tie_correction : bool
+    tie_correction, tail_correction : bool
         For `"harrell_davis"`, as in `compare_quantiles`.
     paired, subject, levels, confidence_level, alternative, nan_policy
         As in `yuen`.
@@ -249,7 +266,7 @@ def compare_locations(
     Inference
         One row: the first group's location minus the second's, also when paired.
     """
-    location = _location(statistic, trim, q, tie_correction)
+    location = _location(statistic, trim, q, tie_correction, tail_correction)
     options = resampling_keywords(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     samples = read_two_samples(
@@ -260,16 +277,30 @@ def compare_locations(
     return two_sample_result(title, samples, location.title, **fields)
 
 
+def _testable_quantiles(size: int) -> tuple[list[float], list[str]]:
+    """The default quantiles that a group of this size allows, and a note on the others."""
+    quantiles = [q for q in _QUANTILES if q == 0.5 or size >= size_needed(q)]
+    if len(quantiles) == len(_QUANTILES):
+        return quantiles, []
+    needs = ", and ".join(
+        f"{q:g} and {1 - q:g} need {size_needed(q)}" for q in _QUANTILES if q < quantiles[0]
+    )
+    note = f"a group has only {size} values, so quantiles are left out: {needs}"
+    warn(note, SmallSampleWarning)
+    return quantiles, [f"{note.capitalize()}."]
+
+
 def compare_quantiles(
     a: Any,
     b: Any = None,
     *,
     data: Any = None,
-    q: float | Sequence[float] = (0.1, 0.25, 0.5, 0.75, 0.9),
+    q: float | Sequence[float] | None = None,
     paired: bool = False,
     subject: str | None = None,
     levels: Any = None,
     tie_correction: bool = True,
+    tail_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -287,12 +318,17 @@ def compare_quantiles(
     ----------
     a, b
         Two samples, or a formula `"y ~ group"` and a table, which may be given as `data=`.
-    q : float or sequence of float
-        The quantiles, strictly between 0 and 1.
+    q : float or sequence of float, optional
+        The quantiles, strictly between 0 and 1. By default 0.1, 0.25, 0.5, 0.75 and 0.9, or those
+        of them that the groups are large enough for.
     tie_correction : bool
         With tied values, count a resampled difference below 1/16 of the usual gap between
         distinct values as 0. False is the published test, which on a floor or ceiling finds
         minute differences that reflect only the groups' sizes.
+    tail_correction : bool
+        Where fewer than 6 values lie beyond a quantile, let the resamples reach past the group's
+        extreme, and refuse with fewer than 2. False is the published test, which there rejects
+        too often.
     paired, subject, levels, confidence_level, alternative, nan_policy
         As in `yuen`.
     n_resamples, rng, workers, progress
@@ -304,15 +340,18 @@ def compare_quantiles(
         A row per quantile, labelled such as `"q = 0.25"`. `pvalue_adjusted` is Hochberg's, and
         each interval has the confidence level on its own.
     """
-    quantiles = check_quantiles(q)
-    location = _Location(
-        "quantiles", "harrell_davis", quantiles, check_flag("tie_correction", tie_correction)
-    )
+    quantiles = check_quantiles(_QUANTILES if q is None else q)
+    ties = check_flag("tie_correction", tie_correction)
+    tails = check_flag("tail_correction", tail_correction)
     options = resampling_keywords(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
+    notes: list[str] = []
+    if q is None and tails:
+        quantiles, notes = _testable_quantiles(min(map(len, samples.values)))
+    location = _Location("quantiles", "harrell_davis", quantiles, ties, tails)
     fields = _compare(samples, location, confidence_level, alternative, options)
     return two_sample_result(
         "Percentile bootstrap comparison of Harrell-Davis quantiles",
@@ -320,6 +359,7 @@ def compare_quantiles(
         location.title,
         labels=[f"q = {quantile:g}" for quantile in quantiles],
         adjust="hochberg",
+        notes=notes,
         pvalue_adjusted=hochberg(fields["pvalue"]),
         figures={"difference": partial(draw_quantile_differences, samples.response, quantiles)},
         **fields,

@@ -27,6 +27,7 @@ from ..results import Inference
 from ..results.plotting import draw_intervals
 from .cells import Cells, cell_figure, summarize_cells
 from .reporting import correction_notes, trimmed_name
+from .ties import restore_ties
 from .trimmed_tests import rounding_noise, tukey_mclaughlin_se
 
 
@@ -86,6 +87,7 @@ def pairwise(
         minimum=2,
         max_factors=1,
     )
+    design = design._replace(blocks=restore_ties(*design.blocks))
     cells = summarize_cells(design, trim, tie_correction)
     names = [name for (name,) in cells.labels]
     pairs = list(itertools.combinations(range(len(names)), 2))
@@ -141,9 +143,9 @@ def _difference_scores(
     for i, j in pairs:
         name = f"the differences between {cells.labels[i][0]!r} and {cells.labels[j][0]!r}"
         noise = rounding_noise(cells.groups[i], cells.groups[j])
-        scores = table[:, i] - table[:, j]
+        (scores,) = restore_ties(table[:, i] - table[:, j], noise=2 * noise)
         groups.append(trimmed_group(scores, trim, name, tie_correction=tie_correction))
-        errors.append(tukey_mclaughlin_se(groups[-1], trim, name, noise))
+        errors.append(tukey_mclaughlin_se(groups[-1], trim, name))
     return groups, np.array(errors)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._inference import (
+    TIE_TOLERANCE,
     Progress,
     TrimmedGroup,
     bootstrap_t_rule,
@@ -37,15 +38,16 @@ from .._input import (
 from ..errors import InputError
 from ..results import Inference
 from .reporting import correction_notes, one_sample_result, trimmed_name, two_sample_result
+from .ties import restore_ties
 
 
 def rounding_noise(*groups: TrimmedGroup) -> float:
     """The spread that rounding alone can give to differences between these groups' values."""
-    return sum(sys.float_info.epsilon * (abs(group.mean) + 2 * group.sd) for group in groups)
+    return sum(sys.float_info.epsilon * abs(g.mean) + TIE_TOLERANCE * g.sd for g in groups)
 
 
-def tukey_mclaughlin_se(group: TrimmedGroup, trim: float, name: str, noise: float = 0.0) -> float:
-    if group.sd <= noise:
+def tukey_mclaughlin_se(group: TrimmedGroup, trim: float, name: str) -> float:
+    if group.sd == 0:
         raise InputError(
             f"the standard error is zero: there is no spread in {name} after Winsorizing"
         )
@@ -85,9 +87,10 @@ def trimmed_t_test(
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
     ties = check_flag("tie_correction", tie_correction)
-    group = trimmed_group(sample.values, trim, sample.name, tie_correction=ties)
+    (values,) = restore_ties(sample.values)
+    group = trimmed_group(values, trim, sample.name, tie_correction=ties)
     if check_flag("skew_correction", skew_correction):
-        group = widen_if_skewed(group, sample.values)
+        group = widen_if_skewed(group, values)
     se = tukey_mclaughlin_se(group, trim, sample.name)
     return one_sample_result(
         "Tukey-McLaughlin test" if trim else "Student's t test",
@@ -173,14 +176,14 @@ def yuen(
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
-    (values_1, values_2), (label_1, label_2) = samples.values, samples.labels
+    (values_1, values_2), (label_1, label_2) = restore_ties(*samples.values), samples.labels
     first = trimmed_group(values_1, trim, f"group {label_1!r}", tie_correction=ties)
     second = trimmed_group(values_2, trim, f"group {label_2!r}", tie_correction=ties)
     if check_flag("skew_correction", skew_correction) and method == "t" and not samples.paired:
         first, second = widen_if_skewed(first, values_1), widen_if_skewed(second, values_2)
     pair = f"groups {label_1!r} and {label_2!r}"
     if samples.paired:
-        winsorized = winsorize(np.column_stack(samples.values), (first, second))
+        winsorized = winsorize(np.column_stack([values_1, values_2]), (first, second))
         sd = trimmed_group(winsorized[:, 0] - winsorized[:, 1], 0.0, pair).sd
         if sd <= rounding_noise(first, second):
             raise InputError(
@@ -201,7 +204,7 @@ def yuen(
         else:
             prepared = [
                 _core.prepare_summary("trimmed_moments", values, (trim,))
-                for values in samples.values
+                for values in (values_1, values_2)
             ]
         moments, record = resample(prepared, rows=samples.rows, paired=samples.paired, **options)
         if samples.paired:
@@ -216,7 +219,7 @@ def yuen(
         trimmed_name(trim),
         estimate_1=first.mean,
         estimate_2=second.mean,
-        effect_size=explanatory_effect_size(samples.values, (first.mean, second.mean), trim),
+        effect_size=explanatory_effect_size((values_1, values_2), (first.mean, second.mean), trim),
         confidence_level=confidence_level,
         alternative=alternative,
         notes=correction_notes(first, second),

@@ -1,9 +1,13 @@
+import itertools
+import math
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import robreg_core as rr
+from robreg_core.samples.rank_tests import spearman_variance
 
 X, NOISE = np.random.default_rng(1).normal(size=(2, 45))
 Y = 0.6 * X + NOISE
@@ -59,3 +63,68 @@ def test_perfect_correlation(method):
 def test_only_the_skipped_correlation_bootstraps_by_default(method):
     closed_form = rr.correlation(X, Y, method=method, n_resamples=50).replicates is None
     assert closed_form == (method != "skipped")
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
+@pytest.mark.parametrize("method", ["spearman", "kendall"])
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ([1, 2, 3, 4], [2, 3.5, 9, 9.5]),
+        ([1, 2, 3, 4, 5], [2, 1, 5, 3, 4]),
+        ([1, 1, 2, 3, 3, 3], [4, 2, 2, 1, 0, 1]),
+        ([0, 0, 0, 0, 1, 1], [1, 2, 3, 5, 4, 6]),
+    ],
+)
+def test_few_rows_count_every_order(x, y, method, alternative):
+    def score(order):
+        if method == "kendall":
+            return np.sum(np.sign(np.subtract.outer(x, x) * np.subtract.outer(order, order)))
+        return (stats.rankdata(x) - (len(x) + 1) / 2) @ stats.rankdata(order)
+
+    turn = {"two-sided": np.abs, "less": np.negative, "greater": np.positive}[alternative]
+    scores = turn([score(order) for order in itertools.permutations(y)])
+    result = rr.correlation(x, y, method=method, alternative=alternative)
+    assert_allclose(result.pvalue, np.mean(scores >= scores[0]))
+
+
+def test_ten_rows_match_scipys_exact_kendall_test():
+    expected = stats.kendalltau(X[:10], Y[:10], method="exact").pvalue
+    assert_allclose(rr.correlation(X[:10], Y[:10], method="kendall").pvalue, expected)
+
+
+@pytest.mark.parametrize("method", ["spearman", "kendall", "rank"])
+def test_no_pvalue_is_below_the_chance_of_the_data(method):
+    rare = np.arange(40) == 0
+    assert_allclose(rr.correlation(rare, rare, method=method).pvalue, 1 / 40)
+    assert rr.correlation(X[:11], X[:11], method=method).pvalue[0] > 1.99 / math.factorial(11)
+
+
+def test_a_bootstrap_of_few_rows_warns():
+    with pytest.warns(rr.SmallSampleWarning, match="only 7 rows"):
+        rr.correlation(X[:7], Y[:7], method="spearman", bootstrap=True, rng=1)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [lambda z: np.digitize(z, [-2.3, -1.6, -0.85, 0.9]), lambda z: z > 0.5, lambda z: z.clip(0)],
+    ids=["rating", "yes_no", "floor"],
+)
+def test_the_default_answers_on_tied_data(shape):
+    x, noise = np.random.default_rng(2).normal(size=(2, 200))
+    a, b = shape(x).astype(float), shape(0.7 * x + noise).astype(float)
+    result = rr.correlation(a, b)
+    assert "Ties" in str(result)
+    assert_allclose(result.estimate, stats.spearmanr(a, b)[0])
+    b[a.argmin()] = 99
+    assert rr.correlation(a, b).pvalue[0] < 0.01
+    level = 1 - rr.correlation(a[:60], b[:60]).pvalue[0]
+    assert_allclose(rr.correlation(a[:60], b[:60], confidence_level=level).ci_low, 0, atol=1e-9)
+
+
+def test_the_sandwich_variance_matches_the_bootstraps():
+    x, noise = np.random.default_rng(3).normal(size=(2, 1000))
+    y = (x + np.abs(x) * noise).round()
+    bootstrap = rr.correlation(x, y, method="spearman", bootstrap=True, rng=1)
+    variance = spearman_variance(x, y, bootstrap.estimate[0])
+    assert_allclose(variance**0.5, bootstrap.se, rtol=0.05)

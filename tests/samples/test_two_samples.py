@@ -100,6 +100,14 @@ def test_location_test_inverts_its_interval():
     assert rr.location_test(A, null=limit, rng=1).pvalue[0] == pytest.approx(0.05, abs=0.002)
 
 
+def test_the_interval_excludes_a_null_exactly_when_it_is_rejected():
+    test = partial(rr.location_test, A, n_resamples=199, rng=1)
+    first = test()
+    ends = np.r_[first.ci_low, first.ci_high]
+    for null in np.add.outer(ends, first.se * np.linspace(-0.3, 0.3, 40)).ravel():
+        assert (ends[0] <= null <= ends[1]) == (test(null=null).pvalue[0] > 0.05)
+
+
 @pytest.mark.parametrize("compare", [rr.compare_locations, rr.compare_quantiles])
 def test_rounding_error_is_no_evidence(compare):
     assert_array_equal(compare(np.full(21, 0.7), np.full(47, 0.7), rng=1).pvalue, 1)

@@ -7,7 +7,7 @@ namespace robreg {
 namespace {
 
 /// Ties must stay ties when a change of units adds rounding error; a share of the interval's width.
-constexpr double tie_tolerance = 1e-11;
+constexpr double tie_tolerance = 1e-9;
 
 /// The data count as one more replicate in each tail, so that p is at most alpha exactly when the
 /// null lies beyond the replicate of rank alpha (count + 1) / tails.

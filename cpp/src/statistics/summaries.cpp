@@ -81,6 +81,12 @@ Summary percentage_bend(Values parameters) {
   });
 }
 
+std::vector<QuantileWeights> quantile_tables(double size, Values quantiles) {
+  std::vector<QuantileWeights> tables;
+  for (const double q : quantiles) tables.emplace_back(size, q);
+  return tables;
+}
+
 Summary harrell_davis(Values parameters) {
   require(!parameters.empty() &&
               std::ranges::all_of(parameters, [](double q) { return q > 0 && q < 1; }),
@@ -89,8 +95,7 @@ Summary harrell_davis(Values parameters) {
                               tables = std::vector<QuantileWeights>()](
                                  const Weighted& sample, Out out, Workspace& work) mutable {
             if (tables.empty() || tables[0].n() != sample.total) {
-              tables.clear();
-              for (const double q : quantiles) tables.emplace_back(sample.total, q);
+              tables = quantile_tables(sample.total, quantiles);
             }
             const Weighted sorted = work.sorted(sample);
             for (size_t j = 0; j < tables.size(); ++j) out[j] = tables[j].average(sorted);
@@ -143,6 +148,36 @@ std::unique_ptr<Prepared> prepare_summary(std::string_view name, Values values, 
                            [summary](Columns& rows, Out out, Workspace& work) {
                              summary.compute(first_variable(rows), out, work);
                            });
+}
+
+std::unique_ptr<Prepared> prepare_extended_quantiles(Values values, Values quantiles,
+                                                     Values extensions) {
+  require_sample(values, "the sample");
+  require(extensions.size() == quantiles.size(), "each quantile needs one extension");
+  const Summary plain = harrell_davis(quantiles);
+  const auto size = static_cast<double>(values.size());
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  return prepare_on_sorted(
+      {values}, quantiles.size(),
+      [plain, tables = quantile_tables(size, quantiles),
+       extensions = Vector(extensions.begin(), extensions.end()), lowest = lowest,
+       highest = highest](Columns& rows, Out out, Workspace& work) {
+        const Weighted sample = first_variable(rows);
+        plain.compute(sample, out, work);
+        double at_lowest = 0;
+        double at_highest = 0;
+        for (size_t i = 0; i < sample.size && sample.values[i] == lowest; ++i) {
+          at_lowest += sample.weights[i];
+        }
+        for (size_t i = sample.size; i > 0 && sample.values[i - 1] == highest; --i) {
+          at_highest += sample.weights[i - 1];
+        }
+        for (size_t j = 0; j < out.size(); ++j) {
+          out[j] += extensions[j] * (extensions[j] < 0
+                                         ? tables[j].through(at_lowest)
+                                         : 1 - tables[j].through(sample.total - at_highest));
+        }
+      });
 }
 
 std::unique_ptr<Prepared> prepare_paired_trimmed(Values a, Values b, double trim) {

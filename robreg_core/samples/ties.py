@@ -1,0 +1,58 @@
+"""Ties, and those that rounding has broken: 36.6 - 36.5 and 0.2 - 0.1 are different numbers."""
+
+import numpy as np
+
+from .._inference import TIE_TOLERANCE
+from .._input import Floats, Mask, Rows
+
+# Where most values are tied, their spread is rounding error itself, and the range must serve.
+_SHARE_OF_RANGE = 1e-11
+# A sample with no range but rounding error has only its size to go by. Whole numbers are exact.
+_SHARE_OF_SIZE = 1e-12
+# Rounding gives one number only a few forms. More are real variation, far from 0.
+_MOST_FORMS = 16
+
+
+def _run_lengths(breaks: Mask) -> Rows:
+    edges = np.flatnonzero(np.concatenate([[True], breaks, [True]]))
+    return edges[1:] - edges[:-1]
+
+
+def tie_counts(values: Floats) -> Rows:
+    """How often each distinct value occurs, in ascending order of the values."""
+    ordered = np.sort(values)
+    return _run_lengths(ordered[1:] > ordered[:-1])
+
+
+def restore_ties(*samples: Floats, noise: float = 0.0) -> tuple[Floats, ...]:
+    """The samples, with values that differ only by rounding made equal, also between samples.
+
+    A gap is rounding if it is minute beside both the values themselves and the data's spread, or
+    below `noise`, which a caller may know from how the values were computed.
+    """
+    ordered = np.concatenate(samples, axis=None)
+    ordered.sort()
+    gaps, extent = ordered[1:] - ordered[:-1], float(ordered[-1] - ordered[0])
+    if extent < min(_SHARE_OF_SIZE * abs(ordered[0]), 1):
+        noise += extent
+    if np.count_nonzero(gaps > TIE_TOLERANCE * extent + noise) == np.count_nonzero(gaps):
+        return samples
+    quarter = len(ordered) // 4
+    spread = ordered[-1 - quarter] - ordered[quarter]
+    distinct = ordered[np.concatenate([[True], gaps > 0])]
+    size = np.abs(distinct[1:])
+    tolerance = np.maximum(
+        TIE_TOLERANCE * np.minimum(size, spread), _SHARE_OF_RANGE * np.minimum(size, extent)
+    )
+    steps = np.diff(distinct)
+    # The error found elsewhere is the only measure for values near 0.
+    noise = max(noise, 2 * steps.max(where=steps <= tolerance, initial=0))
+    forms = _run_lengths(steps > noise)
+    middles = distinct[forms.cumsum() - 1 - forms // 2]
+    merged = np.where(forms.repeat(forms) <= _MOST_FORMS, middles.repeat(forms), distinct)
+    changed = merged != distinct
+    old, new = distinct[changed], merged[changed]
+    if not old.size:
+        return samples
+    places = (old.searchsorted(sample).clip(max=old.size - 1) for sample in samples)
+    return tuple(np.where(old[i] == s, new[i], s) for s, i in zip(samples, places, strict=True))
