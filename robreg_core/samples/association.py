@@ -58,6 +58,8 @@ _ENOUGH_ROWS = 10
 # Where one value has this share of the rows, and this many, ties decide the default.
 _TIED_SHARE = 0.2
 _TIED_ROWS = 4
+# Checking a larger p-value against its lower bound would cost time and change no conclusion.
+_SMALL_PVALUE = 0.2
 _ESTIMATES = {"skipped": "pearson", "rank": "spearman"}
 
 
@@ -126,8 +128,8 @@ def correlation(
     r = _estimate(
         method, pairs if skipped is None else pairs._replace(values=pairs.values[~skipped])
     )
-    ties = (tie_counts(x), tie_counts(y)) if method in ("spearman", "kendall") else None
-    statistic = kendall_z(x, y, ties) if ties and method == "kendall" else _t_statistic(r, len(x))
+    ranks = method in ("spearman", "kendall")
+    statistic = kendall_z(x, y) if method == "kendall" else _t_statistic(r, len(x))
     if (
         spread_correction
         and method in _SPREAD_CORRECTED
@@ -152,13 +154,13 @@ def correlation(
             )
     elif method == "rank":
         columns = _sandwich_test(x, y, r, alpha, alternative)
-    elif ties and (exact := exact_pvalue(method, x, y, ties, alternative)) is not None:
+    elif ranks and (exact := exact_pvalue(method, x, y, alternative)) is not None:
         columns = {"estimate": r, "pvalue": exact}
         notes.append("The p-value is exact.")
     else:
         columns = _closed_form(method, r, statistic, len(x), alpha, alternative)
-        if ties:
-            columns["pvalue"] = max(float(columns["pvalue"]), least_pvalue(x, y, ties, alternative))
+        if ranks and columns["pvalue"] < _SMALL_PVALUE:
+            columns["pvalue"] = max(float(columns["pvalue"]), least_pvalue(x, y, alternative))
     columns.setdefault("statistic", statistic)
     skipped_rows = None if skipped is None else pairs.rows[skipped]
     return Inference(
@@ -226,7 +228,7 @@ def _sandwich_test(x: Floats, y: Floats, r: float, alpha: float, alternative: st
     bounded = math.copysign(min(abs(r), 1 - 1 / n**3), r)
     z = math.atanh(bounded)
     se = math.sqrt(max(1 / (n - 3), spearman_variance(x, y, r) / (1 - bounded**2) ** 2))
-    least = least_pvalue(x, y, (tie_counts(x), tie_counts(y)), "two-sided")
+    least = least_pvalue(x, y, "two-sided")
     if least < 1 and tail_area(z / se, None, "two-sided") < least:
         se = abs(z) / float(critical_value(None, least, "two-sided"))
     columns = t_rule(z, se, None, alpha, alternative)

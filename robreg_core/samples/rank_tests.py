@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache, partial
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from .. import _core
 from .._inference import evidence
 from .._input import Floats, Rows
+from .ties import tie_counts
 
 # The exact law is found up to 10 rows, and up to 20 where ties leave as little to count.
 _MOST_EXACT_ROWS = 20
@@ -26,12 +27,12 @@ def _levels(values: Floats) -> Rows:
     return np.unique(values, return_inverse=True)[1]
 
 
-def kendall_z(x: Floats, y: Floats, ties: tuple[Rows, Rows]) -> float:
+def kendall_z(x: Floats, y: Floats) -> float:
     """Kendall's score over its standard deviation under independence, given the ties."""
     n = len(x)
     ordered_pairs, ordered_triples = n * (n - 1.0), n * (n - 1.0) * (n - 2)
     untied_pairs = untied_triples = 1.0
-    for counts in ties:
+    for counts in map(tie_counts, (x, y)):
         pairs = counts * (counts - 1.0)
         untied_pairs *= ordered_pairs - pairs.sum()
         untied_triples *= ordered_triples - pairs @ (counts - 2.0)
@@ -57,7 +58,8 @@ def _exact_law(method: str, first: tuple[int, ...], second: tuple[int, ...]) -> 
             free = [j for j, total in enumerate(second) if taken[j] < total]
             for partners in itertools.combinations_with_replacement(free, count):
                 state, ways, gain = list(taken), 1, 0
-                for j, times in Counter(partners).items():
+                for j in set(partners):
+                    times = partners.count(j)
                     state[j] += times
                     ways *= math.comb(second[j] - taken[j], times)
                     if method == "kendall":
@@ -65,18 +67,18 @@ def _exact_law(method: str, first: tuple[int, ...], second: tuple[int, ...]) -> 
                     else:
                         gain += times * rank * ranks_2[j]
                 if ways:
-                    following[tuple(state)] += ways * np.roll(law, gain)
+                    low, high = max(gain, 0), len(law) + min(gain, 0)
+                    following[tuple(state)][low:high] += ways * law[low - gain : high - gain]
         laws = following
     chances: Floats = laws[second] / laws[second].sum()
     return chances
 
 
-def exact_pvalue(
-    method: str, x: Floats, y: Floats, ties: tuple[Rows, Rows], alternative: str
-) -> float | None:
+def exact_pvalue(method: str, x: Floats, y: Floats, alternative: str) -> float | None:
     """The share of all pairings of x with y that are as extreme. None if there are too many."""
     if len(x) > _MOST_EXACT_ROWS:
         return None
+    ties = tie_counts(x), tie_counts(y)
     (states, second), (_, first) = sorted((int(np.prod(t + 1)), tuple(t.tolist())) for t in ties)
     if states > _MOST_EXACT_STATES:
         return None
@@ -89,13 +91,14 @@ def exact_pvalue(
     return min(float(law[evidence(scores, alternative) >= evidence(score, alternative)].sum()), 1.0)
 
 
-def least_pvalue(x: Floats, y: Floats, ties: tuple[Rows, Rows], alternative: str) -> float:
+def least_pvalue(x: Floats, y: Floats, alternative: str) -> float:
     """The chance of the observed pairing itself, which no approximate p-value may fall below."""
     from scipy import special
 
     def log_orders(counts: Rows) -> float:
         return float(special.gammaln(counts[counts > 1] + 1).sum())
 
+    ties = tie_counts(x), tie_counts(y)
     log_chance = log_orders(ties[0]) + log_orders(ties[1]) - math.lgamma(len(x) + 1)
     if max(map(len, ties)) < len(x) and math.exp(min(log_chance, 0)) > 0:
         log_chance -= log_orders(np.unique(x + 1j * y, return_counts=True)[1])

@@ -35,24 +35,25 @@ def restore_ties(*samples: Floats, noise: float = 0.0) -> tuple[Floats, ...]:
     gaps, extent = ordered[1:] - ordered[:-1], float(ordered[-1] - ordered[0])
     if extent < min(_SHARE_OF_SIZE * abs(ordered[0]), 1):
         noise += extent
-    if np.count_nonzero(gaps > TIE_TOLERANCE * extent + noise) == np.count_nonzero(gaps):
+    wide = gaps > TIE_TOLERANCE * extent + noise
+    if np.count_nonzero(wide) == np.count_nonzero(gaps):
         return samples
+    near = np.flatnonzero(~wide & (gaps > 0))
     quarter = len(ordered) // 4
-    spread = ordered[-1 - quarter] - ordered[quarter]
-    distinct = ordered[np.concatenate([[True], gaps > 0])]
-    size = np.abs(distinct[1:])
+    gaps, size = gaps[near], np.abs(ordered[near])
     tolerance = np.maximum(
-        TIE_TOLERANCE * np.minimum(size, spread), _SHARE_OF_RANGE * np.minimum(size, extent)
+        TIE_TOLERANCE * np.minimum(size, ordered[-1 - quarter] - ordered[quarter]),
+        _SHARE_OF_RANGE * np.minimum(size, extent),
     )
-    steps = np.diff(distinct)
     # The error found elsewhere is the only measure for values near 0.
-    noise = max(noise, 2 * steps.max(where=steps <= tolerance, initial=0))
-    forms = _run_lengths(steps > noise)
-    middles = distinct[forms.cumsum() - 1 - forms // 2]
-    merged = np.where(forms.repeat(forms) <= _MOST_FORMS, middles.repeat(forms), distinct)
-    changed = merged != distinct
-    old, new = distinct[changed], merged[changed]
-    if not old.size:
+    near = near[gaps <= max(noise, 2 * gaps.max(where=gaps <= tolerance, initial=0))]
+    if not near.size:
         return samples
+    # Each chain of such gaps closes on its lowest value.
+    below, old = ordered[near], ordered[near + 1]
+    links = _run_lengths(below[1:] > old[:-1])
+    new = np.where(
+        links.repeat(links) < _MOST_FORMS, below[links.cumsum() - links].repeat(links), old
+    )
     places = (old.searchsorted(sample).clip(max=old.size - 1) for sample in samples)
     return tuple(np.where(old[i] == s, new[i], s) for s, i in zip(samples, places, strict=True))
