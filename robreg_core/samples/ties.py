@@ -55,5 +55,8 @@ def restore_ties(*samples: Floats, noise: float = 0.0) -> tuple[Floats, ...]:
     new = np.where(
         links.repeat(links) < _MOST_FORMS, below[links.cumsum() - links].repeat(links), old
     )
-    places = (old.searchsorted(sample).clip(max=old.size - 1) for sample in samples)
-    return tuple(np.where(old[i] == s, new[i], s) for s, i in zip(samples, places, strict=True))
+    restored = tuple(sample.copy() for sample in samples)
+    for sample in restored:
+        broken = np.isin(sample, old)
+        sample[broken] = new[old.searchsorted(sample[broken])]
+    return restored

@@ -48,6 +48,17 @@ def test_many_small_cells_keep_the_level(formula, cells):
     assert_level([rr.trimmed_anova(formula, table).pvalue for table in tables])
 
 
+def test_one_noisy_group_does_not_hide_differences_among_the_others():
+    rng, cell = np.random.default_rng(9), np.arange(10).repeat(20)
+    sd = np.where(cell == 0, 20, 1)
+
+    def pvalue(step):
+        return rr.trimmed_anova("y ~ g", {"y": rng.normal(step * cell, sd), "g": cell}).pvalue
+
+    assert_level([pvalue(0) for _ in range(150)])
+    assert np.mean([pvalue(0.25) <= 0.05 for _ in range(25)]) >= 0.8
+
+
 def test_large_subject_effects_do_not_inflate_the_error():
     rng, design = np.random.default_rng(2), repeated((15,), 30)
 
