@@ -23,6 +23,7 @@ from .ties import restore_ties
 from .trimmed_tests import rounding_noise
 
 _FIGURE_ALPHA = 0.05
+_FEW_CONTRASTS = 4
 
 
 def trimmed_anova(
@@ -126,12 +127,15 @@ def trimmed_anova(
 def _suits_published_test(design: Factorial, cells: Cells, contrasts: int) -> bool:
     """Whether the smallest group can estimate the covariance of so many contrasts.
 
-    The bounds come from simulation. Independent cells have no correlations to estimate.
+    The bounds come from simulation. Independent cells have no correlations to estimate, and Huynh
+    and Feldt's test inverts nothing, though it grows timid with many levels.
     """
     degrees = min(group.kept for group in cells.groups) - 1
+    if design.within == (True,) and contrasts <= _FEW_CONTRASTS:
+        return True
     if any(design.within):
         return contrasts == 1 or degrees >= 4 * (contrasts - 1)
-    return degrees >= (4 * (contrasts - 2) if contrasts > 4 else 2 * (contrasts - 2))
+    return degrees >= (2 if contrasts <= _FEW_CONTRASTS else 4) * (contrasts - 2)
 
 
 def _no_spread(label: str) -> InputError:
