@@ -54,6 +54,10 @@ def centre(shape: str, measure: Callable[..., float]) -> float:
     return round(float(measure(population(shape))), 12)
 
 
+def upper_decile(values: np.ndarray) -> float:
+    return float(np.quantile(values, 0.9))
+
+
 @cache
 def even_odds_shift(shape: str, scales: tuple[float, ...]) -> float:
     """What to add to the second group so that P(a < b) + P(a = b) / 2 is one half."""
@@ -130,7 +134,8 @@ class Row(NamedTuple):
 
 
 def listed(values: tuple[float, ...]) -> str:
-    return ", ".join(map(str, values))
+    runs = [(value, len(list(run))) for value, run in itertools.groupby(values)]
+    return ", ".join(f"{v} ({n} times)" if n > 3 else ", ".join([str(v)] * n) for v, n in runs)
 
 
 def setting(sizes: tuple[int, ...], scales: tuple[float, ...]) -> str:
@@ -153,6 +158,7 @@ def sample_rows() -> Iterator[Row]:
     ):
         yield row("One sample", call, samples, (n,), (1,))
     independent = [((10, 10), (1, 1)), ((20, 20), (1, 1)), ((10, 20), (4, 1)), ((20, 40), (4, 1))]
+    outer = [((20, 20), (1, 1)), ((24, 70), (1, 1)), ((25, 25), (3, 1)), ((50, 50), (1, 1))]
     for call, design, settings in [
         (named(rr.yuen), samples, independent),
         (named(rr.yuen, tie_correction=False), samples, independent[3:]),
@@ -171,7 +177,9 @@ def sample_rows() -> Iterator[Row]:
             [(n, (1, 1)) for n in [(20, 20), (20, 40), (30, 120)]],
         ),
         (named(rr.compare_quantiles, tie_correction=False), samples, [((30, 120), (1, 1))]),
-        (named(rr.compare_quantiles, q=0.9), samples, [((20, 20), (1, 1)), ((40, 40), (1, 1))]),
+        (named(rr.compare_quantiles, q=0.9), partial(samples, measure=upper_decile), outer),
+        (named(rr.compare_quantiles, q=0.05), samples, [((45, 150), (1, 1))]),
+        (named(rr.compare_quantiles, q=0.9, tail_correction=False), samples, outer[:2]),
         (named(rr.superiority), even_odds, independent),
         (named(rr.superiority, method="brunner_munzel"), even_odds, independent[3:]),
     ]:
@@ -190,30 +198,43 @@ def sample_rows() -> Iterator[Row]:
 
 def factorial_rows() -> Iterator[Row]:
     equal, unequal = ((20,), (1,)), ((20, 40), (4, 1))
-    for function, between, within, settings in [
-        (rr.trimmed_anova, (4,), (), [((10,), (1,)), equal, unequal]),
-        (rr.trimmed_anova, (3, 2), (), [equal, unequal]),
-        (rr.trimmed_anova, (2, 2, 2), (), [unequal]),
-        (rr.trimmed_anova, (), (4,), [equal, ((20,), (4, 1, 1, 1))]),
-        (rr.trimmed_anova, (), (2, 3), [equal, ((20,), (4, 1))]),
-        (rr.trimmed_anova, (2,), (3,), [equal, ((20, 40), (4, 4, 4, 1, 1, 1))]),
-        (rr.trimmed_anova, (3,), (4,), [equal]),
-        (rr.trimmed_anova, (2,), (2, 3), [equal]),
-        (rr.pairwise, (4,), (), [((10,), (1,)), equal, unequal]),
-        (rr.pairwise, (), (4,), [((10,), (1,)), equal]),
+    small, johansen = ((8,), (1,)), named(rr.trimmed_anova, method="johansen")
+    anova, pairwise = named(rr.trimmed_anova), named(rr.pairwise)
+    for (call, function), between, within, settings in [
+        (anova, (4,), (), [((10,), (1,)), equal, unequal]),
+        (anova, (3, 2), (), [equal, unequal]),
+        (anova, (2, 2, 2), (), [unequal]),
+        (anova, (), (4,), [equal, ((20,), (4, 1, 1, 1))]),
+        (anova, (), (2, 3), [equal, ((20,), (4, 1))]),
+        (anova, (2,), (3,), [equal, ((20, 40), (4, 4, 4, 1, 1, 1))]),
+        (anova, (3,), (4,), [equal]),
+        (anova, (2,), (2, 3), [equal]),
+        (anova, (15,), (), [small, ((25, 50), (3, 1, 1))]),
+        (anova, (60,), (), [((22,), (5, 1, 2, 1))]),
+        (johansen, (15,), (), [small]),
+        (anova, (5, 4), (), [((6, 12), (2, 1))]),
+        (anova, (), (16,), [((12,), (1,)), ((24,), (1, 2, 3))]),
+        (anova, (), (3, 6), [((15,), (1, 2))]),
+        (anova, (3,), (9,), [((12,), (1,)), ((20, 30, 45), (3,) * 9 + (1,) * 18)]),
+        (johansen, (3,), (9,), [((12,), (1,))]),
+        (anova, (2,), (25,), [((10, 20), (1, 1, 2))]),
+        (anova, (2, 2), (7,), [((9, 14), (1, 2))]),
+        (pairwise, (4,), (), [((10,), (1,)), equal, unequal]),
+        (pairwise, (), (4,), [((10,), (1,)), equal]),
     ]:
         parts = {"between": between, "within": within}
         layout = ", ".join(f"{' x '.join(map(str, v))} {k}" for k, v in parts.items() if v)
+        runs = 1500 if np.prod(between + within) <= 12 else 1000
         procedure = partial(function, subject="id" if within else None)
         for sizes, scales in settings:
             design = partial(factorial, between, within, sizes, scales)
             text = f"{layout}; {setting(sizes, scales)}"
-            yield Row("Many groups", function.__name__, text, procedure, design, 1500)
+            yield Row("Many groups", call, text, procedure, design, runs)
 
 
 def correlation_rows() -> Iterator[Row]:
     robust, classical = ["winsorized", "percentage_bend"], ["pearson", "spearman", "kendall"]
-    calls = [(named(rr.correlation), 600)]
+    calls = [(named(rr.correlation), 1000)]
     calls += [(named(rr.correlation, method=method), 3000) for method in robust]
     calls += [(named(rr.correlation, method=m, bootstrap=True), 1500) for m in robust]
     calls += [(named(rr.correlation, method=m, spread_correction=False), 3000) for m in robust]
