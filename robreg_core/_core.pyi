@@ -134,6 +134,11 @@ def prepare_fixed_scale(
     """The coefficients under the last stage of an MM fit alone, from `coef` and at `scale`."""
 
 def prepare_summary(name: str, values: _Floats, parameters: Sequence[float] = ...) -> Prepared: ...
+def prepare_extended_quantiles(
+    values: _Floats, quantiles: Sequence[float], extensions: Sequence[float]
+) -> Prepared:
+    """Harrell-Davis quantiles, each with the lowest or the highest value moved by its extension."""
+
 def prepare_paired_trimmed(a: _Floats, b: _Floats, trim: float) -> Prepared:
     """The difference of trimmed means, and the standard deviation of the Winsorized differences."""
 
