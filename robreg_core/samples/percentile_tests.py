@@ -350,11 +350,7 @@ def compare_quantiles(
     )
     notes: list[str] = []
     if q is None and tails:
-        size = min(map(len, samples.values))
-        # One value short of the deciles, the call keeps the published test, and warns.
-        tails = size != _SMALL_GROUP_FOR_TAILS - 1
-        if tails:
-            quantiles, notes = _testable_quantiles(size)
+        quantiles, notes = _testable_quantiles(min(map(len, samples.values)))
     location = _Location("quantiles", "harrell_davis", quantiles, ties, tails)
     fields = _compare(samples, location, confidence_level, alternative, options)
     return two_sample_result(

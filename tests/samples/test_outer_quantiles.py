@@ -66,8 +66,3 @@ def test_the_default_quantiles_suit_the_groups():
         result = rr.compare_quantiles(A[:12], B)
     assert list(result.labels) == ["q = 0.25", "q = 0.5", "q = 0.75"]
     assert "left out" in str(result)
-
-
-def test_one_value_short_the_default_is_the_published_test_and_warns():
-    with pytest.warns(rr.SmallSampleWarning, match="reject too often"):
-        assert len(rr.compare_quantiles(A[:19], B)) == 5
