@@ -1,6 +1,7 @@
-/// Least median of squares (Rousseeuw 1984), over the slopes of elemental fits.
-#include "estimators/shared/elemental.hpp"
+/// Least median of squares (Rousseeuw 1984), over the slopes of elemental fits and, with many
+/// coefficients, those of least trimmed squares.
 #include "estimators/shared/intercept.hpp"
+#include "estimators/shared/regression_search.hpp"
 #include "estimators/shared/solver.hpp"
 #include "numeric/interrupt.hpp"
 #include "statistics/scale.hpp"
@@ -31,21 +32,29 @@ bool may_hold(const Weighted& values, double centre, double length, double weigh
 
 class Lms final : public Solver {
  public:
+  explicit Lms(const SolverFactory& trimmed) : trimmed_(trimmed()) {}
+
   bool solve(const Sample& sample, std::span<double> coef) override {
     require_spare_row(sample, "lms");
     require_at_most(sample.rows(), 10 * max_quadratic_rows, "rows for lms");
     const double half = std::floor((sample.total + 1) / 2);
     length_ = infinity;
     trial_.resize(sample.k());
-    starts_.start(sample, 3000, 4999, RandomStream());
-    while (length_ > 1e-6 * sample.zero() && starts_.next(trial_.data())) {
+    const auto try_slopes = [&] {
       allow_interrupt(sample.rows() * sample.k());
-      if (!std::ranges::all_of(trial_, [](double b) { return std::abs(b) < 1e50; })) continue;
+      if (!is_usable(trial_)) return;
       const Weighted residuals = slope_residuals(sample, trial_, residuals_);
       if (may_hold(residuals, trial_[0], length_, half) && shorten(work_.sorted(residuals), half)) {
         std::ranges::copy(trial_, coef.begin());
       }
+    };
+    if (needs_built_starts(sample)) {
+      trimmed_->solve(sample, trial_);
+      try_slopes();
     }
+    starts_.start(sample, affordable_starts(3000, sample), affordable_starts(4999, sample),
+                  RandomStream());
+    while (length_ > 1e-6 * sample.zero() && starts_.next(trial_.data())) try_slopes();
     require(std::isfinite(length_),
             "no subset of the rows determines a fit: the predictors are all but collinear");
     return true;
@@ -68,7 +77,7 @@ class Lms final : public Solver {
       if (held < weight) break;
       const double length = sorted.values[end - 1] - sorted.values[first];
       // Of equal optima the first stays, whatever the rounding.
-      if (length < length_ * (1 - 1e-10)) {
+      if (length < length_ * (1 - same_score)) {
         length_ = length;
         trial_[0] = midpoint(sorted.values[first], sorted.values[end - 1]);
       }
@@ -76,6 +85,7 @@ class Lms final : public Solver {
     return length_ < before;
   }
 
+  std::unique_ptr<Solver> trimmed_;
   double length_ = 0;
   ElementalFits starts_;
   Vector trial_;
@@ -85,6 +95,8 @@ class Lms final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_lms(OptionReader& /*options*/) { return estimator_of<Lms>(); }
+SharedEstimator make_lms(OptionReader& /*options*/) {
+  return estimator_of<Lms>(factory_behind(make_estimator("lts")));
+}
 
 }  // namespace robreg

@@ -1,6 +1,7 @@
 /// Least trimmed squares (Rousseeuw 1984), raw or reweighted.
 #include "estimators/shared/concentration.hpp"
 #include "estimators/shared/least_squares.hpp"
+#include "estimators/shared/regression_search.hpp"
 #include "estimators/shared/solver.hpp"
 #include "estimators/shared/start_screen.hpp"
 #include "numeric/moments.hpp"
@@ -39,13 +40,13 @@ struct Settings {
   bool reweight = false;
 };
 
-class Lts final : public Solver, private SearchObjective {
+class Lts final : public Solver, private RegressionSearch {
  public:
   explicit Lts(Settings settings) : settings_(settings) {}
 
   bool solve(const Sample& sample, std::span<double> coef) override {
     choose_coverage(sample);
-    Candidate best = search_.minimise(*this, sample, sample.k() == 2 ? 10 : 24);
+    Candidate best = minimise(sample, sample.k() == 2 ? 10 : 24);
     if (sample.rows() <= shaken_rows) shake(sample, best);
     std::ranges::copy(best.parameters, coef.begin());
     objective_ = best.score;
@@ -94,7 +95,7 @@ class Lts final : public Solver, private SearchObjective {
       coef = best.parameters;
       concentrate(sample, std::clamp(kept_ + rows * unit, 1.0, total_), coef, 2);
       const double objective = concentrate(sample, kept_, coef, StagedSearch::to_convergence);
-      if (objective < best.score * (1 - 1e-10)) best = {objective, coef};
+      if (objective < best.score * (1 - same_score)) best = {objective, coef};
     }
   }
 
@@ -185,7 +186,6 @@ class Lts final : public Solver, private SearchObjective {
   double kept_ = 0;
   double fraction_ = 0;
   double objective_ = 0;
-  StagedSearch search_;
   StartScreen screen_;
   Concentration rows_;
   LeastSquares least_squares_;

@@ -1,6 +1,7 @@
 /// The S-estimator (Rousseeuw and Yohai 1984), and the MM-estimator (Yohai 1987) that starts from
 /// it.
-#include "estimators/shared/bisquare.hpp"
+#include "estimators/shared/bisquare_descent.hpp"
+#include "estimators/shared/regression_search.hpp"
 #include "estimators/shared/solver.hpp"
 #include "estimators/shared/start_screen.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr double close_move = 0.01;
 constexpr double half = 0.5;
 
-class SEstimator final : public Solver, private SearchObjective {
+class SEstimator final : public Solver, private RegressionSearch {
  public:
   SEstimator(double breakdown, double cutoff) : breakdown_(breakdown), cutoff_(cutoff) {}
 
@@ -21,13 +22,13 @@ class SEstimator final : public Solver, private SearchObjective {
     whole_total_ = sample.total;
     whole_target_ = breakdown_ * (sample.total - static_cast<double>(sample.k()));
     limit_ = 0;
-    const Candidate best = search_.minimise(*this, sample, sample.k() == 2 ? 5 : 8);
+    const Candidate best = minimise(sample, sample.k() == 2 ? 5 : 8);
     std::ranges::copy(best.parameters, coef.begin());
     limit_ = best.score * cutoff_;
-    scale_ = refine(sample, coef, 1, Shortlist(0));
+    scale_ = refine(sample, coef, StagedSearch::to_convergence, Shortlist(0));
     if (scale_ == 0) fit_zero_rows(sample, coef);
     solution_.assign(coef.begin(), coef.end());
-    return scale_ == 0 || move_ <= 10 * irls_tolerance * scale_;
+    return scale_ == 0 || move_ <= irls_tolerance * scale_;
   }
 
   void describe(Report& report) override {
@@ -51,7 +52,7 @@ class SEstimator final : public Solver, private SearchObjective {
   bool descend(const Sample& sample, double cutoff, std::span<double> coef) {
     double move = infinity;
     for (int step = 0; step < irls_steps && move > irls_tolerance * scale_; ++step) {
-      move = steps_.step(sample, cutoff * scale_, move < close_move * scale_, coef, residuals_);
+      move = steps_.step(sample, cutoff * scale_, step, move < close_move * scale_, coef, residuals_);
     }
     return move <= irls_tolerance * scale_;
   }
@@ -77,7 +78,7 @@ class SEstimator final : public Solver, private SearchObjective {
       if (scale <= sample.zero()) return 0;
       if (step == steps || move_ <= irls_tolerance * scale) return scale;
       if (near_known(sample, coef, known)) return not_a_number;
-      move_ = steps_.step(sample, limit_, step == 0 || move_ < 10 * close_move * limit_, coef,
+      move_ = steps_.step(sample, limit_, step, step == 0 || move_ < 10 * close_move * limit_, coef,
                           residuals_);
     }
   }
@@ -109,9 +110,8 @@ class SEstimator final : public Solver, private SearchObjective {
   double scale_ = 0;
   double move_ = 0;
   Vector solution_;
-  StagedSearch search_;
   StartScreen screen_;
-  BisquareSteps steps_;
+  BisquareDescent steps_;
   Residuals residuals_;
 };
 

@@ -3,13 +3,36 @@
 #include <algorithm>
 #include <numeric>
 
+#include "numeric/interrupt.hpp"
+#include "numeric/simd.hpp"
+
 namespace robreg {
+namespace {
+
+/// `dot` in sixteen separate sums, which need not wait for one another.
+ROBREG_INLINE double long_dot(const double* a, const double* b, size_t size) {
+  const size_t whole = size / lane_count;
+  LanePacks sums;
+  for (size_t i = 0; i < whole; ++i) {
+    for (size_t q = 0; q < lane_packs; ++q) sums[q] += lanes_at(a, i, q) * lanes_at(b, i, q);
+  }
+  const size_t done = whole * lane_count;
+  return (sums[0] + sums[1] + sums[2] + sums[3]).sum() + dot(a + done, b + done, size - done);
+}
+
+}  // namespace
 
 bool cholesky(double* matrix, size_t size) {
   for (size_t a = 0; a < size; ++a) {
     double* row = matrix + a * size;
-    for (size_t b = 0; b < a; ++b) {
+    for (size_t b = 0; b < std::min(a, lane_count); ++b)
       row[b] = (row[b] - dot(row, matrix + b * size, b)) / matrix[b * size + b];
+    if (a > lane_count) {
+      vectorised([=] {
+        for (size_t b = lane_count; b < a; ++b)
+          row[b] = (row[b] - long_dot(row, matrix + b * size, b)) / matrix[b * size + b];
+      });
+      allow_interrupt(a * a);
     }
     const double pivot = row[a] - dot(row, row, a);
     if (!(pivot > 1e-11 * std::abs(row[a]))) return false;

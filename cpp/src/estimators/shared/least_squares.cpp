@@ -8,6 +8,10 @@
 namespace robreg {
 namespace {
 
+// From this many coefficients on, a design is likely to hold many dummies.
+constexpr size_t wide = 12;
+constexpr size_t block_rows = 256;
+
 void line_equations(const double* x, const double* weights, const double* score, size_t size,
                     double* gram, double* right) {
   vectorised([=] {
@@ -29,24 +33,42 @@ void line_equations(const double* x, const double* weights, const double* score,
   });
 }
 
+/// Adds a block's part to row `a` of the matrix, if few of its rows count, as with a dummy.
+bool add_if_sparse(const Sample& sample, const double* weights, size_t a, size_t first, size_t last,
+                   double* gram_row) {
+  const double* own = sample.column(a);
+  std::array<size_t, block_rows / 8> rows;
+  size_t count = 0;
+  for (size_t i = first; i < last; ++i) {
+    if (own[i] == 0) continue;
+    if (8 * (count + 1) > last - first) return false;
+    rows[count++] = i;
+  }
+  for (const size_t i : std::span(rows).first(count)) {
+    const double weighted = weights[i] * own[i];
+    for (size_t b = 0; b <= a; ++b) gram_row[b] += weighted * sample.column(b)[i];
+  }
+  return true;
+}
+
 /// Goes through the rows in blocks that stay in the cache, four entries of a row at a time.
 void normal_equations(const Sample& sample, const double* weights, const double* score,
                       double* gram, double* right) {
-  constexpr size_t block = 256;
   const size_t k = sample.k();
   const size_t size = sample.stride();
   const double* columns = sample.column(0);
   std::fill_n(gram, k * k, 0);
   std::fill_n(right, k, 0);
-  for (size_t first = 0; first < size; first += block) {
-    const size_t last = std::min(size, first + block);
-    vectorised([=] {
+  for (size_t first = 0; first < size; first += block_rows) {
+    const size_t last = std::min(size, first + block_rows);
+    vectorised([=, &sample] {
       for (size_t a = 0; a < k; ++a) {
         const double* own = columns + a * size;
         Pack moment;
         for (size_t i = first; i < last; i += Pack::size)
           moment += Pack::load(score + i) * Pack::load(own + i);
         right[a] += moment.sum();
+        if (k >= wide && add_if_sparse(sample, weights, a, first, last, gram + a * k)) continue;
         for (size_t b = 0; b <= a; b += 4) {
           std::array<Pack, 4> sums;
           for (size_t i = first; i < last; i += Pack::size) {
@@ -63,6 +85,21 @@ void normal_equations(const Sample& sample, const double* weights, const double*
 }
 
 }  // namespace
+
+const double* anchored(const Sample& sample, const double* weights, Vector& buffer) {
+  constexpr double trace = 1e-6;
+  double* out = filled(buffer, sample.stride());
+  vectorised([=, k = sample.k(), size = sample.stride(), columns = sample.column(0)] {
+    for (size_t j = 0; j < k; ++j) {
+      for (size_t i = 0; i < size; i += Pack::size)
+        max(abs(Pack::load(columns + j * size + i)), Pack::load(out + i)).store(out + i);
+    }
+  });
+  // Less for a long row, or a leverage point would hold the slopes in place too.
+  for (size_t i = 0; i < sample.rows(); ++i)
+    out[i] = weights[i] != 0 ? weights[i] : trace / square(out[i]);
+  return out;
+}
 
 bool LeastSquares::newton_step(const Sample& sample, const double* curvature, const double* score,
                                double* coef) {
@@ -90,6 +127,7 @@ bool LeastSquares::step(const Sample& sample, const double* weights, const doubl
                         double* coef) {
   if (newton_step(sample, weights, score, coef)) return true;
   const size_t k = sample.k();
+  if (k >= wide && newton_step(sample, anchored(sample, weights, scratch_), score, coef)) return false;
   const size_t rows = std::max(sample.rows(), k);
   scratch_.assign(rows * (k + 1), 0);
   for (size_t i = 0; i < sample.rows(); ++i) {

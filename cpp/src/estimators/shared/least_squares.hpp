@@ -33,6 +33,10 @@ class LeastSquares {
   Vector scratch_;
 };
 
+/// The weights, with a trace for each row that has none. While the scores of those rows are 0, this
+/// only holds in place a level that has lost all its rows, and spares a step the QR decomposition.
+const double* anchored(const Sample& sample, const double* weights, Vector& buffer);
+
 /// Iterations stop when no fitted value moves by more than this many scales.
 inline constexpr double irls_tolerance = 1e-9;
 inline constexpr int irls_steps = 2000;

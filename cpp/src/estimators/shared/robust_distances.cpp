@@ -56,6 +56,17 @@ void RobustDistances::propose(const Sample& sample, ElementalFits& starts, Short
   if (best.entries.empty()) best.offer(-infinity, Vector(shape.size(), not_a_number));
 }
 
+void RobustDistances::propose_built(const Sample& sample, Shortlist& best) {
+  std::vector<Vector> halves = directions_.halves(sample, sample.k());
+  halves.push_back(directions_.central_half(sample));
+  Vector shape(sample.k() * (sample.k() - 1));
+  for (const Vector& half : halves) {
+    fit_shape(sample, half.data(), shape);
+    const double score = refine(sample, shape, 2, Shortlist(0));
+    best.offer(score, shape);
+  }
+}
+
 double RobustDistances::refine(const Sample& sample, std::span<double> shape, int steps,
                                const Shortlist& /*known*/) {
   // A part can be singular where the whole is not. The search then goes on from all rows.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "estimators/shared/concentration.hpp"
+#include "estimators/shared/outlying_directions.hpp"
 #include "estimators/shared/staged_search.hpp"
 #include "statistics/workspace.hpp"
 
@@ -15,6 +16,7 @@ class RobustDistances final : private SearchObjective {
 
  private:
   void propose(const Sample& sample, ElementalFits& starts, Shortlist& best) override;
+  void propose_built(const Sample& sample, Shortlist& best) override;
   double refine(const Sample& sample, std::span<double> shape, int steps,
                 const Shortlist& known) override;
 
@@ -27,6 +29,7 @@ class RobustDistances final : private SearchObjective {
 
   double kept_share_ = 0;
   StagedSearch search_;
+  OutlyingDirections directions_;
   Concentration rows_;
   Vector distances_;
   Vector centred_;

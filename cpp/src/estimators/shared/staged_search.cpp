@@ -9,6 +9,9 @@ namespace robreg {
 namespace {
 
 constexpr size_t start_count = 512;
+// With more coefficients and 20% outliers, not one of them is expected to be clean.
+constexpr double all_starts_up_to = 32;
+constexpr size_t built_finalists = 4;
 constexpr size_t part_count = 4;
 constexpr size_t whole_data_finalists = 4;
 
@@ -37,10 +40,15 @@ Shortlist refine_all(SearchObjective& objective, const Sample& sample, Shortlist
 
 }  // namespace
 
+size_t affordable_starts(size_t count, const Sample& sample) {
+  const double ratio = std::min(1.0, all_starts_up_to / static_cast<double>(sample.k()));
+  return static_cast<size_t>(static_cast<double>(count) * ratio * ratio * ratio);
+}
+
 void Shortlist::offer(double score, Values parameters) {
   if (!admits(score)) return;
   const auto same = [=](const Candidate& other) {
-    return other.score == score || std::abs(other.score - score) < 1e-10 * std::abs(score);
+    return other.score == score || std::abs(other.score - score) < same_score * std::abs(score);
   };
   if (std::ranges::any_of(entries, same)) return;
   if (entries.size() < capacity_) entries.emplace_back();
@@ -58,9 +66,14 @@ void StagedSearch::find_rare_rows(const Sample& sample) {
   double sum = 0;
   for (size_t i = 0; i < sample.rows(); ++i)
     cumulative_[i] = sum += leverages[i] * sample.weights()[i];
-  rare_rows_.clear();
-  draw_stratified(cumulative_, 4 * sample.k(), random_,
-                  [&](Index row) { rare_rows_.push_back(row); });
+  for (const size_t per_level : {4, 8, 16}) {
+    rare_rows_.clear();
+    draw_stratified(cumulative_, per_level * sample.k(), random_,
+                    [&](Index row) { rare_rows_.push_back(row); });
+    part_.take(sample, rare_rows_, [](size_t) { return 1.0; });
+    part_.frame = sample.frame;
+    if (!part_.dependent_predictor()) return;
+  }
 }
 
 void StagedSearch::draw_part(const Sample& sample, size_t size, Sample& part) {
@@ -84,10 +97,13 @@ Candidate StagedSearch::minimise(SearchObjective& objective, const Sample& sampl
   const size_t part_size = std::max<size_t>(160, 20 * sample.k());
   const size_t middle_size = 10 * part_size;
   random_ = RandomStream();
+  const size_t starts = affordable_starts(start_count, sample);
+  finalists = std::max<size_t>(1, affordable_starts(finalists, sample));
   Shortlist best(finalists);
   const Sample* stage = &sample;
-  if (sample.rows() <= 2 * part_size) {
-    starts_.start(sample, start_count, start_count, random_);
+  // Parts are not worth drawing for a handful of starts.
+  if (sample.rows() <= 2 * (starts < lane_count ? middle_size : part_size)) {
+    starts_.start(sample, starts, starts, random_);
     objective.propose(sample, starts_, best);
   } else {
     cumulative_.resize(sample.rows());
@@ -95,9 +111,9 @@ Candidate StagedSearch::minimise(SearchObjective& objective, const Sample& sampl
     std::partial_sum(sample.weights(), sample.weights() + sample.rows(), cumulative_.begin());
     // Several parts, because one may hold a majority of outliers by chance.
     Shortlist pooled(part_count * finalists);
-    for (size_t round = 0; round < part_count; ++round) {
+    for (size_t round = 0; round < part_count && starts >= lane_count; ++round) {
       draw_part(sample, part_size, part_);
-      const size_t count = start_count / part_count;
+      const size_t count = starts / part_count;
       starts_.start(part_.dependent_predictor() ? sample : part_, count, count,
                     RandomStream(1, round));
       Shortlist few((finalists + 1) / 2);
@@ -109,6 +125,12 @@ Candidate StagedSearch::minimise(SearchObjective& objective, const Sample& sampl
       stage = &part_;
     }
     best = refine_all(objective, *stage, std::move(pooled), 2, finalists);
+  }
+  if (needs_built_starts(sample)) {
+    Shortlist built(std::max<size_t>(2, affordable_starts(built_finalists, sample)));
+    objective.propose_built(*stage, built);
+    std::ranges::move(built.entries, std::back_inserter(best.entries));
+    finalists += built_finalists;
   }
   best = refine_all(objective, *stage, std::move(best), to_convergence, finalists);
   if (stage != &sample) {

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "estimators/shared/factor_levels.hpp"
+#include "estimators/shared/least_squares.hpp"
+#include "estimators/shared/outlying_directions.hpp"
+#include "estimators/shared/staged_search.hpp"
+
+namespace robreg {
+
+/// False for a fit through gross values, whose residuals could overflow.
+inline bool is_usable(Values coef) {
+  return std::ranges::all_of(coef, [](double value) { return std::abs(value) < 1e50; });
+}
+
+/// The staged search for a regression's coefficients, with the starts that it builds from the data:
+/// L1 fits, which withstand outliers in y in any number of levels, and fits that leave out the
+/// tails of a direction, for leverage points. An estimator supplies `propose` and `refine`.
+class RegressionSearch : public SearchObjective {
+ public:
+  Candidate minimise(const Sample& sample, size_t finalists);
+
+ private:
+  void propose_built(const Sample& sample, Shortlist& best) final;
+  void offer(const Sample& sample, Vector coef, Shortlist& best);
+  Vector approach_l1(const Sample& sample, const double* weights);
+  std::vector<Index> take_inliers(const Sample& sample, Values coef);
+  bool recentre_levels(const Sample& sample, std::span<double> coef);
+  double rough_scale(const Sample& sample);
+
+  StagedSearch stages_;
+  OutlyingDirections directions_;
+  FactorLevels levels_;
+  bool has_levels_ = false;
+  Sample inliers_;
+  LeastSquares fits_;
+  Residuals start_residuals_;
+  Selector select_;
+};
+
+}  // namespace robreg
