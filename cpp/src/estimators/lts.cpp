@@ -1,6 +1,5 @@
 /// Least trimmed squares (Rousseeuw 1984), raw or reweighted.
 #include "estimators/shared/concentration.hpp"
-#include "estimators/shared/least_squares.hpp"
 #include "estimators/shared/regression_search.hpp"
 #include "estimators/shared/solver.hpp"
 #include "estimators/shared/start_screen.hpp"
@@ -188,8 +187,6 @@ class Lts final : public Solver, private RegressionSearch {
   double objective_ = 0;
   StartScreen screen_;
   Concentration rows_;
-  LeastSquares least_squares_;
-  Residuals residuals_;
   Vector weights_;
   Vector previous_;
   Vector trial_;

@@ -52,7 +52,8 @@ class SEstimator final : public Solver, private RegressionSearch {
   bool descend(const Sample& sample, double cutoff, std::span<double> coef) {
     double move = infinity;
     for (int step = 0; step < irls_steps && move > irls_tolerance * scale_; ++step) {
-      move = steps_.step(sample, cutoff * scale_, step, move < close_move * scale_, coef, residuals_);
+      move =
+          steps_.step(sample, cutoff * scale_, step, move < close_move * scale_, coef, residuals_);
     }
     return move <= irls_tolerance * scale_;
   }
@@ -97,7 +98,7 @@ class SEstimator final : public Solver, private RegressionSearch {
     for (size_t i = 0; i < sample.rows(); ++i) {
       weights[i] = residuals_.sizes()[i] <= cutoff_ * sample.zero() ? sample.weights()[i] : 0;
     }
-    LeastSquares().reweighted_step(sample, weights.data(), residuals_, coef.data());
+    least_squares_.reweighted_step(sample, weights.data(), residuals_, coef.data());
     residuals_.update(sample, coef.data());
   }
 
@@ -112,7 +113,6 @@ class SEstimator final : public Solver, private RegressionSearch {
   Vector solution_;
   StartScreen screen_;
   BisquareDescent steps_;
-  Residuals residuals_;
 };
 
 class MmEstimator final : public Solver {

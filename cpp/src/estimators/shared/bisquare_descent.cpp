@@ -33,7 +33,8 @@ bool BisquareDescent::try_mixed_step(const Sample& sample, double limit, std::sp
   }
   Vector trial(coef.begin(), coef.end());
   Vector buffer;
-  if (!least_squares_.newton_step(sample, anchored(sample, curvatures.data(), buffer), scores.data(), trial.data()))
+  if (!least_squares_.newton_step(sample, anchored(sample, curvatures.data(), buffer),
+                                  scores.data(), trial.data()))
     return false;
   const double before = sum_rho(sample, residuals, limit).rho;
   if (residuals.update(sample, trial.data()) < longest_move * limit &&

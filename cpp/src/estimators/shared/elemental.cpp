@@ -89,6 +89,7 @@ bool ElementalFits::accept(Index row, size_t place) {
   for (size_t earlier = 0; earlier < place; ++earlier) {
     const double* other = &echelon_[earlier * (k + 1)];
     const double factor = reduced[pivots_[earlier]];
+    if (factor == 0) continue;  // As it mostly is with dummies.
     for (size_t j = 0; j <= k; ++j) reduced[j] -= factor * other[j];
   }
   const double* largest = std::ranges::max_element(reduced, reduced + k, {}, by_size);

@@ -7,7 +7,32 @@
 namespace robreg {
 namespace {
 
-Dummy flipped(const Dummy& dummy) { return {dummy.column, dummy.off, dummy.on}; }
+// A level with this many rows and this share of them is well seen by every stage of a search.
+constexpr double large_level = 100;
+constexpr double large_share = 0.05;
+
+Dummy flipped(const Dummy& dummy) { return {dummy.column, dummy.off, dummy.on, 1 - dummy.share}; }
+
+bool has_small_level(const Sample& sample, std::span<const Dummy> factor) {
+  double reference = 1;
+  double least = 1;
+  for (const Dummy& dummy : factor) {
+    reference -= dummy.share;
+    least = std::min({least, dummy.share, reference});
+  }
+  return least < std::max(large_share, large_level / sample.total);
+}
+
+/// The sum of padded weights over the rows in which a column has this value.
+double weight_where(const Sample& sample, size_t column, double value, const double* weights) {
+  allow_interrupt(sample.rows());
+  return vectorised([=, size = sample.stride(), values = sample.column(column)] {
+    Pack sum;
+    for (size_t i = 0; i < size; i += Pack::size)
+      sum += if_at_most(abs(Pack::load(values + i) - value), 0.0, Pack::load(weights + i));
+    return sum.sum();
+  });
+}
 
 struct Cluster {
   double centre;
@@ -33,18 +58,16 @@ Cluster densest(const Weighted& values, std::span<const Index> rows, double reac
 }  // namespace
 
 std::optional<Dummy> as_dummy(const Sample& sample, size_t column) {
-  const double* values = sample.column(column);
-  Dummy dummy{column, values[0], values[0]};
-  double weight = 0;
-  for (size_t i = 0; i < sample.rows(); ++i) {
-    if (values[i] == dummy.off) continue;
-    if (weight > 0 && values[i] != dummy.on) return {};
-    dummy.on = values[i];
-    weight += sample.weights()[i];
-  }
-  allow_interrupt(sample.rows());
-  if (weight == 0) return {};
-  return 2 * weight <= sample.total ? dummy : flipped(dummy);
+  const Values values(sample.column(column), sample.rows());
+  const auto other = std::ranges::find_if(values, [=](double v) { return v != values[0]; });
+  if (other == values.end()) return {};
+  // A numeric column shows at once.
+  if (values.back() != *other && values.back() != values[0]) return {};
+  const double weight = weight_where(sample, column, *other, sample.weights());
+  const double rest = weight_where(sample, column, values[0], sample.weights());
+  if (weight + rest != sample.total) return {};
+  const Dummy dummy{column, *other, values[0], weight / sample.total};
+  return weight <= rest ? dummy : flipped(dummy);
 }
 
 bool FactorLevels::find(const Sample& sample) {
@@ -53,8 +76,9 @@ bool FactorLevels::find(const Sample& sample) {
     const std::optional<Dummy> dummy = as_dummy(sample, j);
     if (!dummy) continue;
     const auto joins = [&](const Dummy& next) {
-      if (!add_level(sample, next, factors_.back().size() + 1)) return false;
+      if (weight_where(sample, j, next.on, levels_.data()) > 0) return false;
       factors_.back().push_back(next);
+      add_level(sample, next, factors_.back().size());
       return true;
     };
     // The dummy of a level that holds most rows is on in the greater part.
@@ -67,25 +91,22 @@ bool FactorLevels::find(const Sample& sample) {
     factors_.push_back({*dummy});
     label(sample, factors_.back());
   }
+  std::erase_if(factors_, [&](const auto& factor) { return !has_small_level(sample, factor); });
   return !factors_.empty();
 }
 
 void FactorLevels::label(const Sample& sample, std::span<const Dummy> factor) {
-  levels_.assign(sample.rows(), 0);
+  levels_.assign(sample.stride(), 0);
   for (size_t place = 0; place < factor.size(); ++place)
     add_level(sample, factor[place], place + 1);
 }
 
-/// False, with nothing changed, if one of the dummy's rows has a level already.
-bool FactorLevels::add_level(const Sample& sample, const Dummy& dummy, size_t level) {
-  const double* values = sample.column(dummy.column);
-  for (size_t i = 0; i < sample.rows(); ++i) {
-    if (values[i] == dummy.on && levels_[i] != 0) return false;
-  }
-  for (size_t i = 0; i < sample.rows(); ++i)
-    levels_[i] = values[i] == dummy.on ? static_cast<Index>(level) : levels_[i];
+void FactorLevels::add_level(const Sample& sample, const Dummy& dummy, size_t level) {
+  vectorised([=, rows = sample.rows(), values = sample.column(dummy.column), out = levels_.data()] {
+    for (size_t i = 0; i < rows; ++i)
+      out[i] = values[i] == dummy.on ? static_cast<double>(level) : out[i];
+  });
   allow_interrupt(sample.rows());
-  return true;
 }
 
 bool FactorLevels::recentre(const Sample& sample, double reach, std::span<double> coef,
@@ -111,17 +132,18 @@ bool FactorLevels::recentre(const Sample& sample, double reach, std::span<double
 /// How far each of the `count` labelled levels should move.
 Vector FactorLevels::shifts(const Sample& sample, size_t count, double reach,
                             const Residuals& residuals) {
+  const auto level_of = [&](size_t i) { return static_cast<Index>(levels_[i]); };
   Vector held(count, 0);
   Vector lost(count, 0);
   for (size_t i = 0; i < sample.rows(); ++i)
-    (residuals.sizes()[i] <= reach ? held : lost)[levels_[i]] += sample.weights()[i];
+    (residuals.sizes()[i] <= reach ? held : lost)[level_of(i)] += sample.weights()[i];
   Vector shift(count, 0);
   if (std::ranges::equal(held, lost, std::greater<>())) return shift;
 
   sorter_.sort({residuals.values(), sample.rows()}, order_);
   std::vector<std::vector<Index>> members(count);
   for (const Index i : order_) {
-    if (held[levels_[i]] <= lost[levels_[i]]) members[levels_[i]].push_back(i);
+    if (held[level_of(i)] <= lost[level_of(i)]) members[level_of(i)].push_back(i);
   }
   for (size_t level = 0; level < count; ++level) {
     const Cluster cluster = densest(sample.weighted(residuals.values()), members[level], reach);

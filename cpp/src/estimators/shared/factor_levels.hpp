@@ -10,6 +10,8 @@ struct Dummy {
   size_t column;
   double on;
   double off;
+  /// Of the rows' weight, where it is on.
+  double share;
 };
 
 /// The column as a dummy that is on in the lesser part of the rows, if it takes just two values.
@@ -19,7 +21,8 @@ std::optional<Dummy> as_dummy(const Sample& sample, size_t column);
 /// step leads away from there, as the level's other rows have no weight.
 class FactorLevels {
  public:
-  /// Takes each run of dummies that exclude one another as a factor. Returns whether there is any.
+  /// Takes each run of dummies that exclude one another as a factor. Returns whether any has a
+  /// small level.
   bool find(const Sample& sample);
 
   /// Moves each level, the reference level too, whose fit has at most half of its rows within
@@ -30,11 +33,11 @@ class FactorLevels {
  private:
   /// Sets each row's level: 0 for the reference level, and else its dummy's place from 1.
   void label(const Sample& sample, std::span<const Dummy> factor);
-  bool add_level(const Sample& sample, const Dummy& dummy, size_t level);
+  void add_level(const Sample& sample, const Dummy& dummy, size_t level);
   Vector shifts(const Sample& sample, size_t count, double reach, const Residuals& residuals);
 
   std::vector<std::vector<Dummy>> factors_;
-  std::vector<Index> levels_;
+  Vector levels_;
   std::vector<Index> order_;
   Sorter sorter_;
 };

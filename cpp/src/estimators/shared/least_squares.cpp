@@ -127,7 +127,8 @@ bool LeastSquares::step(const Sample& sample, const double* weights, const doubl
                         double* coef) {
   if (newton_step(sample, weights, score, coef)) return true;
   const size_t k = sample.k();
-  if (k >= wide && newton_step(sample, anchored(sample, weights, scratch_), score, coef)) return false;
+  if (k >= wide && newton_step(sample, anchored(sample, weights, scratch_), score, coef))
+    return false;
   const size_t rows = std::max(sample.rows(), k);
   scratch_.assign(rows * (k + 1), 0);
   for (size_t i = 0; i < sample.rows(); ++i) {

@@ -12,6 +12,8 @@ constexpr double rows_for_directions = 25;
 constexpr int most_rounds = 4;
 // A round that leaves the objective above this share of what it was has unmasked nothing.
 constexpr double real_gain = 0.95;
+// In standard units. The first step towards L1 takes larger responses as about this large.
+constexpr double gross_response = 1e4;
 constexpr int most_l1_steps = 50;
 // An L1 fit is near enough once it moves by less than this many rough scales.
 constexpr double l1_tolerance = 0.2;
@@ -25,7 +27,8 @@ Candidate RegressionSearch::minimise(const Sample& sample, size_t finalists) {
   if (!recentre_levels(sample, coef)) return best;
   const double score = refine(sample, coef, StagedSearch::to_convergence, Shortlist(0));
   // A level that fits one row alone scores the same whether or not that row is the outlier.
-  return score <= best.score * (1 + same_score) ? Candidate{score, coef} : best;
+  const double rounding = same_score * best.score + square(sample.zero());
+  return score <= best.score + rounding ? Candidate{score, coef} : best;
 }
 
 void RegressionSearch::propose_built(const Sample& sample, Shortlist& best) {
@@ -41,8 +44,8 @@ void RegressionSearch::propose_built(const Sample& sample, Shortlist& best) {
     for (const Vector& half : directions_.halves(inliers_, inliers_.width())) {
       Vector coef = leader.parameters;
       for (size_t i = 0; i < rows.size(); ++i) weights[rows[i]] = half[i];
-      start_residuals_.update(sample, coef.data());
-      fits_.reweighted_step(sample, weights.data(), start_residuals_, coef.data());
+      residuals_.update(sample, coef.data());
+      least_squares_.reweighted_step(sample, weights.data(), residuals_, coef.data());
       offer(sample, std::move(coef), best);
     }
     if (!(best.entries.front().score < real_gain * leader.score)) break;
@@ -60,29 +63,31 @@ void RegressionSearch::offer(const Sample& sample, Vector coef, Shortlist& best)
 Vector RegressionSearch::approach_l1(const Sample& sample, const double* weights) {
   Vector coef(sample.k(), 0);
   Vector reweighted(weights, weights + sample.stride());
-  start_residuals_.update(sample, coef.data());
+  for (size_t i = 0; i < sample.rows(); ++i)
+    reweighted[i] *= gross_response / std::max(std::abs(sample.y()[i]), gross_response);
+  residuals_.update(sample, coef.data());
   for (int step = 0; step < most_l1_steps; ++step) {
-    fits_.reweighted_step(sample, reweighted.data(), start_residuals_, coef.data());
+    least_squares_.reweighted_step(sample, reweighted.data(), residuals_, coef.data());
     if (!is_usable(coef)) break;
-    const double move = start_residuals_.update(sample, coef.data());
+    const double move = residuals_.update(sample, coef.data());
     const double small = l1_tolerance * rough_scale(sample);
     if (step > 0 && move < small) break;
     for (size_t i = 0; i < sample.rows(); ++i)
-      reweighted[i] = weights[i] * small / std::max(start_residuals_.sizes()[i], small);
+      reweighted[i] = weights[i] * small / std::max(residuals_.sizes()[i], small);
   }
   return coef;
 }
 
 /// The rows that a fit accepts, thinned at random if they are many.
 std::vector<Index> RegressionSearch::take_inliers(const Sample& sample, Values coef) {
-  start_residuals_.update(sample, coef.data());
+  residuals_.update(sample, coef.data());
   const double reach = outlier_cutoff * rough_scale(sample);
   const double share =
       rows_for_directions * static_cast<double>(sample.k()) / static_cast<double>(sample.rows());
   RandomStream random;
   std::vector<Index> rows;
   for (Index i = 0; i < sample.rows(); ++i) {
-    if (random.uniform() < share && start_residuals_.sizes()[i] <= reach) rows.push_back(i);
+    if (random.uniform() < share && residuals_.sizes()[i] <= reach) rows.push_back(i);
   }
   inliers_.take(sample, rows, [&](size_t i) { return sample.weights()[rows[i]]; });
   inliers_.frame = sample.frame;
@@ -90,14 +95,14 @@ std::vector<Index> RegressionSearch::take_inliers(const Sample& sample, Values c
 }
 
 bool RegressionSearch::recentre_levels(const Sample& sample, std::span<double> coef) {
-  start_residuals_.update(sample, coef.data());
-  return levels_.recentre(sample, outlier_cutoff * rough_scale(sample), coef, start_residuals_);
+  residuals_.update(sample, coef.data());
+  return levels_.recentre(sample, outlier_cutoff * rough_scale(sample), coef, residuals_);
 }
 
 /// From the median residual, without the k smallest, which any fit can make 0.
 double RegressionSearch::rough_scale(const Sample& sample) {
   const double rank = std::floor((sample.total + static_cast<double>(sample.k()) + 1) / 2);
-  const double median = select_.at(sample.weighted(start_residuals_.sizes()), rank).value;
+  const double median = select_.at(sample.weighted(residuals_.sizes()), rank).value;
   return std::max(madn_factor * median, sample.zero());
 }
 

@@ -19,6 +19,10 @@ class RegressionSearch : public SearchObjective {
  public:
   Candidate minimise(const Sample& sample, size_t finalists);
 
+ protected:
+  LeastSquares least_squares_;
+  Residuals residuals_;
+
  private:
   void propose_built(const Sample& sample, Shortlist& best) final;
   void offer(const Sample& sample, Vector coef, Shortlist& best);
@@ -32,8 +36,6 @@ class RegressionSearch : public SearchObjective {
   FactorLevels levels_;
   bool has_levels_ = false;
   Sample inliers_;
-  LeastSquares fits_;
-  Residuals start_residuals_;
   Selector select_;
 };
 

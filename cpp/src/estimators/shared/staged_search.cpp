@@ -11,6 +11,8 @@ namespace {
 constexpr size_t start_count = 512;
 // With more coefficients and 20% outliers, not one of them is expected to be clean.
 constexpr double all_starts_up_to = 32;
+// With more, the starts would not fill one block of lanes.
+constexpr size_t any_starts_up_to = 101;
 constexpr size_t built_finalists = 4;
 constexpr size_t part_count = 4;
 constexpr size_t whole_data_finalists = 4;
@@ -41,6 +43,7 @@ Shortlist refine_all(SearchObjective& objective, const Sample& sample, Shortlist
 }  // namespace
 
 size_t affordable_starts(size_t count, const Sample& sample) {
+  if (sample.k() > any_starts_up_to) return 0;
   const double ratio = std::min(1.0, all_starts_up_to / static_cast<double>(sample.k()));
   return static_cast<size_t>(static_cast<double>(count) * ratio * ratio * ratio);
 }
@@ -101,8 +104,7 @@ Candidate StagedSearch::minimise(SearchObjective& objective, const Sample& sampl
   finalists = std::max<size_t>(1, affordable_starts(finalists, sample));
   Shortlist best(finalists);
   const Sample* stage = &sample;
-  // Parts are not worth drawing for a handful of starts.
-  if (sample.rows() <= 2 * (starts < lane_count ? middle_size : part_size)) {
+  if (sample.rows() <= 2 * (starts == 0 ? middle_size : part_size)) {
     starts_.start(sample, starts, starts, random_);
     objective.propose(sample, starts_, best);
   } else {
@@ -111,7 +113,7 @@ Candidate StagedSearch::minimise(SearchObjective& objective, const Sample& sampl
     std::partial_sum(sample.weights(), sample.weights() + sample.rows(), cumulative_.begin());
     // Several parts, because one may hold a majority of outliers by chance.
     Shortlist pooled(part_count * finalists);
-    for (size_t round = 0; round < part_count && starts >= lane_count; ++round) {
+    for (size_t round = 0; round < part_count && starts > 0; ++round) {
       draw_part(sample, part_size, part_);
       const size_t count = starts / part_count;
       starts_.start(part_.dependent_predictor() ? sample : part_, count, count,

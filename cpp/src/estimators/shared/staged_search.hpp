@@ -1,7 +1,8 @@
 /// The search behind S, LTS and the minimum covariance determinant (Rousseeuw and Van Driessen
 /// 2006): many starts get two steps each, and the best few are iterated to the end. Large data are
 /// met in stages, on subsamples first. It uses a fixed stream, so a fit is repeatable. With many
-/// coefficients hardly any random start is free of outliers, and starts built from the data join in.
+/// coefficients hardly any random start is free of outliers, and starts built from the data join
+/// in.
 #pragma once
 
 #include "estimators/shared/elemental.hpp"
