@@ -53,6 +53,24 @@ void test_on_random_data(const std::string& name, const Options& options, Index 
   CHECK(fitted > rounds / 5);
 }
 
+/// Enough predictors for the starts that a search builds, half of them the dummies of a factor.
+void test_on_wide_data(const std::string& name) {
+  constexpr size_t p = 18;
+  const auto estimator = make_estimator(name);
+  for (Index kind = 0; kind < value_kinds; ++kind) {
+    RandomStream random(kind);
+    const size_t rows = kind == 0 ? 900 : 20 + random.below(60);
+    Vector x = values_of_kind(rows * p, kind, random);
+    for (size_t i = 0; i < rows; ++i) {
+      for (size_t j = 0; j < p / 2; ++j) x[i * p + j] = i % (p / 2 + 1) == j ? 1 : 0;
+    }
+    const Vector y = values_of_kind(rows, kind == 0 ? 0 : random.below(value_kinds), random);
+    context = name + " on wide data of kind " + std::to_string(kind);
+    const bool fitted = test_estimator(estimator, {x, y, p}, false);
+    CHECK(fitted || kind > 0);
+  }
+}
+
 }  // namespace
 }  // namespace robreg
 
@@ -60,6 +78,7 @@ int main(int count, char** arguments) {
   using namespace robreg;
   const auto rounds = static_cast<Index>(count > 1 ? std::stoul(arguments[1]) : 100);
   for (const std::string& name : estimator_names()) test_on_random_data(name, {}, rounds);
+  for (const char* name : {"mm", "lms", "s1s"}) test_on_wide_data(name);
   for (const char* scores : {"sign", "normal", "bent"})
     test_on_random_data("rank", {{"scores", scores}}, rounds);
   test_on_random_data("lts", {{"h", 0.8}, {"reweight", true}}, rounds);

@@ -64,6 +64,21 @@ void test_solvers(size_t size, RandomStream& random) {
   for (size_t j = 0; j < size; ++j) CHECK(close(solution[j], inverse[j]));
 }
 
+void test_cholesky(size_t size, RandomStream& random) {
+  const Vector root = values_of_kind(size * size, 0, random);
+  Vector matrix(size * size);
+  for (size_t a = 0; a < size; ++a) {
+    for (size_t b = 0; b < size; ++b)
+      matrix[a * size + b] = dot(&root[a * size], &root[b * size], size) + (a == b ? 1 : 0);
+  }
+  Vector factor = matrix;
+  CHECK(cholesky(factor.data(), size));
+  for (size_t a = 0; a < size; ++a) {
+    for (size_t b = 0; b <= a; ++b)
+      CHECK(close(dot(&factor[a * size], &factor[b * size], b + 1), matrix[a * size + b]));
+  }
+}
+
 }  // namespace
 }  // namespace robreg
 
@@ -80,4 +95,5 @@ int main() {
     }
   }
   for (size_t size = 1; size < 9; ++size) test_solvers(size, random);
+  for (const size_t size : {3U, 17U, 18U, 70U}) test_cholesky(size, random);
 }

@@ -52,8 +52,9 @@ class Lms final : public Solver {
       trimmed_->solve(sample, trial_);
       try_slopes();
     }
-    starts_.start(sample, affordable_starts(3000, sample), affordable_starts(4999, sample),
-                  RandomStream());
+    // Where k is half of the rows, any elemental fit is a minimum.
+    const size_t count = std::max<size_t>(1, affordable_starts(3000, sample));
+    starts_.start(sample, count, affordable_starts(4999, sample), RandomStream());
     while (length_ > 1e-6 * sample.zero() && starts_.next(trial_.data())) try_slopes();
     require(std::isfinite(length_),
             "no subset of the rows determines a fit: the predictors are all but collinear");

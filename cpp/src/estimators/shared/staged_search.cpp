@@ -9,10 +9,10 @@ namespace robreg {
 namespace {
 
 constexpr size_t start_count = 512;
-// With more coefficients and 20% outliers, not one of them is expected to be clean.
-constexpr double all_starts_up_to = 32;
-// With more, the starts would not fill one block of lanes.
-constexpr size_t any_starts_up_to = 101;
+// Beyond these numbers of coefficients random starts dwindle, and end. Of 512 with 51 coefficients
+// and 10% outliers, 2 are expected to be clean.
+constexpr double all_starts_up_to = 51;
+constexpr size_t any_starts_up_to = 128;
 constexpr size_t built_finalists = 4;
 constexpr size_t part_count = 4;
 constexpr size_t whole_data_finalists = 4;
