@@ -12,6 +12,9 @@ namespace {
 // The share of the rows that count as a direction's tails.
 constexpr double tail_share = 0.35;
 constexpr size_t row_seeds = 16;
+constexpr int skewing_steps = 5;
+// In variances: no single row is to make a direction skewed.
+constexpr double largest_square = 9;
 
 /// The steps that each direction gets, and how many directions go on afterwards.
 struct Heat {
@@ -44,7 +47,11 @@ std::vector<Vector> OutlyingDirections::halves(const Sample& sample, size_t widt
   if (standard_.width() == 0) return {};
   find_basis(sample, width);
   std::vector<Projection> found;
-  for (Vector& seed : seeds(sample)) found.push_back({std::move(seed), 1});
+  for (Vector& seed : seeds(sample)) {
+    found.push_back({seed, 1});
+    skew(sample, seed);
+    found.push_back({std::move(seed), 1});
+  }
   for (const auto& [steps, kept] : heats) {
     for (Projection& projection : found) sharpen(sample, projection, steps);
     std::ranges::stable_sort(found, {}, &Projection::bulk_share);
@@ -158,8 +165,30 @@ void OutlyingDirections::project(const Sample& sample, Values pull, Vector& valu
   allow_interrupt(size * basis_.width());
 }
 
-/// A step turns the direction towards the rows in its tails. What a row adds to its own value is
-/// then left out, or with few rows for each column any tail would confirm itself.
+/// As `project`, to length 1. What a row adds to its own value is left out, or with few rows for
+/// each column any pull would confirm itself.
+void OutlyingDirections::turn(const Sample& sample, Values pull, Vector& values) const {
+  project(sample, pull, values);
+  for (size_t i = 0; i < sample.rows(); ++i) values[i] -= leverages_[i] * pull[i];
+  const double length = std::sqrt(weighted_dot(sample, values, values));
+  for (double& value : values) value = std::isnormal(length) ? value / length : 0;
+}
+
+/// Turns a direction towards greater skewness. While it only faintly shows a group of about a fifth
+/// of the rows, its tails are no longer than normal ones, but it is lopsided.
+void OutlyingDirections::skew(const Sample& sample, Vector& values) const {
+  Vector pull = values;
+  project(sample, pull, values);
+  for (int step = 0; step < skewing_steps; ++step) {
+    const double variance = weighted_dot(sample, values, values) / sample.total;
+    if (!std::isnormal(variance)) return;
+    for (size_t i = 0; i < sample.rows(); ++i)
+      pull[i] = std::min(square(values[i]) / variance, largest_square) - 1;
+    turn(sample, pull, values);
+  }
+}
+
+/// A step turns the direction towards the rows in its tails.
 void OutlyingDirections::sharpen(const Sample& sample, Projection& projection, int steps) {
   Vector& values = projection.values;
   Vector pull(sample.stride(), 0);
@@ -177,10 +206,7 @@ void OutlyingDirections::sharpen(const Sample& sample, Projection& projection, i
     }
     projection.bulk_share = bulk < all ? bulk / all : 1;
     if (step == steps || projection.bulk_share == 1) return;
-    project(sample, pull, values);
-    for (size_t i = 0; i < sample.rows(); ++i) values[i] -= leverages_[i] * pull[i];
-    const double length = std::sqrt(weighted_dot(sample, values, values));
-    for (double& value : values) value = std::isnormal(length) ? value / length : 0;
+    turn(sample, pull, values);
   }
 }
 

@@ -29,6 +29,8 @@ class OutlyingDirections {
   void find_basis(const Sample& sample, size_t width);
   std::vector<Vector> seeds(const Sample& sample);
   void sharpen(const Sample& sample, Projection& projection, int steps);
+  void skew(const Sample& sample, Vector& values) const;
+  void turn(const Sample& sample, Values pull, Vector& values) const;
   void project(const Sample& sample, Values pull, Vector& values) const;
   Vector nearest_half(const Sample& sample, const double* distances);
 
