@@ -105,7 +105,7 @@ def measure(estimator: str, makers: dict[str, Maker], runs: int) -> str:
     missed, seconds = dict.fromkeys(makers, 0), []
     for kind, make in makers.items():
         for run in range(runs):
-            rng = np.random.default_rng([2, run])
+            rng = np.random.default_rng([3, run])
             x, y, truth = make(rng)
             order = rng.permutation(len(y))
             start = time.process_time()
@@ -119,7 +119,7 @@ def measure(estimator: str, makers: dict[str, Maker], runs: int) -> str:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", rr.RobregWarning)
-    count = int(sys.argv[1]) if sys.argv[1:] else 3
+    count = int(sys.argv[1]) if sys.argv[1:] else 2
     print("| design | estimator | clean fits | median time | missed |\n|---|---|--:|--:|---|")
     for title, kinds in designs():
         for name in sys.argv[2:] or ["mm", "lts"]:

@@ -75,6 +75,18 @@ def test_bad_leverage_of_any_shape(name, shape):
     assert np.abs(rr.fit(x, y, estimator=name).residuals[:bad]).min() > 15
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_bad_leverage_along_the_thinnest_axis_of_correlated_predictors(seed):
+    rng = np.random.default_rng(seed)
+    variances, axes = np.linalg.eigh(0.9 ** abs(np.subtract.outer(range(60), range(60))))
+    scores = rng.normal(size=(600, 60))
+    scores[:120, 0] += 8
+    x = scores * np.sqrt(variances) @ axes.T
+    y = x.sum(axis=1) + rng.normal(size=600)
+    y[:120] -= 30
+    assert rr.fit(x, y, estimator="mm").residuals[:120].max() < -15
+
+
 @pytest.mark.parametrize("name", ["mm", "lts"])
 @pytest.mark.parametrize("n", [3000, 14000])
 def test_bad_leverage_when_the_search_uses_subsamples(name, n):

@@ -3,6 +3,7 @@
 #include "estimators/shared/factor_levels.hpp"
 #include "numeric/interrupt.hpp"
 #include "numeric/linear_algebra.hpp"
+#include "numeric/moments.hpp"
 #include "robreg/random.hpp"
 #include "statistics/scale.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 constexpr double tail_share = 0.35;
 constexpr size_t row_seeds = 16;
 constexpr int skewing_steps = 5;
-// In variances: no single row is to make a direction skewed.
+// In variances: a few far rows, as skewed predictors have, are not to pass for a group.
 constexpr double largest_square = 9;
 
 /// The steps that each direction gets, and how many directions go on afterwards.
@@ -23,6 +24,8 @@ struct Heat {
 };
 constexpr std::array<Heat, 2> heats{{{2, 24}, {10, 8}}};
 
+// Of a leverage from 1, which it reaches in a level of one row.
+constexpr double least_remainder = 1e-3;
 // Projections with a higher correlation show the same rows.
 constexpr double same_direction = 0.9;
 // Standardised values are capped, so that their squares can be summed.
@@ -67,6 +70,9 @@ std::vector<Vector> OutlyingDirections::halves(const Sample& sample, size_t widt
   }
   std::vector<Vector> result;
   for (Projection& projection : found) {
+    // As the other rows predict it: `turn` has shrunk each value by its row's leverage.
+    for (size_t i = 0; i < sample.rows(); ++i)
+      projection.values[i] /= std::max(1 - leverages_[i], least_remainder);
     const double median = work_.select.median(sample.weighted(projection.values.data()));
     for (double& value : projection.values) value = std::abs(value - median);
     result.push_back(nearest_half(sample, projection.values.data()));
@@ -196,11 +202,12 @@ void OutlyingDirections::sharpen(const Sample& sample, Projection& projection, i
     const double median = work_.select.median(sample.weighted(values.data()));
     const Weighted distances = work_.distances(sample.weighted(values.data()), median);
     const double edge = work_.select.at(distances, (1 - tail_share) * sample.total).value;
+    const double cap = std::sqrt(largest_square / sample.total) * weighted_length(distances);
     double bulk = 0;
     double all = 0;
     for (size_t i = 0; i < sample.rows(); ++i) {
-      const double distance = distances.values[i];
-      pull[i] = distance > edge ? values[i] - median : 0;
+      const double distance = std::min(distances.values[i], cap);
+      pull[i] = distance > edge ? std::copysign(distance, values[i] - median) : 0;
       bulk += sample.weights()[i] * square(std::min(distance, edge));
       all += sample.weights()[i] * square(distance);
     }

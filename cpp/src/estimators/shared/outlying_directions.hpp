@@ -19,7 +19,7 @@ class OutlyingDirections {
   std::vector<Vector> halves(const Sample& sample, size_t width);
 
  private:
-  /// A value for each row, of mean 0 and length 1, and the share of its squares outside the tails.
+  /// A value for each row, and the share of their squares that is left if the tails are pulled in.
   struct Projection {
     Vector values;
     double bulk_share;

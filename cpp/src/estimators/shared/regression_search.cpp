@@ -9,6 +9,8 @@ namespace {
 constexpr double outlier_cutoff = 3;
 // Directions show well enough in this many rows for each coefficient.
 constexpr double rows_for_directions = 25;
+// Built starts are few, so they can be given more steps than random ones before they are ranked.
+constexpr int ranking_steps = 4;
 constexpr int most_rounds = 4;
 // A round that leaves the objective above this share of what it was has unmasked nothing.
 constexpr double real_gain = 0.95;
@@ -33,8 +35,9 @@ Candidate RegressionSearch::minimise(const Sample& sample, size_t finalists) {
 
 void RegressionSearch::propose_built(const Sample& sample, Shortlist& best) {
   has_levels_ = levels_.find(sample);
-  offer(sample, approach_l1(sample, sample.weights()), best);
-  offer(sample, approach_l1(sample, directions_.central_half(sample).data()), best);
+  const Vector zeros(sample.k(), 0);
+  offer(sample, sample.weights(), zeros, best);
+  offer(sample, directions_.central_half(sample).data(), zeros, best);
   // Each round looks among the rows that the best fit so far accepts, so that groups of outliers
   // come to light one after another (as in Pena and Yohai 1999).
   for (int round = 0; round < most_rounds && !best.entries.empty(); ++round) {
@@ -42,26 +45,26 @@ void RegressionSearch::propose_built(const Sample& sample, Shortlist& best) {
     const std::vector<Index> rows = take_inliers(sample, leader.parameters);
     Vector weights(sample.stride(), 0);
     for (const Vector& half : directions_.halves(inliers_, inliers_.width())) {
-      Vector coef = leader.parameters;
       for (size_t i = 0; i < rows.size(); ++i) weights[rows[i]] = half[i];
-      residuals_.update(sample, coef.data());
-      least_squares_.reweighted_step(sample, weights.data(), residuals_, coef.data());
-      offer(sample, std::move(coef), best);
+      offer(sample, weights.data(), leader.parameters, best);
     }
     if (!(best.entries.front().score < real_gain * leader.score)) break;
   }
 }
 
-void RegressionSearch::offer(const Sample& sample, Vector coef, Shortlist& best) {
+/// Starts from the L1 fit to the weighted rows. What they leave open is taken from `coef`.
+void RegressionSearch::offer(const Sample& sample, const double* weights, Vector coef,
+                             Shortlist& best) {
+  approach_l1(sample, weights, coef);
   if (!is_usable(coef)) return;
   if (has_levels_) recentre_levels(sample, coef);
-  const double score = refine(sample, coef, 2, Shortlist(0));
+  const double score = refine(sample, coef, ranking_steps, Shortlist(0));
   if (is_usable(coef)) best.offer(score, coef);
 }
 
 /// By reweighted least squares: with hundreds of columns the simplex would take far longer.
-Vector RegressionSearch::approach_l1(const Sample& sample, const double* weights) {
-  Vector coef(sample.k(), 0);
+void RegressionSearch::approach_l1(const Sample& sample, const double* weights,
+                                   std::span<double> coef) {
   Vector reweighted(weights, weights + sample.stride());
   for (size_t i = 0; i < sample.rows(); ++i)
     reweighted[i] *= gross_response / std::max(std::abs(sample.y()[i]), gross_response);
@@ -75,7 +78,6 @@ Vector RegressionSearch::approach_l1(const Sample& sample, const double* weights
     for (size_t i = 0; i < sample.rows(); ++i)
       reweighted[i] = weights[i] * small / std::max(residuals_.sizes()[i], small);
   }
-  return coef;
 }
 
 /// The rows that a fit accepts, thinned at random if they are many.

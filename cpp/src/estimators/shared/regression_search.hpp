@@ -13,8 +13,8 @@ inline bool is_usable(Values coef) {
 }
 
 /// The staged search for a regression's coefficients, with the starts that it builds from the data:
-/// L1 fits, which withstand outliers in y in any number of levels, and fits that leave out the
-/// tails of a direction, for leverage points. An estimator supplies `propose` and `refine`.
+/// L1 fits, which withstand outliers in y in any number of levels, to all rows and to halves that
+/// leave out leverage points. An estimator supplies `propose` and `refine`.
 class RegressionSearch : public SearchObjective {
  public:
   Candidate minimise(const Sample& sample, size_t finalists);
@@ -25,8 +25,8 @@ class RegressionSearch : public SearchObjective {
 
  private:
   void propose_built(const Sample& sample, Shortlist& best) final;
-  void offer(const Sample& sample, Vector coef, Shortlist& best);
-  Vector approach_l1(const Sample& sample, const double* weights);
+  void offer(const Sample& sample, const double* weights, Vector coef, Shortlist& best);
+  void approach_l1(const Sample& sample, const double* weights, std::span<double> coef);
   std::vector<Index> take_inliers(const Sample& sample, Values coef);
   bool recentre_levels(const Sample& sample, std::span<double> coef);
   double rough_scale(const Sample& sample);

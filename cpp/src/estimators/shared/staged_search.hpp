@@ -1,8 +1,7 @@
 /// The search behind S, LTS and the minimum covariance determinant (Rousseeuw and Van Driessen
 /// 2006): many starts get two steps each, and the best few are iterated to the end. Large data are
 /// met in stages, on subsamples first. It uses a fixed stream, so a fit is repeatable. With many
-/// coefficients hardly any random start is free of outliers, and starts built from the data join
-/// in.
+/// coefficients hardly any random start is clean, so starts built from the data join them.
 #pragma once
 
 #include "estimators/shared/elemental.hpp"
@@ -47,7 +46,7 @@ class SearchObjective {
   /// Gives each start two steps on `sample`, which is the data or a part of them.
   virtual void propose(const Sample& sample, ElementalFits& starts, Shortlist& best) = 0;
 
-  /// The same for starts that it builds from the data.
+  /// Offers starts that it builds from the data.
   virtual void propose_built(const Sample& sample, Shortlist& best) = 0;
 
   /// Takes steps until it converges, or at most `steps`, and returns the objective. `known` holds
