@@ -40,7 +40,7 @@ bool FixedScaleDescent::descend(const Sample& sample, double scale, double cutof
   residuals_.update(sample, coef.data());
   double move = 0;
   for (int step = 0; step < irls_steps; ++step) {
-    move = steps_.step(sample, cutoff * scale, move < close_move * scale, coef, residuals_);
+    move = steps_.step(sample, cutoff * scale, step, move < close_move * scale, coef, residuals_);
     if (move <= settled_move * scale) return true;
   }
   return false;

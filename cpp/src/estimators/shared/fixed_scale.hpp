@@ -1,7 +1,7 @@
 /// The last stage of an MM fit on its own: bisquare steps at a scale that is held fixed.
 #pragma once
 
-#include "estimators/shared/bisquare.hpp"
+#include "estimators/shared/bisquare_descent.hpp"
 
 namespace robreg {
 
@@ -26,7 +26,7 @@ class FixedScaleDescent {
   Vector rival_;
   Vector weights_;
   Residuals residuals_;
-  BisquareSteps steps_;
+  BisquareDescent steps_;
   LeastSquares least_squares_;
 };
 
