@@ -8,7 +8,6 @@ from .max_t import max_t_rule
 from .multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
 from .resampling import Progress, Resampling, require_replicate_room, resample
 from .rules import (
-    TIE_TOLERANCE,
     Columns,
     critical_value,
     evidence,
@@ -31,7 +30,6 @@ from .trimmed import (
 )
 
 __all__ = [
-    "TIE_TOLERANCE",
     "Columns",
     "Progress",
     "Resampling",

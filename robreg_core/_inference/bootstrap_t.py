@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from .._input import Floats
+from .._input import TIE_TOLERANCE, Floats
 from .multiplicity import hochberg
-from .rules import TIE_TOLERANCE, Columns, Numbers, evidence, interval, standardize, without_noise
+from .rules import Columns, Numbers, evidence, interval, standardize, without_noise
 
 
 def tail_share(replicates: Floats, observed: Numbers) -> Floats:

@@ -37,7 +37,7 @@ def _statistic(ordered: Floats, se: float) -> float:
     tied = scores[ordered.searchsorted(0.0) : ordered.searchsorted(0.0, "right")]
     if tied.size:
         return -min(max(0.0, float(tied[0])), float(tied[-1]))
-    return -_extended(0.0, ordered, scores, 1 / se) if se > _LEAST_SE else ordered[0] * np.inf
+    return -_extended(0.0, ordered, scores, 1 / se if se > _LEAST_SE else 0.0)
 
 
 def expanded_rule(

@@ -13,9 +13,6 @@ from ..errors import InputError
 
 Numbers: TypeAlias = Floats | float
 
-TIE_TOLERANCE = 1e-9
-"""Numbers closer than this share of their spread differ only by rounding."""
-
 
 class Columns(TypedDict, total=False):
     """What a rule gives, named as the fields of `Inference`: `Inference(..., **columns)`."""

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from .._input import Floats
+from .._input import TIE_TOLERANCE, Floats
 from ..errors import InputError
-from .rules import TIE_TOLERANCE
 
 # Keeps floor(0.29 * 100) at 29.
 _GUARD = 1e-9

@@ -35,8 +35,10 @@ from robreg_core._input.samples import (
     read_two_variables,
 )
 from robreg_core._input.tables import second_argument
+from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts
 
 __all__ = [
+    "TIE_TOLERANCE",
     "Columns",
     "Dropped",
     "Factorial",
@@ -72,6 +74,8 @@ __all__ = [
     "read_two_variables",
     "require_rows",
     "resampling_keywords",
+    "restore_ties",
     "second_argument",
     "seed_of",
+    "tie_counts",
 ]

@@ -18,6 +18,7 @@ from robreg_core._input.rows import (
     split_groups,
 )
 from robreg_core._input.tables import Table, as_matrix, column_names, second_argument
+from robreg_core._input.ties import restore_ties
 from robreg_core.errors import InputError
 
 
@@ -112,19 +113,20 @@ def _read(
     require_rows(rows.size, 2, "the data", dropped)
     members, dropped = split_groups(groups, ids, rows, dropped) if groups else ([rows], dropped)
     titles = map(str, groups.levels) if groups else [""]
+    outcomes = restore_ties(*(outcome[rows] for rows in members))
     parts = []
     if table is None:
         predictors = Predictors(names, names, by_name=by_name)
-        for title, rows in zip(titles, members, strict=True):
+        for title, rows, own in zip(titles, members, outcomes, strict=True):
             values = matrix.take(rows, axis=0)
-            parts.append(Group(title, values, outcome[rows], values, rows))
+            parts.append(Group(title, values, own, values, rows))
     else:
         # All groups share one evaluation, so that a coefficient means the same in each.
         used = np.sort(np.concatenate(members))
         predictors, points = build_predictors(formula, variables, used)
-        for title, rows in zip(titles, members, strict=True):
+        for title, rows, own in zip(titles, members, outcomes, strict=True):
             at = np.searchsorted(used, rows)
-            parts.append(Group(title, points.x[at], outcome[rows], points.variables[at], rows))
+            parts.append(Group(title, points.x[at], own, points.variables[at], rows))
     return RegressionData(response, predictors, tuple(parts), ids is not None, dropped)
 
 

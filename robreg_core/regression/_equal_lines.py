@@ -118,8 +118,8 @@ def _precision(root: Floats, label: str) -> Floats:
     if lengths.size < len(root) or lengths[-1] <= max(1.0, 1e-12 * lengths[0]):
         raise InputError(
             f"the covariance of the coefficients is singular in group {label!r}: a standard error "
-            "is zero, as when most rows lie exactly on the fit. With tied outcomes, leave "
-            "estimator= out"
+            "is zero, as when most rows lie exactly on the fit, or its outcome is constant. "
+            "Leave estimator= out, or compare the groups two at a time with compare_lines"
         )
     precision: Floats = (directions / lengths) @ (directions / lengths).T
     return precision

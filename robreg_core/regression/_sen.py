@@ -6,7 +6,7 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import Columns, critical_value, tail_area
-from robreg_core._input import Floats, Group
+from robreg_core._input import Floats, Group, tie_counts
 from robreg_core.errors import TiesWarning, warn
 from robreg_core.regression._ties import Ties, outcome_ties
 
@@ -17,7 +17,7 @@ _TIE_NOTE = "Ties: the variance of Kendall's score allows for those in the outco
 
 
 def _tie_sizes(values: Floats) -> list[int]:
-    sizes = np.unique(values, return_counts=True)[1]
+    sizes = tie_counts(values)
     return list(sizes[sizes > 1].tolist())
 
 

@@ -9,7 +9,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from robreg_core._input import Floats, Group
+from robreg_core import _core
+from robreg_core._input import TIE_TOLERANCE, Floats, Group
 
 TIE_NOTE = "Ties: the standard errors were widened to cover the resamples' steps (tie_correction)."
 
@@ -19,19 +20,12 @@ _TIED_SHARE_TIMES_ROOT_N = 0.35
 # As with 20 equally common values, or one that holds 22% of the rows. The fit passes through up
 # to a fifth more, and an S scale is 0 once half of the rows lie on it.
 _HEAVY_SHARE = 0.05
-# Differences of decimals tie only up to rounding: this share of the middle 90% of the values.
-_ROUNDING = 1e-9
 
 
 class Ties(IntEnum):
     FEW = 0
     PIN_A_MEDIAN = 1
     HEAVY = 2
-
-
-def _slack(ordered: Floats) -> float:
-    tail = ordered.size // 20
-    return _ROUNDING * float(ordered[-1 - tail] - ordered[tail])
 
 
 def _tied_pairs(ordered: Floats, slack: float) -> int:
@@ -49,15 +43,14 @@ def _pin_a_median(tied_pairs: int, n: int) -> bool:
 def outcome_ties(y: Floats) -> Ties:
     if y.size < 2:
         return Ties.FEW
-    ordered = np.sort(y)
-    pairs = _tied_pairs(ordered, _slack(ordered))
+    pairs = _tied_pairs(np.sort(y), 0.0)
     if pairs >= max(_HEAVY_SHARE * math.comb(y.size, 2), y.size):
         return Ties.HEAVY
     return Ties.PIN_A_MEDIAN if _pin_a_median(pairs, y.size) else Ties.FEW
 
 
 def _tied_residual_pairs(group: Group, residuals: Floats) -> int:
-    return _tied_pairs(np.sort(residuals), _slack(np.sort(group.y)))
+    return _tied_pairs(np.sort(residuals), TIE_TOLERANCE * _core.summarize("spread", group.y)[0])
 
 
 def moves_in_steps(group: Group, residuals: Floats) -> bool:

@@ -14,12 +14,19 @@ from .._inference import (
     widen_if_skewed,
     winsorize,
 )
-from .._input import Factorial, Floats, check_choice, check_flag, check_trim, read_factorial
+from .._input import (
+    Factorial,
+    Floats,
+    check_choice,
+    check_flag,
+    check_trim,
+    read_factorial,
+    restore_ties,
+)
 from ..errors import InputError, SmallSampleWarning, warn
 from ..results import Inference
 from .cells import Cells, cell_figure, summarize_cells
 from .reporting import correction_notes, trimmed_name
-from .ties import restore_ties
 from .trimmed_tests import rounding_noise
 
 _FIGURE_ALPHA = 0.05

@@ -28,13 +28,14 @@ from .._input import (
     check_flag,
     read_two_variables,
     resampling_keywords,
+    restore_ties,
     second_argument,
+    tie_counts,
 )
 from ..errors import InputError, SmallSampleWarning, warn
 from ..results import Inference
 from .figures import draw_scatter
 from .rank_tests import exact_pvalue, kendall_z, least_pvalue, spearman_variance
-from .ties import restore_ties, tie_counts
 
 _TITLES = {
     "skipped": "Skipped correlation",

@@ -12,12 +12,12 @@ from .._input import (
     check_alternative,
     check_choice,
     read_two_samples,
+    restore_ties,
     second_argument,
 )
 from ..errors import InputError
 from ..results import Inference
 from .reporting import two_sample_result
-from .ties import restore_ties
 
 _TITLES = {"cliff": "Cliff's method", "brunner_munzel": "Brunner-Munzel test"}
 

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._input import Floats, Mask, Rows, check_choice, read_columns
+from .._input import Floats, Mask, Rows, check_choice, read_columns, restore_ties
 from ..errors import InputError
-from .ties import restore_ties
 
 _MINIMUM_ROWS = {"mad_median": 2, "boxplot": 3, "projection": 3, "sn_cov": 3}
 _UNIVARIATE = ("mad_median", "boxplot")

@@ -23,6 +23,7 @@ from .._input import (
     read_sample,
     read_two_samples,
     resampling_keywords,
+    restore_ties,
     second_argument,
 )
 from ..errors import InputError, SmallSampleWarning, warn
@@ -31,7 +32,6 @@ from .figures import draw_quantile_differences
 from .reporting import one_sample_result, trimmed_name, two_sample_result
 from .summaries import check_quantiles
 from .tails import extensions, require_size, size_needed
-from .ties import restore_ties
 
 Statistic: TypeAlias = str | Callable[[Floats], float]
 

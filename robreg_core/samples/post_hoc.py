@@ -21,13 +21,13 @@ from .._input import (
     check_choice,
     check_trim,
     read_factorial,
+    restore_ties,
 )
 from ..errors import InputError
 from ..results import Inference
 from ..results.plotting import draw_intervals
 from .cells import Cells, cell_figure, summarize_cells
 from .reporting import correction_notes, trimmed_name
-from .ties import restore_ties
 from .trimmed_tests import rounding_noise, tukey_mclaughlin_se
 
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._inference import evidence
-from .._input import Floats, Rows
-from .ties import tie_counts
+from .._input import Floats, Rows, tie_counts
 
 # The exact law is found up to 10 rows, and up to 20 where ties leave as little to count.
 _MOST_EXACT_ROWS = 20

@@ -8,7 +8,6 @@ import numpy as np
 
 from .. import _core
 from .._inference import (
-    TIE_TOLERANCE,
     Progress,
     TrimmedGroup,
     bootstrap_t_rule,
@@ -23,6 +22,7 @@ from .._inference import (
     yuen_replicates,
 )
 from .._input import (
+    TIE_TOLERANCE,
     Rng,
     alpha_of,
     check_alternative,
@@ -33,12 +33,12 @@ from .._input import (
     read_sample,
     read_two_samples,
     resampling_keywords,
+    restore_ties,
     second_argument,
 )
 from ..errors import InputError
 from ..results import Inference
 from .reporting import correction_notes, one_sample_result, trimmed_name, two_sample_result
-from .ties import restore_ties
 
 
 def rounding_noise(*groups: TrimmedGroup) -> float:

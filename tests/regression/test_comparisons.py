@@ -183,7 +183,7 @@ def test_exact_lines_have_no_standard_error(procedure, estimator):
 
 def test_linearity():
     x, noise = PAIRS.x.to_numpy(), np.random.default_rng(1).exponential(size=80)
-    straight = rr.linearity_test(x, x + noise, rng=1)
+    straight = rr.linearity_test(x, x + noise, estimator="theil_sen", rng=1)
     residuals = rr.fit(x, x + noise, estimator="theil_sen").residuals
     sums = (x <= x[:, None]) @ (residuals - residuals.mean())
     assert straight.statistic[0] == pytest.approx(np.sum(sums**2) / 80**2)

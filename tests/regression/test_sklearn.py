@@ -40,3 +40,15 @@ def test_a_full_set_of_dummies_gives_the_formula_s_fit():
     pipeline = make_pipeline(encoder, rr.sklearn.RobustRegressor("huber")).fit(features, gas.Gas)
     expected = rr.fit("Gas ~ Insul + Temp", gas, estimator="huber").fitted
     np.testing.assert_allclose(pipeline.predict(features), expected, rtol=1e-6)
+
+
+def test_the_options_of_an_estimator_object_are_nested_parameters():
+    x, y = np.random.default_rng(0).normal(size=(2, 60))
+    huber = rr.Huber()
+    model = rr.sklearn.RobustRegressor(huber).set_params(estimator__c=0.5)
+    assert model.get_params()["estimator__c"] == 0.5
+    expected = rr.fit(x, y, estimator=rr.Huber(c=0.5)).coef[1:]
+    assert model.fit(x[:, None], y).coef_ == pytest.approx(expected)
+    assert huber == rr.Huber()
+    with pytest.raises(rr.InputError, match="'c', not 'bend'"):
+        model.set_params(estimator__bend=1)

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import robreg_core as rr
-from robreg_core.samples.ties import restore_ties
+from robreg_core._input import restore_ties
 
 SEEDED = {"n_resamples": 199, "rng": 1}
 

@@ -26,7 +26,7 @@ class TiedMm final : public Solver {
   bool solve(const Sample& sample, std::span<double> coef) override {
     start_->solve(sample, coef);
     leverage_ = LeverageWeights(sample);
-    pairs_.assign(sample.weighted(sample.y()), sample.zero());
+    pairs_.assign(sample.weighted(sample.y()));
     // Rounding to a step leaves errors of its size, even if most rows lie on one sloped line.
     step_ = pairs_.distance_quantile(sample.y(), step_share);
     scale_ = 0;

@@ -6,13 +6,13 @@
 
 namespace robreg {
 
-void UntiedPairs::assign(const Weighted& outcomes, double zero) {
+void UntiedPairs::assign(const Weighted& outcomes) {
   outcomes_ = outcomes;
   sorter_.sort({outcomes.values, outcomes.size}, order_);
   levels_.resize(outcomes.size);
   Index level = 0;
   for (size_t i = 0; i < order_.size(); ++i) {
-    if (i > 0 && outcomes.values[order_[i]] - outcomes.values[order_[i - 1]] > zero) ++level;
+    if (i > 0 && outcomes.values[order_[i]] > outcomes.values[order_[i - 1]]) ++level;
     levels_[order_[i]] = level;
   }
   level_weights_.resize(level + 1);

@@ -7,8 +7,8 @@ namespace robreg {
 /// The pairs of rows whose outcomes differ, in linear memory.
 class UntiedPairs {
  public:
-  /// Outcomes within `zero` of each other are tied. The weights must outlive later calls.
-  void assign(const Weighted& outcomes, double zero);
+  /// The weights must outlive later calls.
+  void assign(const Weighted& outcomes);
 
   /// The distance in `values`, one for each row, that holds `share` of the pairs; 0 without pairs.
   double distance_quantile(const double* values, double share);

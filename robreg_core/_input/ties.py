@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from .._inference import TIE_TOLERANCE
-from .._input import Floats, Mask, Rows
+from robreg_core._input.arrays import Floats, Mask, Rows
 
+TIE_TOLERANCE = 1e-9
+"""Numbers closer than this share of their spread differ only by rounding."""
 # Where most values are tied, their spread is rounding error itself, and the range must serve.
 _SHARE_OF_RANGE = 1e-11
 # A sample with no range but rounding error has only its size to go by. Whole numbers are exact.
@@ -31,6 +32,8 @@ def restore_ties(*samples: Floats, noise: float = 0.0) -> tuple[Floats, ...]:
     below `noise`, which a caller may know from how the values were computed.
     """
     ordered = np.concatenate(samples, axis=None)
+    if ordered.size < 2:
+        return samples
     ordered.sort()
     gaps, extent = ordered[1:] - ordered[:-1], float(ordered[-1] - ordered[0])
     if extent < min(_SHARE_OF_SIZE * abs(ordered[0]), 1):

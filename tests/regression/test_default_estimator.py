@@ -1,0 +1,180 @@
+"""What a call gets that names no estimator, and what a named one says where it fails."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import robreg_core as rr
+
+TIED_OUTCOMES = {
+    "count": lambda rng, x: rng.poisson(0.5 + 0.35 * x),
+    "rating": lambda rng, x: np.digitize(rng.normal(0.6 * x), [-np.inf, -2.3, -1.6, -0.85, 0.9]),
+    "floor": lambda rng, x: np.maximum(rng.normal(0.7 * x - 0.3), 0),
+    "yes_no": lambda rng, x: rng.random(x.size) < 0.3 + 0.22 * x,
+}
+
+
+def tied_data(outcome, n=400, sign=1):
+    rng = np.random.default_rng(1)
+    x = rng.uniform(-1.2, 1.2, n)
+    return x, TIED_OUTCOMES[outcome](rng, sign * x).astype(float)
+
+
+def assert_finds_slope(test, x, y, least_squares):
+    clean = test(x, y)
+    assert clean.pvalue[1] < 1e-3
+    assert clean.estimate[1] == pytest.approx(least_squares.estimate[1], rel=0.3)
+    edge = x == x.min()
+    for mistyped in (test(x, np.where(edge, 99, y)), test(np.where(edge, 99, x), y)):
+        assert mistyped.pvalue[1] < 1e-3
+        assert mistyped.estimate[1] == pytest.approx(clean.estimate[1], rel=0.1)
+
+
+@pytest.mark.parametrize("outcome", TIED_OUTCOMES)
+def test_a_fit_finds_the_slope_of_a_tied_outcome_and_resists_a_typo(outcome):
+    x, y = tied_data(outcome)
+    least_squares = rr.fit(x, y, estimator="ols").infer()
+    assert_finds_slope(lambda x, y: rr.fit(x, y).infer(n_resamples=199, rng=1), x, y, least_squares)
+
+
+@pytest.mark.parametrize("outcome", TIED_OUTCOMES)
+def test_a_comparison_tells_a_rising_from_a_falling_tied_outcome(outcome):
+    arm = np.tile([-1, 1], 250)
+    x, y = tied_data(outcome, 500, arm)
+
+    def test(x, y, **options):
+        return rr.compare_slopes(x, y, group=arm, n_resamples=199, rng=1, **options)
+
+    assert_finds_slope(test, x, y, test(x, y, estimator="ols"))
+
+
+@pytest.mark.parametrize("outcome", TIED_OUTCOMES)
+def test_the_tied_fit_ignores_the_order_and_the_units_of_the_rows(outcome):
+    x, y = tied_data(outcome)
+    moved = rr.fit(x[::-1], (y[::-1] + 36.6 + x[::-1]) / 10 - x[::-1] / 10)
+    assert moved.estimator == rr.MM(tied=True)
+    assert 10 * moved.coef[1] == pytest.approx(rr.fit(x, y).coef[1], rel=1e-5)
+
+
+@pytest.mark.parametrize("outcome", TIED_OUTCOMES)
+def test_the_tied_sandwich_agrees_with_the_bootstrap(outcome):
+    fit = rr.fit(*tied_data(outcome))
+    assert fit.infer("asymptotic").se[1] == pytest.approx(fit.infer(rng=1).se[1], rel=0.12)
+
+
+def test_most_rows_on_a_sloped_line_do_not_hide_those_one_step_off():
+    arm, yes = np.repeat([0, 1], 50), np.repeat([0, 1, 0, 1], [40, 10, 10, 40])
+    assert rr.fit(arm, yes).coef == pytest.approx([0.2, 0.6], abs=0.02)
+
+
+def test_a_sloped_line_with_gross_outliers_stays_exact():
+    x = np.tile(np.arange(5.0), 12)
+    with pytest.warns(rr.ExactFitWarning):
+        fit = rr.fit(x, 1 + 2 * x + 30 * (np.arange(60) < 4))
+    assert fit.coef == pytest.approx([1, 2])
+    assert np.flatnonzero(fit.outliers).tolist() == [0, 1, 2, 3]
+
+
+def test_gross_outliers_do_not_make_an_outcome_look_tied():
+    x, y = np.random.default_rng(2).normal(size=(2, 100))
+    y[:20] *= 1e15
+    assert rr.fit(x, y).estimator == rr.MM()
+
+
+def test_rare_events_are_no_outliers():
+    x = np.random.default_rng(2).normal(size=200)
+    assert not rr.fit(x, np.arange(200) < 12).outliers.any()
+
+
+@pytest.mark.parametrize(
+    ("formula", "call", "estimator", "says_ties"),
+    [
+        ("y ~ x", rr.compare_slopes, "theil_sen,", False),
+        ("y ~ x", rr.compare_lines, "mm,", False),
+        ("y ~ x", rr.equal_lines_test, "mm,", False),
+        ("y ~ x + z", rr.compare_slopes, "mm,", False),
+        ("y ~ f", rr.compare_slopes, "mm,", False),
+        ("I(np.round(6 * y)) ~ x", rr.compare_slopes, "mm,", True),
+        ("I(np.round(y)) ~ x", rr.compare_slopes, "mm for tied outcomes,", True),
+        ("I(np.round(y)) ~ x", rr.compare_lines, "mm for tied outcomes,", True),
+    ],
+)
+def test_the_result_names_the_estimator_and_says_if_ties_decided(
+    formula, call, estimator, says_ties
+):
+    x, z, noise = np.random.default_rng(3).normal(size=(3, 1000))
+    table = {"x": x, "z": z, "y": x + noise, "f": np.where(z > 0, "a", "b"), "g": [0, 1] * 500}
+    result = call(formula, table, group="g", n_resamples=49, rng=1)
+    assert f": {estimator}" in result.method
+    assert ("ties" in " ".join(result.notes)) == says_ties
+
+
+@pytest.mark.parametrize("estimator", ["theil_sen", "theil_sen_hd", "rank", "quantile"])
+def test_a_named_estimator_says_that_ties_pin_it(estimator):
+    rng = np.random.default_rng(11)
+    x = rng.normal(size=400)
+    y = np.clip(np.round(3 + 0.15 * x + rng.normal(size=400)), 1, 5)
+    with pytest.warns(rr.TiesWarning, match="pin"):
+        assert rr.fit(x, y, estimator=estimator).coef[1] == pytest.approx(0, abs=1e-9)
+    assert rr.fit(x, y).infer(rng=1).pvalue[1] < 0.05
+
+
+def districts(rng, crime_slope, n=300):
+    """Skewed predictors that rise together, and a small premium that the model leaves out."""
+    latent = 0.8 * rng.normal(size=n) + 0.6 * rng.normal(size=(3, n))
+    crime = np.minimum(np.exp(2 * latent[0] - 1), 90)
+    poverty, tax = np.exp(2.3 + 0.5 * latent[1]), np.exp(5.9 + 0.4 * latent[2])
+    price = 45 + crime_slope * crime - 0.8 * poverty - 0.02 * tax + 2 * rng.normal(size=n)
+    price += 3 * (crime > 0.15)
+    return pd.DataFrame({"price": price, "crime": crime, "poverty": poverty, "tax": tax})
+
+
+def test_skewed_correlated_predictors_keep_their_signs():
+    rng = np.random.default_rng(1)
+    data = pd.concat(
+        [districts(rng, -0.15).assign(side="east"), districts(rng, -0.35).assign(side="west")]
+    )
+    result = rr.compare_slopes("price ~ .", data, group="side", n_resamples=39, rng=1)
+    assert (np.r_[result.estimate_1[1:], result.estimate_2[1:]] < 0).all()
+    assert result["crime"].estimate[0] == pytest.approx(0.2, abs=0.15)
+
+
+def noisy_line(n):
+    rng = np.random.default_rng(1)
+    x = rng.uniform(0, 10, n)
+    return {"x": x, "y": 2 + 0.5 * x + rng.normal(size=n)}
+
+
+def test_equal_splines_are_compared_soundly():
+    data = {**noisy_line(160), "arm": np.repeat(["a", "b"], 80)}
+    result = rr.compare_lines("y ~ bs(x, df=5)", data, group="arm", at=[2, 5, 8], rng=1)
+    assert ((result.se > 0.1) & (result.se < 1)).all()
+    assert (np.abs(result.estimate) < 1.5).all()
+
+
+def test_back_fitting_refuses_a_diverged_fit_and_warns_of_a_poor_one():
+    with pytest.raises(rr.InputError, match="diverged"):
+        rr.fit("y ~ bs(x, df=8)", noisy_line(80), estimator="theil_sen")
+    with pytest.warns(rr.ConvergenceWarning, match="far from the data"):
+        rr.fit("y ~ bs(x, df=6)", noisy_line(80), estimator="theil_sen")
+
+
+def test_the_default_lines_have_the_power_of_least_squares():
+    rng = np.random.default_rng(18)
+    arm, found = np.repeat([0, 1], 64), np.zeros(2)
+    for _ in range(500):
+        x = rng.normal(size=128)
+        y = 0.7 * x + 0.5 * arm + rng.normal(size=128)
+        options = {"group": arm, "at": [0], "n_resamples": 99, "rng": rng}
+        results = (rr.compare_lines(x, y, estimator=name, **options) for name in (None, "ols"))
+        found += [result.pvalue[0] <= 0.05 for result in results]
+    assert found[0] >= 0.85 * found[1]
+
+
+def test_the_default_linearity_test_sees_a_curve_past_gross_outliers():
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=100)
+    y = x + x**2 / 2 + rng.normal(size=100) + 200 * (np.arange(100) < 4)
+    assert rr.linearity_test(x, y, rng=1).pvalue < 0.05
+    assert rr.linearity_test(x, y, estimator="ols", rng=1).pvalue > 0.2
+    assert rr.linearity_test(x, y - x**2 / 2, rng=1).pvalue > 0.05
