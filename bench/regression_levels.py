@@ -1,4 +1,4 @@
-"""Measure the level and power of the regression comparisons.
+"""Measure the level and power of the regression comparisons with named estimators.
 
     python bench/regression_levels.py [STUDY ...] [--estimators NAME ...] [--checkpoint DIR]
 
@@ -8,7 +8,6 @@ tables in docs/regression-levels.md are written again from that file.
 
 import argparse
 import itertools
-import re
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,23 +15,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from level_tables import ALPHA, Outcome, events, save
 from scipy import special
 
 import robreg_core as rr
 from robreg_core import simulate as sim
 from robreg_core._inference import hochberg, percentile_rule
 
-RESULTS = Path(__file__).parent / "results" / "regression_levels.csv"
-PAGE = Path(__file__).parent.parent / "docs" / "regression-levels.md"
-
-KEY = ["study", "condition", "estimator", "measure"]
-ALPHA = 0.05
 RESAMPLES = 299
 RUNS, SLOW_RUNS = 2000, 500
-SLOW = ("mm", "lts")
+SLOW = ("lts",)
 ESTIMATORS = ("theil_sen", "theil_sen_hd", "rank", "mm", "ols")
-SHAPES = ((0, 0), (0, 0.2), (0.2, 0), (0.2, 0.2))
+SHAPES = ((0, 0), (0.2, 0.2))
 SLOPES_DIFFER = ((0, 1), (0, 0))
 # Rows a group, the kind of x, and the intercept, slope and error of what is rounded to 1 to 5.
 TIED = (
@@ -44,18 +38,12 @@ TIED = (
     (60, "normal", 3.4, 0, 1),
 )
 
-Outcome = dict[str, Any]
-
 
 class Cell(NamedTuple):
     condition: str
     estimator: str
     design: Any
     trial: Callable[..., Outcome]
-
-
-def events(**happened: Any) -> Outcome:
-    return {"labels": list(happened), "estimate": [float(np.any(e)) for e in happened.values()]}
 
 
 def misses(result: rr.Inference, truth: Any) -> Any:
@@ -131,11 +119,6 @@ def global_level(x: np.ndarray, y: np.ndarray, **options: Any) -> Outcome:
     return events(equal_lines_level=rr.equal_lines_test(x, y, **options).pvalue <= ALPHA)
 
 
-def ancova_level(x: np.ndarray, y: np.ndarray, estimator: str, **options: Any) -> Outcome:
-    result = rr.ancova(x, y, method=estimator, **options)
-    return events(ancova_level=result.pvalue_adjusted <= ALPHA)
-
-
 def g_and_h_designs(
     sizes: tuple[int, ...], shapes: Any = SHAPES, coef: Any = SLOPES_DIFFER, **fields: Any
 ) -> Iterator[tuple[str, sim.Design]]:
@@ -180,35 +163,27 @@ def skewed_designs() -> Iterator[tuple[str, sim.Design]]:
         yield f"n 30, {'unequal' if unequal else 'equal'}, {name}", design
 
 
-EXTREMES = (SHAPES[0], SHAPES[-1])
 STUDIES: dict[str, Callable[[], list[Cell]]] = {
-    "independent": lambda: crossed(
-        g_and_h_designs((30, 40)), (*ESTIMATORS, "lts"), level_and_power
-    ),
+    "independent": lambda: crossed(g_and_h_designs((30,)), (*ESTIMATORS, "lts"), level_and_power),
     "dependent": lambda: crossed(
-        g_and_h_designs((30,), EXTREMES, dependence=0.6), ESTIMATORS, level_and_power
+        g_and_h_designs((30,), dependence=0.6), ESTIMATORS, level_and_power
     ),
     "dependent_bootstrap": lambda: crossed(
-        g_and_h_designs((30,), EXTREMES, dependence=0.6),
+        g_and_h_designs((30,), dependence=0.6),
         ("ols",),
         partial(level_and_power, method="bootstrap"),
     ),
-    "tied": lambda: crossed(tied_designs(), ESTIMATORS, tied_levels),
+    "tied": lambda: crossed(tied_designs(), ("theil_sen", "theil_sen_hd", "rank"), tied_levels),
     "skewed": lambda: crossed(skewed_designs(), ("theil_sen", "ols"), linearity_rates),
     "global": lambda: crossed(
-        [*g_and_h_designs((20,), EXTREMES, [(0, 1)] * 4), *tied_designs(TIED[:1], groups=4)],
+        [*g_and_h_designs((20,), SHAPES, [(0, 1)] * 4), *tied_designs(TIED[:1], groups=4)],
         ("theil_sen", "rank", "ols"),
         global_level,
-    ),
-    "ancova": lambda: crossed(
-        [*g_and_h_designs((40,), EXTREMES, [(0, 1)] * 2), *tied_designs(TIED[:3])],
-        ("yuen", "bootstrap_t"),
-        ancova_level,
     ),
 }
 
 
-def measure(study: str, options: argparse.Namespace) -> Iterator[dict[str, Any]]:
+def measure(study: str, options: argparse.Namespace) -> None:
     folder = options.checkpoint
     for index, cell in enumerate(STUDIES[study]()):
         if options.estimators and cell.estimator not in options.estimators:
@@ -223,49 +198,7 @@ def measure(study: str, options: argparse.Namespace) -> Iterator[dict[str, Any]]
             checkpoint=folder and folder / f"{study}-{index}",
             workers=options.workers,
         )
-        rates = dict(zip(result.labels, result.mean_estimate.round(4).tolist(), strict=True))
-        print(study, cell.condition, cell.estimator, rates, f"{result.cpu_seconds:.0f} s")
-        runs = result.n_replications - result.n_failed
-        for name, rate in rates.items():
-            yield {
-                "study": study,
-                "condition": cell.condition,
-                "estimator": cell.estimator,
-                "measure": name,
-                "rate": rate,
-                "runs": runs,
-            }
-
-
-def markdown_table(results: pd.DataFrame, study: str, measures: list[str]) -> str:
-    """A row per condition and a column per estimator, with the measures side by side."""
-    rows = results[results.study == study]
-    rates = rows.set_index(["condition", "estimator", "measure"]).rate.to_dict()
-    estimators = rows.estimator.unique()
-    lines = [["", *(f"`{name}`" for name in estimators)], ["---"] * (len(estimators) + 1)]
-    for condition in rows.condition.unique():
-        cells = [
-            " / ".join(
-                f"{rates[condition, name, m]:.{3 if 'level' in m else 2}f}".removeprefix("0")
-                if (condition, name, m) in rates
-                else "-"
-                for m in measures
-            )
-            for name in estimators
-        ]
-        lines.append([condition, *cells])
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-
-def write_page(results: pd.DataFrame) -> None:
-    """Fill the table under each `<!-- table: STUDY MEASURE ... -->` mark."""
-
-    def filled(mark: re.Match[str]) -> str:
-        study, *measures = mark[2].split()
-        return f"{mark[1]}\n\n{markdown_table(results, study, measures)}"
-
-    pattern = r"(<!-- table: (.+) -->)\n(?:\n(?:\|.*\n)+)?"
-    PAGE.write_text(re.sub(pattern, filled, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+        save(study, cell.condition, cell.estimator, result)
 
 
 def main() -> None:
@@ -278,11 +211,7 @@ def main() -> None:
     if options.checkpoint:
         options.checkpoint.mkdir(parents=True, exist_ok=True)
     for study in options.studies or STUDIES:
-        rows = pd.DataFrame(measure(study, options))
-        if RESULTS.exists():
-            rows = pd.concat([rows, pd.read_csv(RESULTS)]).drop_duplicates(KEY)
-        rows.sort_values(KEY).to_csv(RESULTS, index=False)
-    write_page(pd.read_csv(RESULTS))
+        measure(study, options)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,67 @@
+"""The saved rates of the regression level studies, and their tables in the manual."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robreg_core import simulate as sim
+
+RESULTS = Path(__file__).parent / "results" / "regression_levels.csv"
+PAGE = Path(__file__).parent.parent / "docs" / "regression-levels.md"
+KEY = ["study", "condition", "column", "measure"]
+ALPHA = 0.05
+
+Outcome = dict[str, Any]
+
+
+def events(**happened: Any) -> Outcome:
+    return {"labels": list(happened), "estimate": [float(np.any(e)) for e in happened.values()]}
+
+
+def save(study: str, condition: str, column: str, result: sim.Study) -> None:
+    """Put one cell's rates in the place of its old ones, and write the page again."""
+    rates = dict(zip(result.labels, result.mean_estimate.round(4).tolist(), strict=True))
+    print(study, condition, column, rates, f"{result.cpu_seconds:.0f} s", flush=True)
+    runs = result.n_replications - result.n_failed
+    rows = pd.DataFrame(
+        [(study, condition, column, name, rate, runs) for name, rate in rates.items()],
+        columns=[*KEY, "rate", "runs"],
+    )
+    if RESULTS.exists():
+        rows = pd.concat([pd.read_csv(RESULTS), rows]).drop_duplicates(KEY, keep="last")
+    rows.to_csv(RESULTS, index=False)
+    write_page(rows)
+
+
+def markdown_table(results: pd.DataFrame, study: str, measures: list[str]) -> str:
+    """A row per condition and a column per estimator or call, with the measures side by side."""
+    rows = results[results.study == study]
+    rates = rows.set_index(["condition", "column", "measure"]).rate.to_dict()
+    names = rows.column.unique()
+    lines = [["", *(f"`{name}`" for name in names)], ["---"] * (len(names) + 1)]
+    for condition in rows.condition.unique():
+        cells = [
+            " / ".join(
+                f"{rates[condition, name, m]:.{3 if 'level' in m else 2}f}".removeprefix("0")
+                if (condition, name, m) in rates
+                else "-"
+                for m in measures
+            )
+            for name in names
+        ]
+        lines.append([condition, *cells])
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def write_page(results: pd.DataFrame) -> None:
+    """Fill the table under each `<!-- table: STUDY MEASURE ... -->` mark."""
+
+    def filled(mark: re.Match[str]) -> str:
+        study, *measures = mark[2].split()
+        return f"{mark[1]}\n\n{markdown_table(results, study, measures)}"
+
+    pattern = r"(<!-- table: (.+) -->)\n(?:\n(?:\|.*\n)+)?"
+    PAGE.write_text(re.sub(pattern, filled, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
