@@ -18,7 +18,7 @@ import pandas as pd
 
 import robreg_core as rr
 from robreg_core import simulate as sim
-from robreg_core.simulate.advice import CANDIDATES, CLASSICAL, classical_slopes_test
+from robreg_core.simulate._advice import CANDIDATES, CLASSICAL, classical_slopes_test
 
 
 def rating(y: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import sys
 import warnings
 from types import FrameType
 
-from ._current_run import run_warnings
+from robreg_core._current_run import run_warnings
 
 
 class InputError(ValueError):

@@ -7,7 +7,7 @@
 
 #include "gil.hpp"
 #include "numeric/checks.hpp"
-#include "numeric/interrupt.hpp"
+#include "parallel/interrupt.hpp"
 #include "robreg/statistic.hpp"
 
 namespace robreg::bindings {

@@ -1,6 +1,6 @@
 #include "python_functions.hpp"
 
-#include "estimators/shared/design.hpp"
+#include "model/design.hpp"
 
 namespace robreg::bindings {
 namespace {

@@ -1,5 +1,5 @@
 #include "conversions.hpp"
-#include "estimators/shared/design.hpp"
+#include "model/design.hpp"
 #include "procedures/fixed_scale_bootstrap.hpp"
 #include "procedures/new_response.hpp"
 #include "python_functions.hpp"

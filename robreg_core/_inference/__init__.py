@@ -1,14 +1,14 @@
 """Intervals, p-values and multiplicity adjustments, as functions of arrays."""
 
-from .bootstrap_t import bootstrap_t_rule, tail_share
-from .box import box_f
-from .expanded import expanded_rule
-from .johansen import johansen_chi2, johansen_f
-from .max_t import max_t_rule
-from .multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
-from .resampling import Progress, Resampling, require_replicate_room, resample
-from .rules import (
-    Columns,
+from robreg_core._inference.bootstrap_t import bootstrap_t_rule, tail_share
+from robreg_core._inference.box import box_f
+from robreg_core._inference.expanded import expanded_rule
+from robreg_core._inference.johansen import johansen_chi2, johansen_f
+from robreg_core._inference.max_t import max_t_rule
+from robreg_core._inference.multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
+from robreg_core._inference.resampling import Progress, Resampling, require_replicate_room, resample
+from robreg_core._inference.rules import (
+    ResultColumns,
     critical_value,
     evidence,
     interval,
@@ -17,7 +17,7 @@ from .rules import (
     tail_area,
     without_noise,
 )
-from .trimmed import (
+from robreg_core._inference.trimmed import (
     TrimmedGroup,
     explanatory_effect_size,
     kept_count,
@@ -30,9 +30,9 @@ from .trimmed import (
 )
 
 __all__ = [
-    "Columns",
     "Progress",
     "Resampling",
+    "ResultColumns",
     "TrimmedGroup",
     "adjusted_rule",
     "bootstrap_t_rule",

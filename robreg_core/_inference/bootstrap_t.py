@@ -4,9 +4,16 @@ import math
 
 import numpy as np
 
-from .._input import TIE_TOLERANCE, Floats
-from .multiplicity import hochberg
-from .rules import Columns, Numbers, evidence, interval, standardize, without_noise
+from robreg_core._inference.multiplicity import hochberg
+from robreg_core._inference.rules import (
+    Numbers,
+    ResultColumns,
+    evidence,
+    interval,
+    standardize,
+    without_noise,
+)
+from robreg_core._input import TIE_TOLERANCE, Floats
 
 
 def tail_share(replicates: Floats, observed: Numbers) -> Floats:
@@ -27,7 +34,7 @@ def bootstrap_t_rule(
     alternative: str,
     *,
     adjust: str = "none",
-) -> Columns:
+) -> ResultColumns:
     """The symmetric bootstrap-t, for B x m replicates of the centred statistic, without NaN.
 
     Under `"smm"` and `"hochberg"` the intervals come from the law of each resample's maximum.
@@ -37,7 +44,12 @@ def bootstrap_t_rule(
     observed = without_noise(np.asarray(evidence(statistic, alternative)), TIE_TOLERANCE)
     law = without_noise(np.asarray(evidence(studentized, alternative)), TIE_TOLERANCE)
     pvalue = tail_share(law, observed)
-    columns: Columns = {"estimate": estimate, "se": se, "statistic": statistic, "pvalue": pvalue}
+    columns: ResultColumns = {
+        "estimate": estimate,
+        "se": se,
+        "statistic": statistic,
+        "pvalue": pvalue,
+    }
     if adjust != "none":
         law = law.max(axis=1, keepdims=True)
         columns["pvalue_adjusted"] = (

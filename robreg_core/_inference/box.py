@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._input import Floats
-from .trimmed import TrimmedGroup
+from robreg_core._inference.trimmed import TrimmedGroup
+from robreg_core._input import Floats
 
 # Fitted to the bias in normal samples of 9 to 100, with correlations from 0.5 to 0.999.
 _BIAS_DECAY = 0.4

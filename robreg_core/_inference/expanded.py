@@ -11,8 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._input import Floats
-from .rules import Columns, Numbers, tail_area
+from robreg_core._inference.rules import Numbers, ResultColumns, tail_area
+from robreg_core._input import Floats
 
 _LEAST_TAIL = 1e-300
 _LEAST_SE = 1e-300
@@ -45,8 +45,8 @@ def expanded_rule(
     replicates: Floats,
     df: Numbers,
     alternative: str,
-    normal_rule: Callable[[Floats], Columns],
-) -> Columns:
+    normal_rule: Callable[[Floats], ResultColumns],
+) -> ResultColumns:
     """Tests against 0 for B x m replicates. Failed resamples are NaN.
 
     `normal_rule` tests standard normal statistics, and so sets the level and any adjustment.

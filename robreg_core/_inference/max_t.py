@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._input import Floats
-from .multiplicity import solve_maximum
-from .rules import Columns, evidence, standardize, t_rule
+from robreg_core._inference.multiplicity import solve_maximum
+from robreg_core._inference.rules import ResultColumns, evidence, standardize, t_rule
+from robreg_core._input import Floats
 
 _DIRECTIONS = 2**13
 _REACH_BINS = 256
@@ -97,7 +97,7 @@ def _radius_tail(squared: Floats, dimension: int, df: float | None) -> Floats:
 
 def max_t_rule(
     estimate: Floats, factor: Floats, df: float | None, alpha: float, alternative: str
-) -> Columns:
+) -> ResultColumns:
     """`t_rule` with p-values and intervals that hold for all the estimates together.
 
     `factor` has a row per estimate, and `factor @ factor.T` is their covariance, which may be

@@ -6,8 +6,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._input import Floats
-from .rules import Columns, Numbers, critical_value, evidence, sides, t_rule
+from robreg_core._inference.rules import (
+    Numbers,
+    ResultColumns,
+    critical_value,
+    evidence,
+    sides,
+    t_rule,
+)
+from robreg_core._input import Floats
 
 # Beyond this the t and normal laws agree to 1e-10, so it stands in for infinity.
 _LARGEST_DF = 1e12
@@ -123,7 +130,7 @@ def smm_critical(
 
 def adjusted_rule(
     estimate: Floats, se: Floats, df: Numbers | None, alpha: float, alternative: str, adjust: str
-) -> Columns:
+) -> ResultColumns:
     """`t_rule` under `"none"`, `"hochberg"` or `"smm"`. The last two take SMM intervals."""
     if adjust == "none":
         return t_rule(estimate, se, df, alpha, alternative)

@@ -5,10 +5,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .. import _core
-from .._input import Floats, Rng, Rows, check_integer, check_resampling
-from .._progress import ProgressBar
-from ..errors import InputError, ResamplingWarning, warn
+from robreg_core import _core
+from robreg_core._input import Floats, Rng, Rows, check_integer, check_resampling
+from robreg_core._progress import ProgressBar
+from robreg_core.errors import InputError, ResamplingWarning, warn
 
 Progress: TypeAlias = bool | None
 

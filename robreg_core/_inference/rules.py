@@ -7,14 +7,14 @@ from typing import TypeAlias, TypedDict, cast
 
 import numpy as np
 
-from .. import _core
-from .._input import Floats
-from ..errors import InputError
+from robreg_core import _core
+from robreg_core._input import Floats
+from robreg_core.errors import InputError
 
 Numbers: TypeAlias = Floats | float
 
 
-class Columns(TypedDict, total=False):
+class ResultColumns(TypedDict, total=False):
     """What a rule gives, named as the fields of `Inference`: `Inference(..., **columns)`."""
 
     estimate: Numbers
@@ -79,7 +79,7 @@ def t_rule(
     *,
     null: float = 0.0,
     critical: Numbers | None = None,
-) -> Columns:
+) -> ResultColumns:
     """Refer (estimate - null) / se to Student's t. `critical` replaces the interval's quantile."""
     statistic = standardize(estimate, se, null)
     if critical is None:
@@ -103,7 +103,7 @@ def without_noise(values: Floats, noise: Numbers, null: float = 0.0) -> Floats:
 
 def percentile_rule(
     estimate: Numbers, replicates: Floats, alpha: float, alternative: str, *, null: float = 0.0
-) -> Columns:
+) -> ResultColumns:
     """The percentile bootstrap, for B x m replicates. NaN replicates are left out."""
     se, low, high, pvalue = _core.percentile_rule(replicates, alpha, alternative, null)
     return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "pvalue": pvalue}

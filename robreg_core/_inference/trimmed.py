@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _core
-from .._input import TIE_TOLERANCE, Floats
-from ..errors import InputError
+from robreg_core import _core
+from robreg_core._input import TIE_TOLERANCE, Floats
+from robreg_core.errors import InputError
 
 # Keeps floor(0.29 * 100) at 29.
 _GUARD = 1e-9

@@ -26,8 +26,8 @@ from robreg_core._input.regression import (
 )
 from robreg_core._input.rows import Dropped, count_dropped, require_rows
 from robreg_core._input.samples import (
-    Columns,
-    Sample,
+    Multivariate,
+    OneSample,
     TwoSamples,
     read_columns,
     read_sample,
@@ -39,19 +39,19 @@ from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts
 
 __all__ = [
     "TIE_TOLERANCE",
-    "Columns",
     "Dropped",
     "Factorial",
     "Floats",
     "Group",
     "Mask",
+    "Multivariate",
+    "OneSample",
     "Points",
     "Predictors",
     "RegressionData",
     "ResamplingOptions",
     "Rng",
     "Rows",
-    "Sample",
     "TwoSamples",
     "alpha_of",
     "as_floats",

@@ -23,7 +23,7 @@ from robreg_core._input.tables import Table, as_matrix
 from robreg_core.errors import InputError
 
 
-class Sample(NamedTuple):
+class OneSample(NamedTuple):
     """Complete values, in a copy of their own, and the input rows that they come from."""
 
     name: str
@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     dropped: Dropped
 
 
-class Columns(NamedTuple):
+class Multivariate(NamedTuple):
     """The complete rows of a numeric table that had `n_input` rows."""
 
     names: tuple[str, ...]
@@ -53,23 +53,29 @@ class TwoSamples(NamedTuple):
     dropped: Dropped
 
 
-def read_sample(a: Any, *, nan_policy: str = "omit", minimum: int = 1, name: str = "a") -> Sample:
+def read_sample(
+    a: Any, *, nan_policy: str = "omit", minimum: int = 1, name: str = "a"
+) -> OneSample:
     name = name_of(a, name)
     values = as_vector(a, name)
     rows, dropped = complete_rows({name: values}, (), nan_policy)
     require_rows(rows.size, minimum, name, dropped)
-    return Sample(name, values[rows], rows, dropped)
+    return OneSample(name, values[rows], rows, dropped)
 
 
-def read_columns(a: Any, *, nan_policy: str = "omit", minimum: int = 1, name: str = "a") -> Columns:
+def read_columns(
+    a: Any, *, nan_policy: str = "omit", minimum: int = 1, name: str = "a"
+) -> Multivariate:
     """A vector, a matrix or a numeric table, as n x p."""
     values, names = as_matrix(a, name)
     rows, dropped = complete_rows({name: values}, (), nan_policy)
     require_rows(rows.size, minimum, name, dropped)
-    return Columns(names, values[rows], rows, dropped, len(values))
+    return Multivariate(names, values[rows], rows, dropped, len(values))
 
 
-def read_two_variables(a: Any, b: Any, *, nan_policy: str = "omit", minimum: int = 1) -> Columns:
+def read_two_variables(
+    a: Any, b: Any, *, nan_policy: str = "omit", minimum: int = 1
+) -> Multivariate:
     """Complete pairs as n x 2, from two arrays, or from "y ~ x" and a table (x comes first)."""
     if isinstance(a, str):
         data = read_regression(a, b, nan_policy=nan_policy)
@@ -85,7 +91,7 @@ def read_two_variables(a: Any, b: Any, *, nan_policy: str = "omit", minimum: int
         rows, dropped = complete_rows({"a": first, "b": second}, (), nan_policy)
         values = np.column_stack([first[rows], second[rows]])
     require_rows(rows.size, minimum, f"the pair {names[0]}, {names[1]}", dropped)
-    return Columns(names, values, rows, dropped, rows.size + sum(dropped.values()))
+    return Multivariate(names, values, rows, dropped, rows.size + sum(dropped.values()))
 
 
 def read_two_samples(

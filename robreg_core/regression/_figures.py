@@ -14,7 +14,7 @@ from robreg_core.errors import InputError
 from robreg_core.regression._model import Solution, summary
 from robreg_core.regression._neighbourhoods import Neighbourhoods
 from robreg_core.results import Inference
-from robreg_core.results.plotting import (
+from robreg_core.results._plotting import (
     MARKED,
     REFERENCE,
     add_legend,

@@ -33,8 +33,8 @@ from robreg_core.regression._model import Solution, coefficient_names, solve, wi
 from robreg_core.regression._rank import drop_statistic
 from robreg_core.regression._rare_levels import blank_rare_levels
 from robreg_core.results import Inference
-from robreg_core.results.plotting import new_axes, plain
-from robreg_core.results.table import Table, format_number
+from robreg_core.results._plotting import new_axes, plain
+from robreg_core.results._table import PrintedTable, format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -296,7 +296,7 @@ class Fit(FittedModel):
         ax.set_title(plain(self.estimator), fontsize="medium")
         return ax
 
-    def _table(self) -> Table:
+    def _table(self) -> PrintedTable:
         notes = [
             f"Scale {format_number(self.scale)}, strength {format_number(self.strength)}, "
             f"outliers {np.count_nonzero(self.outliers)}.",
@@ -305,7 +305,7 @@ class Fit(FittedModel):
             *self._notes,
             *(note() for note in leverage_notes(self.estimator, self._data)),
         ]
-        return Table(
+        return PrintedTable(
             [f"Regression of {self._data.response} by {self.estimator}"],
             ["", "estimate"],
             [[name, format_number(b)] for name, b in zip(self.names, self.coef, strict=True)],

@@ -8,7 +8,7 @@ import numpy as np
 
 from robreg_core._input import Floats, RegressionData, Rows
 from robreg_core.regression._model import strength
-from robreg_core.results.table import Table, dropped_note
+from robreg_core.results._table import PrintedTable, dropped_note
 
 
 class FittedModel:
@@ -54,7 +54,7 @@ class FittedModel:
     def _rows_note(self) -> str:
         return " ".join(filter(None, [f"{self.n} rows used.", dropped_note(self.dropped)]))
 
-    def _table(self) -> Table:
+    def _table(self) -> PrintedTable:
         raise NotImplementedError
 
     def __repr__(self) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
-    Columns,
     Resampling,
+    ResultColumns,
     expanded_rule,
     percentile_rule,
     require_replicate_room,
@@ -40,7 +40,7 @@ RESAMPLING_METHODS = ("bootstrap", "fixed_scale", "wild", "residual_bootstrap")
 
 
 class Outcome(NamedTuple):
-    columns: Columns
+    columns: ResultColumns
     replicates: Floats | None = None
     run: Resampling | None = None
     notes: Sequence[str] = ()
@@ -155,7 +155,7 @@ def infer_contrasts(
 
 def bootstrap_rule(
     estimate: Floats, replicates: Floats, df: Floats | None, alpha: float, alternative: str
-) -> Columns:
+) -> ResultColumns:
     """Each row on its own: by percentiles, expanded if there are degrees of freedom."""
     if df is None:
         return percentile_rule(estimate, replicates, alpha, alternative)

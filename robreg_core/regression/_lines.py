@@ -5,7 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core._inference import Columns, adjusted_rule, expanded_rule, max_t_rule, without_noise
+from robreg_core._inference import (
+    ResultColumns,
+    adjusted_rule,
+    expanded_rule,
+    max_t_rule,
+    without_noise,
+)
 from robreg_core._input import (
     Floats,
     Rng,
@@ -112,7 +118,7 @@ def compare_lines(
         widening = np.sqrt(variance_inflation(((replicates - estimate) / se) ** 2, df=1))
         se, factor = se * widening, factor * widening[:, None]
 
-    def rule(values: Floats, unit: Floats) -> Columns:
+    def rule(values: Floats, unit: Floats) -> ResultColumns:
         """For estimates in multiples of `unit`."""
         if adjust == "max_t":
             return max_t_rule(values, factor / unit[:, None], fits.df, alpha, alternative)

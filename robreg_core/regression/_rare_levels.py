@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robreg_core._inference import Columns
+from robreg_core._inference import ResultColumns
 from robreg_core._input import Floats, Group, Mask
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.regression._covariance import orthonormal_basis, variance_shares
@@ -80,13 +80,13 @@ def rest_on_rare_levels(groups: Sequence[Group], contrasts: Floats, *, allowed_f
     return affected
 
 
-def blank_tests(columns: Columns, rows: Mask) -> None:
+def blank_tests(columns: ResultColumns, rows: Mask) -> None:
     for name in ("se", "statistic", "ci_low", "ci_high", "pvalue"):
         if name in columns:
             columns[name] = np.where(rows, np.nan, columns[name])
 
 
-def blank_rare_levels(columns: Columns, affected: Mask, labels: Sequence[str]) -> None:
+def blank_rare_levels(columns: ResultColumns, affected: Mask, labels: Sequence[str]) -> None:
     """Keep the estimates of such rows, but give no test: it would reject far too often."""
     if np.count_nonzero(affected):
         blank_tests(columns, affected)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference import Columns, critical_value, tail_area
+from robreg_core._inference import ResultColumns, critical_value, tail_area
 from robreg_core._input import Floats, Group, tie_counts
 from robreg_core.errors import TiesWarning, warn
 from robreg_core.regression._ties import Ties, outcome_ties
@@ -33,7 +33,7 @@ def _kendall_sd(n: int, x_ties: list[int], y_ties: list[int]) -> float:
 
 def sen_rule(
     group: Group, coef: Floats, alpha: float, alternative: str
-) -> tuple[Columns, list[str]]:
+) -> tuple[ResultColumns, list[str]]:
     """Rows for the intercept, which holds its estimate alone, and the slope; and the notes."""
     x, y, n = group.x[:, 0], group.y, len(group.y)
     ties = _tie_sizes(x)
@@ -53,7 +53,7 @@ def sen_rule(
     low, high = -math.inf, math.inf
     if rank >= 1:
         low, high = _core.pair_slope_order_statistics(x, y, [rank, pairs + 1 - rank])
-    columns: Columns = {
+    columns: ResultColumns = {
         "estimate": coef,
         "statistic": np.array([np.nan, statistic]),
         "ci_low": np.array([np.nan, -math.inf if alternative == "less" else low]),

@@ -19,8 +19,8 @@ from robreg_core.errors import InputError
 from robreg_core.regression import _figures, _smoothers
 from robreg_core.regression._fitted import FittedModel
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.results.plotting import new_axes, plain
-from robreg_core.results.table import Table, format_number
+from robreg_core.results._plotting import new_axes, plain
+from robreg_core.results._table import PrintedTable, format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -143,9 +143,9 @@ class Smooth(FittedModel):
         ax.set_title(plain(self.method), fontsize="medium")
         return ax
 
-    def _table(self) -> Table:
+    def _table(self) -> PrintedTable:
         data = self._data
-        return Table(
+        return PrintedTable(
             [f"Smooth of {data.response} on {', '.join(data.predictors.names)}", self.method],
             ["", "estimate"],
             [["strength", format_number(self.strength)]],

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from robreg_core import _core
-from robreg_core._inference import Columns, Resampling, resample
+from robreg_core._inference import Resampling, ResultColumns, resample
 from robreg_core._inference.rules import evidence, standardize
 from robreg_core._input import Floats, Group
 from robreg_core.regression._covariance import orthonormal_basis, require_scale
@@ -92,7 +92,7 @@ def wild_rule(
     alpha: float,
     alternative: str,
     options: dict[str, Any],
-) -> tuple[Columns, Floats, Resampling]:
+) -> tuple[ResultColumns, Floats, Resampling]:
     """The table's columns, the replicates of t under the null value 0, and the run's record."""
     q, to_coef = orthonormal_basis(group.x)
     n, k = q.shape
@@ -112,7 +112,7 @@ def wild_rule(
         pvalue = max(test.share(t), 1 / run.n_resamples)
         rows.append((se, t, value - at_low * se, value - at_high * se, pvalue))
     table = np.array(rows).T
-    columns: Columns = {
+    columns: ResultColumns = {
         "estimate": estimate,
         "se": table[0],
         "statistic": table[1],

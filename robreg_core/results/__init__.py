@@ -1,5 +1,5 @@
 """The result of every test, with its tables and figures."""
 
-from .inference import Figure, Inference, Note
+from robreg_core.results._inference import Figure, Inference, Note
 
 __all__ = ["Figure", "Inference", "Note"]

@@ -1,12 +1,16 @@
 """Procedures for one sample, two samples and many groups, and correlations."""
 
-from .anova import trimmed_anova
-from .association import correlation
-from .dominance import superiority
-from .outlier_rules import RobustCovariance, outliers, sn_covariance
-from .percentile_tests import compare_locations, compare_quantiles, location_test
-from .post_hoc import pairwise
-from .summaries import (
+from robreg_core.samples._anova import trimmed_anova
+from robreg_core.samples._association import correlation
+from robreg_core.samples._dominance import superiority
+from robreg_core.samples._outlier_rules import RobustCovariance, outliers, sn_covariance
+from robreg_core.samples._percentile_tests import (
+    compare_locations,
+    compare_quantiles,
+    location_test,
+)
+from robreg_core.samples._post_hoc import pairwise
+from robreg_core.samples._summaries import (
     biweight_midvariance,
     harrell_davis,
     madn,
@@ -17,7 +21,7 @@ from .summaries import (
     trimmed_mean,
     winsorized_variance,
 )
-from .trimmed_tests import trimmed_t_test, yuen
+from robreg_core.samples._trimmed_tests import trimmed_t_test, yuen
 
 __all__ = [
     "RobustCovariance",

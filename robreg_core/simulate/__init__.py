@@ -1,13 +1,13 @@
 """Simulation studies: levels, power and accuracy, sample sizes, and advice on a method."""
 
-from robreg_core.simulate.advice import Advice, advise
-from robreg_core.simulate.design import Contamination, Design, Sample
-from robreg_core.simulate.distributions import GH, ContaminatedNormal, Distribution, Normal, T
-from robreg_core.simulate.grids import Grid, grid
-from robreg_core.simulate.power import SampleSize, sample_size
-from robreg_core.simulate.runner import load, run
-from robreg_core.simulate.structure import Clusters, Factor
-from robreg_core.simulate.study import Measure, Study
+from robreg_core.simulate._advice import Advice, advise
+from robreg_core.simulate._design import Contamination, Design, Sample
+from robreg_core.simulate._distributions import GH, ContaminatedNormal, Distribution, Normal, T
+from robreg_core.simulate._grids import Grid, grid
+from robreg_core.simulate._power import SampleSize, sample_size
+from robreg_core.simulate._runner import load, run
+from robreg_core.simulate._structure import Clusters, Factor
+from robreg_core.simulate._study import Measure, Study
 
 __all__ = [
     "GH",

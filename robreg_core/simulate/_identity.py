@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core.simulate.design import Design
+from robreg_core.simulate._design import Design
 
 
 def is_ours(value: Any) -> bool:

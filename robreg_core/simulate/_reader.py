@@ -9,8 +9,8 @@ import numpy as np
 
 from robreg_core._input import Floats
 from robreg_core.errors import InputError
+from robreg_core.simulate._design import Design
 from robreg_core.simulate._identity import is_ours
-from robreg_core.simulate.design import Design
 
 Outcome: TypeAlias = dict[str, Floats]
 Labels: TypeAlias = tuple[str, ...]

@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from robreg_core._input import Floats, Rows
 from robreg_core.errors import InputError
-from robreg_core.simulate.distributions import Source, check_source, draw, from_normal
-from robreg_core.simulate.structure import Factor, autoregressive, blend, correlation_root
+from robreg_core.simulate._distributions import Source, check_source, draw, from_normal
+from robreg_core.simulate._structure import Factor, autoregressive, blend, correlation_root
 
 if TYPE_CHECKING:
-    from robreg_core.simulate.design import Design, _Group
+    from robreg_core.simulate._design import Design, _Group
 
 ID_COLUMNS = ("group", "subject", "cluster")
 

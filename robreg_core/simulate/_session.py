@@ -12,7 +12,7 @@ from robreg_core.errors import RobregWarning, warn
 from robreg_core.simulate._checkpoint import Checkpoint
 from robreg_core.simulate._execute import Workers
 from robreg_core.simulate._job import Job
-from robreg_core.simulate.study import Study, summarize
+from robreg_core.simulate._study import Study, summarize
 
 
 class Session:

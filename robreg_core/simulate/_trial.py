@@ -16,12 +16,12 @@ import numpy as np
 from robreg_core._current_run import run_stream, run_warnings
 from robreg_core._input import Floats
 from robreg_core.errors import InputError
+from robreg_core.simulate._design import Design
 from robreg_core.simulate._identity import is_ours
 from robreg_core.simulate._reader import Labels, Outcome, Reader
 from robreg_core.simulate._references import reference_labels
 from robreg_core.simulate._runs import Runs
 from robreg_core.simulate._sampler import predictor_names
-from robreg_core.simulate.design import Design
 
 AnyDesign: TypeAlias = Design | Callable[[np.random.Generator], Any]
 Procedure: TypeAlias = Callable[..., Any]

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "harness.hpp"
-#include "resampling/cpu_quota.hpp"
+#include "parallel/cpu_quota.hpp"
 
 namespace robreg {
 namespace {

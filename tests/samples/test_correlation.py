@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import robreg_core as rr
-from robreg_core.samples.rank_tests import spearman_variance
+from robreg_core.samples._rank_tests import spearman_variance
 
 X, NOISE = np.random.default_rng(1).normal(size=(2, 45))
 Y = 0.6 * X + NOISE

@@ -6,8 +6,8 @@ from scipy import stats
 import robreg_core as rr
 from robreg_core import simulate as sim
 from robreg_core._input import read_grouped_regression
+from robreg_core.simulate._advice import classical_slopes_test
 from robreg_core.simulate._data_model import build_model
-from robreg_core.simulate.advice import classical_slopes_test
 
 QUICK = {"estimators": ["rank", "ols"], "n_replications": 400, "n_resamples": 199, "workers": 1}
 NORMAL = sim.Design((50, 50), (0, 0.5))
@@ -48,7 +48,7 @@ def test_the_advice_does_not_depend_on_the_observed_difference():
 
 def test_moving_the_interval_gives_the_power_of_a_second_study(monkeypatch):
     moved = advice_on(NORMAL, difference=-0.4)
-    monkeypatch.setattr("robreg_core.simulate.advice._is_equivariant", lambda estimator: False)
+    monkeypatch.setattr("robreg_core.simulate._advice._is_equivariant", lambda estimator: False)
     assert moved.power == pytest.approx(advice_on(NORMAL, difference=-0.4).power, abs=0.003)
 
 

@@ -1,9 +1,9 @@
 /// Regression that makes the biweight midcovariance of the residuals with each predictor zero.
-#include "estimators/shared/damped_iteration.hpp"
-#include "estimators/shared/intercept.hpp"
-#include "estimators/shared/solver.hpp"
-#include "numeric/interrupt.hpp"
+#include "model/intercept.hpp"
+#include "model/solver.hpp"
 #include "numeric/linear_algebra.hpp"
+#include "parallel/interrupt.hpp"
+#include "solvers/back_fitting/damped_iteration.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {

@@ -1,6 +1,6 @@
 /// Huber's M-estimator (1973) and its generalisations, which also weigh a row by its leverage.
-#include "estimators/shared/least_squares.hpp"
-#include "estimators/shared/solver.hpp"
+#include "model/solver.hpp"
+#include "solvers/reweighting/least_squares.hpp"
 
 namespace robreg {
 namespace {

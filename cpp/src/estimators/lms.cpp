@@ -1,9 +1,9 @@
 /// Least median of squares (Rousseeuw 1984), over the slopes of elemental fits and, with many
 /// coefficients, those of least trimmed squares.
-#include "estimators/shared/intercept.hpp"
-#include "estimators/shared/regression_search.hpp"
-#include "estimators/shared/solver.hpp"
-#include "numeric/interrupt.hpp"
+#include "model/intercept.hpp"
+#include "model/solver.hpp"
+#include "parallel/interrupt.hpp"
+#include "solvers/subset_search/regression_search.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {

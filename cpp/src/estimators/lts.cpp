@@ -1,10 +1,10 @@
 /// Least trimmed squares (Rousseeuw 1984), raw or reweighted.
-#include "estimators/shared/concentration.hpp"
-#include "estimators/shared/regression_search.hpp"
-#include "estimators/shared/solver.hpp"
-#include "estimators/shared/start_screen.hpp"
+#include "model/solver.hpp"
 #include "numeric/moments.hpp"
 #include "numeric/special.hpp"
+#include "solvers/subset_search/concentration.hpp"
+#include "solvers/subset_search/regression_search.hpp"
+#include "solvers/subset_search/start_screen.hpp"
 
 namespace robreg {
 namespace {

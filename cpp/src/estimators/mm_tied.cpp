@@ -5,7 +5,7 @@
 /// every ordinary value, and so seldom rejects a leverage point: Mallows's weights do that.
 #include "estimators/mm_tied.hpp"
 
-#include "estimators/shared/fixed_scale.hpp"
+#include "solvers/reweighting/fixed_scale.hpp"
 #include "statistics/untied_pairs.hpp"
 
 namespace robreg {

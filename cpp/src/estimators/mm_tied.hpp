@@ -1,6 +1,6 @@
 #pragma once
 
-#include "estimators/shared/solver.hpp"
+#include "model/solver.hpp"
 
 namespace robreg {
 

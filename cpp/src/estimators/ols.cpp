@@ -1,6 +1,6 @@
-#include "estimators/shared/least_squares.hpp"
-#include "estimators/shared/solver.hpp"
+#include "model/solver.hpp"
 #include "numeric/moments.hpp"
+#include "solvers/reweighting/least_squares.hpp"
 
 namespace robreg {
 namespace {

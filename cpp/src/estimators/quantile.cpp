@@ -1,6 +1,6 @@
 /// Quantile regression (Koenker and Bassett 1978).
-#include "estimators/shared/quantile_solver.hpp"
-#include "estimators/shared/solver.hpp"
+#include "model/solver.hpp"
+#include "solvers/simplex/quantile_solver.hpp"
 
 namespace robreg {
 namespace {

@@ -1,10 +1,10 @@
 /// Rank regression (Jaeckel 1972), at the exact minimum of the dispersion.
 #include <numbers>
 
-#include "estimators/shared/dispersion_descent.hpp"
-#include "estimators/shared/quantile_solver.hpp"
-#include "estimators/shared/windowed.hpp"
 #include "numeric/special.hpp"
+#include "solvers/dispersion/dispersion_descent.hpp"
+#include "solvers/simplex/quantile_solver.hpp"
+#include "solvers/slope_window/windowed.hpp"
 
 namespace robreg {
 namespace {

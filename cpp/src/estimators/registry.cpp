@@ -1,5 +1,5 @@
 /// The table is explicit, because a linker drops self-registering objects from a static library.
-#include "estimators/shared/solver.hpp"
+#include "model/solver.hpp"
 
 // A row here names a function `make_<name>` in the estimator's own file.
 #define ROBREG_ESTIMATORS(ROW) \

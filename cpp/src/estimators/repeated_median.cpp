@@ -1,8 +1,8 @@
 /// Siegel's (1982) repeated median. Counting each row's crossings tells on which side of a cut its
 /// own median lies, so only the few rows inside a narrow bracket need theirs computed.
-#include "estimators/shared/intercept.hpp"
-#include "estimators/shared/solver.hpp"
-#include "numeric/interrupt.hpp"
+#include "model/intercept.hpp"
+#include "model/solver.hpp"
+#include "parallel/interrupt.hpp"
 #include "statistics/pair_slopes.hpp"
 
 namespace robreg {

@@ -1,8 +1,8 @@
 /// The one-step generalised M-estimator of Coakley and Hettmansperger (1993).
-#include "estimators/shared/least_squares.hpp"
-#include "estimators/shared/robust_distances.hpp"
-#include "estimators/shared/solver.hpp"
+#include "model/solver.hpp"
 #include "numeric/special.hpp"
+#include "solvers/reweighting/least_squares.hpp"
+#include "solvers/subset_search/robust_distances.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {

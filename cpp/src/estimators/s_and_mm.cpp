@@ -1,10 +1,10 @@
 /// The S-estimator (Rousseeuw and Yohai 1984), and the MM-estimator (Yohai 1987) that starts from
 /// it.
 #include "estimators/mm_tied.hpp"
-#include "estimators/shared/bisquare_descent.hpp"
-#include "estimators/shared/regression_search.hpp"
-#include "estimators/shared/solver.hpp"
-#include "estimators/shared/start_screen.hpp"
+#include "model/solver.hpp"
+#include "solvers/reweighting/bisquare_descent.hpp"
+#include "solvers/subset_search/regression_search.hpp"
+#include "solvers/subset_search/start_screen.hpp"
 
 namespace robreg {
 namespace {

@@ -1,8 +1,8 @@
 /// A local search, from the MM slopes, for the least percentage bend midvariance of the residuals.
-#include "estimators/shared/intercept.hpp"
-#include "estimators/shared/solver.hpp"
-#include "numeric/interrupt.hpp"
+#include "model/intercept.hpp"
+#include "model/solver.hpp"
 #include "numeric/nelder_mead.hpp"
+#include "parallel/interrupt.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {

@@ -1,6 +1,6 @@
 /// Fits any estimator, drops the rows with outlying residuals, and fits it again.
-#include "estimators/shared/intercept.hpp"
-#include "estimators/shared/solver.hpp"
+#include "model/intercept.hpp"
+#include "model/solver.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {

@@ -1,8 +1,8 @@
 /// Least squares on the rows near the Sn-covariance centre (Lakshmi and Sajesh 2023).
 #include <map>
 
-#include "estimators/shared/least_squares.hpp"
-#include "estimators/shared/solver.hpp"
+#include "model/solver.hpp"
+#include "solvers/reweighting/least_squares.hpp"
 #include "statistics/scale.hpp"
 #include "statistics/sn_covariance.hpp"
 

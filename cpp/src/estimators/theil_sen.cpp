@@ -1,8 +1,8 @@
 /// The median of pairwise slopes (Theil 1950; Sen 1968), or their Harrell-Davis median (Wilcox and
 /// Clark 2013). Several predictors are back-fitted.
-#include "estimators/shared/damped_iteration.hpp"
-#include "estimators/shared/windowed.hpp"
 #include "numeric/moments.hpp"
+#include "solvers/back_fitting/damped_iteration.hpp"
+#include "solvers/slope_window/windowed.hpp"
 
 namespace robreg {
 namespace {

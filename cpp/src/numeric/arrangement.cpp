@@ -1,7 +1,7 @@
 #include "numeric/arrangement.hpp"
 
-#include "numeric/interrupt.hpp"
 #include "numeric/simd.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 namespace {

@@ -1,8 +1,8 @@
 #include "numeric/columns.hpp"
 
 #include "numeric/checks.hpp"
-#include "numeric/interrupt.hpp"
 #include "numeric/moments.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "numeric/interrupt.hpp"
 #include "numeric/simd.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "estimators/shared/fixed_scale.hpp"
-#include "estimators/shared/solver.hpp"
+#include "model/solver.hpp"
+#include "solvers/reweighting/fixed_scale.hpp"
 
 namespace robreg {
 namespace {

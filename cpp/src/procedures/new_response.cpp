@@ -4,9 +4,9 @@
 
 #include "numeric/checks.hpp"
 #include "numeric/columns.hpp"
-#include "numeric/interrupt.hpp"
 #include "numeric/moments.hpp"
 #include "numeric/sorting.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 namespace {

@@ -6,8 +6,8 @@
 #include <mutex>
 
 #include "numeric/checks.hpp"
-#include "numeric/interrupt.hpp"
-#include "resampling/threads.hpp"
+#include "parallel/interrupt.hpp"
+#include "parallel/threads.hpp"
 #include "robreg/resample.hpp"
 
 namespace robreg {

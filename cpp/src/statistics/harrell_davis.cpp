@@ -3,9 +3,9 @@
 #include <array>
 #include <numeric>
 
-#include "numeric/interrupt.hpp"
 #include "numeric/simd.hpp"
 #include "numeric/special.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 namespace {

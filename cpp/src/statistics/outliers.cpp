@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "numeric/checks.hpp"
-#include "numeric/interrupt.hpp"
 #include "numeric/special.hpp"
+#include "parallel/interrupt.hpp"
 #include "statistics/scale.hpp"
 #include "statistics/sn_covariance.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "numeric/checks.hpp"
 #include "numeric/columns.hpp"
-#include "numeric/interrupt.hpp"
 #include "numeric/linear_algebra.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 namespace {

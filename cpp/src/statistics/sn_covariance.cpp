@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "numeric/checks.hpp"
-#include "numeric/interrupt.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/special.hpp"
+#include "parallel/interrupt.hpp"
 #include "robreg/random.hpp"
 #include "statistics/scale.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "numeric/interrupt.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 namespace {

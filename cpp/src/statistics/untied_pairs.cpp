@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "numeric/interrupt.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 

@@ -1,0 +1,95 @@
+#include "model/sample.hpp"
+
+#include <algorithm>
+
+#include "numeric/linear_algebra.hpp"
+#include "parallel/interrupt.hpp"
+
+namespace robreg {
+namespace {
+
+double largest_in_row(const Sample& sample, size_t row) {
+  double largest = 0;
+  for (size_t j = 0; j < sample.k(); ++j)
+    largest = std::max(largest, std::abs(sample.column(j)[row]));
+  return largest;
+}
+
+/// Usually a few rows show at once that the design has full rank.
+bool plainly_full_rank(const Sample& sample) {
+  const size_t k = sample.k();
+  const size_t step = std::max<size_t>(1, sample.rows() / (8 * k));
+  Span span;
+  span.reset(k);
+  Vector row(k);
+  for (size_t i = 0; i < sample.rows() && span.rank() < k; i += step) {
+    const double largest = largest_in_row(sample, i);
+    for (size_t j = 0; j < k; ++j) row[j] = sample.column(j)[i] / largest;
+    span.extend(row.data(), 0.03);
+    allow_interrupt(k * k);
+  }
+  return span.rank() == k;
+}
+
+}  // namespace
+
+std::optional<size_t> Sample::dependent_predictor() const {
+  if (k() == 2) {
+    const Values x(column(1), rows());
+    if (std::ranges::all_of(x, [=](double value) { return value == x[0]; })) return 0;
+    return {};
+  }
+  if (plainly_full_rank(*this)) return {};
+  // Rows are scaled alike, or one gross leverage point would make any two columns look collinear.
+  Columns scaled;
+  scaled.copy(*this);
+  for (size_t i = 0; i < rows(); ++i) {
+    const double largest = largest_in_row(*this, i);
+    for (size_t j = 0; j < k(); ++j) scaled.column(j)[i] /= largest;
+  }
+  Vector factor;
+  const size_t rank =
+      orthonormalise(scaled, 0, k(), factor, std::clamp(frame->precision, 1e-7, 1e-3));
+  return rank < k() ? std::optional(rank - 1) : std::nullopt;
+}
+
+Vector Sample::leverages() const {
+  Columns basis;
+  basis.copy(*this);
+  Vector factor;
+  const size_t rank = orthonormalise(basis, 0, k(), factor);
+  Vector diagonal(stride(), 0);
+  for (size_t j = 0; j < rank; ++j) {
+    const double* values = basis.column(j);
+    for (size_t i = 0; i < rows(); ++i) diagonal[i] += square(values[i]);
+  }
+  return diagonal;
+}
+
+double Residuals::update(const Sample& sample, const double* coef) {
+  const size_t size = sample.stride();
+  const size_t k = sample.k();
+  double* fitted = room(fitted_, size);
+  double* values = room(values_, size);
+  double* sizes = room(sizes_, size);
+  const double* columns = sample.column(0);
+  double coef_size = 1;
+  for (size_t j = 0; j < k; ++j) coef_size += std::abs(coef[j]);
+  allow_interrupt(size * k);
+  const double move = vectorised([=] {
+    Pack negated;
+    for (size_t i = 0; i < size; i += Pack::size) {
+      Pack sum = coef[0] * Pack::load(columns + i) + coef[1] * Pack::load(columns + size + i);
+      for (size_t j = 2; j < k; ++j) sum += coef[j] * Pack::load(columns + j * size + i);
+      negated = min(1e-13 * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
+      sum.store(fitted + i);
+      const Pack residual = Pack::load(columns + k * size + i) - sum;
+      residual.store(values + i);
+      abs(residual).store(sizes + i);
+    }
+    return -negated.least();
+  });
+  return std::max(0.0, move - 1e-14 * coef_size);
+}
+
+}  // namespace robreg

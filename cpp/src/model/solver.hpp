@@ -1,0 +1,89 @@
+/// What a built-in estimator implements, and the adapter that puts it behind the public seam.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "model/design.hpp"
+#include "model/options.hpp"
+#include "model/report.hpp"
+#include "numeric/checks.hpp"
+
+namespace robreg {
+
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  /// Fits a sample of full rank, and returns whether it converged. It throws `InputError` for a
+  /// sample that it cannot fit; in a resample that counts as a failure.
+  virtual bool solve(const Sample& sample, std::span<double> coef) = 0;
+
+  /// After `solve` on the whole data, adds the estimator's own scale, objective and weights.
+  virtual void describe(Report& /*report*/) {}
+};
+
+inline void require_spare_row(const Sample& sample, std::string_view method) {
+  require_rows(sample.total, static_cast<double>(sample.k() + 1), method);
+}
+
+using SolverFactory = std::function<std::unique_ptr<Solver>()>;
+
+class SolverFitter : public Fitter {
+ public:
+  SolverFitter(const Design& design, std::unique_ptr<Solver> solver)
+      : design_(design), gather_(design), solver_(std::move(solver)) {}
+
+  Status fit(std::span<const Count> counts, RandomStream& stream, std::span<double> out) override;
+  [[nodiscard]] std::string failure() const override { return failure_; }
+
+ protected:
+  const Design& design_;
+  Gatherer gather_;
+
+ private:
+  std::unique_ptr<Solver> solver_;
+  std::string failure_;
+};
+
+/// The base of every prepared built-in estimator.
+class PreparedDesign : public Prepared {
+ public:
+  explicit PreparedDesign(const Data& data) : design_(data) { design_.require_full_rank(); }
+
+  [[nodiscard]] size_t rows() const override { return design_.slots().size(); }
+  [[nodiscard]] size_t width() const override { return design_.whole().k(); }
+
+ protected:
+  Design design_;
+};
+
+class SolverEstimator : public Estimator {
+ public:
+  explicit SolverEstimator(SolverFactory factory) : make_solver(std::move(factory)) {}
+
+  [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override;
+  [[nodiscard]] FitResult fit(const Data& data) const override;
+
+  SolverFactory make_solver;
+};
+
+using SharedEstimator = std::shared_ptr<const Estimator>;
+
+template <class Kind, class... Arguments>
+SolverFactory factory_of(const Arguments&... arguments) {
+  return [=] { return std::make_unique<Kind>(arguments...); };
+}
+
+/// The estimator that makes a `Kind(arguments...)` for each thread.
+template <class Kind, class... Arguments>
+SharedEstimator estimator_of(const Arguments&... arguments) {
+  return std::make_shared<SolverEstimator>(factory_of<Kind>(arguments...));
+}
+
+/// For an estimator that starts from another.
+inline SolverFactory factory_behind(const SharedEstimator& estimator) {
+  return dynamic_cast<const SolverEstimator&>(*estimator).make_solver;
+}
+
+}  // namespace robreg

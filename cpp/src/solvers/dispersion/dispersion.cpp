@@ -1,0 +1,87 @@
+#include "solvers/dispersion/dispersion.hpp"
+
+#include "numeric/checks.hpp"
+#include "solvers/slope_window/slope_window.hpp"
+
+namespace robreg {
+
+void RankScores::set_size(double n) {
+  const auto size = static_cast<size_t>(n) + 1;
+  if (cumulative_.size() == size) return;
+  filled(cumulative_, size);
+  double mean = 0;
+  for (size_t i = 1; i < size; ++i)
+    mean += cumulative_[i] = function_(static_cast<double>(i) / (n + 1));
+  mean /= n;
+  for (size_t i = 1; i < size; ++i) cumulative_[i] = cumulative_[i - 1] + (cumulative_[i] - mean);
+}
+
+template <class Visit>
+void RankScores::visit(const Weighted& rows, const Order& order, Visit visit) const {
+  // If no row is repeated, the ranks need not wait for weights that are scattered in memory.
+  const bool single = rows.total == static_cast<double>(rows.size);
+  size_t before = 0;
+  for (const Index i : order) {
+    const size_t through = before + (single ? 1 : static_cast<Index>(rows.weights[i]));
+    visit(i, cumulative_[through] - cumulative_[before]);
+    before = through;
+  }
+}
+
+void RankScores::assign(const Weighted& rows, const Order& order, double* scores) const {
+  visit(rows, order, [=](Index i, double score) { scores[i] = score; });
+}
+
+double RankScores::weigh(const Weighted& values, const Order& order) const {
+  double total = 0;
+  visit(values, order, [&](Index i, double score) { total += values.values[i] * score; });
+  return total;
+}
+
+void DispersionLine::start(const RankScores& scores, const Weighted& x, const double* y,
+                           std::optional<double> guess) {
+  scores_ = &scores;
+  x_ = x;
+  const auto derivative = [this](const Order& order) { return -scores_->weigh(x_, order); };
+  sorter_.sort({x.values, x.size}, order_);
+  const double least = derivative(order_);
+  std::ranges::reverse(order_);
+  const double most = derivative(order_);
+  require(least < 0 && most > 0, "the predictors are all but constant or collinear");
+  flat_ = flat_share * (most - least);
+  search_.start({x.values, x.size}, {y, x.size}, derivative, least, most, guess);
+  replayed_slab_.reset();
+}
+
+void DispersionLine::begin_replay(const Slab& slab) {
+  replayed_slab_ = derivative_ = slab.low_level;
+  replayed_ = 0;
+  sorter_.sort({slab.crossings.slopes.data(), slab.crossings.size}, order_);
+  room(before_, x_.size);
+  double before = 0;
+  for (const Index i : slab.low_order) before = (before_[i] = before) + x_.weights[i];
+}
+
+double DispersionLine::kink_reaching(double derivative) {
+  const Slab slab = search_.find(derivative);
+  if (slab.tie) return *slab.tie;
+  if (replayed_slab_ != slab.low_level) begin_replay(slab);
+  const Crossings& pairs = slab.crossings;
+  const auto slope = [&](size_t place) { return pairs.slopes[order_[place]]; };
+  const auto shift = [&](Index row, double ranks) {
+    const double score = scores_->sum(before_[row], x_.weights[row]);
+    before_[row] += ranks;
+    derivative_ -= x_.values[row] * (scores_->sum(before_[row], x_.weights[row]) - score);
+  };
+  // Amid equal slopes the ranks belong to no real order, so those are always replayed together.
+  const auto amid_tie = [&] { return slope(replayed_) <= Cut::after(slope(replayed_ - 1)).slope; };
+  while (replayed_ < pairs.size && (replayed_ == 0 || derivative_ < derivative || amid_tie())) {
+    const Index pair = order_[replayed_++];
+    shift(pairs.left[pair], x_.weights[pairs.right[pair]]);
+    shift(pairs.right[pair], -x_.weights[pairs.left[pair]]);
+  }
+  require(replayed_ > 0, "the predictors are all but constant or collinear");
+  return slope(replayed_ - 1);
+}
+
+}  // namespace robreg

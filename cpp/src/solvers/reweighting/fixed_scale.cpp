@@ -1,0 +1,103 @@
+#include "solvers/reweighting/fixed_scale.hpp"
+
+#include "statistics/workspace.hpp"
+
+namespace robreg {
+namespace {
+
+constexpr int huber_steps = 3;
+constexpr double huber_bend = 1.345;
+// In scales. Newton's method squares the error, so a step this short leaves a negligible one.
+constexpr double settled_move = 1e-6;
+// In scales. Newton's method is tried once the steps are shorter than this.
+constexpr double close_move = 0.5;
+
+// A fence lies at four times the distance from the median that holds 90% of a column: 6.6 standard
+// deviations for a normal predictor, and beyond 99% of a lognormal one.
+constexpr double bulk_share = 0.9;
+constexpr double fence_in_bulks = 4;
+
+}  // namespace
+
+bool FixedScaleDescent::run(const Sample& sample, const Sample& trusted, double scale,
+                            double cutoff, std::span<double> coef) {
+  // The minima are judged as the S search would judge them. The efficient loss is so nearly
+  // quadratic that it can prefer a fit through a cluster of leverage points.
+  static const double strict_cutoff = cutoff_for_breakdown(0.5);
+  rival_.assign(coef.begin(), coef.end());
+  const bool converged = descend(sample, scale, cutoff, coef);
+  const double loss = sum_rho(sample, residuals_, strict_cutoff * scale).rho;
+  step_to_huber_fit(trusted, scale, rival_);
+  const bool rival_converged = descend(sample, scale, cutoff, rival_);
+  const double rival_loss = sum_rho(sample, residuals_, strict_cutoff * scale).rho;
+  if (!(rival_loss < loss - settled_move * sample.total)) return converged;
+  std::ranges::copy(rival_, coef.begin());
+  return rival_converged;
+}
+
+bool FixedScaleDescent::descend(const Sample& sample, double scale, double cutoff,
+                                std::span<double> coef) {
+  residuals_.update(sample, coef.data());
+  double move = 0;
+  for (int step = 0; step < irls_steps; ++step) {
+    move = steps_.step(sample, cutoff * scale, step, move < close_move * scale, coef, residuals_);
+    if (move <= settled_move * scale) return true;
+  }
+  return false;
+}
+
+void FixedScaleDescent::step_to_huber_fit(const Sample& sample, double scale,
+                                          std::span<double> coef) {
+  const size_t size = sample.stride();
+  double* weights = room(weights_, size);
+  residuals_.update(sample, coef.data());
+  least_squares_.reweighted_step(sample, sample.weights(), residuals_, coef.data());
+  for (int step = 0; step < huber_steps; ++step) {
+    residuals_.update(sample, coef.data());
+    vectorised([=, counts = sample.weights(), sizes = residuals_.sizes()] {
+      for (size_t i = 0; i < size; i += Pack::size) {
+        const Pack weight = min(huber_bend * scale / Pack::load(sizes + i), 1.0);
+        (Pack::load(counts + i) * weight).store(weights + i);
+      }
+    });
+    least_squares_.reweighted_step(sample, weights, residuals_, coef.data());
+  }
+}
+
+LeverageWeights::LeverageWeights(const Sample& sample) {
+  Workspace work;
+  for (size_t j = 1; j < sample.k(); ++j) {
+    const Weighted values = sample.weighted(sample.column(j));
+    const double centre = work.select.median(values);
+    const Weighted distances = work.distances(values, centre);
+    // Values at the centre do not count, or a dummy or an interaction could have no bulk.
+    double at_centre = 0;
+    for (size_t i = 0; i < distances.size; ++i) {
+      if (distances.values[i] == 0) at_centre += distances.weights[i];
+    }
+    const double rank = at_centre + guarded_floor(bulk_share * (sample.total - at_centre));
+    const double fence = fence_in_bulks * work.select.at(distances, rank).value;
+    if (fence > 0 && std::ranges::max(Values(distances.values, distances.size)) > fence) {
+      fences_.push_back({j, centre, fence});
+    }
+  }
+}
+
+double LeverageWeights::of(const Sample& sample, size_t row) const {
+  double nearness = 1;
+  for (const Fence& fence : fences_) {
+    const double distance = std::abs(sample.column(fence.column)[row] - fence.centre);
+    if (distance > fence.distance) nearness = std::min(nearness, fence.distance / distance);
+  }
+  // A row's pull grows as its squared distance, so the weight must fall faster than that.
+  return square(square(nearness));
+}
+
+const Sample& LeverageWeights::apply(const Sample& sample) {
+  if (fences_.empty()) return sample;
+  weighted_ = sample;
+  for (size_t i = 0; i < sample.rows(); ++i) weighted_.weights()[i] *= of(sample, i);
+  return weighted_;
+}
+
+}  // namespace robreg

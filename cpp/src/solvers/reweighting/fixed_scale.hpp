@@ -1,0 +1,55 @@
+/// The last stage of an MM fit on its own: bisquare steps at a scale that is held fixed.
+#pragma once
+
+#include "solvers/reweighting/bisquare_descent.hpp"
+
+namespace robreg {
+
+/// Descends from a given fit, and from a Huber fit that does not depend on it.
+///
+/// One start is not enough, because rows that it rejects stay rejected: a noisy subgroup would keep
+/// whatever centre the start gave it.
+class FixedScaleDescent {
+ public:
+  /// Moves `coef` to the better of the two minima, and returns whether that one was reached. A
+  /// coefficient that the sample does not determine keeps its value.
+  /// The Huber fit, which cannot resist leverage points, is to the rows of `trusted` alone.
+  bool run(const Sample& sample, const Sample& trusted, double scale, double cutoff,
+           std::span<double> coef);
+
+  /// From the given fit alone.
+  bool descend(const Sample& sample, double scale, double cutoff, std::span<double> coef);
+
+ private:
+  void step_to_huber_fit(const Sample& sample, double scale, std::span<double> coef);
+
+  Vector rival_;
+  Vector weights_;
+  Residuals residuals_;
+  BisquareDescent steps_;
+  LeastSquares least_squares_;
+};
+
+/// Mallows's weights, which take the pull from rows whose predictors lie far beyond all others.
+class LeverageWeights {
+ public:
+  LeverageWeights() = default;
+  explicit LeverageWeights(const Sample& sample);
+
+  [[nodiscard]] double of(const Sample& sample, size_t row) const;
+  /// The sample with its counts multiplied by the weights. It is valid until the next call.
+  const Sample& apply(const Sample& sample);
+
+ private:
+  struct Fence {
+    size_t column;
+    double centre;
+    double distance;
+  };
+
+  /// Only those that some row lies beyond.
+  std::vector<Fence> fences_;
+  Sample weighted_;
+};
+
+}  // namespace robreg

@@ -1,0 +1,174 @@
+#include "solvers/reweighting/least_squares.hpp"
+
+#include <algorithm>
+
+#include "numeric/linear_algebra.hpp"
+#include "parallel/interrupt.hpp"
+
+namespace robreg {
+namespace {
+
+// From this many coefficients on, a design is likely to hold many dummies.
+constexpr size_t wide = 12;
+constexpr size_t block_rows = 256;
+
+void line_equations(const double* x, const double* weights, const double* score, size_t size,
+                    double* gram, double* right) {
+  vectorised([=] {
+    std::array<Pack, 5> sums;
+    for (size_t i = 0; i < size; i += Pack::size) {
+      const Pack value = Pack::load(x + i);
+      const Pack weight = Pack::load(weights + i);
+      sums[0] += weight;
+      sums[1] += weight * value;
+      sums[2] += weight * value * value;
+      sums[3] += Pack::load(score + i);
+      sums[4] += Pack::load(score + i) * value;
+    }
+    gram[0] = sums[0].sum();
+    gram[2] = sums[1].sum();
+    gram[3] = sums[2].sum();
+    right[0] = sums[3].sum();
+    right[1] = sums[4].sum();
+  });
+}
+
+/// Adds a block's part to row `a` of the matrix, if few of its rows count, as with a dummy.
+bool add_if_sparse(const Sample& sample, const double* weights, size_t a, size_t first, size_t last,
+                   double* gram_row) {
+  const double* own = sample.column(a);
+  std::array<size_t, block_rows / 8> rows;
+  size_t count = 0;
+  for (size_t i = first; i < last; ++i) {
+    if (own[i] == 0) continue;
+    if (8 * (count + 1) > last - first) return false;
+    rows[count++] = i;
+  }
+  for (const size_t i : std::span(rows).first(count)) {
+    const double weighted = weights[i] * own[i];
+    for (size_t b = 0; b <= a; ++b) gram_row[b] += weighted * sample.column(b)[i];
+  }
+  return true;
+}
+
+/// Goes through the rows in blocks that stay in the cache, four entries of a row at a time.
+void normal_equations(const Sample& sample, const double* weights, const double* score,
+                      double* gram, double* right) {
+  const size_t k = sample.k();
+  const size_t size = sample.stride();
+  const double* columns = sample.column(0);
+  std::fill_n(gram, k * k, 0);
+  std::fill_n(right, k, 0);
+  for (size_t first = 0; first < size; first += block_rows) {
+    const size_t last = std::min(size, first + block_rows);
+    vectorised([=, &sample] {
+      for (size_t a = 0; a < k; ++a) {
+        const double* own = columns + a * size;
+        Pack moment;
+        for (size_t i = first; i < last; i += Pack::size)
+          moment += Pack::load(score + i) * Pack::load(own + i);
+        right[a] += moment.sum();
+        if (k >= wide && add_if_sparse(sample, weights, a, first, last, gram + a * k)) continue;
+        for (size_t b = 0; b <= a; b += 4) {
+          std::array<Pack, 4> sums;
+          for (size_t i = first; i < last; i += Pack::size) {
+            const Pack weighted = Pack::load(weights + i) * Pack::load(own + i);
+            for (size_t c = 0; c < 4; ++c)
+              sums[c] += weighted * Pack::load(columns + std::min(b + c, a) * size + i);
+          }
+          for (size_t c = 0; c < 4 && b + c <= a; ++c) gram[a * k + b + c] += sums[c].sum();
+        }
+      }
+    });
+    allow_interrupt((last - first) * k * k / 8);
+  }
+}
+
+}  // namespace
+
+const double* anchored(const Sample& sample, const double* weights, Vector& buffer) {
+  constexpr double trace = 1e-6;
+  double* out = filled(buffer, sample.stride());
+  vectorised([=, k = sample.k(), size = sample.stride(), columns = sample.column(0)] {
+    for (size_t j = 0; j < k; ++j) {
+      for (size_t i = 0; i < size; i += Pack::size)
+        max(abs(Pack::load(columns + j * size + i)), Pack::load(out + i)).store(out + i);
+    }
+  });
+  // Less for a long row, or a leverage point would hold the slopes in place too.
+  for (size_t i = 0; i < sample.rows(); ++i)
+    out[i] = weights[i] != 0 ? weights[i] : trace / square(out[i]);
+  return out;
+}
+
+bool LeastSquares::newton_step(const Sample& sample, const double* curvature, const double* score,
+                               double* coef) {
+  const size_t k = sample.k();
+  double* gram = room(gram_, k * k);
+  double* step = room(step_, k);
+  if (k == 2) {
+    line_equations(sample.column(1), curvature, score, sample.stride(), gram, step);
+    const double mean = gram[2] / gram[0];
+    const double variation = gram[3] - mean * gram[2];
+    if (!(gram[0] > 0 && variation > 1e-11 * std::abs(gram[3]))) return false;
+    step[1] = (step[1] - mean * step[0]) / variation;
+    step[0] = step[0] / gram[0] - mean * step[1];
+  } else {
+    normal_equations(sample, curvature, score, gram, step);
+    if (!cholesky(gram, k)) return false;
+    cholesky_solve(gram, k, step);
+  }
+  if (!std::isfinite(step[0])) return false;
+  for (size_t j = 0; j < k; ++j) coef[j] += step[j];
+  return true;
+}
+
+bool LeastSquares::step(const Sample& sample, const double* weights, const double* score,
+                        double* coef) {
+  if (newton_step(sample, weights, score, coef)) return true;
+  const size_t k = sample.k();
+  if (k >= wide && newton_step(sample, anchored(sample, weights, scratch_), score, coef))
+    return false;
+  const size_t rows = std::max(sample.rows(), k);
+  scratch_.assign(rows * (k + 1), 0);
+  for (size_t i = 0; i < sample.rows(); ++i) {
+    if (!(weights[i] > 0)) continue;
+    const double root = std::sqrt(weights[i]);
+    for (size_t j = 0; j < k; ++j) scratch_[j * rows + i] = root * sample.column(j)[i];
+    scratch_[k * rows + i] = score[i] / root;
+  }
+  const size_t rank = least_squares(scratch_.data(), rows, k, &scratch_[k * rows], step_.data());
+  for (size_t j = 0; j < k; ++j) coef[j] += step_[j];
+  return rank == k;
+}
+
+bool LeastSquares::reweighted_step(const Sample& sample, const double* weights,
+                                   const Residuals& residuals, double* coef) {
+  const size_t size = sample.stride();
+  double* score = room(score_, size);
+  vectorised([=, values = residuals.values()] {
+    for (size_t i = 0; i < size; i += Pack::size) {
+      const Pack weight = Pack::load(weights + i);
+      if_less(0.0, weight, weight * Pack::load(values + i)).store(score + i);
+    }
+  });
+  return step(sample, weights, score, coef);
+}
+
+bool LeastSquares::fit(const Sample& sample, const double* weights, std::span<double> coef,
+                       Residuals& residuals) {
+  std::ranges::fill(coef, 0);
+  residuals.update(sample, coef.data());
+  bool determined = true;
+  // The normal equations square the condition number; further steps win the digits back.
+  double last_move = 0;
+  for (int round = 0; round < 4; ++round) {
+    determined = reweighted_step(sample, weights, residuals, coef.data());
+    const double move = residuals.update(sample, coef.data());
+    if (move <= 1e-9 * last_move) break;
+    last_move = std::max(last_move, move);
+  }
+  return determined;
+}
+
+}  // namespace robreg

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "model/sample.hpp"
+
+namespace robreg {
+
+/// Weighted least squares as a step from the current coefficients, so that iterations correct their
+/// own rounding error. All arrays are padded, and weights include the rows' counts.
+class LeastSquares {
+ public:
+  /// Adds the step that solves Z' diag(curvature) Z step = Z' score. False, with nothing changed,
+  /// if that matrix is not safely positive definite.
+  bool newton_step(const Sample& sample, const double* curvature, const double* score,
+                   double* coef);
+
+  /// The same for weights that are not negative, and scores that are weights times residuals. It
+  /// always succeeds, and leaves alone a coefficient that the weighted rows do not determine.
+  /// Returns whether they determine all.
+  bool step(const Sample& sample, const double* weights, const double* score, double* coef);
+
+  /// Forms the scores and takes a `step`.
+  bool reweighted_step(const Sample& sample, const double* weights, const Residuals& residuals,
+                       double* coef);
+
+  /// A whole fit, which leaves its residuals behind. Returns whether the rows determine it.
+  bool fit(const Sample& sample, const double* weights, std::span<double> coef,
+           Residuals& residuals);
+
+ private:
+  Vector gram_;
+  Vector step_;
+  Vector score_;
+  Vector scratch_;
+};
+
+/// The weights, with a trace for each row that has none. While the scores of those rows are 0, this
+/// only holds in place a level that has lost all its rows, and spares a step the QR decomposition.
+const double* anchored(const Sample& sample, const double* weights, Vector& buffer);
+
+/// Iterations stop when no fitted value moves by more than this many scales.
+inline constexpr double irls_tolerance = 1e-9;
+inline constexpr int irls_steps = 2000;
+
+}  // namespace robreg

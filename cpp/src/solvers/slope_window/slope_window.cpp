@@ -1,0 +1,86 @@
+#include "solvers/slope_window/slope_window.hpp"
+
+#include <utility>
+
+#include "numeric/moments.hpp"
+
+namespace robreg {
+namespace {
+
+// The window grows as n^1.5. Past this size every resample is searched on its own.
+constexpr size_t most_pairs = size_t{1} << 20U;
+constexpr size_t most_rows = 20'000;
+
+/// Cuts that enclose about four standard deviations of a resample's middle, judged by random pairs.
+std::pair<Cut, Cut> window_edges(const Design& design, const Arrangement& points, SlopeRule rule) {
+  Cut low{-infinity, false};
+  Cut high{infinity, true};
+  const Sample& sample = design.whole();
+  if (sample.rows() <= 20) return {low, high};
+  const std::span<const Index> slots = design.slots();
+  RandomStream random;
+  Vector slopes;
+  Vector weights;
+  double total = 0;
+  for (size_t draw = 0; draw < 12 * std::min(slots.size(), most_rows); ++draw) {
+    const Index a = slots[random.below(static_cast<Index>(slots.size()))];
+    const Index b = slots[random.below(static_cast<Index>(slots.size()))];
+    const double gap = std::abs(points.x()[a] - points.x()[b]);
+    if (gap == 0) continue;
+    slopes.push_back(points.slope(a, b));
+    total += weights.emplace_back(rule == SlopeRule::wilcoxon ? gap : 1);
+  }
+  if (slopes.empty()) return {low, high};
+  double reach = 1.5 / std::sqrt(sample.total);
+  if (rule == SlopeRule::harrell_davis) reach += 6 / sample.total;
+  if (rule == SlopeRule::wilcoxon) {
+    reach *= 1.6 * standard_deviation(sample.weighted(sample.column(1))) *
+             static_cast<double>(slopes.size()) / total;
+  }
+  if (!(reach < 0.45)) return {low, high};
+  Selector select;
+  const Weighted drawn{slopes.data(), weights.data(), slopes.size(), total};
+  low = Cut::before(select.at(drawn, (0.5 - reach) * total).value);
+  high = Cut::after(select.at(drawn, (0.5 + reach) * total).value);
+  return {low, high};
+}
+
+}  // namespace
+
+std::optional<SlopeWindow> SlopeWindow::build(const Design& design, SlopeRule rule) {
+  const Sample& sample = design.whole();
+  if (sample.rows() > most_rows) return {};
+  const Values x(sample.column(1), sample.rows());
+  Arrangement points;
+  points.assign(x, {sample.y(), sample.rows()});
+  const auto [low, high] = window_edges(design, points, rule);
+  if (!(low < high)) return {};
+  SlopeWindow window;
+  Order high_order;
+  points.sort(low, window.low_order);
+  points.sort(high, high_order);
+  const size_t distance = points.compare(window.low_order, high_order);
+  if (distance > 3 * most_pairs / 2) return {};
+  Crossings unsorted;
+  points.list_crossings(window.low_order, high_order, distance, unsorted);
+
+  Order order;
+  Sorter().sort({unsorted.slopes.data(), unsorted.size}, order);
+  Crossings& pairs = window.pairs;
+  pairs.size = (unsorted.size + chunk - 1) / chunk * chunk;
+  pairs.slopes.assign(pairs.size, 0);
+  pairs.left.assign(pairs.size, static_cast<Index>(x.size()));
+  pairs.right = pairs.left;
+  if (rule == SlopeRule::wilcoxon) window.gaps.assign(pairs.size, 0);
+  for (size_t c = 0; c < order.size(); ++c) {
+    pairs.slopes[c] = unsorted.slopes[order[c]];
+    pairs.left[c] = unsorted.left[order[c]];
+    pairs.right[c] = unsorted.right[order[c]];
+    if (rule == SlopeRule::wilcoxon) window.gaps[c] = x[pairs.right[c]] - x[pairs.left[c]];
+  }
+  window.rule = rule;
+  window.x.assign(sample.weighted(x.data()));
+  return window;
+}
+
+}  // namespace robreg

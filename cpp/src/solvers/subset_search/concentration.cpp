@@ -1,0 +1,33 @@
+#include "solvers/subset_search/concentration.hpp"
+
+namespace robreg {
+
+double Concentration::keep_smallest(const Columns& rows, const double* sizes, double kept,
+                                    double move) {
+  const double reach = move + 1e-9 * edge_.value;
+  edge_ = move < edge_.value
+              ? select_.at(rows.weighted(sizes), kept, edge_.value - reach, edge_.next + reach)
+              : select_.at(rows.weighted(sizes), kept);
+  const size_t size = rows.stride();
+  return vectorised(
+      [=, edge = edge_.value, counts = rows.weights(), weights = room(weights_, size)] {
+        Pack below;
+        Pack through;
+        for (size_t i = 0; i < size; i += Pack::size) {
+          below += if_less(Pack::load(sizes + i), edge, Pack::load(counts + i));
+          through += if_at_most(Pack::load(sizes + i), edge, Pack::load(counts + i));
+        }
+        const double share = (kept - below.sum()) / (through.sum() - below.sum());
+        Pack squares;
+        for (size_t i = 0; i < size; i += Pack::size) {
+          const Pack value = Pack::load(sizes + i);
+          const Pack weight =
+              Pack::load(counts + i) * if_less(value, edge, 1.0, if_at_most(value, edge, share));
+          weight.store(weights + i);
+          squares += weight * min(value, edge) * min(value, edge);
+        }
+        return squares.sum();
+      });
+}
+
+}  // namespace robreg

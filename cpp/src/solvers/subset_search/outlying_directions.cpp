@@ -1,0 +1,226 @@
+#include "solvers/subset_search/outlying_directions.hpp"
+
+#include "numeric/linear_algebra.hpp"
+#include "numeric/moments.hpp"
+#include "parallel/interrupt.hpp"
+#include "robreg/random.hpp"
+#include "solvers/subset_search/factor_levels.hpp"
+#include "statistics/scale.hpp"
+
+namespace robreg {
+namespace {
+
+// The share of the rows that count as a direction's tails.
+constexpr double tail_share = 0.35;
+constexpr size_t row_seeds = 16;
+constexpr int skewing_steps = 5;
+// In variances: a few far rows, as skewed predictors have, are not to pass for a group.
+constexpr double largest_square = 9;
+
+/// The steps that each direction gets, and how many directions go on afterwards.
+struct Heat {
+  int steps;
+  size_t kept;
+};
+constexpr std::array<Heat, 2> heats{{{2, 24}, {10, 8}}};
+
+// Of a leverage from 1, which it reaches in a level of one row.
+constexpr double least_remainder = 1e-3;
+// Projections with a higher correlation show the same rows.
+constexpr double same_direction = 0.9;
+// Standardised values are capped, so that their squares can be summed.
+constexpr double gross = 1e100;
+
+double weighted_dot(const Sample& sample, const Vector& a, const Vector& b) {
+  double sum = 0;
+  for (size_t i = 0; i < sample.rows(); ++i) sum += sample.weights()[i] * a[i] * b[i];
+  return sum;
+}
+
+}  // namespace
+
+Vector OutlyingDirections::central_half(const Sample& sample) {
+  standardise(sample);
+  return nearest_half(sample, squared_lengths_.data());
+}
+
+std::vector<Vector> OutlyingDirections::halves(const Sample& sample, size_t width) {
+  standardise(sample);
+  // Without a numeric predictor there are no leverage points.
+  if (standard_.width() == 0) return {};
+  find_basis(sample, width);
+  std::vector<Projection> found;
+  for (Vector& seed : seeds(sample)) {
+    found.push_back({seed, 1});
+    skew(sample, seed);
+    found.push_back({std::move(seed), 1});
+  }
+  for (const auto& [steps, kept] : heats) {
+    for (Projection& projection : found) sharpen(sample, projection, steps);
+    std::ranges::stable_sort(found, {}, &Projection::bulk_share);
+    std::vector<Projection> best;
+    for (Projection& projection : found) {
+      const auto same = [&](const Projection& other) {
+        return std::abs(weighted_dot(sample, projection.values, other.values)) > same_direction;
+      };
+      if (best.size() < kept && projection.bulk_share < 1 && std::ranges::none_of(best, same))
+        best.push_back(std::move(projection));
+    }
+    found = std::move(best);
+  }
+  std::vector<Vector> result;
+  for (Projection& projection : found) {
+    // As the other rows predict it: `turn` has shrunk each value by its row's leverage.
+    for (size_t i = 0; i < sample.rows(); ++i)
+      projection.values[i] /= std::max(1 - leverages_[i], least_remainder);
+    const double median = work_.select.median(sample.weighted(projection.values.data()));
+    for (double& value : projection.values) value = std::abs(value - median);
+    result.push_back(nearest_half(sample, projection.values.data()));
+  }
+  return result;
+}
+
+void OutlyingDirections::standardise(const Sample& sample) {
+  std::vector<size_t> numeric;
+  for (size_t j = 1; j < sample.k(); ++j) {
+    if (!as_dummy(sample, j)) numeric.push_back(j);
+  }
+  standard_.reshape(sample.rows(), numeric.size());
+  squared_lengths_.assign(sample.stride(), 0);
+  for (size_t place = 0; place < numeric.size(); ++place) {
+    const Weighted column = sample.weighted(sample.column(numeric[place]));
+    const MedianAndMad middle = median_and_mad(column, work_);
+    const double size = spread(column, middle);
+    double* out = standard_.column(place);
+    for (size_t i = 0; i < column.size; ++i) {
+      out[i] = size > 0 ? std::clamp((column.values[i] - middle.median) / size, -gross, gross) : 0;
+      squared_lengths_[i] += square(out[i]);
+    }
+    allow_interrupt(column.size);
+  }
+}
+
+void OutlyingDirections::find_basis(const Sample& sample, size_t width) {
+  basis_.reshape(sample.rows(), width);
+  basis_.total = sample.total;
+  std::copy_n(sample.column(0), width * sample.stride(), basis_.column(0));
+  std::copy_n(sample.weights(), sample.stride(), basis_.weights());
+  Vector factor;
+  for (size_t done = 0; done < width; ++done) {
+    done += orthonormalise(basis_, done, width - done, factor, 1e-10);
+    if (done < width) std::fill_n(basis_.column(done), basis_.stride(), 0);
+  }
+  leverages_.assign(sample.stride(), 0);
+  for (size_t j = 1; j < width; ++j) {
+    for (size_t i = 0; i < sample.rows(); ++i)
+      leverages_[i] += sample.weights()[i] * square(basis_.column(j)[i]);
+  }
+}
+
+std::vector<Vector> OutlyingDirections::seeds(const Sample& sample) {
+  const size_t count = standard_.width();
+  const size_t size = sample.stride();
+  std::vector<Vector> result;
+  // The covariance of the rows' directions (spatial signs), which no gross row can dominate.
+  Vector covariance(count * count);
+  Vector weighted(size, 0);
+  for (size_t a = 0; a < count; ++a) {
+    const double* column = standard_.column(a);
+    result.emplace_back(column, column + size);
+    for (size_t i = 0; i < sample.rows(); ++i)
+      weighted[i] = sample.weights()[i] * column[i] / (1 + squared_lengths_[i]);
+    for (size_t b = 0; b <= a; ++b) {
+      covariance[a * count + b] = covariance[b * count + a] =
+          padded_dot(weighted.data(), standard_.column(b), size);
+    }
+    allow_interrupt(size * count);
+  }
+  const Vector axes = eigenvectors(covariance, count);
+  for (size_t a = 0; a < count; ++a) {
+    Vector& scores = result.emplace_back(size, 0);
+    for (size_t b = 0; b < count; ++b)
+      padded_add(scores.data(), axes[a * count + b], standard_.column(b), size);
+    allow_interrupt(size * count);
+  }
+  // Towards the rows of high leverage, and those with large residuals in the last column.
+  Vector pull(size, 0);
+  for (size_t i = 0; i < sample.rows(); ++i) pull[i] = leverages_[i] / sample.weights()[i];
+  project(sample, pull, result.emplace_back());
+  for (size_t i = 0; i < size; ++i) pull[i] = std::abs(basis_.column(basis_.width() - 1)[i]);
+  project(sample, pull, result.emplace_back());
+  // A row of a tight cluster points at all of it.
+  RandomStream random;
+  for (size_t seed = 0; seed < row_seeds; ++seed) {
+    pull.assign(size, 0);
+    pull[random.below(static_cast<Index>(sample.rows()))] = 1;
+    project(sample, pull, result.emplace_back());
+  }
+  return result;
+}
+
+/// The combination of the columns that is nearest to the pull, centred.
+void OutlyingDirections::project(const Sample& sample, Values pull, Vector& values) const {
+  const size_t size = sample.stride();
+  Vector weighted(size);
+  for (size_t i = 0; i < size; ++i) weighted[i] = sample.weights()[i] * pull[i];
+  values.assign(size, 0);
+  for (size_t j = 1; j < basis_.width(); ++j) {
+    const double* column = basis_.column(j);
+    padded_add(values.data(), padded_dot(weighted.data(), column, size), column, size);
+  }
+  allow_interrupt(size * basis_.width());
+}
+
+/// As `project`, to length 1. What a row adds to its own value is left out, or with few rows for
+/// each column any pull would confirm itself.
+void OutlyingDirections::turn(const Sample& sample, Values pull, Vector& values) const {
+  project(sample, pull, values);
+  for (size_t i = 0; i < sample.rows(); ++i) values[i] -= leverages_[i] * pull[i];
+  const double length = std::sqrt(weighted_dot(sample, values, values));
+  for (double& value : values) value = std::isnormal(length) ? value / length : 0;
+}
+
+/// Turns a direction towards greater skewness. While it only faintly shows a group of about a fifth
+/// of the rows, its tails are no longer than normal ones, but it is lopsided.
+void OutlyingDirections::skew(const Sample& sample, Vector& values) const {
+  Vector pull = values;
+  project(sample, pull, values);
+  for (int step = 0; step < skewing_steps; ++step) {
+    const double variance = weighted_dot(sample, values, values) / sample.total;
+    if (!std::isnormal(variance)) return;
+    for (size_t i = 0; i < sample.rows(); ++i)
+      pull[i] = std::min(square(values[i]) / variance, largest_square) - 1;
+    turn(sample, pull, values);
+  }
+}
+
+/// A step turns the direction towards the rows in its tails.
+void OutlyingDirections::sharpen(const Sample& sample, Projection& projection, int steps) {
+  Vector& values = projection.values;
+  Vector pull(sample.stride(), 0);
+  for (int step = 0; step <= steps; ++step) {
+    const double median = work_.select.median(sample.weighted(values.data()));
+    const Weighted distances = work_.distances(sample.weighted(values.data()), median);
+    const double edge = work_.select.at(distances, (1 - tail_share) * sample.total).value;
+    const double cap = std::sqrt(largest_square / sample.total) * weighted_length(distances);
+    double bulk = 0;
+    double all = 0;
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      const double distance = std::min(distances.values[i], cap);
+      pull[i] = distance > edge ? std::copysign(distance, values[i] - median) : 0;
+      bulk += sample.weights()[i] * square(std::min(distance, edge));
+      all += sample.weights()[i] * square(distance);
+    }
+    projection.bulk_share = bulk < all ? bulk / all : 1;
+    if (step == steps || projection.bulk_share == 1) return;
+    turn(sample, pull, values);
+  }
+}
+
+Vector OutlyingDirections::nearest_half(const Sample& sample, const double* distances) {
+  const double half = std::floor((sample.total + static_cast<double>(sample.k()) + 1) / 2);
+  rows_.keep_smallest(sample, distances, std::min(half, sample.total));
+  return {rows_.weights(), rows_.weights() + sample.stride()};
+}
+
+}  // namespace robreg

@@ -1,0 +1,291 @@
+"""`Inference`, the one result type of every test."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from robreg_core._inference import Resampling
+from robreg_core._input import Floats
+from robreg_core.errors import InputError
+from robreg_core.results import _report
+from robreg_core.results._plotting import draw_intervals, new_axes
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+Note: TypeAlias = str | Callable[[], str | None]
+"""A remark under the table. A function is called only when the result is shown."""
+Figure: TypeAlias = "Callable[[Inference, Axes], None]"
+"""Draws a result. Like a `Note` it must pickle: use `functools.partial` of a plain function."""
+
+COLUMNS = (
+    "at",
+    "n_1",
+    "n_2",
+    "estimate_1",
+    "estimate_2",
+    "estimate",
+    "se",
+    "ci_low",
+    "ci_high",
+    "statistic",
+    "df",
+    "df_den",
+    "pvalue",
+    "pvalue_adjusted",
+    "effect_size",
+)
+
+
+class UnknownRowError(InputError, KeyError):
+    """A result has no row with that label."""
+
+    __str__ = InputError.__str__
+
+
+class Inference:
+    """An immutable table with a row per hypothesis.
+
+    Each column is a 1-d array, also for a single row, or None where it does not apply.
+    `result["Temp"]` and `result[0]` give one row, as an `Inference`.
+
+    Attributes
+    ----------
+    method : str
+        The name of the procedure.
+    labels : ndarray of str
+        What each row is about.
+    estimate, se : ndarray
+        The estimate and its standard error. A difference is first group minus second.
+    ci_low, ci_high : ndarray
+        The confidence limits. One is infinite, or at its natural bound, in a one-sided test.
+    statistic, df, df_den : ndarray
+        The test statistic and its degrees of freedom.
+    pvalue, pvalue_adjusted : ndarray
+        The p-value of the row alone, and adjusted for all the rows.
+    effect_size : ndarray
+        The explanatory effect size: 0.15, 0.35 and 0.5 count as small, medium and large.
+    estimate_1, estimate_2, n_1, n_2 : ndarray
+        The two groups' own estimates and sizes.
+    at : ndarray
+        The design points, with a column per predictor if there are several.
+    groups : tuple of str
+        The names of the groups, in order.
+    estimand : str
+        What `estimate` measures, in words.
+    null : float
+        The value of `estimate` under the null hypothesis.
+    confidence_level, alternative, adjust
+        The options of the test.
+    n : int
+        The number of input rows used.
+    replicates : ndarray
+        For a resampling method, n_resamples x rows, with NaN for a failed resample. For the
+        bootstrap-t they are values of the centred test statistic.
+    skipped_rows : ndarray
+        The input rows that a skipped correlation left out as outliers.
+    """
+
+    method: str
+    labels: NDArray[np.object_]
+    at: Floats | None = None
+    n_1: NDArray[np.int64] | None = None
+    n_2: NDArray[np.int64] | None = None
+    estimate_1: Floats | None = None
+    estimate_2: Floats | None = None
+    estimate: Floats | None = None
+    se: Floats | None = None
+    ci_low: Floats | None = None
+    ci_high: Floats | None = None
+    statistic: Floats | None = None
+    df: Floats | None = None
+    df_den: Floats | None = None
+    pvalue: Floats | None = None
+    pvalue_adjusted: Floats | None = None
+    effect_size: Floats | None = None
+    groups: tuple[str, ...]
+    estimand: str
+    null: float
+    confidence_level: float | None
+    alternative: str | None
+    adjust: str | None
+    n: int | None
+    replicates: Floats | None
+    skipped_rows: NDArray[np.int64] | None
+    _dropped: dict[str, int]
+    _resampling: Resampling | None
+    _notes: Sequence[Note]
+    _figures: Mapping[str, Figure]
+
+    def __init__(
+        self,
+        method: str,
+        labels: Sequence[str],
+        *,
+        groups: Sequence[str] = (),
+        estimand: str = "",
+        null: float = 0.0,
+        confidence_level: float | None = None,
+        alternative: str | None = None,
+        adjust: str | None = None,
+        n: int | None = None,
+        dropped: Mapping[str, int] | None = None,
+        replicates: Floats | None = None,
+        resampling: Resampling | None = None,
+        skipped_rows: NDArray[np.int64] | None = None,
+        notes: Sequence[Note] = (),
+        figures: Mapping[str, Figure] | None = None,
+        **columns: ArrayLike | None,
+    ) -> None:
+        state: dict[str, Any] = {
+            "method": method,
+            "labels": np.array(labels, dtype=object),
+            "groups": tuple(groups),
+            "estimand": estimand,
+            "null": null,
+            "confidence_level": confidence_level,
+            "alternative": alternative,
+            "adjust": adjust,
+            "n": n,
+            "replicates": replicates,
+            "skipped_rows": skipped_rows,
+            "_dropped": {reason: int(count) for reason, count in (dropped or {}).items() if count},
+            "_resampling": resampling,
+            "_notes": notes,
+            "_figures": figures or {},
+        }
+        rows = len(labels)
+        for name, value in columns.items():
+            if name not in COLUMNS:
+                raise TypeError(f"Inference has no column {name!r}")
+            if value is not None:
+                column = np.array(value, np.int64 if name[0] == "n" else np.float64, ndmin=1)
+                if column.ndim == 2 and column.shape[1] == 1:
+                    column = column[:, 0]
+                state[name] = column if len(column) == rows else np.full(rows, column)
+        self.__setstate__(state)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for value in state.values():
+            if type(value) is np.ndarray:
+                value.setflags(write=False)
+        self.__dict__.update(state)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("an Inference cannot be changed; to_frame() gives a copy that can")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        self.__setattr__(name, None)
+
+    @property
+    def dropped(self) -> Mapping[str, int]:
+        """How many input rows were left out for each reason, such as `"missing"`."""
+        return MappingProxyType(self._dropped)
+
+    @property
+    def n_dropped(self) -> int:
+        """How many input rows were left out in all."""
+        return sum(self._dropped.values())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The procedure's remarks, which are printed under the table."""
+        texts = (note if isinstance(note, str) else note() for note in self._notes)
+        return tuple(text for text in texts if text)
+
+    @property
+    def seed(self) -> int | None:
+        """Pass it as `rng` to repeat the resampling."""
+        return self._resampling.seed if self._resampling else None
+
+    @property
+    def n_resamples(self) -> int | None:
+        """How many resamples were drawn."""
+        return self._resampling.n_resamples if self._resampling else None
+
+    @property
+    def n_failed(self) -> int | None:
+        """How many resamples could not be computed."""
+        return self._resampling.n_failed if self._resampling else None
+
+    def resample_rows(self, b: int) -> tuple[NDArray[np.int64], ...]:
+        """For each group, the input row numbers behind replicate `b`, drawn again from the seed."""
+        if self._resampling is None:
+            raise InputError(f"nothing was resampled for this result ({self.method})")
+        return self._resampling.resample_rows(b)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __iter__(self) -> Iterator[Inference]:
+        return (self[row] for row in range(len(self)))
+
+    def __contains__(self, label: object) -> bool:
+        return label in self.labels.tolist()
+
+    def __getitem__(self, key: str | int) -> Inference:
+        labels = self.labels.tolist()
+        if isinstance(key, str) and key in labels:
+            row = labels.index(key)
+        elif isinstance(key, int | np.integer) and -len(labels) <= key < len(labels):
+            row = key % len(labels)
+        else:
+            raise UnknownRowError(f"there is no row {key!r}; give a position or one of {labels}")
+        if len(labels) == 1:
+            return self
+        # A procedure's own figures need all its rows.
+        state = {**self.__dict__, "_figures": {}}
+        for name in state.keys() & {"labels", *COLUMNS}:
+            state[name] = state[name][row : row + 1]
+        if self.replicates is not None:
+            state["replicates"] = self.replicates[:, row : row + 1]
+        picked = object.__new__(Inference)
+        picked.__setstate__(state)
+        return picked
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """`labels` and the columns that apply, as lists of plain Python values."""
+        names = ("labels", *COLUMNS)
+        return {name: self.__dict__[name].tolist() for name in names if name in self.__dict__}
+
+    def to_frame(self) -> pd.DataFrame:
+        """The columns that apply, as a pandas table indexed by `labels`."""
+        import pandas as pd
+
+        columns = self.to_dict()
+        return pd.DataFrame(columns, index=pd.Index(columns.pop("labels")))
+
+    def plot(self, ax: Axes | None = None, *, kind: str | None = None) -> Axes:
+        """Draw the result with Matplotlib, and return the axes.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw. By default, on a new figure.
+        kind : str, optional
+            One of `plot_kinds`; the first by default.
+        """
+        figures = {**self._figures}
+        figures.setdefault("intervals", draw_intervals)
+        if kind is not None and kind not in self.plot_kinds:
+            raise InputError(f"kind must be one of {self.plot_kinds}, not {kind!r}")
+        ax = new_axes(ax)
+        figures[kind or self.plot_kinds[0]](self, ax)
+        return ax
+
+    @property
+    def plot_kinds(self) -> tuple[str, ...]:
+        """The figures that `plot` can draw. `"intervals"` shows the table's own rows."""
+        return tuple(dict.fromkeys([*self._figures, "intervals"]))
+
+    def __repr__(self) -> str:
+        return _report.describe(self).text()
+
+    def _repr_html_(self) -> str:
+        return _report.describe(self).html()

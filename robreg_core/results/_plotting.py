@@ -1,0 +1,146 @@
+"""What all figures share: axes, labels that stay text, and styles that read in greyscale."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from robreg_core._input import Floats
+from robreg_core.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from robreg_core.results._inference import Inference
+
+
+class Style(NamedTuple):
+    color: str
+    marker: str
+    linestyle: str
+    filled: bool
+
+    @property
+    def points(self) -> dict[str, Any]:
+        """Keywords for `Axes.plot` or `Axes.errorbar` that draw markers alone."""
+        face = self.color if self.filled else "white"
+        return {"color": self.color, "marker": self.marker, "mfc": face, "ms": 5, "ls": "none"}
+
+    @property
+    def estimates(self) -> dict[str, Any]:
+        """Like `points`, but larger."""
+        return {**self.points, "ms": 7}
+
+    @property
+    def line(self) -> dict[str, Any]:
+        """Keywords for `Axes.plot` that draw a line alone."""
+        return {"color": self.color, "ls": self.linestyle, "lw": 1.8}
+
+
+_COLORS = ("#08306b", "#e6780a", "#238b6b", "#b0509a", "#666666")
+_MARKERS = "o^sDvP<"
+_LINES = ("-", "--", ":", "-.")
+_LABEL_WIDTH = 62
+
+MARKED: dict[str, Any] = {"color": "black", "marker": "x", "ms": 8, "ls": "none"}
+"""Keywords for `Axes.plot` that cross out rows left out of an estimate."""
+REFERENCE: dict[str, Any] = {"color": "0.55", "lw": 0.9, "zorder": 0}
+"""Keywords for the line of no effect."""
+
+
+def group_style(index: int) -> Style:
+    """Groups differ in marker, fill and dashes as well as in colour."""
+    return Style(_COLORS[index % 5], _MARKERS[index % 7], _LINES[index % 4], index % 2 == 0)
+
+
+def plain(label: object) -> str:
+    """`label`, escaped so that Matplotlib does not read it as mathematics."""
+    return str(label).replace("$", r"\$")
+
+
+def new_axes(ax: Axes | None, **subplot_options: Any) -> Axes:
+    """`ax`, or the axes of a new figure."""
+    try:
+        from matplotlib.axes import Axes
+    except ImportError as error:
+        raise ImportError("Figures need Matplotlib: pip install 'robreg-core[plot]'") from error
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(layout="constrained").add_subplot(**subplot_options)
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax must be one Matplotlib Axes or None, not {type(ax).__name__}")
+    return ax
+
+
+def label_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
+    def wrapped(text: str) -> str:
+        return plain("\n".join(textwrap.fill(line, _LABEL_WIDTH) for line in text.splitlines()))
+
+    ax.set_xlabel(wrapped(x))
+    ax.set_ylabel(wrapped(y))
+    ax.set_title(wrapped(title), fontsize="medium")
+
+
+def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None) -> None:
+    """A legend of (artist, label) pairs. A tuple of artists is drawn as one key."""
+    handles = [handle for handle, _ in entries]
+    legend = ax.legend(handles, ["key"] * len(entries), title=title and plain(title))
+    # Set afterwards, because Matplotlib hides labels that start with an underscore.
+    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(plain(label))
+
+
+def draw_limits(
+    ax: Axes, positions: Floats, result: Inference, *, horizontal: bool = False
+) -> None:
+    """The result's estimates and intervals, with the null value. Open ends become arrows."""
+    assert result.estimate is not None
+    style = group_style(0)
+
+    def oriented(place: Any, value: Any) -> tuple[Any, Any]:
+        return (value, place) if horizontal else (place, value)
+
+    if result.pvalue is not None:
+        (ax.axvline if horizontal else ax.axhline)(result.null, **REFERENCE)
+    if result.ci_low is not None and result.ci_high is not None:
+        limits = np.stack([result.ci_low, result.ci_high])
+        shown = np.concatenate([limits[np.isfinite(limits)], result.estimate, [result.null]])
+        margin = 0.1 * (np.ptp(shown) or 1.0)
+        ends = limits.clip(shown.min() - margin, shown.max() + margin)
+        ax.plot(*oriented(np.stack([positions, positions]), ends), **style.line)
+        for limit, end, arrow in zip(limits, ends, "<>" if horizontal else "v^", strict=True):
+            unbounded = np.isinf(limit)
+            ax.plot(*oriented(positions[unbounded], end[unbounded]), arrow, color=style.color)
+    ax.plot(*oriented(positions, result.estimate), **style.estimates)
+
+
+def interval_caption(result: Inference) -> str:
+    """Such as "95% confidence intervals"."""
+    if result.ci_low is None or result.confidence_level is None:
+        return ""
+    return f"{100 * result.confidence_level:.10g}% confidence interval{'s' * (len(result) > 1)}"
+
+
+def draw_intervals(result: Inference, ax: Axes) -> None:
+    """A row of the figure for each row of the table: its interval, or else its p-value."""
+    positions = np.arange(len(result), dtype=np.float64)
+    if result.estimate is not None:
+        draw_limits(ax, positions, result, horizontal=True)
+        axis = ", with ".join(
+            filter(None, [result.estimand or "Estimate", interval_caption(result)])
+        )
+    else:
+        assert result.pvalue is not None
+        pvalues = np.maximum(result.pvalue, 1e-300)
+        ax.plot(pvalues, positions, **group_style(0).estimates)
+        ax.axvline(0.05, **REFERENCE)
+        ax.set_xscale("log")
+        ax.set_xlim(min(pvalues.min() / 3, 0.01), 1.2)
+        axis = "p-value (the line is at 0.05)"
+    ax.set_yticks(positions, [plain(label) for label in result.labels])
+    ax.set_ylim(len(result) - 0.5, -0.5)
+    label_axes(ax, x=axis, title=result.method)

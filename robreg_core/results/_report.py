@@ -1,0 +1,54 @@
+"""What a printed `Inference` says."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from robreg_core.results._table import PrintedTable, dropped_note, format_number
+
+if TYPE_CHECKING:
+    from robreg_core.results._inference import Inference
+
+_HEADERS = {"pvalue": "p", "pvalue_adjusted": "p adj.", "effect_size": "effect"}
+_ADJUSTMENTS = {
+    "hochberg": "Hochberg's method",
+    "smm": "the Studentized maximum modulus",
+    "max_t": "the joint law of the largest statistic",
+}
+
+
+def _footnotes(result: Inference) -> list[str]:
+    settings = []
+    if result.confidence_level is not None and result.ci_low is not None:
+        settings.append(f"{100 * result.confidence_level:.10g}% confidence limits.")
+    if result.alternative in ("less", "greater"):
+        settings.append(f"One-sided: the alternative is {result.alternative} than {result.null:g}.")
+    elif result.null:
+        settings.append(f"Null value {result.null:.10g}.")
+    if result.pvalue_adjusted is not None and result.adjust in _ADJUSTMENTS:
+        settings.append(f"p adjusted by {_ADJUSTMENTS[result.adjust]}.")
+    counts = [None if result.n is None else f"{result.n} rows used.", dropped_note(result.dropped)]
+    if result.seed is not None:
+        failed = f" ({result.n_failed} failed)" if result.n_failed else ""
+        counts.append(f"{result.n_resamples} resamples{failed}, seed {result.seed}.")
+    lines = [" ".join(settings), " ".join(filter(None, counts)), *result.notes]
+    return [line for line in lines if line]
+
+
+def describe(result: Inference) -> PrintedTable:
+    columns = result.to_dict()
+    labels = columns.pop("labels")
+    columns.pop("at", None)  # The labels name the design points.
+    headers, heading = dict(_HEADERS), [result.method]
+    if result.estimand:
+        heading.append(f"Estimate: {result.estimand}")
+    if len(result.groups) == 2:
+        first, second = result.groups
+        headers |= {"estimate_1": first, "n_1": f"n({first})"}
+        headers |= {"estimate_2": second, "n_2": f"n({second})"}
+    rows = [
+        [str(label), *map(format_number, values)]
+        for label, *values in zip(labels, *columns.values(), strict=True)
+    ]
+    header = ["", *(headers.get(name, name) for name in columns)]
+    return PrintedTable(heading, header, rows, _footnotes(result))

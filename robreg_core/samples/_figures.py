@@ -1,0 +1,138 @@
+"""The figures of the sample procedures. Each takes its data first, then the result and the axes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robreg_core._inference import TrimmedGroup, critical_value
+from robreg_core._input import Floats, Mask
+from robreg_core.results import Inference
+from robreg_core.results._plotting import (
+    MARKED,
+    REFERENCE,
+    add_legend,
+    draw_limits,
+    group_style,
+    interval_caption,
+    label_axes,
+    plain,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MAX_DOTS = 1000
+_MAX_VECTOR_POINTS = 5000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+def _dot_layout(values: Floats) -> tuple[Floats, Floats]:
+    """Sideways places, in dots, that set similar values next to each other, and those values.
+
+    A large sample is shown by evenly spaced order statistics, its extremes among them.
+    """
+    picks = np.linspace(0, len(values) - 1, min(len(values), _MAX_DOTS)).round().astype(np.intp)
+    shown = np.sort(values)[picks]
+    bins = np.floor((shown - shown[0]) / (np.ptp(shown) or 1.0) * 40)
+    _, starts, counts = np.unique(bins, return_index=True, return_counts=True)
+    # Mixed within each bin, so that a row of dots does not slope.
+    order = np.lexsort((np.arange(len(shown)) * _GOLDEN_RATIO % 1, bins))
+    return np.arange(len(shown)) - (starts + (counts - 1) / 2).repeat(counts), shown[order]
+
+
+def draw_distributions(
+    response: str,
+    labels: Sequence[str],
+    samples: Sequence[Floats],
+    statistic: str,
+    result: Inference,
+    ax: Axes,
+) -> None:
+    """Each sample as a column of dots, with bars at its estimates."""
+    estimates = [result.estimate] if len(samples) == 1 else [result.estimate_1, result.estimate_2]
+    keys: list[tuple[Any, str]] = []
+    layouts = [_dot_layout(values) for values in samples]
+    step = 0.35 / max(7, *(offsets.max() for offsets, _ in layouts))
+    for place, ((offsets, shown), estimate) in enumerate(zip(layouts, estimates, strict=True)):
+        ax.plot(place + step * offsets, shown, **group_style(place).points, alpha=0.8)
+        if estimate is not None:
+            bars = ax.hlines(estimate, place - 0.4, place + 0.4, color="black", lw=1.8, zorder=3)
+            keys = [(bars, statistic)]
+    if len(samples) == 1:
+        keys.append((ax.axhline(result.null, **REFERENCE, ls="--"), "null value"))
+    ticks = [
+        f"{plain(name)}\nn = {len(v)}".strip() for name, v in zip(labels, samples, strict=True)
+    ]
+    ax.set_xticks(range(len(samples)), ticks)
+    ax.set_xlim(-0.6, len(samples) - 0.4)
+    if keys:
+        add_legend(ax, keys)
+    label_axes(ax, y=response, title=result.method)
+
+
+def draw_quantile_differences(
+    response: str, quantiles: Sequence[float], result: Inference, ax: Axes
+) -> None:
+    assert result.estimate is not None
+    positions = np.array(quantiles)
+    order = positions.argsort()
+    ax.plot(positions[order], result.estimate[order], color=group_style(0).color, ls=":", lw=1)
+    draw_limits(ax, positions, result)
+    ax.set_xlim(0, 1)
+    title = f"Difference at each quantile, with {interval_caption(result)}"
+    label_axes(ax, "Quantile", f"{response}: {' minus '.join(result.groups)}", title)
+
+
+def draw_cells(
+    response: str,
+    factors: Sequence[str],
+    across: int,
+    labels: Sequence[tuple[str, ...]],
+    groups: Sequence[TrimmedGroup],
+    alpha: float,
+    result: Inference,
+    ax: Axes,
+) -> None:
+    """The factor `across` along the axis, and a line for each combination of the others."""
+    lines: dict[tuple[str, ...], list[TrimmedGroup]] = {}
+    for cell, group in zip(labels, groups, strict=True):
+        lines.setdefault(cell[:across] + cell[across + 1 :], []).append(group)
+    ticks = [plain(cell[across]) for cell in labels[: len(labels) // len(lines)]]
+    keys = []
+    for index, (others, line) in enumerate(lines.items()):
+        style = group_style(index)
+        dodge = (index - (len(lines) - 1) / 2) * min(0.08, 0.5 / len(lines))
+        margins = [group.se * critical_value(group.kept - 1, alpha, "two-sided") for group in line]
+        look = style.estimates
+        look.update(ls=style.linestyle if others else "none", capsize=3)
+        means = [group.mean for group in line]
+        bars = ax.errorbar(np.arange(len(line)) + dodge, means, np.array(margins), **look)
+        keys.append((bars.lines[0], ", ".join(others)))
+    ax.set_xticks(range(len(ticks)), ticks)
+    ax.set_xlim(-0.5, len(ticks) - 0.5)
+    if len(lines) > 1:
+        add_legend(ax, keys, ", ".join([*factors[:across], *factors[across + 1 :]]))
+    title = f"Cell estimates, each with its own {100 * (1 - alpha):.6g}% confidence interval"
+    label_axes(ax, factors[across], response, title)
+
+
+def draw_scatter(
+    title: str,
+    names: Sequence[str],
+    x: Floats,
+    y: Floats,
+    skipped: Mask | None,
+    result: Inference,
+    ax: Axes,
+) -> None:
+    assert result.estimate is not None
+    kept = np.ones(len(x), dtype=bool) if skipped is None else ~skipped
+    large = len(x) > _MAX_VECTOR_POINTS
+    (points,) = ax.plot(x[kept], y[kept], **group_style(0).points, alpha=0.8, rasterized=large)
+    if not kept.all():
+        (crosses,) = ax.plot(x[~kept], y[~kept], **MARKED)
+        add_legend(ax, [(points, "used"), (crosses, "skipped as outliers")])
+    label_axes(ax, names[0], names[1], f"{title}: {result.estimate[0]:.2f}")
