@@ -154,7 +154,7 @@ def prepare_residual_bootstrap(
 def prepare_sign_sums(columns: _Floats) -> Prepared:
     """`columns.T @ v`, for an n x m array and random signs v: the sums of a wild bootstrap."""
 
-def prepare_linearity(estimator: Estimator, x: _Floats, y: _Floats) -> Prepared:
+def prepare_linearity(estimator: Estimator, x: _Floats, y: _Floats, widening: _Floats) -> Prepared:
     """The root of the cumulated-residual statistic: observed in `evaluate()`, wild in the loop."""
 
 def resample(

@@ -127,10 +127,12 @@ void bind_bootstraps(py::module_& module) {
       "columns"_a);
   module.def(
       "prepare_linearity",
-      [](const Handle& handle, const Array& x, const Array& y) {
-        return released([&] { return prepare_linearity(handle.estimator, data_of(x, y)); });
+      [](const Handle& handle, const Array& x, const Array& y, const Array& widening) {
+        return released([&] {
+          return prepare_linearity(handle.estimator, data_of(x, y), values_of(widening));
+        });
       },
-      "estimator"_a, "x"_a, "y"_a);
+      "estimator"_a, "x"_a, "y"_a, "widening"_a);
 }
 
 void bind_smoothers(py::module_& module) {

@@ -45,6 +45,12 @@ def orthonormal_basis(x: Floats, weights: Floats | None = None) -> Basis:
     return Basis(q, to_coef)
 
 
+def residual_freedom(q: Floats) -> Floats:
+    """1 - h for each row of an orthonormal basis, kept above 0."""
+    freedom: Floats = np.maximum(1 - np.einsum("ij,ij->i", q, q), _LEAST_FREEDOM)
+    return freedom
+
+
 def variance_shares(
     x: Floats, contrasts: Floats, weights: Floats | None = None
 ) -> Iterator[Floats]:
@@ -180,7 +186,7 @@ def tied_mm_covariance(group: Group, fit: Solution) -> Covariance:
     residuals = fit.residuals[active]
     t = (residuals / (fit.details["last_cutoff"] * fit.details["last_scale"])) ** 2
     bread = _inverse((z.T * ((1 - 5 * t) / (1 - t))) @ z)
-    freedom = np.maximum(1 - np.einsum("ij,ij->i", z, z), _LEAST_FREEDOM)
+    freedom = residual_freedom(z)
     scores = z * (np.sqrt(weights[active]) * residuals / scale / freedom)[:, None]
     matrix = bread @ (scores.T @ scores) @ bread
     return Covariance(to_coef * scale, matrix, len(group.y) - fit.coef.size)

@@ -10,6 +10,7 @@ from robreg_core._inference import resample, tail_share
 from robreg_core._input import Floats, Rng, read_regression, require_rows, resampling_keywords
 from robreg_core.errors import InputError
 from robreg_core.estimators import OLS, EstimatorOrDefault
+from robreg_core.regression._covariance import orthonormal_basis, residual_freedom
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._figures import draw_residual_trend
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
@@ -64,10 +65,14 @@ def linearity_test(
     fit = solve(chosen, sample, group)
     if estimator is None:
         # A robust refit would add its own noise to the sums, and cost a third of the power.
-        prepared = _core.prepare_linearity(OLS().to_core(), group.x, _pulled_in(fit))
+        # A residual is smaller than its error, by the factor that HC2 takes out.
+        widening = 1 / np.sqrt(residual_freedom(orthonormal_basis(group.x).q))
+        prepared = _core.prepare_linearity(OLS().to_core(), group.x, _pulled_in(fit), widening)
         how = f"ols on outcomes pulled in by {chosen}"
     else:
-        prepared = _core.prepare_linearity(chosen.to_core(), group.x, group.y)
+        prepared = _core.prepare_linearity(
+            chosen.to_core(), group.x, group.y, np.ones(len(group.y))
+        )
         how, notes = str(chosen), (_CAUTION,)
     (roots,), run = resample([prepared], **options)
     if np.abs(fit.residuals).max() <= zero_level(group):

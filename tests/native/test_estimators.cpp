@@ -24,7 +24,7 @@ bool test_estimator(const std::shared_ptr<const Estimator>& estimator, const Dat
   const Vector single = prepared->evaluate(resample_counts(data.y.size(), 0, 0, 0));
   if (!plain) return true;
   CHECK(std::ranges::equal(single, Values(replicates).first(single.size()), close));
-  const auto linearity = prepare_linearity(estimator, data);
+  const auto linearity = prepare_linearity(estimator, data, Vector(data.y.size(), 1));
   const auto residual =
       prepare_residual_bootstrap(estimator, {data.x, fit.fitted, data.predictors}, fit.residuals);
   options.n_resamples = 1;

@@ -108,8 +108,10 @@ class SignSums final : public DrawnStatistic {
 
 class Linearity final : public Refitting {
  public:
-  Linearity(std::shared_ptr<const Estimator> estimator, const Data& data)
-      : Refitting(std::move(estimator), data), y_(data.y.begin(), data.y.end()) {
+  Linearity(std::shared_ptr<const Estimator> estimator, const Data& data, Values widening)
+      : Refitting(std::move(estimator), data),
+        y_(data.y.begin(), data.y.end()),
+        widening_(widening.begin(), widening.end()) {
     const Columns unsorted = checked_columns(data.x, data.predictors);
     Sorter().sort({unsorted.column(0), rows()}, order_);
     sorted_.take(unsorted, order_, [](size_t) { return 1.0; });
@@ -126,7 +128,8 @@ class Linearity final : public Refitting {
     }
     Vector y = y_;
     for (size_t i = 0; i < y.size(); ++i)
-      y[i] += residuals_[i] * (std::numbers::sqrt3 * (2 * stream->uniform() - 1) - 1);
+      y[i] +=
+          residuals_[i] * (widening_[i] * std::numbers::sqrt3 * (2 * stream->uniform() - 1) - 1);
     out[0] = statistic(centred_residuals(y));
   }
 
@@ -169,6 +172,7 @@ class Linearity final : public Refitting {
   }
 
   Vector y_;
+  Vector widening_;
   Vector residuals_;
   std::vector<Index> order_;
   Columns sorted_;
@@ -189,11 +193,12 @@ std::unique_ptr<Prepared> prepare_sign_sums(Values table, size_t width) {
 }
 
 std::unique_ptr<Prepared> prepare_linearity(std::shared_ptr<const Estimator> estimator,
-                                            const Data& data) {
+                                            const Data& data, Values widening) {
+  require_pairs(data.y, widening);
   if (data.predictors > 1)
     require_at_most(data.y.size(), max_quadratic_rows,
                     "rows for a linearity test with several predictors");
-  return std::make_unique<Linearity>(std::move(estimator), data);
+  return std::make_unique<Linearity>(std::move(estimator), data, widening);
 }
 
 }  // namespace robreg

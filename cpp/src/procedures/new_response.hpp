@@ -17,7 +17,8 @@ std::unique_ptr<Prepared> prepare_sign_sums(Values table, size_t width);
 
 /// The root mean square of the cumulated residuals, over the root of n (Stute, Gonzalez Manteiga
 /// and Presedo Quindimil 1998): for the data in `evaluate`, and for a wild bootstrap in the loop.
+/// A resample multiplies each row's residual by its `widening` too.
 std::unique_ptr<Prepared> prepare_linearity(std::shared_ptr<const Estimator> estimator,
-                                            const Data& data);
+                                            const Data& data, Values widening);
 
 }  // namespace robreg
