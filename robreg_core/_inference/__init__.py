@@ -6,7 +6,7 @@ from robreg_core._inference.expanded import expanded_rule
 from robreg_core._inference.johansen import johansen_chi2, johansen_f
 from robreg_core._inference.max_t import max_t_rule
 from robreg_core._inference.multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
-from robreg_core._inference.resampling import Progress, Resampling, require_replicate_room, resample
+from robreg_core._inference.resampling import Resampling, require_replicate_room, resample
 from robreg_core._inference.rules import (
     ResultColumns,
     critical_value,
@@ -30,7 +30,6 @@ from robreg_core._inference.trimmed import (
 )
 
 __all__ = [
-    "Progress",
     "Resampling",
     "ResultColumns",
     "TrimmedGroup",

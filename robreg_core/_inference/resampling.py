@@ -1,16 +1,14 @@
 """The one way from Python into the core's resampling loop."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Floats, Rng, Rows, check_integer, check_resampling
+from robreg_core._input import Floats, ResamplingOptions, Rows, check_integer, seed_of
 from robreg_core._progress import ProgressBar
 from robreg_core.errors import InputError, ResamplingWarning, warn
-
-Progress: TypeAlias = bool | None
 
 
 class Resampling(NamedTuple):
@@ -63,11 +61,8 @@ def require_replicate_room(n_resamples: int, estimates: int) -> None:
 
 def resample(
     groups: Sequence[_core.Prepared],
+    options: ResamplingOptions,
     *,
-    n_resamples: int,
-    rng: Rng,
-    workers: int | None,
-    progress: Progress,
     rows: Sequence[Rows] | None = None,
     paired: bool = False,
 ) -> tuple[list[Floats], Resampling]:
@@ -76,10 +71,10 @@ def resample(
     A resample that fails in one group is NaN in all. `rows` are each group's row numbers in the
     caller's input, where the loop draws rows.
     """
-    total, seed, threads, progress = check_resampling(n_resamples, rng, workers, progress)
+    total, seed, progress = options.n_resamples, seed_of(options.rng), options.progress
     bar = None if progress is False else ProgressBar(total, forced=bool(progress))
     try:
-        replicates = _core.resample(groups, total, seed, paired, threads, bar)
+        replicates = _core.resample(groups, total, seed, paired, options.workers, bar)
     finally:
         if bar:
             bar.close()

@@ -14,7 +14,6 @@ from robreg_core._input.options import (
     check_resampling,
     check_trim,
     check_workers,
-    resampling_keywords,
     seed_of,
 )
 from robreg_core._input.predictors import Points, Predictors
@@ -73,7 +72,6 @@ __all__ = [
     "read_two_samples",
     "read_two_variables",
     "require_rows",
-    "resampling_keywords",
     "restore_ties",
     "second_argument",
     "seed_of",

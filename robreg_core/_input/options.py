@@ -3,8 +3,9 @@
 import math
 import secrets
 from collections.abc import Collection
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,11 +20,15 @@ _MIN_RESAMPLES = 2
 _MAX_WORKERS = 4096
 
 
-class ResamplingOptions(NamedTuple):
-    """The checked options of a resampling run. `workers` is 0 for all usable cores."""
+@dataclass(frozen=True)
+class ResamplingOptions:
+    """The checked options of a resampling run. `workers` is 0 for all usable cores.
+
+    `rng` is as given, so that a method that does not resample draws nothing from it.
+    """
 
     n_resamples: int
-    seed: int
+    rng: object
     workers: int
     progress: bool | None
 
@@ -96,23 +101,17 @@ def check_workers(workers: object) -> int:
     return check_integer("workers (unless None or -1)", workers, 1, _MAX_WORKERS)
 
 
-def resampling_keywords(
-    n_resamples: object, rng: object, workers: object, progress: object
-) -> dict[str, Any]:
-    """To pass on to `resample`. They are checked now, since the method may not resample."""
-    check_resampling(n_resamples, rng if isinstance(rng, Real | str) else 0, workers, progress)
-    return {"n_resamples": n_resamples, "rng": rng, "workers": workers, "progress": progress}
-
-
 def check_resampling(
     n_resamples: object, rng: object, workers: object, progress: object
 ) -> ResamplingOptions:
+    if isinstance(rng, Real | str):
+        seed_of(rng)
     if run_stream.get() is not None:
         workers = 1 if workers is None else workers
         progress = False if progress is None else progress
     return ResamplingOptions(
         check_integer("n_resamples", n_resamples, _MIN_RESAMPLES, _core.MAX_RESAMPLES),
-        seed_of(rng),
+        rng,
         check_workers(workers),
         None if progress is None else check_flag("progress", progress),
     )

@@ -22,15 +22,16 @@ from robreg_core._inference import (
 from robreg_core._input import (
     Floats,
     Points,
+    ResamplingOptions,
     Rng,
     alpha_of,
     check_alternative,
     check_choice,
     check_flag,
     check_number,
+    check_resampling,
     check_trim,
     read_grouped_regression,
-    resampling_keywords,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.regression import _figures
@@ -139,7 +140,7 @@ def ancova(
     check_choice("method", method, _TITLES)
     check_choice("adjust", adjust, ("smm", "hochberg", "none"))
     tie_correction = check_flag("tie_correction", tie_correction)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     sample = read_grouped_regression(x, y, group, data=data, levels=levels, nan_policy=nan_policy)
     predictors = sample.predictors
     if len(predictors.names) > 1 or not predictors.is_one_number:
@@ -262,14 +263,14 @@ def _warn_of_few_neighbours(pairs: Sequence[list[_Summary]], labels: list[str]) 
 
 
 def _bootstrap(
-    pairs: Sequence[list[_Summary]], trim: float, options: dict[str, Any]
+    pairs: Sequence[list[_Summary]], trim: float, options: ResamplingOptions
 ) -> tuple[Floats, Resampling]:
     """Yuen's centred statistic at each point, with every neighbourhood resampled on its own."""
     parts = [part.neighbours for pair in pairs for part in pair if part.neighbours]
     moments, run = resample(
         [_core.prepare_summary("trimmed_moments", part.y, (trim,)) for part in parts],
         rows=[part.rows for part in parts],
-        **options,
+        options=options,
     )
     statistics = [
         yuen_replicates(a.trimmed, b.trimmed, moments[2 * c], moments[2 * c + 1])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core._inference import johansen_chi2
-from robreg_core._input import Floats, Rng, check_flag, read_grouped_regression, resampling_keywords
+from robreg_core._input import Floats, Rng, check_flag, check_resampling, read_grouped_regression
 from robreg_core.errors import InputError
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
@@ -65,7 +65,7 @@ def equal_lines_test(
         x, y, group, data=data, levels=levels, nan_policy=nan_policy, exactly_two=False
     )
     sample = apply_leverage_rule(sample, drop_leverage)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     tested = np.eye(len(sample.predictors.names) + 1)
     fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, tested[1:])
 

@@ -13,13 +13,14 @@ from robreg_core._input import (
     Mask,
     Points,
     RegressionData,
+    ResamplingOptions,
     Rng,
     alpha_of,
     check_alternative,
     check_choice,
+    check_resampling,
     read_regression,
     require_rows,
-    resampling_keywords,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.estimators import Estimator, EstimatorOrDefault, Rank
@@ -169,7 +170,7 @@ class Fit(FittedModel):
         progress : bool, optional
             By default a bar appears once a call has run for two seconds.
         """
-        options = resampling_keywords(n_resamples, rng, workers, progress)
+        options = check_resampling(n_resamples, rng, workers, progress)
         return self._infer(None, method, confidence_level, alternative, options)
 
     def infer_at(
@@ -190,7 +191,7 @@ class Fit(FittedModel):
         """
         points = read_points(self._data, new, "new")
         warn_of_extrapolation(self._data, points)
-        options = resampling_keywords(n_resamples, rng, workers, progress)
+        options = check_resampling(n_resamples, rng, workers, progress)
         return self._infer(points, method, confidence_level, alternative, options)
 
     def _infer(
@@ -199,7 +200,7 @@ class Fit(FittedModel):
         method: str | None,
         confidence_level: float,
         alternative: str,
-        options: dict[str, Any],
+        options: ResamplingOptions,
     ) -> Inference:
         data = self._data
         method = choose_method(method, self.estimator)

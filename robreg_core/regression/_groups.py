@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robreg_core._inference import Resampling, require_replicate_room, resample
-from robreg_core._input import Floats, RegressionData, require_rows
+from robreg_core._input import Floats, RegressionData, ResamplingOptions, require_rows
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.estimators import Estimator
 from robreg_core.regression import _figures
@@ -125,7 +125,7 @@ def fit_groups(
     data: RegressionData,
     choice: Choice,
     method: str | None,
-    options: dict[str, Any],
+    options: ResamplingOptions,
     contrasts: Floats | None = None,
 ) -> GroupFits:
     """`contrasts` are rows that one joint test needs, all of them."""
@@ -136,7 +136,7 @@ def fit_groups(
     if resamples:
         coefficients = len(data.groups) * (len(data.predictors.names) + 1)
         rows = 0 if contrasts is None else len(contrasts)
-        require_replicate_room(options["n_resamples"], max(coefficients, rows))
+        require_replicate_room(options.n_resamples, max(coefficients, rows))
     fits = [solve(estimator, data, group) for group in data.groups]
     if contrasts is not None:
         refuse_rare_levels(untestable(estimator, method, data.groups, contrasts))
@@ -155,7 +155,7 @@ def fit_groups(
         [prepare_rows(estimator, method, data, group, fit) for group, fit in pairs],
         rows=[group.rows for group in data.groups],
         paired=data.paired,
-        **options,
+        options=options,
     )
     return GroupFits(data, choice, method, fits, coefs, run)
 

@@ -1,7 +1,7 @@
 """Tests of linear contrasts of one fit's coefficients, by each method."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,15 @@ from robreg_core._inference import (
     t_rule,
     without_noise,
 )
-from robreg_core._input import Floats, Group, Mask, RegressionData, check_choice, require_rows
+from robreg_core._input import (
+    Floats,
+    Group,
+    Mask,
+    RegressionData,
+    ResamplingOptions,
+    check_choice,
+    require_rows,
+)
 from robreg_core.errors import InputError, RobregWarning, warn
 from robreg_core.estimators import LTS, MM, OLS, Estimator, Huber, Quantile, Rank, S, TheilSen
 from robreg_core.regression import _covariance, _doubts
@@ -113,7 +121,7 @@ def infer_contrasts(
     method: str,
     alpha: float,
     alternative: str,
-    options: dict[str, Any],
+    options: ResamplingOptions,
 ) -> Outcome:
     """Test the coefficients, or the fitted values at the design rows `points`, against 0."""
     (group,) = data.groups
@@ -123,7 +131,7 @@ def infer_contrasts(
     estimate = contrasts @ fit.coef
 
     if method in RESAMPLING_METHODS:
-        require_replicate_room(options["n_resamples"], max(len(contrasts), k))
+        require_replicate_room(options.n_resamples, max(len(contrasts), k))
     if method == "wild":
         return Outcome(*wild_rule(group, fit, contrasts, alpha, alternative, options))
     if method in RESAMPLING_METHODS:
@@ -132,7 +140,7 @@ def infer_contrasts(
             prepared = _core.prepare_residual_bootstrap(core, group.x, fit.fitted, fit.residuals)
         else:
             prepared, rows = prepare_rows(estimator, method, data, group, fit), [group.rows]
-        (coefs,), run = resample([prepared], rows=rows, **options)
+        (coefs,), run = resample([prepared], rows=rows, options=options)
         noise = coefficient_noise(group)
         if points is None:
             replicates = without_noise(coefs, noise)

@@ -7,7 +7,7 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import resample, tail_share
-from robreg_core._input import Floats, Rng, read_regression, require_rows, resampling_keywords
+from robreg_core._input import Floats, Rng, check_resampling, read_regression, require_rows
 from robreg_core.errors import InputError
 from robreg_core.estimators import OLS, EstimatorOrDefault
 from robreg_core.regression._covariance import orthonormal_basis, residual_freedom
@@ -60,7 +60,7 @@ def linearity_test(
             f"{len(group.y):,} rows are past the limit of {_core.MAX_QUADRATIC_ROWS:,} for a "
             "linearity test with several predictors"
         )
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     chosen, notes = choose_estimator(estimator, sample)
     fit = solve(chosen, sample, group)
     if estimator is None:
@@ -74,7 +74,7 @@ def linearity_test(
             chosen.to_core(), group.x, group.y, np.ones(len(group.y))
         )
         how, notes = str(chosen), (_CAUTION,)
-    (roots,), run = resample([prepared], **options)
+    (roots,), run = resample([prepared], options=options)
     if np.abs(fit.residuals).max() <= zero_level(group):
         observed, pvalue = np.zeros(1), np.ones(1)
     else:

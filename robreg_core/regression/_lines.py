@@ -19,8 +19,8 @@ from robreg_core._input import (
     check_alternative,
     check_choice,
     check_flag,
+    check_resampling,
     read_grouped_regression,
-    resampling_keywords,
 )
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
@@ -103,7 +103,7 @@ def compare_lines(
         points = read_points(sample, at)
         warn_of_extrapolation(sample, points)
     design = with_intercept(points.x)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, design)
 
     first, second = sample.groups

@@ -9,8 +9,8 @@ from robreg_core._input import (
     Rng,
     alpha_of,
     check_alternative,
+    check_resampling,
     read_grouped_regression,
-    resampling_keywords,
 )
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
@@ -80,7 +80,7 @@ def compare_slopes(
         x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy
     )
     sample = apply_leverage_rule(sample, drop_leverage)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, choose_estimator(estimator, sample, for_slope=True), method, options)
 
     first, second = sample.groups

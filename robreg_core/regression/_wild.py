@@ -7,7 +7,8 @@ numbers a replicate give the test at every t, and the interval is found without 
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
@@ -15,7 +16,7 @@ from numpy.polynomial.polynomial import polyval
 from robreg_core import _core
 from robreg_core._inference import Resampling, ResultColumns, resample
 from robreg_core._inference.rules import evidence, standardize
-from robreg_core._input import Floats, Group
+from robreg_core._input import Floats, Group, ResamplingOptions
 from robreg_core.regression._covariance import orthonormal_basis, require_scale
 from robreg_core.regression._model import Solution
 
@@ -42,13 +43,13 @@ class _WildTest(NamedTuple):
 
 
 def _wild_test(
-    q: Floats, u: Floats, r: Floats, se: float, alternative: str, options: dict[str, Any]
+    q: Floats, u: Floats, r: Floats, se: float, alternative: str, options: ResamplingOptions
 ) -> tuple[_WildTest, Resampling]:
     """For residuals `r` in units of the standard error `se` of u'y, which is then 1."""
     n, k = q.shape
     weights, r = u * u, r / se
     columns = np.hstack([q * part[:, None] for part in (r, u, weights * r, weights * u)])
-    (sums,), run = resample([_core.prepare_sign_sums(columns)], **options)
+    (sums,), run = resample([_core.prepare_sign_sums(columns)], options=options)
     moved, weighted = sums.reshape(-1, 2, 2, k).transpose(1, 2, 0, 3)
     # The weighted sum of squares of the new residuals, as a quadratic form in (1, t).
     fixed = np.stack([r, u]) * weights @ np.stack([r, u]).T
@@ -91,7 +92,7 @@ def wild_rule(
     contrasts: Floats,
     alpha: float,
     alternative: str,
-    options: dict[str, Any],
+    options: ResamplingOptions,
 ) -> tuple[ResultColumns, Floats, Resampling]:
     """The table's columns, the replicates of t under the null value 0, and the run's record."""
     q, to_coef = orthonormal_basis(group.x)
@@ -106,7 +107,7 @@ def wild_rule(
         se = relative * fit.scale * length
         t = float(standardize(value, se))
         test, run = _wild_test(q, u, residuals, relative, alternative, options)
-        options = {**options, "rng": run.seed}  # Every row uses the same signs.
+        options = replace(options, rng=run.seed)  # Every row uses the same signs.
         at_low, at_high = _limits(test, alpha)
         replicates.append(test.replicates(t))
         pvalue = max(test.share(t), 1 / run.n_resamples)

@@ -8,7 +8,6 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
-    Progress,
     ResultColumns,
     critical_value,
     interval,
@@ -26,8 +25,8 @@ from robreg_core._input import (
     check_alternative,
     check_choice,
     check_flag,
+    check_resampling,
     read_two_variables,
-    resampling_keywords,
     restore_ties,
     second_argument,
     tie_counts,
@@ -78,7 +77,7 @@ def correlation(
     n_resamples: int = 1999,
     rng: Rng = None,
     workers: int | None = None,
-    progress: Progress = None,
+    progress: bool | None = None,
 ) -> Inference:
     """Measure and test the association between two variables.
 
@@ -112,7 +111,7 @@ def correlation(
     spread_correction = check_flag("spread_correction", spread_correction)
     bootstrap = check_flag("bootstrap", bootstrap)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     minimum = _ENOUGH_ROWS if method in (None, "skipped", "rank") else 3
     pairs = read_two_variables(a, b, nan_policy=nan_policy, minimum=minimum)
@@ -143,7 +142,7 @@ def correlation(
     replicates = record = None
     if bootstrap:
         prepared = _core.prepare_correlation("spearman" if method == "rank" else method, x, y)
-        (replicates,), record = resample([prepared], rows=[pairs.rows], **options)
+        (replicates,), record = resample([prepared], rows=[pairs.rows], options=options)
         columns = percentile_rule(r, replicates, alpha, alternative)
         columns["ci_low"] = np.maximum(columns["ci_low"], -1)
         columns["ci_high"] = np.minimum(columns["ci_high"], 1)

@@ -9,7 +9,6 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
-    Progress,
     hochberg,
     percentile_rule,
     resample,
@@ -18,6 +17,7 @@ from robreg_core._inference import (
 )
 from robreg_core._input import (
     Floats,
+    ResamplingOptions,
     Rng,
     Rows,
     TwoSamples,
@@ -26,10 +26,10 @@ from robreg_core._input import (
     check_choice,
     check_flag,
     check_number,
+    check_resampling,
     check_trim,
     read_sample,
     read_two_samples,
-    resampling_keywords,
     restore_ties,
     second_argument,
 )
@@ -150,7 +150,7 @@ def location_test(
     n_resamples: int = 1999,
     rng: Rng = None,
     workers: int | None = None,
-    progress: Progress = None,
+    progress: bool | None = None,
 ) -> Inference:
     """A percentile bootstrap test and interval for one sample's location.
 
@@ -176,8 +176,8 @@ def location_test(
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
     values, (tied_null,) = restore_ties(sample.values, np.array([null]))
     prepared, estimate = location.prepare(values, sample.name)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
-    (replicates,), record = resample([prepared], rows=[sample.rows], **options)
+    options = check_resampling(n_resamples, rng, workers, progress)
+    (replicates,), record = resample([prepared], rows=[sample.rows], options=options)
     _warn_if_small(len(sample.values), location)
     noise = _ROUNDING * np.abs(estimate) + location.resolution(values) + abs(tied_null - null)
     replicates = without_noise(replicates, noise, null)
@@ -199,7 +199,7 @@ def _compare(
     location: _Location,
     confidence_level: float,
     alternative: str,
-    options: dict[str, Any],
+    options: ResamplingOptions,
 ) -> dict[str, Any]:
     """The fields of an `Inference` for the difference in `location`."""
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
@@ -209,7 +209,7 @@ def _compare(
         for values, label in zip(samples.values, samples.labels, strict=True)
     )
     (first, second), record = resample(
-        [prepared_1, prepared_2], rows=samples.rows, paired=samples.paired, **options
+        [prepared_1, prepared_2], rows=samples.rows, paired=samples.paired, options=options
     )
     _warn_if_small(min(map(len, samples.values)), location)
     rounding = _ROUNDING * np.abs(estimate_1)
@@ -245,7 +245,7 @@ def compare_locations(
     n_resamples: int = 1999,
     rng: Rng = None,
     workers: int | None = None,
-    progress: Progress = None,
+    progress: bool | None = None,
 ) -> Inference:
     """Compare any measure of location between two groups, by the percentile bootstrap.
 
@@ -274,7 +274,7 @@ def compare_locations(
         One row: the first group's location minus the second's, also when paired.
     """
     location = _location(statistic, trim, q, tie_correction, tail_correction)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
@@ -314,7 +314,7 @@ def compare_quantiles(
     n_resamples: int = 1999,
     rng: Rng = None,
     workers: int | None = None,
-    progress: Progress = None,
+    progress: bool | None = None,
 ) -> Inference:
     """Compare two groups at several quantiles, to see where their distributions differ.
 
@@ -350,7 +350,7 @@ def compare_quantiles(
     quantiles = check_quantiles(_QUANTILES if q is None else q)
     ties = check_flag("tie_correction", tie_correction)
     tails = check_flag("tail_correction", tail_correction)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2

@@ -8,7 +8,6 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
-    Progress,
     TrimmedGroup,
     bootstrap_t_rule,
     explanatory_effect_size,
@@ -29,10 +28,10 @@ from robreg_core._input import (
     check_choice,
     check_flag,
     check_number,
+    check_resampling,
     check_trim,
     read_sample,
     read_two_samples,
-    resampling_keywords,
     restore_ties,
     second_argument,
 )
@@ -127,7 +126,7 @@ def yuen(
     n_resamples: int = 1999,
     rng: Rng = None,
     workers: int | None = None,
-    progress: Progress = None,
+    progress: bool | None = None,
 ) -> Inference:
     """Yuen's (1974) comparison of two trimmed means, which allows unequal variances.
 
@@ -176,7 +175,7 @@ def yuen(
     trim, ties = check_trim(trim), check_flag("tie_correction", tie_correction)
     check_choice("method", method, ("t", "bootstrap_t"))
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    options = resampling_keywords(n_resamples, rng, workers, progress)
+    options = check_resampling(n_resamples, rng, workers, progress)
     b = second_argument(a, b, data)
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
@@ -211,7 +210,9 @@ def yuen(
                 _core.prepare_summary("trimmed_moments", values, (trim,))
                 for values in (values_1, values_2)
             ]
-        moments, record = resample(prepared, rows=samples.rows, paired=samples.paired, **options)
+        moments, record = resample(
+            prepared, rows=samples.rows, paired=samples.paired, options=options
+        )
         if samples.paired:
             shifts, spreads = moments[0].T
             studentized = studentize(shifts - estimate, spreads * first.se_per_sd, se)[:, None]

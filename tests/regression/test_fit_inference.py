@@ -6,6 +6,7 @@ from scipy import stats
 import robreg_core as rr
 from robreg_core import _core
 from robreg_core._inference import resample
+from robreg_core._input import check_resampling
 from robreg_core.regression._rank import _Gaps
 
 RNG = np.random.default_rng(11)
@@ -74,7 +75,7 @@ def test_one_sided_limits_are_two_sided_ones_at_twice_alpha(estimator, method):
 def test_the_wild_bootstrap_equals_refitting_under_the_null():
     options = {"n_resamples": 199, "rng": 4, "workers": 1, "progress": False}
     row = rr.fit(X, Y, estimator="ols").infer("wild", **options)["x2"]
-    (signs,), _ = resample([_core.prepare_sign_sums(np.eye(50))], **options)
+    (signs,), _ = resample([_core.prepare_sign_sums(np.eye(50))], check_resampling(**options))
     inverse = np.linalg.pinv(DESIGN)
 
     def studentized(y, theta):
