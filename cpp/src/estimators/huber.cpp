@@ -64,8 +64,8 @@ class Huber final : public Solver {
   void weigh(const Sample& sample) {
     const size_t size = sample.stride();
     vectorised([size, scale = scale_, heights = heights_.data(), bends = bends_.data(),
-                residuals = residuals_.values(), weights = room(weights_, size),
-                scores = room(scores_, size)] {
+                residuals = residuals_.values(), weights = ensure_size(weights_, size),
+                scores = ensure_size(scores_, size)] {
       for (size_t i = 0; i < size; i += Pack::size) {
         const Pack residual = Pack::load(residuals + i);
         const Pack weight =

@@ -32,7 +32,7 @@ class RepeatedMedian final : public Solver {
   double own_median(size_t row) {
     const size_t size = sample_->stride();
     vectorised([=, x = sample_->column(1), y = sample_->y(), counts = sample_->weights(),
-                slopes = room(slopes_, size), weights = room(weights_, size)] {
+                slopes = ensure_size(slopes_, size), weights = ensure_size(weights_, size)] {
       for (size_t i = 0; i < size; i += Pack::size) {
         const Pack gap = Pack::load(x + i) - x[row];
         if_less(0.0, abs(gap), (Pack::load(y + i) - y[row]) / gap).store(slopes + i);
@@ -107,7 +107,7 @@ class RepeatedMedian final : public Solver {
     const double* y = sample_->y();
     Order order;
     Sorter().sort({x_.x.values, x_.x.size}, order, [=](Index a, Index b) { return y[a] < y[b]; });
-    room(margins_, order.size());
+    ensure_size(margins_, order.size());
     double before = 0;
     for (const Index i : order) {
       margins_[i] = 2 * before - (sample_->total - x_.weights[x_.ranks[i]]);
@@ -117,7 +117,7 @@ class RepeatedMedian final : public Solver {
 
   void count_passed(const Order& order, Passed& passed) {
     const double* weights = sample_->weights();
-    double* excess = room(slopes_, order.size());
+    double* excess = ensure_size(slopes_, order.size());
     inversions_.count(order, x_.ranks.data(), x_.weights.size(), weights, excess);
     // Twice the weight crossed, less that of all the row's partners.
     double before = 0;

@@ -124,7 +124,7 @@ void Design::to_standard_units(std::span<double> coef) const {
 const Sample& Gatherer::operator()(std::span<const Count> counts) {
   const Sample& whole = design_.whole();
   if (std::ranges::all_of(counts, [](Count count) { return count == 1; })) return whole;
-  Index* present = room(present_, whole.rows() + 1);
+  Index* present = ensure_size(present_, whole.rows() + 1);
   const Count* weights = counts.data();
   size_t size = 0;
   if (whole.rows() == counts.size()) {

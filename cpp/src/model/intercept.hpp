@@ -7,7 +7,7 @@ namespace robreg {
 
 /// y - X b, without the intercept. It is valid until `buffer` changes.
 inline Weighted slope_residuals(const Sample& sample, Values coef, Vector& buffer) {
-  double* values = room(buffer, sample.stride());
+  double* values = ensure_size(buffer, sample.stride());
   std::copy_n(sample.y(), sample.stride(), values);
   for (size_t j = 1; j < sample.k(); ++j)
     padded_add(values, -coef[j], sample.column(j), sample.stride());

@@ -19,16 +19,16 @@ double largest_in_row(const Sample& sample, size_t row) {
 bool plainly_full_rank(const Sample& sample) {
   const size_t k = sample.k();
   const size_t step = std::max<size_t>(1, sample.rows() / (8 * k));
-  Span span;
-  span.reset(k);
+  OrthonormalBasis basis;
+  basis.reset(k);
   Vector row(k);
-  for (size_t i = 0; i < sample.rows() && span.rank() < k; i += step) {
+  for (size_t i = 0; i < sample.rows() && basis.rank() < k; i += step) {
     const double largest = largest_in_row(sample, i);
     for (size_t j = 0; j < k; ++j) row[j] = sample.column(j)[i] / largest;
-    span.extend(row.data(), 0.03);
+    basis.extend(row.data(), 0.03);
     allow_interrupt(k * k);
   }
-  return span.rank() == k;
+  return basis.rank() == k;
 }
 
 }  // namespace
@@ -69,9 +69,9 @@ Vector Sample::leverages() const {
 double Residuals::update(const Sample& sample, const double* coef) {
   const size_t size = sample.stride();
   const size_t k = sample.k();
-  double* fitted = room(fitted_, size);
-  double* values = room(values_, size);
-  double* sizes = room(sizes_, size);
+  double* fitted = ensure_size(fitted_, size);
+  double* values = ensure_size(values_, size);
+  double* sizes = ensure_size(sizes_, size);
   const double* columns = sample.column(0);
   double coef_size = 1;
   for (size_t j = 0; j < k; ++j) coef_size += std::abs(coef[j]);

@@ -32,8 +32,8 @@ void Arrangement::sort(Cut cut, Order& order) {
   const size_t n = size();
   const double* x = x_.data();
   const double* y = y_.data();
-  double* keys = room(keys_, n);
-  double* remainders = room(remainders_, n);
+  double* keys = ensure_size(keys_, n);
+  double* remainders = ensure_size(remainders_, n);
   if (std::isinf(cut.slope)) {
     for (size_t i = 0; i < n; ++i) {
       keys[i] = cut.slope < 0 ? x[i] : -x[i];
@@ -66,8 +66,8 @@ void Arrangement::sort(Cut cut, Order& order) {
 
 size_t Arrangement::compare(const Order& from, const Order& to) {
   const size_t n = size();
-  Index* positions = room(positions_, n);
-  Index* destinations = room(destinations_, n);
+  Index* positions = ensure_size(positions_, n);
+  Index* destinations = ensure_size(destinations_, n);
   for (Index i = 0; i < n; ++i) positions[to[i]] = i;
   size_t distance = 0;
   for (size_t i = 0; i < n; ++i) {

@@ -32,9 +32,9 @@ struct Crossings {
   size_t size = 0;
 
   void reserve(size_t capacity) {
-    room(slopes, capacity);
-    room(left, capacity);
-    room(right, capacity);
+    ensure_size(slopes, capacity);
+    ensure_size(left, capacity);
+    ensure_size(right, capacity);
   }
 };
 

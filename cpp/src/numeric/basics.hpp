@@ -41,7 +41,7 @@ void prefer_huge_pages(void* memory, size_t bytes);
 /// Grows a buffer to at least `size`. Scratch memory never shrinks, so a fitter allocates only in
 /// its first few resamples.
 template <class T>
-T* room(std::vector<T>& buffer, size_t size) {
+T* ensure_size(std::vector<T>& buffer, size_t size) {
   if (buffer.capacity() < size && size > 100'000) {
     buffer.reserve(std::max(size, buffer.size() + buffer.size() / 4));
     prefer_huge_pages(buffer.data(), buffer.capacity() * sizeof(T));
@@ -53,7 +53,7 @@ T* room(std::vector<T>& buffer, size_t size) {
 /// Makes a buffer hold exactly `size` copies of a value.
 template <class T>
 T* filled(std::vector<T>& buffer, size_t size, std::type_identity_t<T> value = {}) {
-  room(buffer, size);
+  ensure_size(buffer, size);
   buffer.assign(size, value);
   return buffer.data();
 }

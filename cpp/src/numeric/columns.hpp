@@ -13,7 +13,7 @@ class Columns {
     rows_ = rows;
     width_ = width;
     stride_ = padded(rows);
-    double* values = room(values_, stride_ * (width + 1));
+    double* values = ensure_size(values_, stride_ * (width + 1));
     if (rows == 0) return;
     for (size_t j = 1; j <= width + 1; ++j) Pack().store(values + j * stride_ - Pack::size);
   }

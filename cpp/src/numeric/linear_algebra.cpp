@@ -82,7 +82,7 @@ bool invert(Vector& matrix, size_t size) {
   return true;
 }
 
-double Span::remove_from(double* vector) const {
+double OrthonormalBasis::remove_from(double* vector) const {
   // Twice, because one round of Gram-Schmidt leaves nearly dependent vectors crooked.
   for (int round = 0; round < 2; ++round) {
     for (size_t start = 0; start < basis_.size(); start += dimension_) {
@@ -93,7 +93,7 @@ double Span::remove_from(double* vector) const {
   return std::sqrt(dot(vector, vector, dimension_));
 }
 
-bool Span::extend(double* vector, double tolerance) {
+bool OrthonormalBasis::extend(double* vector, double tolerance) {
   const double before = std::sqrt(dot(vector, vector, dimension_));
   const double length = remove_from(vector);
   if (!(length > tolerance * before)) return false;

@@ -30,7 +30,7 @@ size_t least_squares(double* columns, size_t rows, size_t width, const double* b
 Vector eigenvectors(const Vector& matrix, size_t size);
 
 /// An orthonormal basis that grows a vector at a time.
-class Span {
+class OrthonormalBasis {
  public:
   void reset(size_t dimension) {
     dimension_ = dimension;

@@ -149,7 +149,8 @@ Neighbours Selector::at(const Weighted& sample, double rank, double low, double 
   for (size_t first = 0; first < sample.size; first += sampled_size) {
     const size_t block = std::min(sampled_size, sample.size - first);
     size += compact(sample.values + first, sample.weights + first, block,
-                    room(values_, size + block) + size, room(weights_, size + block) + size,
+                    ensure_size(values_, size + block) + size,
+                    ensure_size(weights_, size + block) + size,
                     [=](double v) { return size_t{low <= v} & size_t{v <= high}; });
   }
   return quickselect(values_.data(), weights_.data(), size, rank - split.below_low,
@@ -158,8 +159,8 @@ Neighbours Selector::at(const Weighted& sample, double rank, double low, double 
 
 Neighbours Selector::quickselect(const double* values, const double* weights, size_t size,
                                  double rank, double total) {
-  double* kept_values = room(values_, size);
-  double* kept_weights = room(weights_, size);
+  double* kept_values = ensure_size(values_, size);
+  double* kept_weights = ensure_size(weights_, size);
   double least_above = infinity;
   std::uint64_t state = size;
   while (size > small_size) {

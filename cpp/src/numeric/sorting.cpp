@@ -64,16 +64,16 @@ std::uint64_t* sort_by_counting(const std::uint64_t* from, std::uint64_t* to, si
 
 const std::uint64_t* Sorter::sort_coarsely(Values keys) {
   const size_t size = keys.size();
-  std::uint64_t* packed = room(packed_, size);
+  std::uint64_t* packed = ensure_size(packed_, size);
   if (size == 0) return packed;
   // Single precision is spent best around a typical key.
   double centre = std::clamp(keys[size / 2], std::min(keys[size / 4], keys[size * 3 / 4]),
                              std::max(keys[size / 4], keys[size * 3 / 4]));
   if (!std::isfinite(centre)) centre = 0;
   for (size_t i = 0; i < size; ++i) packed[i] = coarse_key(keys[i] - centre) << 32U | i;
-  if (size >= wide_digit_size) return radix_sort<11, 3>(packed, room(spare_, size), size);
-  if (size > counting_size) return radix_sort<8, 4>(packed, room(spare_, size), size);
-  return sort_by_counting(packed, room(spare_, size), size);
+  if (size >= wide_digit_size) return radix_sort<11, 3>(packed, ensure_size(spare_, size), size);
+  if (size > counting_size) return radix_sort<8, 4>(packed, ensure_size(spare_, size), size);
+  return sort_by_counting(packed, ensure_size(spare_, size), size);
 }
 
 size_t dense_ranks(Values keys, std::span<const Index> order, std::vector<Index>& ranks) {

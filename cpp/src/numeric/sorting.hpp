@@ -15,7 +15,7 @@ class Sorter {
   void sort(Values keys, std::vector<Index>& order, Before before) {
     const size_t size = keys.size();
     const std::uint64_t* packed = sort_coarsely(keys);
-    room(order, size);
+    ensure_size(order, size);
     order.resize(size);
     for (size_t i = 0; i < size; ++i) order[i] = static_cast<Index>(packed[i]);
     const auto less = [&](Index a, Index b) {

@@ -86,7 +86,7 @@ class Job {
     const size_t rows = group.resamples_rows() ? group.rows() : 0;
     const size_t width = group.width();
 
-    Count* counts = room(worker.counts, rows * size);
+    Count* counts = ensure_size(worker.counts, rows * size);
     std::array<Replicate, max_batch> batch;
     for (size_t b = 0; b < size; ++b) {
       batch[b].stream = RandomStream(options_.seed, first + b, options_.paired ? 0 : g);

@@ -150,7 +150,7 @@ void HarrellDavisMedian::add(const double* values, double* ends, size_t size) {
 
 double HarrellDavisMedian::operator()(const Weighted& sample, Workspace& work) {
   const Weighted sorted = work.sorted(sample);
-  double* ends = room(work.scratch, sorted.size);
+  double* ends = ensure_size(work.scratch, sorted.size);
   double rank = 0;
   for (size_t i = 0; i < sorted.size; ++i) ends[i] = rank += sorted.weights[i];
   start(sample.total);

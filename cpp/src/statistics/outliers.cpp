@@ -123,7 +123,7 @@ size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work, size_t
     for (size_t j = 0; j < width; ++j) largest = std::max(largest, std::abs(table.column(j)[i]));
     if (largest < fence_slack) continue;
     // The rule does not depend on the length of the direction.
-    double* distances = room(work.scratch, table.stride());
+    double* distances = ensure_size(work.scratch, table.stride());
     std::fill_n(distances, table.stride(), 0);
     for (size_t j = 0; j < width; ++j) {
       padded_add(distances, table.column(j)[i] / largest, table.column(j), table.stride());

@@ -28,7 +28,7 @@ void PairSlopes::start(const TiedRanks& x, const double* y, std::optional<double
 Weighted PairSlopes::listed(const Slab& slab) {
   const Crossings& pairs = slab.crossings;
   const double* weights = x_->x.weights;
-  double* products = room(pair_weights_, pairs.size);
+  double* products = ensure_size(pair_weights_, pairs.size);
   for (size_t c = 0; c < pairs.size; ++c)
     products[c] = weights[pairs.left[c]] * weights[pairs.right[c]];
   return {pairs.slopes.data(), products, pairs.size, slab.high_level - slab.low_level};
@@ -59,7 +59,7 @@ double PairSlopes::harrell_davis_median() {
       continue;
     }
     const Weighted sorted = work_.sorted(listed(slab));
-    double* ends = room(ends_, sorted.size);
+    double* ends = ensure_size(ends_, sorted.size);
     double reached = slab.low_level;
     for (size_t c = 0; c < sorted.size; ++c) ends[c] = reached += sorted.weights[c];
     harrell_davis_.add(sorted.values, ends, sorted.size);

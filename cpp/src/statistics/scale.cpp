@@ -33,7 +33,7 @@ double spread(const Weighted& sample, MedianAndMad middle) {
 }
 
 double winsorized_sd(const Weighted& sample, const Trimming& bounds, Workspace& work) {
-  double* clipped = room(work.scratch, sample.size);
+  double* clipped = ensure_size(work.scratch, sample.size);
   for (size_t i = 0; i < sample.size; ++i) clipped[i] = bounds.clip(sample.values[i]);
   return standard_deviation(sample.with(clipped));
 }
@@ -81,7 +81,7 @@ double percentage_bend_scale(const Weighted& sample, double beta, Workspace& wor
 double raw_sn(const Weighted& sample, Workspace& work) {
   const Weighted sorted = work.sorted(sample);
   const auto n = static_cast<size_t>(sample.total);
-  double* repeated = room(work.scratch, n + sample.size);
+  double* repeated = ensure_size(work.scratch, n + sample.size);
   double* reaches = repeated + n;
   double* end = repeated;
   for (size_t i = 0; i < sorted.size; ++i) {

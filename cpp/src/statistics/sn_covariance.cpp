@@ -21,7 +21,7 @@ class InnerMedians {
 
   double of(size_t i) {
     const size_t rows = table_.rows();
-    double* products = room(work_.scratch, 2 * rows);
+    double* products = ensure_size(work_.scratch, 2 * rows);
     double* others = products + rows;
     for (size_t l = 0; l < rows; ++l) products[l] = (u_[i] - u_[l]) * (v_[i] - v_[l]);
     std::copy_n(table_.weights(), rows, others);

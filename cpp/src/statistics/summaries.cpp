@@ -189,7 +189,7 @@ std::unique_ptr<Prepared> prepare_paired_trimmed(Values a, Values b, double trim
     const Trimming first_bounds = trimming(first, trim, work);
     const Trimming second_bounds = trimming(second, trim, work);
     out[0] = trimmed_mean(first, first_bounds) - trimmed_mean(second, second_bounds);
-    double* differences = room(work.scratch, rows.rows());
+    double* differences = ensure_size(work.scratch, rows.rows());
     for (size_t i = 0; i < rows.rows(); ++i) {
       differences[i] = first_bounds.clip(first.values[i]) - second_bounds.clip(second.values[i]);
     }

@@ -14,7 +14,7 @@ class Workspace {
 
   /// The distances from a centre, valid until `scratch` is next used.
   Weighted distances(const Weighted& sample, double centre) {
-    double* out = room(scratch, sample.size);
+    double* out = ensure_size(scratch, sample.size);
     for (size_t i = 0; i < sample.size; ++i) out[i] = std::abs(sample.values[i] - centre);
     return sample.with(out);
   }
@@ -23,7 +23,7 @@ class Workspace {
   Weighted sorted(const Weighted& sample) {
     if (sample.sorted) return sample;
     sorter.sort({sample.values, sample.size}, order_);
-    double* values = room(sorted_, 2 * sample.size);
+    double* values = ensure_size(sorted_, 2 * sample.size);
     double* weights = values + sample.size;
     for (size_t i = 0; i < sample.size; ++i) {
       values[i] = sample.values[order_[i]];

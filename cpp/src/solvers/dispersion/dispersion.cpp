@@ -57,7 +57,7 @@ void DispersionLine::begin_replay(const Slab& slab) {
   replayed_slab_ = derivative_ = slab.low_level;
   replayed_ = 0;
   sorter_.sort({slab.crossings.slopes.data(), slab.crossings.size}, order_);
-  room(before_, x_.size);
+  ensure_size(before_, x_.size);
   double before = 0;
   for (const Index i : slab.low_order) before = (before_[i] = before) + x_.weights[i];
 }

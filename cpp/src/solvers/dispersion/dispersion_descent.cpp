@@ -88,7 +88,7 @@ void DispersionDescent::combine(Values factors, double* values) const {
 Vector DispersionDescent::gradient_at(Values point) {
   Vector gradient(point.size());
   std::ranges::transform(point, gradient.begin(), std::negate<>());
-  std::copy_n(y_, basis_.stride(), room(residuals_, basis_.stride()));
+  std::copy_n(y_, basis_.stride(), ensure_size(residuals_, basis_.stride()));
   combine(gradient, residuals_.data());
   sorter_.sort({residuals_.data(), basis_.rows()}, order_);
   scores_->assign(basis_.weighted(nullptr), order_, row_scores_.data());

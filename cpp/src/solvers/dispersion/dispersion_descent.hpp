@@ -42,7 +42,7 @@ class DispersionDescent {
   Vector direction_;
   Order order_;
   std::vector<Tie> ties_;
-  Span tied_directions_;
+  OrthonormalBasis tied_directions_;
   Sorter sorter_;
   DispersionLine line_;
 };

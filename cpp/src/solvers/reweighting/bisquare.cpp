@@ -114,23 +114,23 @@ Vector bisquare_weights(const Sample& sample, const Residuals& residuals, double
 double BisquareSteps::step(const Sample& sample, double limit, bool close, std::span<double> coef,
                            Residuals& residuals) {
   const size_t size = sample.stride();
-  const double rho =
-      vectorised([size, per_limit = 1 / limit, counts = sample.weights(),
-                  values = residuals.values(), weights = room(weights_, size),
-                  curvatures = room(curvatures_, size), scores = room(scores_, size)] {
-        Pack sum;
-        for (size_t i = 0; i < size; i += Pack::size) {
-          const Pack u = Pack::load(values + i) * per_limit;
-          const Pack u2 = min(u * u, 1.0);
-          const Pack tapered = Pack::load(counts + i) * (1.0 - u2);
-          const Pack weight = tapered * (1.0 - u2);
-          weight.store(weights + i);
-          (tapered * (1.0 - 5.0 * u2)).store(curvatures + i);
-          if_less(u2, 1.0, weight * Pack::load(values + i)).store(scores + i);
-          sum += Pack::load(counts + i) - weight * (1.0 - u2);
-        }
-        return sum.sum();
-      });
+  const double rho = vectorised([size, per_limit = 1 / limit, counts = sample.weights(),
+                                 values = residuals.values(), weights = ensure_size(weights_, size),
+                                 curvatures = ensure_size(curvatures_, size),
+                                 scores = ensure_size(scores_, size)] {
+    Pack sum;
+    for (size_t i = 0; i < size; i += Pack::size) {
+      const Pack u = Pack::load(values + i) * per_limit;
+      const Pack u2 = min(u * u, 1.0);
+      const Pack tapered = Pack::load(counts + i) * (1.0 - u2);
+      const Pack weight = tapered * (1.0 - u2);
+      weight.store(weights + i);
+      (tapered * (1.0 - 5.0 * u2)).store(curvatures + i);
+      if_less(u2, 1.0, weight * Pack::load(values + i)).store(scores + i);
+      sum += Pack::load(counts + i) - weight * (1.0 - u2);
+    }
+    return sum.sum();
+  });
   if (close) {
     trial_.assign(coef.begin(), coef.end());
     if (least_squares_.newton_step(sample, curvatures_.data(), scores_.data(), trial_.data())) {

@@ -49,7 +49,7 @@ bool FixedScaleDescent::descend(const Sample& sample, double scale, double cutof
 void FixedScaleDescent::step_to_huber_fit(const Sample& sample, double scale,
                                           std::span<double> coef) {
   const size_t size = sample.stride();
-  double* weights = room(weights_, size);
+  double* weights = ensure_size(weights_, size);
   residuals_.update(sample, coef.data());
   least_squares_.reweighted_step(sample, sample.weights(), residuals_, coef.data());
   for (int step = 0; step < huber_steps; ++step) {

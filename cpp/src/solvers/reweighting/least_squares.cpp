@@ -104,8 +104,8 @@ const double* anchored(const Sample& sample, const double* weights, Vector& buff
 bool LeastSquares::newton_step(const Sample& sample, const double* curvature, const double* score,
                                double* coef) {
   const size_t k = sample.k();
-  double* gram = room(gram_, k * k);
-  double* step = room(step_, k);
+  double* gram = ensure_size(gram_, k * k);
+  double* step = ensure_size(step_, k);
   if (k == 2) {
     line_equations(sample.column(1), curvature, score, sample.stride(), gram, step);
     const double mean = gram[2] / gram[0];
@@ -145,7 +145,7 @@ bool LeastSquares::step(const Sample& sample, const double* weights, const doubl
 bool LeastSquares::reweighted_step(const Sample& sample, const double* weights,
                                    const Residuals& residuals, double* coef) {
   const size_t size = sample.stride();
-  double* score = room(score_, size);
+  double* score = ensure_size(score_, size);
   vectorised([=, values = residuals.values()] {
     for (size_t i = 0; i < size; i += Pack::size) {
       const Pack weight = Pack::load(weights + i);

@@ -24,7 +24,7 @@ bool Simplex::minimise(const Sample& sample, double q, Values pull, std::span<do
   targets_.assign(coef.begin(), coef.end());
   steps_.assign(k * k, 0);
   for (size_t j = 0; j < k; ++j) steps_[j * k + j] = 1;
-  room(small_, 2 * k);
+  ensure_size(small_, 2 * k);
   for (pivots_ = 0; pivots_ < 1000 * k + sample.rows(); ++pivots_) {
     find_signed_residuals(coef);
     std::optional<Edge> edge = choose_edge(pull);
@@ -69,7 +69,7 @@ void Simplex::find_signed_residuals(std::span<double> coef) {
   }
   solve_basis({right, k}, coef.data());
 
-  double* residuals = room(residuals_, size);
+  double* residuals = ensure_size(residuals_, size);
   double coef_size = 0;
   for (const double value : coef) coef_size += std::abs(value);
   double zeros = vectorised([=, columns = sample.column(0)] {
@@ -105,8 +105,8 @@ std::optional<Simplex::Edge> Simplex::choose_edge(Values pull) {
   const Sample& sample = *sample_;
   const size_t k = sample.k();
   const size_t size = sample.stride();
-  double* scores = room(scores_, size);
-  double* gradient = room(gradient_, k);
+  double* scores = ensure_size(scores_, size);
+  double* gradient = ensure_size(gradient_, k);
   vectorised([=, q = q_, residuals = residuals_.data(), weights = sample.weights()] {
     for (size_t i = 0; i < size; i += Pack::size) {
       const Pack residual = Pack::load(residuals + i);
@@ -144,9 +144,9 @@ std::optional<Index> Simplex::walk(const Edge& edge) {
   const size_t k = sample.k();
   const size_t size = sample.stride();
   const double* step = &steps_[edge.place * k];
-  double* breaks = room(breaks_, size);
-  double* weights = room(break_weights_, size);
-  Index* rows = room(break_rows_, size);
+  double* breaks = ensure_size(breaks_, size);
+  double* weights = ensure_size(break_weights_, size);
+  Index* rows = ensure_size(break_rows_, size);
   double step_size = 0;
   for (size_t j = 0; j < k; ++j) step_size += std::abs(step[j]);
   const double total = vectorised([=, sign = edge.sign, columns = sample.column(0),

@@ -105,7 +105,7 @@ void WindowScan::scan(const LaneValues& until) {
   chunks_ =
       vectorised([=, below = below_, counts = counts_.data(), left = window_.pairs.left.data(),
                   right = window_.pairs.right.data(), gaps = window_.gaps.data(),
-                  reached = room(reached_, (chunks + 1) * lane_count)] {
+                  reached = ensure_size(reached_, (chunks + 1) * lane_count)] {
         LanePacks sums;
         for (size_t q = 0; q < lane_packs; ++q) sums[q] = lanes_at(below.data(), 0, q);
         for (size_t chunk = 0;; ++chunk) {
@@ -165,7 +165,7 @@ std::optional<double> WindowScan::slope(size_t lane) {
 double WindowScan::harrell_davis(size_t lane, Place place, double last) {
   const Crossings& pairs = window_.pairs;
   const double* counts = &counts_[lane];
-  double* ends = room(ends_, pairs.size);
+  double* ends = ensure_size(ends_, pairs.size);
   const Index* left = &pairs.left[place.pair];
   const Index* right = &pairs.right[place.pair];
   size_t size = 0;

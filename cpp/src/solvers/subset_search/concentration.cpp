@@ -10,7 +10,7 @@ double Concentration::keep_smallest(const Columns& rows, const double* sizes, do
               : select_.at(rows.weighted(sizes), kept);
   const size_t size = rows.stride();
   return vectorised(
-      [=, edge = edge_.value, counts = rows.weights(), weights = room(weights_, size)] {
+      [=, edge = edge_.value, counts = rows.weights(), weights = ensure_size(weights_, size)] {
         Pack below;
         Pack through;
         for (size_t i = 0; i < size; i += Pack::size) {

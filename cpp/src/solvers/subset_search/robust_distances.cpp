@@ -87,7 +87,7 @@ double RobustDistances::fit_shape(const Sample& sample, const double* weights,
   const size_t p = sample.k() - 1;
   const size_t size = sample.stride();
   const double total = padded_dot(weights, sample.column(0), size);
-  double* centred = room(centred_, (p + 1) * size);
+  double* centred = ensure_size(centred_, (p + 1) * size);
   double* weighted = centred + p * size;
   double* factor = &shape[p];
   bool varied = true;
@@ -114,7 +114,7 @@ void RobustDistances::measure(const Sample& sample, Values shape) {
   const size_t p = sample.k() - 1;
   const size_t size = sample.stride();
   vectorised([=, columns = sample.column(1), factor = &shape[p],
-              solved = room(centred_, p * Pack::size), out = room(distances_, size)] {
+              solved = ensure_size(centred_, p * Pack::size), out = ensure_size(distances_, size)] {
     for (size_t i = 0; i < size; i += Pack::size) {
       Pack sum;
       for (size_t a = 0; a < p; ++a) {

@@ -22,7 +22,7 @@ void StartScreen::run(const Sample& sample, ElementalFits& starts, const ScreenL
   loss_ = loss;
   load(sample);
   size_t count = 0;
-  while (starts.next(room(starts_, (count + 1) * k_) + count * k_)) ++count;
+  while (starts.next(ensure_size(starts_, (count + 1) * k_) + count * k_)) ++count;
   if (count == 0) return;
   const Values all(starts_.data(), count * k_);
   per_unit_ = 1 / key_unit(sample, all);
@@ -36,7 +36,7 @@ void StartScreen::run(const Sample& sample, ElementalFits& starts, const ScreenL
   // The trimmed sum of few rows is too rough for that.
   const bool rough = loss_.cutoff == 0 && total_ <= 100;
   if (const size_t kept = std::max(count / 4, 4 * lane_count); k_ == 2 && !rough && count > kept) {
-    room(scores_, count + lane_count);
+    ensure_size(scores_, count + lane_count);
     for (size_t first = 0; first < count; first += lane_count) {
       set_block(all, block_at(first));
       std::ranges::copy(trimmed_sums(squared_quantiles()), &scores_[first]);
@@ -99,11 +99,11 @@ void StartScreen::load(const Sample& sample) {
     key_total += key_weights_[i] = static_cast<std::int16_t>(sample.weights()[i] * per_weight);
   }
   kept_keys_ = static_cast<std::int16_t>(std::ceil(loss_.kept / total_ * key_total - 1e-6));
-  room(coef_, k_ * lane_count);
-  room(residuals_, rows_ * lane_count);
-  room(weights_, rows_ * lane_count);
-  room(keys_, (rows_ + 1) * lane_count);
-  room(gram_, (k_ + 1) * k_ * lane_count);
+  ensure_size(coef_, k_ * lane_count);
+  ensure_size(residuals_, rows_ * lane_count);
+  ensure_size(weights_, rows_ * lane_count);
+  ensure_size(keys_, (rows_ + 1) * lane_count);
+  ensure_size(gram_, (k_ + 1) * k_ * lane_count);
 }
 
 /// Keys are rounded relative to a typical squared residual, so that they ignore the data's units.
