@@ -3,7 +3,7 @@
 from robreg_core._inference.bootstrap_t import bootstrap_t_rule, tail_share
 from robreg_core._inference.box import box_f
 from robreg_core._inference.expanded import expanded_rule
-from robreg_core._inference.johansen import johansen_chi2, johansen_f
+from robreg_core._inference.johansen import johansen_chi2, johansen_f, johansen_wald
 from robreg_core._inference.max_t import max_t_rule
 from robreg_core._inference.multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
 from robreg_core._inference.resampling import Resampling, require_replicate_room, resample
@@ -44,6 +44,7 @@ __all__ = [
     "interval",
     "johansen_chi2",
     "johansen_f",
+    "johansen_wald",
     "kept_count",
     "max_t_rule",
     "percentile_rule",

@@ -44,7 +44,9 @@ from robreg_core.regression._design_points import (
     warn_of_extrapolation,
     wilcox_points,
 )
-from robreg_core.regression._groups import describe_groups, require_group_sizes
+from robreg_core.regression._groups import (
+    require_group_sizes,
+)
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._neighbourhoods import (
     Neighbourhoods,
@@ -227,7 +229,9 @@ def ancova(
             "smooths": smooths,
             "difference": partial(_figures.draw_difference, sample),
         },
-        **describe_groups(sample),
+        groups=[first.label, second.label],
+        n=first.y.size + second.y.size,
+        dropped=sample.dropped,
         **columns,
     )
 

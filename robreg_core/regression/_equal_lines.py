@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core._inference import johansen_chi2
-from robreg_core._input import Floats, Rng, check_flag, check_resampling, read_grouped_regression
-from robreg_core.errors import InputError
+from robreg_core._input import Rng, check_flag, check_resampling, read_grouped_regression
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
-from robreg_core.regression._groups import fit_groups
+from robreg_core.regression._groups import (
+    fit_groups,
+    line_figures,
+    report,
+    title,
+)
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.regression._model import coefficient_noise
-from robreg_core.regression._ties import variance_inflation
 from robreg_core.results import Inference
 
 
@@ -66,67 +67,17 @@ def equal_lines_test(
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     options = check_resampling(n_resamples, rng, workers, progress)
-    tested = np.eye(len(sample.predictors.names) + 1)
-    fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, tested[1:])
+    fits = fit_groups(sample, choose_estimator(estimator, sample), method, options)
 
-    # The test is the same in any basis. In this one, offsets and units cannot hurt the inverses.
-    tested[0, 1:] = np.median(np.concatenate([part.x for part in sample.groups]), axis=0)
-    noise = coefficient_noise(*sample.groups)
-    tested = (tested / np.where(noise > 0, noise, 1.0)[:, None])[int(slopes_only) :]
-    weights = np.array(
-        [
-            _precision(tested @ fits.root(variation), part.label)
-            for part, variation in zip(sample.groups, fits.variation, strict=True)
-        ]
-    )
-    if not fits.estimator.moves_in_steps and fits.method == "fixed_scale":
-        # So nearly least squares that the resamples miss the rows spent on the fit, as HC0 does.
-        k = len(sample.predictors.names) + 1
-        weights *= np.array([1 - k / len(part.y) for part in sample.groups])[:, None, None]
-    if np.linalg.cond(weights.sum(axis=0)) > 1e14:
-        raise InputError(
-            "the groups' covariances are singular or differ too much in size to be combined; "
-            "look for a gross outlier, such as a code for missing values"
-        )
-    coefs = np.array([fit.coef for fit in fits.fits])
-    statistic = float(_wald(weights, ((coefs - coefs[0]) @ tested.T)[:, None])[0])
-    rest = np.eye(len(tested)) - np.linalg.solve(weights.sum(axis=0), weights)
-    traces = np.einsum("gij,gji->g", rest, rest) + np.einsum("gii->g", rest) ** 2
-    correction = float(traces @ [0.5 / (len(part.y) - 1) for part in sample.groups])
-    df = len(tested) * (len(coefs) - 1)
-    replicates, inflation = None, 1.0
-    if fits.run:
-        replicates = _wald(weights, (np.array(fits.variation) - coefs[:, None]) @ tested.T)[:, None]
-        if tie_correction and fits.moves_in_steps():
-            inflation = float(variance_inflation(replicates, df)[0])
-            statistic, replicates = statistic / inflation, replicates / inflation
-    return Inference(
-        fits.title(f"Test of one regression of {sample.response} in {len(coefs)} groups"),
+    # The test is the same in any basis. With the height at the centre, offsets cannot hurt it.
+    basis = np.eye(len(sample.predictors.names) + 1)
+    basis[0, 1:] = np.median(np.concatenate([part.x for part in sample.groups]), axis=0)
+    groups = np.eye(len(sample.groups))
+    differences = fits.estimates(groups[1:] - groups[0], basis[1:] if slopes_only else basis)
+    return report(
+        title(fits, f"Test of one regression of {sample.response} in {len(groups)} groups"),
         ["equal slopes" if slopes_only else "equal lines"],
-        statistic=statistic,
-        df=df,
-        pvalue=johansen_chi2(statistic, df, correction),
-        replicates=replicates,
-        figures=fits.figures(),
-        **fits.report(tie_corrected=inflation > 1),
+        differences,
+        differences.wald(tie_correction=tie_correction),
+        line_figures(fits),
     )
-
-
-def _precision(root: Floats, label: str) -> Floats:
-    """The inverse of `root @ root.T`, where 1 is the size of a rounding error."""
-    directions, lengths, _ = np.linalg.svd(root, full_matrices=False)
-    if lengths.size < len(root) or lengths[-1] <= max(1.0, 1e-12 * lengths[0]):
-        raise InputError(
-            f"the covariance of the coefficients is singular in group {label!r}: a standard error "
-            "is zero, as when most rows lie exactly on the fit, or its outcome is constant. "
-            "Leave estimator= out, or compare the groups two at a time with compare_lines"
-        )
-    precision: Floats = (directions / lengths) @ (directions / lengths).T
-    return precision
-
-
-def _wald(weights: Floats, coefs: Floats) -> Floats:
-    """For groups x sets x k coefficients, each set's weighted spread about its weighted mean."""
-    mean = (coefs @ weights).sum(axis=0) @ np.linalg.inv(weights.sum(axis=0))
-    spread: Floats = ((coefs - mean) @ weights * (coefs - mean)).sum(axis=(0, 2))
-    return spread

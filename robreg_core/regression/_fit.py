@@ -23,17 +23,22 @@ from robreg_core._input import (
     require_rows,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.estimators import Estimator, EstimatorOrDefault, Rank
+from robreg_core.estimators import Estimator, EstimatorOrDefault
 from robreg_core.regression import _figures
 from robreg_core.regression._default import Choice, choose_estimator
 from robreg_core.regression._design_points import read_points, warn_of_extrapolation
+from robreg_core.regression._estimates import GroupFits
 from robreg_core.regression._fitted import FittedModel
-from robreg_core.regression._infer import METHOD_TITLES, choose_method, infer_contrasts, untestable
+from robreg_core.regression._groups import (
+    report,
+    require_room,
+)
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
+from robreg_core.regression._methods import choose_method
+from robreg_core.regression._methods.base import TITLES
+from robreg_core.regression._methods.rank import drop_statistic
 from robreg_core.regression._model import Solution, coefficient_names, solve, with_intercept
-from robreg_core.regression._rank import drop_statistic
-from robreg_core.regression._rare_levels import blank_rare_levels
-from robreg_core.results import Inference
+from robreg_core.results import Figure, Inference
 from robreg_core.results._plotting import new_axes, plain
 from robreg_core.results._table import PrintedTable, format_number
 
@@ -202,38 +207,34 @@ class Fit(FittedModel):
         alternative: str,
         options: ResamplingOptions,
     ) -> Inference:
-        data = self._data
-        method = choose_method(method, self.estimator)
+        data, k = self._data, self.coef.size
+        chosen = choose_method(method, self.estimator)
         alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-        design = None if points is None else with_intercept(points.x)
-        outcome = infer_contrasts(
-            self.estimator, data, self._solution, design, method, alpha, alternative, options
+        require_rows(self.n, k + 1, f"inference on {k} coefficients", data.dropped)
+        require_room(data, chosen, options, points)
+        fits = GroupFits(
+            data, Choice(self.estimator, self._notes), [self._solution], chosen, options
         )
+        estimates = fits.estimates([1], np.eye(k) if points is None else with_intercept(points.x))
         labels = self.names if points is None else data.predictors.labels(points)
+        tested = estimates.test(labels, alpha, alternative)
         if self.n < _FEW_ROWS:
             warn(
                 f"With only {self.n} rows, the tests may not keep their level.", SmallSampleWarning
             )
-        contrasts = np.eye(self.coef.size) if design is None else design
-        affected = untestable(self.estimator, method, data.groups, contrasts)
-        blank_rare_levels(outcome.columns, affected, labels)
-        figures = {}
+        figures: dict[str, Figure] = {}
         if points is not None and data.predictors.is_one_number:
             figures["fit"] = partial(_figures.draw_fitted_values, data, self._solution)
-        return Inference(
-            f"Regression of {data.response} by {self.estimator}, {METHOD_TITLES[method]}",
+        return report(
+            f"Regression of {data.response} by {self.estimator}, {TITLES[chosen.name]}",
             labels,
+            estimates,
+            tested,
+            figures,
             estimand="coefficient" if points is None else f"fitted {data.response}",
-            at=None if points is None else data.predictors.coordinates(points),
+            points=points,
             confidence_level=confidence_level,
             alternative=alternative,
-            n=self.n,
-            dropped=data.dropped,
-            replicates=outcome.replicates,
-            resampling=outcome.run,
-            notes=[*self._notes, *outcome.notes, *leverage_notes(self.estimator, data)],
-            figures=figures,
-            **outcome.columns,
         )
 
     def drop_test(self, terms: str | Sequence[str] | None = None) -> Inference:
@@ -247,8 +248,6 @@ class Fit(FittedModel):
         """
         from scipy import special
 
-        if not isinstance(self.estimator, Rank):
-            raise InputError(f"drop_test needs estimator='rank', not {self.estimator}")
         data = self._data
         known = {name: [j] for j, name in enumerate(self.names[1:])} | data.predictors.terms
         if terms is None:

@@ -7,14 +7,15 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import resample, tail_share
-from robreg_core._input import Floats, Rng, check_resampling, read_regression, require_rows
+from robreg_core._input import Rng, check_resampling, read_regression, require_rows
 from robreg_core.errors import InputError
 from robreg_core.estimators import OLS, EstimatorOrDefault
-from robreg_core.regression._covariance import orthonormal_basis, residual_freedom
+from robreg_core.regression._basis import orthonormal_basis, residual_freedom
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._figures import draw_residual_trend
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
-from robreg_core.regression._model import Solution, solve, zero_level
+from robreg_core.regression._methods.bisquare import pulled_in
+from robreg_core.regression._model import solve, zero_level
 from robreg_core.results import Inference
 
 _MIN_ROWS = 10
@@ -67,7 +68,7 @@ def linearity_test(
         # A robust refit would add its own noise to the sums, and cost a third of the power.
         # A residual is smaller than its error, by the factor that HC2 takes out.
         widening = 1 / np.sqrt(residual_freedom(orthonormal_basis(group.x).q))
-        prepared = _core.prepare_linearity(OLS().to_core(), group.x, _pulled_in(fit), widening)
+        prepared = _core.prepare_linearity(OLS().to_core(), group.x, pulled_in(fit), widening)
         how = f"ols on outcomes pulled in by {chosen}"
     else:
         prepared = _core.prepare_linearity(
@@ -94,10 +95,3 @@ def linearity_test(
         notes=[*notes, *leverage_notes(chosen, sample)],
         figures={"residuals": partial(draw_residual_trend, sample, fit)},
     )
-
-
-def _pulled_in(fit: Solution) -> Floats:
-    """The outcomes, none further from an MM fit than the distance at which it rejects them."""
-    limit = fit.details["last_cutoff"] * fit.details["last_scale"] if fit.scale else np.inf
-    outcomes: Floats = fit.fitted + fit.residuals.clip(-limit, limit)
-    return outcomes

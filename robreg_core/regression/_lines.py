@@ -3,17 +3,7 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from robreg_core._inference import (
-    ResultColumns,
-    adjusted_rule,
-    expanded_rule,
-    max_t_rule,
-    without_noise,
-)
 from robreg_core._input import (
-    Floats,
     Rng,
     alpha_of,
     check_alternative,
@@ -31,10 +21,15 @@ from robreg_core.regression._design_points import (
     warn_of_extrapolation,
 )
 from robreg_core.regression._figures import draw_difference
-from robreg_core.regression._groups import fit_groups, require_group_sizes, require_variation
+from robreg_core.regression._groups import (
+    fit_groups,
+    line_figures,
+    report,
+    require_group_sizes,
+    title,
+)
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.regression._model import coefficient_noise, with_intercept, zero_level
-from robreg_core.regression._ties import variance_inflation
+from robreg_core.regression._model import with_intercept
 from robreg_core.results import Inference
 
 
@@ -102,49 +97,19 @@ def compare_lines(
     else:
         points = read_points(sample, at)
         warn_of_extrapolation(sample, points)
-    design = with_intercept(points.x)
     options = check_resampling(n_resamples, rng, workers, progress)
-    fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, design)
-
-    first, second = sample.groups
-    fitted_1, fitted_2 = (design @ fit.coef for fit in fits.fits)
-    estimate = fitted_1 - fitted_2
-    factor = design @ fits.difference_root()
-    se = np.hypot.reduce(factor, axis=1)
-    require_variation(se, zero_level(first, second))
-    replicates = (fits.variation[0] - fits.variation[1]) @ design.T if fits.run else None
-    widening = np.ones(len(se))
-    if tie_correction and replicates is not None and fits.moves_in_steps():
-        widening = np.sqrt(variance_inflation(((replicates - estimate) / se) ** 2, df=1))
-        se, factor = se * widening, factor * widening[:, None]
-
-    def rule(values: Floats, unit: Floats) -> ResultColumns:
-        """For estimates in multiples of `unit`."""
-        if adjust == "max_t":
-            return max_t_rule(values, factor / unit[:, None], fits.df, alpha, alternative)
-        return adjusted_rule(values, se / unit, fits.df, alpha, alternative, adjust)
-
-    if replicates is not None and (df := fits.expansion_df(design)) is not None:
-        replicates = without_noise(replicates, coefficient_noise(first, second)[0])
-        columns = expanded_rule(estimate, replicates, df, alternative, partial(rule, unit=se))
-    else:
-        columns = rule(estimate, np.ones(len(se)))
-    if figures := fits.figures():
+    fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, points)
+    differences = fits.estimates([1, -1], with_intercept(points.x))
+    if figures := line_figures(fits):
         figures["difference"] = partial(draw_difference, sample)
-    return Inference(
-        fits.title(f"Fitted {sample.response} at design points"),
+    return report(
+        title(fits, f"Fitted {sample.response} at design points"),
         sample.predictors.labels(points),
-        estimand=f"{first.label} minus {second.label}",
-        at=sample.predictors.coordinates(points),
-        estimate_1=fitted_1,
-        estimate_2=fitted_2,
-        n_1=len(first.y),
-        n_2=len(second.y),
+        differences,
+        differences.test_together(alpha, alternative, adjust, tie_correction=tie_correction),
+        figures,
+        points=points,
         confidence_level=confidence_level,
         alternative=alternative,
         adjust=adjust,
-        replicates=replicates,
-        figures=figures,
-        **fits.report(tie_corrected=bool(widening.max() > 1)),
-        **columns,
     )

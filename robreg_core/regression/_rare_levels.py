@@ -1,13 +1,9 @@
 """Factor levels with so few rows that their sampling error can hardly be estimated from them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from robreg_core._inference import ResultColumns
 from robreg_core._input import Floats, Group, Mask
-from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.regression._covariance import orthonormal_basis, variance_shares
+from robreg_core.regression._basis import orthonormal_basis, variance_shares
 from robreg_core.regression._model import two_valued
 
 _RARE = 3
@@ -19,7 +15,9 @@ _UNSEEN_SHARE = 0.15
 # What two levels of three rows give to their difference.
 _ENOUGH_DF = 4
 _ROUNDING = 1e-9
-_CURE = f"a factor level or dummy with at most {_RARE} rows; merge it with another, or leave it out"
+RARE_LEVEL = (
+    f"a factor level or dummy with at most {_RARE} rows; merge it with another, or leave it out"
+)
 
 
 def _rare_levels(x: Floats) -> set[tuple[int, ...]]:
@@ -69,31 +67,8 @@ def rare_level_df(group: Group, contrasts: Floats) -> Floats:
         return np.where(unseen > _UNSEEN_SHARE, 0.0, 1 / inverse)
 
 
-def rest_on_rare_levels(groups: Sequence[Group], contrasts: Floats, *, allowed_for: bool) -> Mask:
-    """The contrasts that cannot be tested. A method that has `allowed_for` the rare levels in its
-    degrees of freedom needs only some."""
-    affected = np.zeros(len(contrasts), dtype=bool)
-    for group in groups:
-        df = rare_level_df(group, contrasts)
-        lenient = allowed_for or len(group.y) < _ROWS_TO_BE_RARE_AMONG
-        affected |= df == 0 if lenient else df < _ENOUGH_DF - _ROUNDING
-    return affected
-
-
-def blank_tests(columns: ResultColumns, rows: Mask) -> None:
-    for name in ("se", "statistic", "ci_low", "ci_high", "pvalue"):
-        if name in columns:
-            columns[name] = np.where(rows, np.nan, columns[name])
-
-
-def blank_rare_levels(columns: ResultColumns, affected: Mask, labels: Sequence[str]) -> None:
-    """Keep the estimates of such rows, but give no test: it would reject far too often."""
-    if np.count_nonzero(affected):
-        blank_tests(columns, affected)
-        names = ", ".join(np.array(labels)[affected])
-        warn(f"No test is given for {names}, which would rest on {_CURE}.", SmallSampleWarning)
-
-
-def refuse_rare_levels(affected: Mask) -> None:
-    if affected.any():
-        raise InputError(f"too few rows: in one of the groups, the test would rest on {_CURE}")
+def rests_on_rare_levels(group: Group, contrasts: Floats, expanded: bool) -> Mask:
+    """The contrasts that cannot be tested. `expanded` percentiles allow for any df above 0."""
+    df = rare_level_df(group, contrasts)
+    lenient = expanded or len(group.y) < _ROWS_TO_BE_RARE_AMONG
+    return df == 0 if lenient else df < _ENOUGH_DF - _ROUNDING

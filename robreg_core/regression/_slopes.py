@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core._inference import t_rule, without_noise
 from robreg_core._input import (
     Rng,
     alpha_of,
@@ -14,11 +13,14 @@ from robreg_core._input import (
 )
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
-from robreg_core.regression._groups import fit_groups, require_variation
-from robreg_core.regression._infer import bootstrap_rule, untestable
+from robreg_core.regression._groups import (
+    fit_groups,
+    line_figures,
+    report,
+    title,
+)
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.regression._model import coefficient_names, coefficient_noise
-from robreg_core.regression._rare_levels import blank_rare_levels
+from robreg_core.regression._model import coefficient_names
 from robreg_core.results import Inference
 
 
@@ -82,33 +84,14 @@ def compare_slopes(
     sample = apply_leverage_rule(sample, drop_leverage)
     options = check_resampling(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, choose_estimator(estimator, sample, for_slope=True), method, options)
-
-    first, second = sample.groups
-    coef_1, coef_2 = (fit.coef for fit in fits.fits)
-    noise = coefficient_noise(first, second)
-    if fits.run:
-        replicates = without_noise(fits.variation[0] - fits.variation[1], noise)
-        contrasts = np.eye(coef_1.size)
-        df = fits.expansion_df(contrasts)
-        columns = bootstrap_rule(coef_1 - coef_2, replicates, df, alpha, alternative)
-        affected = untestable(fits.estimator, fits.method, sample.groups, contrasts)
-        blank_rare_levels(columns, affected, coefficient_names(sample))
-    else:
-        replicates, se = None, np.hypot.reduce(fits.difference_root(), axis=1)
-        require_variation(se, noise)
-        columns = t_rule(coef_1 - coef_2, se, fits.df, alpha, alternative)
-    return Inference(
-        fits.title(f"Coefficients for {sample.response}", "percentile bootstrap"),
-        coefficient_names(sample),
-        estimand=f"{first.label} minus {second.label}",
-        estimate_1=coef_1,
-        estimate_2=coef_2,
-        n_1=len(first.y),
-        n_2=len(second.y),
+    names = coefficient_names(sample)
+    differences = fits.estimates([1, -1], np.eye(len(names)))
+    return report(
+        title(fits, f"Coefficients for {sample.response}", percentiles=True),
+        names,
+        differences,
+        differences.test(names, alpha, alternative),
+        line_figures(fits),
         confidence_level=confidence_level,
         alternative=alternative,
-        replicates=replicates,
-        figures=fits.figures(),
-        **fits.report(),
-        **columns,
     )

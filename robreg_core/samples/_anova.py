@@ -11,6 +11,7 @@ from robreg_core._inference import (
     explanatory_effect_size,
     johansen_chi2,
     johansen_f,
+    johansen_wald,
     widen_if_skewed,
     winsorize,
 )
@@ -239,7 +240,6 @@ def _box(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> dict[s
 
 
 def _johansen(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> dict[str, Any]:
-    """Works on roots of the covariances, which keeps very unequal variances accurate."""
     means, roots = _relative_means(cells), _covariance_roots(design, cells)
     n_groups, width = roots.shape[:2]
     degrees = np.array([group.kept - 1 for group in cells.groups[::width]])
@@ -248,14 +248,11 @@ def _johansen(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> d
     for label, contrasts in matrices.items():
         df = len(contrasts)
         spread = np.einsum("qgi,gij->qgj", contrasts.reshape(df, n_groups, width), roots)
-        left, singular, right = np.linalg.svd(spread.reshape(df, -1), full_matrices=False)
+        whitening, correction, singular = johansen_wald(spread, degrees)
         if singular[-1] <= noise:
             raise _no_spread(label)
-        length = math.hypot(*(contrasts @ means @ left / singular))
-        right = right.reshape(df, n_groups, width)
-        shares = np.einsum("qgi,qgj->gij", right, right)
-        traces = np.einsum("gij,gij->g", shares, shares) + np.einsum("gii->g", shares) ** 2
-        rows.append((length * length, df, float(np.sum(traces / (2 * degrees)))))
+        length = math.hypot(*(contrasts @ means @ whitening))
+        rows.append((length * length, df, correction))
 
     walds, dfs, _ = zip(*rows, strict=True)
     if len(design.factors) > 1 and width == 1:

@@ -7,7 +7,7 @@ import robreg_core as rr
 from robreg_core import _core
 from robreg_core._inference import resample
 from robreg_core._input import check_resampling
-from robreg_core.regression._rank import _Gaps
+from robreg_core.regression._methods.rank import _Gaps
 
 RNG = np.random.default_rng(11)
 X = RNG.normal(size=(50, 2))

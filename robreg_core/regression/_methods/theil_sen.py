@@ -7,7 +7,16 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._inference import ResultColumns, critical_value, tail_area
 from robreg_core._input import Floats, Group, tie_counts
-from robreg_core.errors import TiesWarning, warn
+from robreg_core.errors import InputError, TiesWarning, warn
+from robreg_core.estimators import TheilSen
+from robreg_core.regression._methods.base import (
+    Inversion,
+    Method,
+    Tested,
+    methods_of,
+    row_bootstrap,
+)
+from robreg_core.regression._model import Solution
 from robreg_core.regression._ties import Ties, outcome_ties
 
 # Sen's variance leaves out the ties in y, and so errs on the safe side. One this much too large
@@ -31,10 +40,20 @@ def _kendall_sd(n: int, x_ties: list[int], y_ties: list[int]) -> float:
     return math.sqrt(pairs + 2 * triples / 3)
 
 
-def sen_rule(
-    group: Group, coef: Floats, alpha: float, alternative: str
-) -> tuple[ResultColumns, list[str]]:
-    """Rows for the intercept, which holds its estimate alone, and the slope; and the notes."""
+@methods_of.register
+def _(estimator: TheilSen) -> list[Method]:
+    return [row_bootstrap(estimator), Inversion("asymptotic", _sen_test)]
+
+
+def _sen_test(
+    group: Group, fit: Solution, contrasts: Floats, alpha: float, alternative: str, _: object
+) -> Tested:
+    """Rows for the intercept, which holds its estimate alone, and the slope."""
+    if not np.array_equal(contrasts, np.eye(2)):
+        raise InputError(
+            "method='asymptotic' does not apply to theil_sen, except for the slope of one "
+            "predictor; use method='bootstrap'"
+        )
     x, y, n = group.x[:, 0], group.y, len(group.y)
     ties = _tie_sizes(x)
     pairs = math.comb(n, 2) - sum(math.comb(t, 2) for t in ties)
@@ -54,10 +73,10 @@ def sen_rule(
     if rank >= 1:
         low, high = _core.pair_slope_order_statistics(x, y, [rank, pairs + 1 - rank])
     columns: ResultColumns = {
-        "estimate": coef,
+        "estimate": fit.coef,
         "statistic": np.array([np.nan, statistic]),
         "ci_low": np.array([np.nan, -math.inf if alternative == "less" else low]),
         "ci_high": np.array([np.nan, math.inf if alternative == "greater" else high]),
         "pvalue": np.array([np.nan, tail_area(statistic, None, alternative)]),
     }
-    return columns, [_TIE_NOTE] * corrected
+    return Tested(columns, notes=[_TIE_NOTE] * corrected)

@@ -6,6 +6,7 @@ numbers a replicate give the test at every t, and the interval is found without 
 """
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,13 +15,16 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from robreg_core import _core
-from robreg_core._inference import Resampling, ResultColumns, resample
+from robreg_core._inference import Resampling, ResultColumns, require_replicate_room, resample
 from robreg_core._inference.rules import evidence, standardize
-from robreg_core._input import Floats, Group, ResamplingOptions
-from robreg_core.regression._covariance import orthonormal_basis, require_scale
+from robreg_core._input import TIE_TOLERANCE, Floats, Group, ResamplingOptions
+from robreg_core.regression._basis import orthonormal_basis
+from robreg_core.regression._methods.base import Tested, require_scale
 from robreg_core.regression._model import Solution
 
+# The search for a limit, in standard errors.
 _STEP = 0.1
+_PRECISION = 1e-10
 _FARTHEST = 1e6
 
 
@@ -32,17 +36,19 @@ class _WildTest(NamedTuple):
     alternative: str
 
     def replicates(self, t: float) -> Floats:
-        variance = np.maximum(polyval(t, self.variance), 1e-300)
+        variance = np.maximum(polyval(t, self.variance), sys.float_info.min)
         studentized: Floats = polyval(t, self.numerator) / np.sqrt(variance)
         return studentized
 
     def share(self, t: float) -> float:
         observed = evidence(t, self.alternative)
-        reached = evidence(self.replicates(t), self.alternative) >= observed - 1e-9 * abs(t)
+        reached = evidence(self.replicates(t), self.alternative) >= observed - TIE_TOLERANCE * abs(
+            t
+        )
         return float(np.mean(reached))
 
 
-def _wild_test(
+def _polynomials(
     q: Floats, u: Floats, r: Floats, se: float, alternative: str, options: ResamplingOptions
 ) -> tuple[_WildTest, Resampling]:
     """For residuals `r` in units of the standard error `se` of u'y, which is then 1."""
@@ -68,7 +74,7 @@ def _first_crossing(accepts: Callable[[float], bool], sign: int) -> float:
         near, far = far, far + _STEP * max(1.0, far / 2)
         if far > _FARTHEST:
             return sign * math.inf
-    while far - near > 1e-9 * _STEP * max(1.0, far):
+    while far - near > _PRECISION * max(1.0, far):
         middle = (near + far) / 2
         near, far = (middle, far) if accepts(sign * middle) == inside else (near, middle)
     return sign * far
@@ -78,7 +84,7 @@ def _limits(test: _WildTest, alpha: float) -> tuple[float, float]:
     """The t statistics at the lower and the upper limit."""
 
     def accepts(t: float) -> bool:
-        return test.share(t) > alpha + 1e-12
+        return test.share(t) > alpha * (1 + TIE_TOLERANCE)
 
     return (
         math.inf if test.alternative == "less" else _first_crossing(accepts, 1),
@@ -86,18 +92,19 @@ def _limits(test: _WildTest, alpha: float) -> tuple[float, float]:
     )
 
 
-def wild_rule(
+def wild_test(
     group: Group,
     fit: Solution,
     contrasts: Floats,
     alpha: float,
     alternative: str,
     options: ResamplingOptions,
-) -> tuple[ResultColumns, Floats, Resampling]:
-    """The table's columns, the replicates of t under the null value 0, and the run's record."""
+) -> Tested:
+    """Its replicates are those of t under the null value 0."""
     q, to_coef = orthonormal_basis(group.x)
     n, k = q.shape
     residuals = fit.residuals / require_scale(fit.scale, group)
+    require_replicate_room(options.n_resamples, len(contrasts))
     estimate = contrasts @ fit.coef
     rows, replicates = [], []
     for direction, value in zip(contrasts @ to_coef, estimate, strict=True):
@@ -106,7 +113,7 @@ def wild_rule(
         relative = math.sqrt(np.sum((u * residuals) ** 2) * n / (n - k))
         se = relative * fit.scale * length
         t = float(standardize(value, se))
-        test, run = _wild_test(q, u, residuals, relative, alternative, options)
+        test, run = _polynomials(q, u, residuals, relative, alternative, options)
         options = replace(options, rng=run.seed)  # Every row uses the same signs.
         at_low, at_high = _limits(test, alpha)
         replicates.append(test.replicates(t))
@@ -121,4 +128,4 @@ def wild_rule(
         "ci_high": table[3],
         "pvalue": table[4],
     }
-    return columns, np.column_stack(replicates), run
+    return Tested(columns, np.column_stack(replicates), run)

@@ -1,15 +1,36 @@
 """Inference for the rank fit: the Koul-Sievers-McKean scale and the drop in dispersion."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from robreg_core import _core
 from robreg_core._input import Floats, Group, Rows, require_rows
 from robreg_core.errors import InputError
-from robreg_core.estimators import Rank
-from robreg_core.regression._covariance import Z_975, Covariance, orthonormal_basis, require_scale
+from robreg_core.estimators import Estimator, Rank
+from robreg_core.regression._basis import orthonormal_basis
+from robreg_core.regression._methods.base import (
+    Z_975,
+    ClosedForm,
+    Covariance,
+    Method,
+    methods_of,
+    require_scale,
+    row_bootstrap,
+)
 from robreg_core.regression._model import Solution, summary
+
+# Rounding in a sum of weights must not skip the gap that reaches a share exactly.
+_SHARE_ROUNDING = 1e-12
+# Keeps Huber's correction finite when hardly any residual is within two MADNs.
+_LEAST_INSIDE = 1e-4
+
+
+@methods_of.register
+def _(estimator: Rank) -> list[Method]:
+    covariance = partial(_covariance, kind=estimator.scores)
+    return [row_bootstrap(estimator), ClosedForm("asymptotic", covariance)]
 
 
 def _scores(kind: str, n: int) -> tuple[Floats, Floats]:
@@ -56,7 +77,7 @@ class _Gaps:
 
     def quantile(self, share: float) -> float:
         """Narrow a bracket until it holds few enough pairs to list."""
-        share -= 1e-12
+        share -= _SHARE_ROUNDING
         residuals = self._residuals
         low, high = 0.0, 2 * float(residuals[-1] - residuals[0])
         starts, ends = self._ends(low), self._ends(high)
@@ -100,22 +121,24 @@ def _slope_scale(kind: str, ordered: Floats, group: Group) -> float:
     share = gaps.share_within(width)
     if share <= 0:
         raise InputError("too few rows to estimate the rank fit's scale; use method='bootstrap'")
-    inside = max(float(np.mean(np.abs(ordered) < 2 * summary("madn", ordered))), 1e-4)
+    inside = max(float(np.mean(np.abs(ordered) < 2 * summary("madn", ordered))), _LEAST_INSIDE)
     tau = 2 * width / (share * _normalizer(scores) * float(scores[-1] - scores[0]))
     return float(tau * math.sqrt(n / (n - p)) * (1 + p / n * (1 - inside) / inside))
 
 
-def rank_covariance(group: Group, fit: Solution, kind: str) -> Covariance:
+def _covariance(group: Group, fit: Solution, kind: str) -> Covariance:
     n, p = group.x.shape
     ordered = np.sort(fit.residuals)
     tau = _slope_scale(kind, ordered, group)
     # The first basis column is the constant, whose estimate is a median.
-    variances = [(_median_scale(ordered, p) / tau) ** 2, *[1.0] * p]
-    return Covariance(orthonormal_basis(group.x).to_coef * tau, np.diag(variances), n - p - 1)
+    scales = [_median_scale(ordered, p), *[tau] * p]
+    return Covariance((orthonormal_basis(group.x).to_coef * scales).T, n - p - 1)
 
 
-def drop_statistic(group: Group, fit: Solution, estimator: Rank, dropped: list[int]) -> float:
+def drop_statistic(group: Group, fit: Solution, estimator: Estimator, dropped: list[int]) -> float:
     """The F statistic for the slopes of the `dropped` columns being 0."""
+    if not isinstance(estimator, Rank):
+        raise InputError(f"drop_test needs estimator='rank', not {estimator}")
     scores, _ = _scores(estimator.scores, len(group.y))
     ordered = np.sort(fit.residuals)
     tau = _slope_scale(estimator.scores, ordered, group)

@@ -1,0 +1,303 @@
+"""From fits to tests: linear functions of the groups' coefficients, with their uncertainty.
+
+A procedure builds a matrix, and asks for `test` or `wald`. Rounding noise, rare levels and ties
+are dealt with here.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robreg_core._inference import (
+    Resampling,
+    ResultColumns,
+    adjusted_rule,
+    expanded_rule,
+    johansen_chi2,
+    johansen_wald,
+    max_t_rule,
+    percentile_rule,
+    resample,
+    t_rule,
+    without_noise,
+)
+from robreg_core._input import Floats, Group, Mask, RegressionData, ResamplingOptions
+from robreg_core.errors import InputError, RobregWarning, SmallSampleWarning, warn
+from robreg_core.regression._default import Choice
+from robreg_core.regression._methods.base import (
+    Bootstrap,
+    ClosedForm,
+    Covariance,
+    Inversion,
+    Method,
+    Tested,
+)
+from robreg_core.regression._model import Solution, coefficient_noise
+from robreg_core.regression._rare_levels import RARE_LEVEL, rests_on_rare_levels
+from robreg_core.regression._ties import TIE_NOTE, moves_in_steps, variance_inflation
+
+_NEGATIVE_NOTE = "An asymptotic variance is negative, so its row is NaN; use method='bootstrap'."
+# Beside the largest singular value of a covariance's root, one this small is rounding error.
+_SINGULAR = 1e-12
+
+
+@dataclass(frozen=True)
+class GroupFits:
+    """One model fitted in each group. Its variation is worked out once, when first needed."""
+
+    data: RegressionData
+    choice: Choice
+    solutions: Sequence[Solution]
+    method: Method
+    options: ResamplingOptions
+
+    def __iter__(self) -> Iterator[tuple[Group, Solution]]:
+        return zip(self.data.groups, self.solutions, strict=True)
+
+    def estimates(self, weights: ArrayLike, design: Floats) -> Estimates:
+        """Each row of `design` times the coefficients, summed over the groups with `weights`.
+
+        With several rows of weights, those vary slowest.
+        """
+        matrix = np.einsum("wg,rk->wrgk", np.array(weights, ndmin=2), design)
+        return Estimates(self, matrix.reshape(-1, *matrix.shape[2:]))
+
+    @property
+    def coefs(self) -> list[Floats]:
+        return [fit.coef for fit in self.solutions]
+
+    @cached_property
+    def resampled(self) -> tuple[list[Floats], Resampling]:
+        assert isinstance(self.method, Bootstrap)
+        rows = [group.rows for group in self.data.groups] if self.method.draws_rows else None
+        prepared = [self.method.prepare(group, fit) for group, fit in self]
+        return resample(prepared, self.options, rows=rows, paired=self.data.paired)
+
+    @cached_property
+    def covariances(self) -> list[Covariance]:
+        """For a bootstrap, those of the replicates that did not fail."""
+        if isinstance(self.method, ClosedForm):
+            return [self.method.covariance(group, fit) for group, fit in self]
+        kept = (coefs[~np.isnan(coefs[:, 0])] for coefs in self.resampled[0])
+        return [Covariance((c - c.mean(axis=0)) / math.sqrt(len(c) - 1), len(c) - 1) for c in kept]
+
+    @property
+    def is_expanded(self) -> bool:
+        return isinstance(self.method, Bootstrap) and self.method.df is not None
+
+    @property
+    def has_lumpy_replicates(self) -> bool:
+        plain = isinstance(self.method, Bootstrap) and not self.is_expanded
+        tied = (moves_in_steps(group, fit.residuals) for group, fit in self)
+        return plain and self.choice.estimator.moves_in_steps and any(tied)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Linear functions of the coefficients. `matrix` is rows x groups x coefficients."""
+
+    fits: GroupFits
+    matrix: Floats
+
+    @cached_property
+    def values(self) -> Floats:
+        return self._of(self.fits.coefs)
+
+    def test(self, labels: Sequence[str], alpha: float, alternative: str) -> Tested:
+        """Each row against 0, on its own. One that rests on a rare level gets no test."""
+        fits, method = self.fits, self.fits.method
+        if isinstance(method, Inversion):
+            ((group, fit),) = fits
+            tested = method.test(group, fit, self.matrix[:, 0], alpha, alternative, fits.options)
+        elif isinstance(method, Bootstrap):
+            replicates = self._replicates()
+            if fits.is_expanded:
+                rule = partial(t_rule, se=1.0, df=None, alpha=alpha, alternative=alternative)
+                columns = expanded_rule(self.values, replicates, self._df(), alternative, rule)
+            else:
+                columns = percentile_rule(self.values, replicates, alpha, alternative)
+            tested = Tested(columns, replicates, fits.resampled[1])
+        else:
+            tested = self._t_tests(alpha, alternative)
+        if (untestable := self._untestable()).any():
+            _blank(tested.columns, untestable)
+            names = ", ".join(np.array(labels)[untestable])
+            message = f"No test is given for {names}, which would rest on {RARE_LEVEL}."
+            warn(message, SmallSampleWarning)
+        return tested
+
+    def test_together(
+        self, alpha: float, alternative: str, adjust: str, *, tie_correction: bool
+    ) -> Tested:
+        """Each row against 0, adjusted for all the rows. It takes standard errors or expansion."""
+        self._require_testable()
+        fits, root = self.fits, self._root()
+        se = self._checked(np.hypot.reduce(root, axis=1))
+        resampled = isinstance(fits.method, Bootstrap)
+        replicates, run = (self._replicates(), fits.resampled[1]) if resampled else (None, None)
+        widening = np.ones(len(se))
+        if replicates is not None and tie_correction and fits.has_lumpy_replicates:
+            widening = np.sqrt(variance_inflation(((replicates - self.values) / se) ** 2, df=1))
+
+        def rule(values: Floats, errors: Floats) -> ResultColumns:
+            df = None if resampled else self._t_df()
+            if adjust == "max_t":
+                return max_t_rule(values, root * (errors / se)[:, None], df, alpha, alternative)
+            return adjusted_rule(values, errors, df, alpha, alternative, adjust)
+
+        if replicates is not None and fits.is_expanded:
+            normal_rule = partial(rule, errors=np.ones(len(se)))
+            columns = expanded_rule(self.values, replicates, self._df(), alternative, normal_rule)
+        else:
+            columns = rule(self.values, se * widening)
+        return Tested(columns, replicates, run, [TIE_NOTE] * bool(widening.max() > 1))
+
+    def wald(self, *, tie_correction: bool) -> Tested:
+        """One test that all the rows are 0, for independent groups, by Johansen's law."""
+        self._require_testable()
+        fits, df = self.fits, len(self.matrix)
+        noise = self._noise()
+        unit = np.where(noise > 0, noise, 1.0)
+        roots = np.stack(self._group_roots(), axis=1) / unit[:, None, None]
+        sizes = np.array([len(group.y) for group in fits.data.groups])
+        if isinstance(fits.method, Bootstrap) and fits.method.spends_rows:
+            roots *= np.sqrt(sizes / (sizes - self.matrix.shape[2]))[:, None]
+        for (group, _), root, own in zip(fits, roots.swapaxes(0, 1), self._by_group(), strict=True):
+            _require_regular(root, min(own.any(axis=0).sum(), own.any(axis=1).sum()), group)
+        whitening, correction, singular = johansen_wald(roots, sizes - 1)
+        if singular[-1] <= _SINGULAR * singular[0]:
+            raise InputError(
+                "the groups' covariances differ too much in size to be combined; "
+                "look for a gross outlier, such as a code for missing values"
+            )
+
+        def form(values: Floats) -> Floats:
+            return np.asarray(np.square(values / unit @ whitening).sum(axis=-1, keepdims=True))
+
+        statistic, inflation = float(form(self.values)[0]), 1.0
+        replicates = run = None
+        if isinstance(fits.method, Bootstrap):
+            replicates, run = form(self._replicates() - self.values), fits.resampled[1]
+            if tie_correction and fits.has_lumpy_replicates:
+                inflation = float(variance_inflation(replicates, df)[0])
+                statistic, replicates = statistic / inflation, replicates / inflation
+        pvalue = johansen_chi2(statistic, df, correction)
+        columns: ResultColumns = {"statistic": statistic, "df": df, "pvalue": pvalue}
+        return Tested(columns, replicates, run, [TIE_NOTE] * (inflation > 1))
+
+    def _flat(self) -> Floats:
+        return np.reshape(self.matrix, (len(self.matrix), -1))
+
+    def _by_group(self) -> Floats:
+        return self.matrix.swapaxes(0, 1)
+
+    def _of(self, coefs: Sequence[Floats]) -> Floats:
+        """The rows' values for each group's coefficients, or for many sets of them."""
+        values: Floats = np.concatenate(coefs, axis=-1) @ self._flat().T
+        return values
+
+    def _replicates(self) -> Floats:
+        return without_noise(self._of(self.fits.resampled[0]), self._noise())
+
+    def _noise(self) -> Floats:
+        """A row with an intercept is a height, whose rounding error is that of the outcome."""
+        noises = np.abs(self.matrix).max(axis=1) * coefficient_noise(*self.fits.data.groups)
+        return np.where(noises[:, 0] > 0, noises[:, 0], noises.max(axis=1))
+
+    def _group_roots(self) -> list[Floats]:
+        pairs = zip(self._by_group(), self.fits.covariances, strict=True)
+        return [own @ _square_root(covariance.deviations) for own, covariance in pairs]
+
+    def _root(self) -> Floats:
+        """A matrix whose product with its own transpose is the rows' covariance."""
+        if isinstance(self.fits.method, ClosedForm) and not self.fits.data.paired:
+            return np.hstack(self._group_roots())
+        joint = _square_root(np.hstack([part.deviations for part in self.fits.covariances]))
+        return self._flat() @ joint
+
+    def _checked(self, se: Floats) -> Floats:
+        if (se <= self._noise()).any():
+            raise InputError(
+                "a standard error is zero: so many rows lie exactly on the fit that the estimate "
+                "does not vary. With tied outcomes, leave estimator= out"
+            )
+        return se
+
+    def _t_df(self) -> int:
+        df = [covariance.df for covariance in self.fits.covariances]
+        return min(df) if self.fits.data.paired else sum(df)
+
+    def _t_tests(self, alpha: float, alternative: str) -> Tested:
+        root, covariances = self._root(), self.fits.covariances
+        for own, covariance in zip(self._by_group(), covariances, strict=True):
+            if covariance.doubt:
+                covariance.doubt(own)
+        se = self._checked(np.hypot.reduce(root, axis=1))
+        signs = covariances[0].signs
+        kept = np.ones(len(se)) if signs is None else np.square(root / se[:, None]) @ signs
+        columns = t_rule(self.values, se * np.sqrt(np.abs(kept)), self._t_df(), alpha, alternative)
+        if kept.min() > 0:
+            return Tested(columns)
+        warn(_NEGATIVE_NOTE, RobregWarning)
+        _blank(columns, kept <= 0)
+        return Tested(columns, notes=[_NEGATIVE_NOTE])
+
+    def _df(self) -> Floats:
+        """For expanded percentiles: Welch's combination of the groups' degrees of freedom."""
+        method = self.fits.method
+        assert isinstance(method, Bootstrap)
+        assert method.df
+        df = np.full(self._by_group().shape[:2], np.inf)
+        for own_df, (group, fit), own in zip(df, self.fits, self._by_group(), strict=True):
+            used = own.any(axis=1)
+            own_df[used] = method.df(group, fit, own[used])
+        if len(df) > 1 and not self.fits.data.paired:
+            se = np.hypot.reduce(self._group_roots(), axis=2)
+            if (total := np.hypot.reduce(se, axis=0)).all():
+                return np.asarray(1 / ((se / total) ** 4 / df).sum(axis=0))
+        return np.asarray(df.min(axis=0))
+
+    def _untestable(self) -> Mask:
+        affected = np.zeros(len(self.matrix), dtype=bool)
+        if not self.fits.method.tests_rare_levels:
+            for group, own in zip(self.fits.data.groups, self._by_group(), strict=True):
+                used = own.any(axis=1)
+                affected[used] |= rests_on_rare_levels(group, own[used], self.fits.is_expanded)
+        return affected
+
+    def _require_testable(self) -> None:
+        if self._untestable().any():
+            raise InputError(
+                f"too few rows: in one of the groups, the test would rest on {RARE_LEVEL}"
+            )
+
+
+def _square_root(deviations: Floats) -> Floats:
+    """A matrix L with L L' = D'D and no more columns than rows, found without squaring."""
+    if len(deviations) > deviations.shape[1]:
+        deviations = np.asarray(np.linalg.qr(deviations, mode="r"))
+    return deviations.T
+
+
+def _require_regular(root: Floats, rank: int, group: Group) -> None:
+    """For a root in which 1 is the size of a rounding error."""
+    lengths = np.linalg.svd(root, compute_uv=False)
+    if lengths.size < rank or lengths[rank - 1] <= max(1.0, _SINGULAR * lengths[0]):
+        raise InputError(
+            f"the covariance of the coefficients is singular in group {group.label!r}: a standard "
+            "error is zero, as when most rows lie exactly on the fit, or its outcome is constant. "
+            "Leave estimator= out, or compare the groups two at a time with compare_lines"
+        )
+
+
+def _blank(columns: ResultColumns, rows: Mask) -> None:
+    """Keep the estimates of these rows, but not their tests."""
+    for name in ("se", "statistic", "ci_low", "ci_high", "pvalue"):
+        if name in columns:
+            columns[name] = np.where(rows, np.nan, columns[name])

@@ -1,0 +1,130 @@
+"""The three kinds of method, and what closed forms have in common.
+
+A covariance is computed for an orthonormal basis of the design and in units of a residual scale,
+so that the data's units and offsets cannot overflow or cancel.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import singledispatch
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from robreg_core import _core
+from robreg_core._inference import Resampling, ResultColumns
+from robreg_core._input import Floats, Group, ResamplingOptions
+from robreg_core.errors import InputError
+from robreg_core.estimators import Estimator
+from robreg_core.regression._model import Solution, zero_level
+
+NORMAL = NormalDist()
+Z_975 = NORMAL.inv_cdf(0.975)
+TITLES = {
+    "bootstrap": "percentile bootstrap",
+    "fixed_scale": "bootstrap at a fixed scale",
+    "asymptotic": "asymptotic inference",
+    "hc3": "HC3 standard errors",
+    "hc4": "HC4 standard errors",
+    "wild": "wild bootstrap-t",
+    "residual_bootstrap": "residual bootstrap",
+}
+CURE = "leave method= out, for a bootstrap that keeps its level."
+# Beyond this condition number an inverse has under four digits.
+_SINGULAR = 1e12
+
+
+class Covariance(NamedTuple):
+    """The sum of the outer products of the rows of `deviations`, with its degrees of freedom.
+
+    Rows that are each observation's influence let dependent groups be compared. A sandwich that is
+    not positive definite has `signs`. `doubt` warns of contrasts for which the test fails.
+    """
+
+    deviations: Floats
+    df: int
+    signs: Floats | None = None
+    doubt: Callable[[Floats], None] | None = None
+
+
+class Tested(NamedTuple):
+    """The rows of a result, and what stands behind them."""
+
+    columns: ResultColumns
+    replicates: Floats | None = None
+    run: Resampling | None = None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    _: KW_ONLY
+    compares: bool = False
+    default_for_groups: bool = False
+    tests_rare_levels: bool = False
+
+
+@dataclass(frozen=True)
+class ClosedForm(Method):
+    covariance: Callable[[Group, Solution], Covariance]
+
+
+@dataclass(frozen=True)
+class Bootstrap(Method):
+    """`df` gives contrasts the degrees of freedom by which their percentiles are expanded.
+
+    `spends_rows` says that the replicates miss the rows spent on the fit, as HC0 does.
+    """
+
+    prepare: Callable[[Group, Solution], _core.Prepared]
+    df: Callable[[Group, Solution, Floats], Floats] | None = None
+    draws_rows: bool = True
+    spends_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Inversion(Method):
+    """A test of one fit's contrasts, whose interval holds the values that it does not reject."""
+
+    test: Callable[[Group, Solution, Floats, float, str, ResamplingOptions], Tested]
+
+
+def row_bootstrap(estimator: Estimator) -> Bootstrap:
+    def prepare(group: Group, fit: Solution) -> _core.Prepared:
+        return _core.prepare_fit(estimator.to_core(), group.x, group.y)
+
+    return Bootstrap("bootstrap", prepare, compares=True)
+
+
+@singledispatch
+def methods_of(estimator: Estimator) -> list[Method]:
+    """The methods that an estimator has, its default first."""
+    return [row_bootstrap(estimator)]
+
+
+def sandwich(to_coef: Floats, matrix: Floats, df: int) -> Covariance:
+    """The covariance `to_coef @ matrix @ to_coef.T`."""
+    sizes, directions = np.linalg.eigh(matrix)
+    signs = np.sign(sizes) if sizes[0] < 0 else None
+    return Covariance((to_coef @ directions * np.sqrt(np.abs(sizes))).T, df, signs)
+
+
+def require_scale(scale: float, group: Group) -> float:
+    if scale <= zero_level(group):
+        raise InputError(
+            "the standard error is zero, because so many rows lie exactly on the fit"
+            + (f" in group {group.label!r}" if group.label else "")
+            + "; use method='bootstrap'"
+        )
+    return scale
+
+
+def inverse(matrix: Floats) -> Floats:
+    if np.linalg.cond(matrix) > _SINGULAR:
+        raise InputError(
+            "the asymptotic covariance is singular for these data, as happens with few rows or "
+            "many ties; use method='bootstrap'"
+        )
+    return np.asarray(np.linalg.inv(matrix), dtype=np.float64)

@@ -1,0 +1,125 @@
+"""The methods of S and MM fits."""
+
+from functools import partial
+
+import numpy as np
+
+from robreg_core import _core
+from robreg_core._input import Floats, Group
+from robreg_core.errors import SmallSampleWarning, warn
+from robreg_core.estimators import MM, S
+from robreg_core.regression._basis import (
+    effective_rows,
+    orthonormal_basis,
+    residual_freedom,
+    variance_shares,
+)
+from robreg_core.regression._methods.base import (
+    CURE,
+    Bootstrap,
+    ClosedForm,
+    Covariance,
+    Method,
+    inverse,
+    methods_of,
+    require_scale,
+    row_bootstrap,
+    sandwich,
+)
+from robreg_core.regression._model import Solution
+from robreg_core.regression._rare_levels import rare_level_df
+
+# A slope on a normal predictor rests on a third of the rows, and has about n degrees of freedom.
+_DF_PER_EFFECTIVE_ROW = 3
+# The effective rows from which the sandwich's simulated level was at most .075.
+_MM_ROWS = 15
+_S_ROWS = 100
+# The rows needed grow as this power of the weight that the deciding rows have lost.
+_WEIGHT_POWER = 10
+
+
+@methods_of.register
+def _(estimator: S) -> list[Method]:
+    return [row_bootstrap(estimator), ClosedForm("asymptotic", partial(_sandwich, _S_ROWS))]
+
+
+@methods_of.register
+def _(estimator: MM) -> list[Method]:
+    refit, tied = row_bootstrap(estimator), estimator.tied
+
+    def last_stage(group: Group, fit: Solution) -> _core.Prepared:
+        if fit.scale == 0:  # An exact fit has no scale to hold.
+            return refit.prepare(group, fit)
+        (scale,), (cutoff,) = fit.details["last_scale"], fit.details["last_cutoff"]
+        influence = fit.details["scale_influence"]
+        return _core.prepare_fixed_scale(group.x, group.y, fit.coef, scale, influence, cutoff, tied)
+
+    return [
+        Bootstrap("fixed_scale", last_stage, _bootstrap_df, spends_rows=tied, compares=True),
+        refit,
+        ClosedForm("asymptotic", _tied_sandwich if tied else partial(_sandwich, _MM_ROWS)),
+    ]
+
+
+def pulled_in(fit: Solution) -> Floats:
+    """The outcomes, none further from an MM fit than the distance at which it rejects them."""
+    limit = fit.details["last_cutoff"] * fit.details["last_scale"] if fit.scale else np.inf
+    outcomes: Floats = fit.fitted + fit.residuals.clip(-limit, limit)
+    return outcomes
+
+
+def _bootstrap_df(group: Group, fit: Solution, contrasts: Floats) -> Floats:
+    """For each contrast, the degrees of freedom of its variance over the resamples."""
+    from_rows = _DF_PER_EFFECTIVE_ROW * effective_rows(group.x, fit.weights, contrasts)
+    df = np.minimum(from_rows, rare_level_df(group, contrasts))
+    return df.clip(1, len(group.y) - fit.coef.size)
+
+
+def _sandwich(rows_needed: int, group: Group, fit: Solution) -> Covariance:
+    """The sandwich of Croux, Dhaene and Hoorelbeke (2003), for S and MM."""
+    scale = require_scale(fit.scale, group)
+    c0, c1, delta = fit.details["tuning"]
+    n, k = len(group.y), fit.coef.size
+    start = fit.details["start_residuals"].clip(-c0 * scale, c0 * scale) / (c0 * scale)
+    rho = 1 - (1 - start**2) ** 3
+    scale_slope = np.mean(6 * start**2 * (1 - start**2) ** 2)
+
+    # Rows of weight 0 drop out of the sums below, however remote their predictors are.
+    active = np.abs(fit.residuals) < c1 * scale
+    z, to_coef = orthonormal_basis(group.x[active])
+    u = fit.residuals[active] / scale
+    t = (u / c1) ** 2
+    psi, psi_slope = u * (1 - t) ** 2, (1 - t) * (1 - 5 * t)
+    bread = inverse((z.T * psi_slope) @ z)
+    a = bread @ ((psi_slope * u) @ z) / scale_slope
+    m = bread @ ((psi * rho[active]) @ z)
+    matrix = bread @ ((z.T * psi**2) @ z) @ bread - (np.outer(a, m) + np.outer(m, a)) / n
+    matrix += (np.mean(rho**2) - delta**2) * np.outer(a, a) / n
+    doubt = partial(_doubt, group, np.asarray(fit.weights), rows_needed)
+    return sandwich(to_coef * scale, matrix, n - k)._replace(doubt=doubt)
+
+
+def _doubt(group: Group, weights: Floats, rows_needed: int, contrasts: Floats) -> None:
+    """The sandwich sees only the curvature at the fit, and so needs many rows of full weight."""
+    kept = np.concatenate([shares @ weights for shares in variance_shares(group.x, contrasts)])
+    relative = np.minimum(kept / weights.mean(), 1)
+    if (effective_rows(group.x, weights, contrasts) * relative**_WEIGHT_POWER < rows_needed).any():
+        warn(
+            "Some estimates rest on few rows, or on rows noisier than the rest. The asymptotic "
+            f"test then rejects too often; {CURE}",
+            SmallSampleWarning,
+        )
+
+
+def _tied_sandwich(group: Group, fit: Solution) -> Covariance:
+    """The sandwich with each residual divided by 1 - h, as in HC3."""
+    scale = require_scale(fit.scale, group)
+    weights = np.asarray(fit.weights)
+    active = weights > 0
+    z, to_coef = orthonormal_basis(group.x[active], weights[active])
+    residuals = fit.residuals[active]
+    t = (residuals / (fit.details["last_cutoff"] * fit.details["last_scale"])) ** 2
+    bread = inverse((z.T * ((1 - 5 * t) / (1 - t))) @ z)
+    freedom = residual_freedom(z)
+    scores = z * (np.sqrt(weights[active]) * residuals / scale / freedom)[:, None]
+    return Covariance(scores @ bread @ to_coef.T * scale, len(group.y) - fit.coef.size)

@@ -1,0 +1,83 @@
+"""The methods of least squares, on all rows or on those that reweighted LTS keeps."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from robreg_core import _core
+from robreg_core._input import Floats, Group
+from robreg_core.errors import InputError, RobregWarning, warn
+from robreg_core.estimators import LTS, OLS
+from robreg_core.regression._basis import (
+    LEAST_FREEDOM,
+    orthonormal_basis,
+)
+from robreg_core.regression._methods.base import (
+    Bootstrap,
+    ClosedForm,
+    Covariance,
+    Inversion,
+    Method,
+    methods_of,
+    require_scale,
+    row_bootstrap,
+)
+from robreg_core.regression._methods.wild import wild_test
+from robreg_core.regression._model import Solution
+
+
+@methods_of.register
+def _(estimator: OLS) -> list[Method]:
+    def residual_bootstrap(group: Group, fit: Solution) -> _core.Prepared:
+        core = estimator.to_core()
+        return _core.prepare_residual_bootstrap(core, group.x, fit.fitted, fit.residuals)
+
+    closed_form = partial(ClosedForm, tests_rare_levels=True)
+    return [
+        closed_form("hc4", partial(_hc, "hc4"), compares=True),
+        closed_form("hc3", partial(_hc, "hc3"), compares=True, default_for_groups=True),
+        closed_form("asymptotic", lambda group, fit: _classical(group, fit.residuals)),
+        row_bootstrap(estimator),
+        Inversion("wild", wild_test),
+        Bootstrap("residual_bootstrap", residual_bootstrap, draws_rows=False),
+    ]
+
+
+@methods_of.register
+def _(estimator: LTS) -> list[Method]:
+    return [row_bootstrap(estimator), *[ClosedForm("asymptotic", _kept_rows)] * estimator.reweight]
+
+
+def _kept_rows(group: Group, fit: Solution) -> Covariance:
+    warn(
+        "Asymptotic inference for lts ignores how its rows were selected, and rejects too "
+        "often; prefer method='bootstrap'.",
+        RobregWarning,
+    )
+    kept = np.asarray(fit.weights) > 0
+    return _classical(group.take(kept), fit.residuals[kept])
+
+
+def _classical(group: Group, residuals: Floats) -> Covariance:
+    q, to_coef = orthonormal_basis(group.x)
+    n, k = q.shape
+    if n <= k:
+        raise InputError(f"too few rows: {n} are refitted, and {k + 1} are needed")
+    scale = require_scale(np.hypot.reduce(residuals) / math.sqrt(n - k), group)
+    return Covariance(to_coef.T * scale, n - k)
+
+
+def _hc(method: str, group: Group, fit: Solution) -> Covariance:
+    """HC3 or HC4, from each row's influence on the coefficients."""
+    q, to_coef = orthonormal_basis(group.x)
+    n, k = q.shape
+    hat = np.einsum("ij,ij->i", q, q)
+    if hat.max() > 1 - LEAST_FREEDOM:
+        raise InputError(
+            f"method={method!r} is undefined: row {group.rows[hat.argmax()]} has a hat value of 1, "
+            "so that it alone fixes a coefficient (a factor level with one row, or a remote x)"
+        )
+    power = 1.0 if method == "hc3" else np.minimum(4, n * hat / k) / 2
+    influence = (q * (fit.residuals / (1 - hat) ** power)[:, None]) @ to_coef.T
+    return Covariance(influence, n - k)
