@@ -4,8 +4,10 @@ from robreg_core._inference.bootstrap_t import bootstrap_t_rule, tail_share
 from robreg_core._inference.box import box_f
 from robreg_core._inference.expanded import expanded_rule
 from robreg_core._inference.johansen import johansen_chi2, johansen_f
+from robreg_core._inference.leverage import LeverageRule, two_valued
 from robreg_core._inference.max_t import max_t_rule
 from robreg_core._inference.multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
+from robreg_core._inference.neighbourhoods import COMPARABLE, Neighbourhoods, Neighbours
 from robreg_core._inference.resampling import Resampling, require_replicate_room, resample
 from robreg_core._inference.rules import (
     ResultColumns,
@@ -30,6 +32,10 @@ from robreg_core._inference.trimmed import (
 )
 
 __all__ = [
+    "COMPARABLE",
+    "LeverageRule",
+    "Neighbourhoods",
+    "Neighbours",
     "Resampling",
     "ResultColumns",
     "TrimmedGroup",
@@ -56,6 +62,7 @@ __all__ = [
     "tail_area",
     "tail_share",
     "trimmed_group",
+    "two_valued",
     "widen_if_skewed",
     "winsorize",
     "without_noise",

@@ -1,13 +1,15 @@
 """`ancova`: two groups compared near design points, with no line assumed."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
+    COMPARABLE,
+    Neighbourhoods,
+    Neighbours,
     Resampling,
     TrimmedGroup,
     adjusted_rule,
@@ -34,21 +36,18 @@ from robreg_core._input import (
     read_grouped_regression,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.regression import _figures
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._design_points import (
-    COMPARABLE,
     asks_for_rule,
     read_points,
     spread_points,
     warn_of_extrapolation,
     wilcox_points,
 )
+from robreg_core.regression._figures import difference_figure, smooths_figure
 from robreg_core.regression._groups import describe_groups, require_group_sizes
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._neighbourhoods import (
-    Neighbourhoods,
-    Neighbours,
     local_lines,
     plain_neighbourhoods,
 )
@@ -157,11 +156,9 @@ def ancova(
     if local_line:
         near = local_lines(sample, span, trim, estimator)
         setting = f"local lines, radius {near.least:.3g}"
-        smooths = partial(_figures.draw_local_lines, sample, near, trim)
     else:
         near = plain_neighbourhoods(sample, span or 1.0)
         setting = f"span {span or 1:g}"
-        smooths = partial(_figures.draw_smooths, sample, near.radii, trim)
     automatic = asks_for_rule(at)
     if automatic:
         points = (spread_points if at is None else wilcox_points)(sample, near.radii)
@@ -224,8 +221,8 @@ def ancova(
         resampling=run,
         notes=[_HEAVY_NOTE] * heavily_tied + [_TIE_NOTE] * corrected,
         figures={
-            "smooths": smooths,
-            "difference": partial(_figures.draw_difference, sample),
+            "smooths": smooths_figure(sample, near, trim),
+            "difference": difference_figure(sample),
         },
         **describe_groups(sample),
         **columns,

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from robreg_core._inference import COMPARABLE
 from robreg_core._input import Floats, Group, Mask, Points, RegressionData
 from robreg_core.errors import ExtrapolationWarning, InputError, warn
 from robreg_core.regression._model import summary
 
-COMPARABLE = 12
-"""The neighbours that each group needs at a point."""
 MAX_POINTS = 10_000
 _AUTOMATIC = 5
 _TAIL = 0.05

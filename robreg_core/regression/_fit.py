@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,7 +32,7 @@ from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._model import Solution, coefficient_names, solve, with_intercept
 from robreg_core.regression._rank import drop_statistic
 from robreg_core.regression._rare_levels import blank_rare_levels
-from robreg_core.results import Inference
+from robreg_core.results import Inference, note_texts
 from robreg_core.results._plotting import new_axes, plain
 from robreg_core.results._table import PrintedTable, format_number
 
@@ -219,7 +218,7 @@ class Fit(FittedModel):
         blank_rare_levels(outcome.columns, affected, labels)
         figures = {}
         if points is not None and data.predictors.is_one_number:
-            figures["fit"] = partial(_figures.draw_fitted_values, data, self._solution)
+            figures["fit"] = _figures.fitted_values_figure(data, self._solution)
         return Inference(
             f"Regression of {data.response} by {self.estimator}, {METHOD_TITLES[method]}",
             labels,
@@ -304,7 +303,7 @@ class Fit(FittedModel):
             self._rows_note(),
             None if self.converged else "The fit did not converge.",
             *self._notes,
-            *(note() for note in leverage_notes(self.estimator, self._data)),
+            *note_texts(leverage_notes(self.estimator, self._data)),
         ]
         return PrintedTable(
             [f"Regression of {self._data.response} by {self.estimator}"],

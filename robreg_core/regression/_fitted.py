@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, NoReturn
-
-import numpy as np
+from typing import Any
 
 from robreg_core._input import Floats, RegressionData, Rows
 from robreg_core.regression._model import strength
+from robreg_core.results._frozen import Frozen
 from robreg_core.results._table import PrintedTable, dropped_note
 
 
-class FittedModel:
+class FittedModel(Frozen):
     """An immutable model of one group's outcome."""
 
     fitted: Floats
@@ -21,15 +20,6 @@ class FittedModel:
 
     def __init__(self, data: RegressionData, **fields: Any) -> None:
         self.__setstate__({"_data": data, "rows": data.groups[0].rows, **fields})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for value in state.values():
-            if type(value) is np.ndarray:
-                value.setflags(write=False)
-        self.__dict__.update(state)
-
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"A {type(self).__name__} cannot be changed.")
 
     @property
     def n(self) -> int:

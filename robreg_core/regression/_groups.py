@@ -1,7 +1,6 @@
 """The same model fitted in each group, with the sampling variation of its coefficients."""
 
 import math
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,7 +104,7 @@ class GroupFits(NamedTuple):
     def figures(self) -> dict[str, Figure]:
         if not self.data.predictors.is_one_number:
             return {}
-        return {"lines": partial(_figures.draw_lines, self.data, self.fits)}
+        return {"lines": _figures.lines_figure(self.data, self.fits)}
 
 
 def describe_groups(data: RegressionData) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`linearity_test`: whether a model has the right form."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from robreg_core.errors import InputError
 from robreg_core.estimators import OLS, EstimatorOrDefault
 from robreg_core.regression._covariance import orthonormal_basis, residual_freedom
 from robreg_core.regression._default import choose_estimator
-from robreg_core.regression._figures import draw_residual_trend
+from robreg_core.regression._figures import residual_trend_figure
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._model import Solution, solve, zero_level
 from robreg_core.results import Inference
@@ -92,7 +91,7 @@ def linearity_test(
         replicates=replicates,
         resampling=run,
         notes=[*notes, *leverage_notes(chosen, sample)],
-        figures={"residuals": partial(draw_residual_trend, sample, fit)},
+        figures={"residuals": residual_trend_figure(sample, fit)},
     )
 
 

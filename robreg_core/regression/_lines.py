@@ -30,7 +30,7 @@ from robreg_core.regression._design_points import (
     read_points,
     warn_of_extrapolation,
 )
-from robreg_core.regression._figures import draw_difference
+from robreg_core.regression._figures import difference_figure
 from robreg_core.regression._groups import fit_groups, require_group_sizes, require_variation
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._model import coefficient_noise, with_intercept, zero_level
@@ -130,7 +130,7 @@ def compare_lines(
     else:
         columns = rule(estimate, np.ones(len(se)))
     if figures := fits.figures():
-        figures["difference"] = partial(draw_difference, sample)
+        figures["difference"] = difference_figure(sample)
     return Inference(
         fits.title(f"Fitted {sample.response} at design points"),
         sample.predictors.labels(points),

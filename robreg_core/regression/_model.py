@@ -109,12 +109,6 @@ def coefficient_noise(*groups: Group) -> Floats:
     return noise
 
 
-def two_valued(x: Floats) -> Mask:
-    """Which columns have no value between their least and their greatest."""
-    inner = (x > x.min(axis=0, initial=np.inf)) & (x < x.max(axis=0, initial=-np.inf))
-    return ~np.asarray(inner.any(axis=0))
-
-
 def independent_columns(x: Floats) -> list[int]:
     """The columns left once each that is constant, or follows from those before it, is out."""
     kept = list(range(x.shape[1]))

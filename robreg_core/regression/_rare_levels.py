@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robreg_core._inference import ResultColumns
+from robreg_core._inference import ResultColumns, two_valued
 from robreg_core._input import Floats, Group, Mask
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.regression._covariance import orthonormal_basis, variance_shares
-from robreg_core.regression._model import two_valued
 
 _RARE = 3
 # In a smaller sample every level is small, and the caller has been warned of that.

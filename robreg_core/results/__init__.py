@@ -1,5 +1,25 @@
 """The result of every test, with its tables and figures."""
 
-from robreg_core.results._inference import Figure, Inference, Note
+from robreg_core.results._figures import (
+    CellMeans,
+    Distributions,
+    Figure,
+    Intervals,
+    QuantileDifferences,
+    Scatter,
+)
+from robreg_core.results._inference import Inference
+from robreg_core.results._notes import LeverageNote, Note, note_texts
 
-__all__ = ["Figure", "Inference", "Note"]
+__all__ = [
+    "CellMeans",
+    "Distributions",
+    "Figure",
+    "Inference",
+    "Intervals",
+    "LeverageNote",
+    "Note",
+    "QuantileDifferences",
+    "Scatter",
+    "note_texts",
+]

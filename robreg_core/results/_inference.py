@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,34 +12,15 @@ from robreg_core._inference import Resampling
 from robreg_core._input import Floats
 from robreg_core.errors import InputError
 from robreg_core.results import _report
-from robreg_core.results._plotting import draw_intervals, new_axes
+from robreg_core.results._drawing import draw
+from robreg_core.results._figures import Figure, Intervals
+from robreg_core.results._findings import COLUMNS, COUNT_COLUMNS, Findings
+from robreg_core.results._notes import Note
+from robreg_core.results._plotting import new_axes
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-
-Note: TypeAlias = str | Callable[[], str | None]
-"""A remark under the table. A function is called only when the result is shown."""
-Figure: TypeAlias = "Callable[[Inference, Axes], None]"
-"""Draws a result. Like a `Note` it must pickle: use `functools.partial` of a plain function."""
-
-COLUMNS = (
-    "at",
-    "n_1",
-    "n_2",
-    "estimate_1",
-    "estimate_2",
-    "estimate",
-    "se",
-    "ci_low",
-    "ci_high",
-    "statistic",
-    "df",
-    "df_den",
-    "pvalue",
-    "pvalue_adjusted",
-    "effect_size",
-)
 
 
 class UnknownRowError(InputError, KeyError):
@@ -49,7 +29,7 @@ class UnknownRowError(InputError, KeyError):
     __str__ = InputError.__str__
 
 
-class Inference:
+class Inference(Findings):
     """An immutable table with a row per hypothesis.
 
     Each column is a 1-d array, also for a single row, or None where it does not apply.
@@ -92,35 +72,6 @@ class Inference:
         The input rows that a skipped correlation left out as outliers.
     """
 
-    method: str
-    labels: NDArray[np.object_]
-    at: Floats | None = None
-    n_1: NDArray[np.int64] | None = None
-    n_2: NDArray[np.int64] | None = None
-    estimate_1: Floats | None = None
-    estimate_2: Floats | None = None
-    estimate: Floats | None = None
-    se: Floats | None = None
-    ci_low: Floats | None = None
-    ci_high: Floats | None = None
-    statistic: Floats | None = None
-    df: Floats | None = None
-    df_den: Floats | None = None
-    pvalue: Floats | None = None
-    pvalue_adjusted: Floats | None = None
-    effect_size: Floats | None = None
-    groups: tuple[str, ...]
-    estimand: str
-    null: float
-    confidence_level: float | None
-    alternative: str | None
-    adjust: str | None
-    n: int | None
-    replicates: Floats | None
-    skipped_rows: NDArray[np.int64] | None
-    _dropped: dict[str, int]
-    _resampling: Resampling | None
-    _notes: Sequence[Note]
     _figures: Mapping[str, Figure]
 
     def __init__(
@@ -165,63 +116,18 @@ class Inference:
             if name not in COLUMNS:
                 raise TypeError(f"Inference has no column {name!r}")
             if value is not None:
-                column = np.array(value, np.int64 if name[0] == "n" else np.float64, ndmin=1)
+                dtype = np.int64 if name in COUNT_COLUMNS else np.float64
+                column = np.array(value, dtype, ndmin=1)
                 if column.ndim == 2 and column.shape[1] == 1:
                     column = column[:, 0]
                 state[name] = column if len(column) == rows else np.full(rows, column)
         self.__setstate__(state)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for value in state.values():
-            if type(value) is np.ndarray:
-                value.setflags(write=False)
-        self.__dict__.update(state)
-
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError("an Inference cannot be changed; to_frame() gives a copy that can")
-
-    def __delattr__(self, name: str) -> NoReturn:
-        self.__setattr__(name, None)
-
-    @property
-    def dropped(self) -> Mapping[str, int]:
-        """How many input rows were left out for each reason, such as `"missing"`."""
-        return MappingProxyType(self._dropped)
-
-    @property
-    def n_dropped(self) -> int:
-        """How many input rows were left out in all."""
-        return sum(self._dropped.values())
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """The procedure's remarks, which are printed under the table."""
-        texts = (note if isinstance(note, str) else note() for note in self._notes)
-        return tuple(text for text in texts if text)
-
-    @property
-    def seed(self) -> int | None:
-        """Pass it as `rng` to repeat the resampling."""
-        return self._resampling.seed if self._resampling else None
-
-    @property
-    def n_resamples(self) -> int | None:
-        """How many resamples were drawn."""
-        return self._resampling.n_resamples if self._resampling else None
-
-    @property
-    def n_failed(self) -> int | None:
-        """How many resamples could not be computed."""
-        return self._resampling.n_failed if self._resampling else None
 
     def resample_rows(self, b: int) -> tuple[NDArray[np.int64], ...]:
         """For each group, the input row numbers behind replicate `b`, drawn again from the seed."""
         if self._resampling is None:
             raise InputError(f"nothing was resampled for this result ({self.method})")
         return self._resampling.resample_rows(b)
-
-    def __len__(self) -> int:
-        return len(self.labels)
 
     def __iter__(self) -> Iterator[Inference]:
         return (self[row] for row in range(len(self)))
@@ -249,11 +155,6 @@ class Inference:
         picked.__setstate__(state)
         return picked
 
-    def to_dict(self) -> dict[str, list[Any]]:
-        """`labels` and the columns that apply, as lists of plain Python values."""
-        names = ("labels", *COLUMNS)
-        return {name: self.__dict__[name].tolist() for name in names if name in self.__dict__}
-
     def to_frame(self) -> pd.DataFrame:
         """The columns that apply, as a pandas table indexed by `labels`."""
         import pandas as pd
@@ -271,12 +172,10 @@ class Inference:
         kind : str, optional
             One of `plot_kinds`; the first by default.
         """
-        figures = {**self._figures}
-        figures.setdefault("intervals", draw_intervals)
         if kind is not None and kind not in self.plot_kinds:
             raise InputError(f"kind must be one of {self.plot_kinds}, not {kind!r}")
         ax = new_axes(ax)
-        figures[kind or self.plot_kinds[0]](self, ax)
+        draw(self._figures.get(kind or self.plot_kinds[0], Intervals()), self, ax)
         return ax
 
     @property

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from robreg_core._input import Floats
 from robreg_core.errors import InputError
+from robreg_core.results._findings import Findings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from robreg_core.results._inference import Inference
+Legend: TypeAlias = list[tuple[Any, str]]
 
 
 class Style(NamedTuple):
@@ -53,7 +54,8 @@ REFERENCE: dict[str, Any] = {"color": "0.55", "lw": 0.9, "zorder": 0}
 
 def group_style(index: int) -> Style:
     """Groups differ in marker, fill and dashes as well as in colour."""
-    return Style(_COLORS[index % 5], _MARKERS[index % 7], _LINES[index % 4], index % 2 == 0)
+    color, marker, line = (cycle[index % len(cycle)] for cycle in (_COLORS, _MARKERS, _LINES))
+    return Style(color, marker, line, filled=index % 2 == 0)
 
 
 def plain(label: object) -> str:
@@ -94,9 +96,7 @@ def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None =
         text.set_text(plain(label))
 
 
-def draw_limits(
-    ax: Axes, positions: Floats, result: Inference, *, horizontal: bool = False
-) -> None:
+def draw_limits(ax: Axes, positions: Floats, result: Findings, *, horizontal: bool = False) -> None:
     """The result's estimates and intervals, with the null value. Open ends become arrows."""
     assert result.estimate is not None
     style = group_style(0)
@@ -118,29 +118,8 @@ def draw_limits(
     ax.plot(*oriented(positions, result.estimate), **style.estimates)
 
 
-def interval_caption(result: Inference) -> str:
+def interval_caption(result: Findings) -> str:
     """Such as "95% confidence intervals"."""
     if result.ci_low is None or result.confidence_level is None:
         return ""
     return f"{100 * result.confidence_level:.10g}% confidence interval{'s' * (len(result) > 1)}"
-
-
-def draw_intervals(result: Inference, ax: Axes) -> None:
-    """A row of the figure for each row of the table: its interval, or else its p-value."""
-    positions = np.arange(len(result), dtype=np.float64)
-    if result.estimate is not None:
-        draw_limits(ax, positions, result, horizontal=True)
-        axis = ", with ".join(
-            filter(None, [result.estimand or "Estimate", interval_caption(result)])
-        )
-    else:
-        assert result.pvalue is not None
-        pvalues = np.maximum(result.pvalue, 1e-300)
-        ax.plot(pvalues, positions, **group_style(0).estimates)
-        ax.axvline(0.05, **REFERENCE)
-        ax.set_xscale("log")
-        ax.set_xlim(min(pvalues.min() / 3, 0.01), 1.2)
-        axis = "p-value (the line is at 0.05)"
-    ax.set_yticks(positions, [plain(label) for label in result.labels])
-    ax.set_ylim(len(result) - 0.5, -0.5)
-    label_axes(ax, x=axis, title=result.method)

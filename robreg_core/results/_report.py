@@ -1,13 +1,7 @@
 """What a printed `Inference` says."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from robreg_core.results._findings import Findings
 from robreg_core.results._table import PrintedTable, dropped_note, format_number
-
-if TYPE_CHECKING:
-    from robreg_core.results._inference import Inference
 
 _HEADERS = {"pvalue": "p", "pvalue_adjusted": "p adj.", "effect_size": "effect"}
 _ADJUSTMENTS = {
@@ -17,7 +11,7 @@ _ADJUSTMENTS = {
 }
 
 
-def _footnotes(result: Inference) -> list[str]:
+def _footnotes(result: Findings) -> list[str]:
     settings = []
     if result.confidence_level is not None and result.ci_low is not None:
         settings.append(f"{100 * result.confidence_level:.10g}% confidence limits.")
@@ -35,7 +29,7 @@ def _footnotes(result: Inference) -> list[str]:
     return [line for line in lines if line]
 
 
-def describe(result: Inference) -> PrintedTable:
+def describe(result: Findings) -> PrintedTable:
     columns = result.to_dict()
     labels = columns.pop("labels")
     columns.pop("at", None)  # The labels name the design points.

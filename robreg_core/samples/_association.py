@@ -1,7 +1,6 @@
 """Correlations, with closed-form and bootstrap tests."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,8 +31,7 @@ from robreg_core._input import (
     tie_counts,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.results import Inference
-from robreg_core.samples._figures import draw_scatter
+from robreg_core.results import Inference, Scatter
 from robreg_core.samples._rank_tests import exact_pvalue, kendall_z, least_pvalue, spearman_variance
 
 _TITLES = {
@@ -175,7 +173,7 @@ def correlation(
         resampling=record,
         skipped_rows=skipped_rows,
         notes=notes if skipped_rows is None else [f"Outliers skipped: {len(skipped_rows)}."],
-        figures={"scatter": partial(draw_scatter, _TITLES[method], pairs.names, x, y, skipped)},
+        figures={"scatter": Scatter(_TITLES[method], pairs.names, x, y, skipped)},
         **columns,
     )
 

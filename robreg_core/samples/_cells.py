@@ -1,13 +1,11 @@
 """The cells of a factorial design, as the ANOVA and the pairwise comparisons see them."""
 
 import itertools
-from functools import partial
 from typing import NamedTuple
 
 from robreg_core._inference import TrimmedGroup, trimmed_group
 from robreg_core._input import Factorial, check_flag
-from robreg_core.results import Figure
-from robreg_core.samples._figures import draw_cells
+from robreg_core.results import CellMeans
 from robreg_core.samples._reporting import trimmed_name
 
 
@@ -37,8 +35,6 @@ def summarize_cells(design: Factorial, trim: float, tie_correction: bool) -> Cel
     return Cells(order, labels, groups)
 
 
-def cell_figure(design: Factorial, cells: Cells, trim: float, alpha: float) -> Figure:
+def cell_figure(design: Factorial, cells: Cells, trim: float, alpha: float) -> CellMeans:
     response = f"{design.response} ({trimmed_name(trim)})"
-    return partial(
-        draw_cells, response, design.factors, cells.order[-1], cells.labels, cells.groups, alpha
-    )
+    return CellMeans(response, design.factors, cells.order[-1], cells.labels, cells.groups, alpha)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -34,8 +33,7 @@ from robreg_core._input import (
     second_argument,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.results import Inference
-from robreg_core.samples._figures import draw_quantile_differences
+from robreg_core.results import Inference, QuantileDifferences
 from robreg_core.samples._reporting import one_sample_result, trimmed_name, two_sample_result
 from robreg_core.samples._summaries import check_quantiles
 from robreg_core.samples._tails import extensions, require_size, size_needed
@@ -368,6 +366,6 @@ def compare_quantiles(
         adjust="hochberg",
         notes=notes,
         pvalue_adjusted=hochberg(fields["pvalue"]),
-        figures={"difference": partial(draw_quantile_differences, samples.response, quantiles)},
+        figures={"difference": QuantileDifferences(samples.response, quantiles)},
         **fields,
     )

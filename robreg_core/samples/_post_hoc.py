@@ -24,8 +24,7 @@ from robreg_core._input import (
     restore_ties,
 )
 from robreg_core.errors import InputError
-from robreg_core.results import Inference
-from robreg_core.results._plotting import draw_intervals
+from robreg_core.results import Inference, Intervals
 from robreg_core.samples._cells import Cells, cell_figure, summarize_cells
 from robreg_core.samples._reporting import correction_notes, trimmed_name
 from robreg_core.samples._trimmed_tests import rounding_noise, tukey_mclaughlin_se
@@ -114,7 +113,7 @@ def pairwise(
         n=sum(block.size for block in design.blocks),
         dropped=design.dropped,
         notes=notes + correction_notes(*tested),
-        figures={"intervals": draw_intervals, "cells": cell_figure(design, cells, trim, alpha)},
+        figures={"intervals": Intervals(), "cells": cell_figure(design, cells, trim, alpha)},
         **fields,
     )
 

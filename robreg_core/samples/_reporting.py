@@ -1,12 +1,10 @@
 """The parts of an `Inference` that all one-sample, or all two-sample, tests fill alike."""
 
-from functools import partial
 from typing import Any
 
 from robreg_core._inference import TrimmedGroup
 from robreg_core._input import OneSample, TwoSamples
-from robreg_core.results import Inference
-from robreg_core.samples._figures import draw_distributions
+from robreg_core.results import Distributions, Inference
 
 
 def trimmed_name(trim: float) -> str:
@@ -24,7 +22,7 @@ def correction_notes(*groups: TrimmedGroup) -> list[str]:
 
 
 def one_sample_result(method: str, sample: OneSample, measure: str, **fields: Any) -> Inference:
-    figure = partial(draw_distributions, sample.name, ("",), (sample.values,), measure)
+    figure = Distributions(sample.name, ("",), (sample.values,), measure)
     return Inference(
         method,
         [sample.name],
@@ -40,7 +38,7 @@ def two_sample_result(method: str, samples: TwoSamples, measure: str, **fields: 
     """By default one row, the difference in `measure`, drawn as the two distributions."""
     first, second = samples.labels
     n_1, n_2 = map(len, samples.values)
-    figure = partial(draw_distributions, samples.response, samples.labels, samples.values, measure)
+    figure = Distributions(samples.response, samples.labels, samples.values, measure)
     defaults: dict[str, Any] = {
         "labels": [f"{first} - {second}"],
         "estimand": f"{measure} of {samples.response}, {first} minus {second}",

@@ -1,6 +1,6 @@
 import json
 import pickle
-from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -77,11 +77,13 @@ def test_the_printed_table():
     ]
 
 
-def test_notes_are_computed_only_when_shown():
-    pending = ["Computed late."]
-    result = example(notes=[partial(list.pop, pending)])
-    assert pending
-    assert "Computed late." in repr(result)
+def test_leverage_points_are_counted_only_when_shown():
+    x = np.array([*range(20), 90.0])
+    with mock.patch.object(rr._core, "outliers", wraps=rr._core.outliers) as rule:
+        result = rr.fit(x, np.sin(x), estimator="ols").infer()
+        rule.assert_not_called()
+        assert "1 row is a leverage point" in repr(result)
+        rule.assert_called_once()
 
 
 def test_labels_stay_text_in_html():

@@ -1,18 +1,19 @@
-"""The figures of the sample procedures. Each takes its data first, then the result and the axes."""
+"""Draws the figures of the sample procedures."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from robreg_core._inference import TrimmedGroup, critical_value
-from robreg_core._input import Floats, Mask
-from robreg_core.results import Inference
+from robreg_core._input import Floats
+from robreg_core.results._figures import CellMeans, Distributions, QuantileDifferences, Scatter
+from robreg_core.results._findings import Findings
 from robreg_core.results._plotting import (
     MARKED,
     REFERENCE,
+    Legend,
     add_legend,
     draw_limits,
     group_style,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MAX_DOTS = 1000
+_DOT_BINS = 40
 _MAX_VECTOR_POINTS = 5000
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -36,31 +38,24 @@ def _dot_layout(values: Floats) -> tuple[Floats, Floats]:
     """
     picks = np.linspace(0, len(values) - 1, min(len(values), _MAX_DOTS)).round().astype(np.intp)
     shown = np.sort(values)[picks]
-    bins = np.floor((shown - shown[0]) / (np.ptp(shown) or 1.0) * 40)
+    bins = np.floor((shown - shown[0]) / (np.ptp(shown) or 1.0) * _DOT_BINS)
     _, starts, counts = np.unique(bins, return_index=True, return_counts=True)
     # Mixed within each bin, so that a row of dots does not slope.
     order = np.lexsort((np.arange(len(shown)) * _GOLDEN_RATIO % 1, bins))
     return np.arange(len(shown)) - (starts + (counts - 1) / 2).repeat(counts), shown[order]
 
 
-def draw_distributions(
-    response: str,
-    labels: Sequence[str],
-    samples: Sequence[Floats],
-    statistic: str,
-    result: Inference,
-    ax: Axes,
-) -> None:
-    """Each sample as a column of dots, with bars at its estimates."""
+def draw_distributions(figure: Distributions, result: Findings, ax: Axes) -> None:
+    response, labels, samples, measure = figure
     estimates = [result.estimate] if len(samples) == 1 else [result.estimate_1, result.estimate_2]
-    keys: list[tuple[Any, str]] = []
+    keys: Legend = []
     layouts = [_dot_layout(values) for values in samples]
     step = 0.35 / max(7, *(offsets.max() for offsets, _ in layouts))
     for place, ((offsets, shown), estimate) in enumerate(zip(layouts, estimates, strict=True)):
         ax.plot(place + step * offsets, shown, **group_style(place).points, alpha=0.8)
         if estimate is not None:
             bars = ax.hlines(estimate, place - 0.4, place + 0.4, color="black", lw=1.8, zorder=3)
-            keys = [(bars, statistic)]
+            keys = [(bars, measure)]
     if len(samples) == 1:
         keys.append((ax.axhline(result.null, **REFERENCE, ls="--"), "null value"))
     ticks = [
@@ -73,9 +68,8 @@ def draw_distributions(
     label_axes(ax, y=response, title=result.method)
 
 
-def draw_quantile_differences(
-    response: str, quantiles: Sequence[float], result: Inference, ax: Axes
-) -> None:
+def draw_quantile_differences(figure: QuantileDifferences, result: Findings, ax: Axes) -> None:
+    response, quantiles = figure
     assert result.estimate is not None
     positions = np.array(quantiles)
     order = positions.argsort()
@@ -86,17 +80,8 @@ def draw_quantile_differences(
     label_axes(ax, "Quantile", f"{response}: {' minus '.join(result.groups)}", title)
 
 
-def draw_cells(
-    response: str,
-    factors: Sequence[str],
-    across: int,
-    labels: Sequence[tuple[str, ...]],
-    groups: Sequence[TrimmedGroup],
-    alpha: float,
-    result: Inference,
-    ax: Axes,
-) -> None:
-    """The factor `across` along the axis, and a line for each combination of the others."""
+def draw_cells(figure: CellMeans, ax: Axes) -> None:
+    response, factors, across, labels, groups, alpha = figure
     lines: dict[tuple[str, ...], list[TrimmedGroup]] = {}
     for cell, group in zip(labels, groups, strict=True):
         lines.setdefault(cell[:across] + cell[across + 1 :], []).append(group)
@@ -119,15 +104,8 @@ def draw_cells(
     label_axes(ax, factors[across], response, title)
 
 
-def draw_scatter(
-    title: str,
-    names: Sequence[str],
-    x: Floats,
-    y: Floats,
-    skipped: Mask | None,
-    result: Inference,
-    ax: Axes,
-) -> None:
+def draw_scatter(figure: Scatter, result: Findings, ax: Axes) -> None:
+    title, names, x, y, skipped = figure
     assert result.estimate is not None
     kept = np.ones(len(x), dtype=bool) if skipped is None else ~skipped
     large = len(x) > _MAX_VECTOR_POINTS

@@ -1,0 +1,108 @@
+"""What each figure shows, as plain data. The numbers of the result's own table are not repeated."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from robreg_core._inference import Neighbourhoods, TrimmedGroup
+from robreg_core._input import Floats, Group, Mask, Points
+
+
+class Intervals(NamedTuple):
+    """A row for each row of the table: its interval, or else its p-value."""
+
+
+class Distributions(NamedTuple):
+    """Each sample as a column of dots, with bars at its estimates of `measure`."""
+
+    response: str
+    labels: Sequence[str]
+    samples: Sequence[Floats]
+    measure: str
+
+
+class QuantileDifferences(NamedTuple):
+    """The table's estimates and intervals, along their quantiles."""
+
+    response: str
+    quantiles: Sequence[float]
+
+
+class CellMeans(NamedTuple):
+    """The factor `across` along the axis, and a line for each combination of the others."""
+
+    response: str
+    factors: Sequence[str]
+    across: int
+    labels: Sequence[tuple[str, ...]]
+    groups: Sequence[TrimmedGroup]
+    alpha: float
+
+
+class Scatter(NamedTuple):
+    """Two variables, with the `skipped` rows crossed out."""
+
+    title: str
+    names: Sequence[str]
+    x: Floats
+    y: Floats
+    skipped: Mask | None
+
+
+class Lines(NamedTuple):
+    """Each group's coefficients, and which of its rows have outlying residuals."""
+
+    coefs: Sequence[Floats]
+    outliers: Sequence[Mask]
+
+
+class LocalMeans(NamedTuple):
+    """Each group's trimmed mean near each point. It is slow, and so is worked out when drawn."""
+
+    neighbourhoods: Neighbourhoods
+    trim: float
+
+
+class Curves(NamedTuple):
+    """Each group's rows and curve along one variable, with the `dropped` rows crossed out.
+
+    `grids` has the points of each curve, or is None if the model's one column is the variable.
+    The table's design points are marked, by its estimates if they are `fitted_values`.
+    """
+
+    variable: str
+    response: str
+    groups: Sequence[Group]
+    dropped: Sequence[Group]
+    grids: Sequence[Points] | None
+    model: Lines | LocalMeans
+    fitted_values: bool = False
+
+
+class Differences(NamedTuple):
+    """The table's estimates and intervals, along their design points."""
+
+    variable: str
+    response: str
+
+
+class Residuals(NamedTuple):
+    """Residuals along `x`. Their lowess `trend` is flat if the model has the right form."""
+
+    variable: str
+    x: Floats
+    residuals: Floats
+    scale: float
+    outliers: Mask
+    trend: bool
+
+
+Figure: TypeAlias = (
+    Intervals
+    | Distributions
+    | QuantileDifferences
+    | CellMeans
+    | Scatter
+    | Curves
+    | Differences
+    | Residuals
+)
