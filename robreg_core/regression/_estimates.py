@@ -208,7 +208,7 @@ class Estimates:
     def _noise(self) -> Floats:
         """A row with an intercept is a height, whose rounding error is that of the outcome."""
         noises = np.abs(self.matrix).max(axis=1) * coefficient_noise(*self.fits.data.groups)
-        return np.where(noises[:, 0] > 0, noises[:, 0], noises.max(axis=1))
+        return np.asarray(np.where(noises[:, 0] > 0, noises[:, 0], noises.max(axis=1)))
 
     def _group_roots(self) -> list[Floats]:
         pairs = zip(self._by_group(), self.fits.covariances, strict=True)

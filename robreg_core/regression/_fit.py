@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,16 +28,13 @@ from robreg_core.regression._default import Choice, choose_estimator
 from robreg_core.regression._design_points import read_points, warn_of_extrapolation
 from robreg_core.regression._estimates import GroupFits
 from robreg_core.regression._fitted import FittedModel
-from robreg_core.regression._groups import (
-    report,
-    require_room,
-)
+from robreg_core.regression._groups import report, require_room
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._methods import choose_method
 from robreg_core.regression._methods.base import TITLES
 from robreg_core.regression._methods.rank import drop_statistic
 from robreg_core.regression._model import Solution, coefficient_names, solve, with_intercept
-from robreg_core.results import Figure, Inference
+from robreg_core.results import Figure, Inference, note_texts
 from robreg_core.results._plotting import new_axes, plain
 from robreg_core.results._table import PrintedTable, format_number
 
@@ -224,7 +220,7 @@ class Fit(FittedModel):
             )
         figures: dict[str, Figure] = {}
         if points is not None and data.predictors.is_one_number:
-            figures["fit"] = partial(_figures.draw_fitted_values, data, self._solution)
+            figures["fit"] = _figures.fitted_values_figure(data, self._solution)
         return report(
             f"Regression of {data.response} by {self.estimator}, {TITLES[chosen.name]}",
             labels,
@@ -303,7 +299,7 @@ class Fit(FittedModel):
             self._rows_note(),
             None if self.converged else "The fit did not converge.",
             *self._notes,
-            *(note() for note in leverage_notes(self.estimator, self._data)),
+            *note_texts(leverage_notes(self.estimator, self._data)),
         ]
         return PrintedTable(
             [f"Regression of {self._data.response} by {self.estimator}"],

@@ -1,7 +1,6 @@
 """What the regression procedures share: fitting each group, and writing the result."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -66,7 +65,7 @@ def title(fits: GroupFits, what: str, *, percentiles: bool = False) -> str:
 def line_figures(fits: GroupFits) -> dict[str, Figure]:
     if not fits.data.predictors.is_one_number:
         return {}
-    return {"lines": partial(_figures.draw_lines, fits.data, fits.solutions)}
+    return {"lines": _figures.lines_figure(fits.data, fits.solutions)}
 
 
 def report(

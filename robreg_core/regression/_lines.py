@@ -1,6 +1,5 @@
 """`compare_lines`: two groups' fitted values at design points."""
 
-from functools import partial
 from typing import Any
 
 from robreg_core._input import (
@@ -20,7 +19,7 @@ from robreg_core.regression._design_points import (
     read_points,
     warn_of_extrapolation,
 )
-from robreg_core.regression._figures import draw_difference
+from robreg_core.regression._figures import difference_figure
 from robreg_core.regression._groups import (
     fit_groups,
     line_figures,
@@ -101,7 +100,7 @@ def compare_lines(
     fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, points)
     differences = fits.estimates([1, -1], with_intercept(points.x))
     if figures := line_figures(fits):
-        figures["difference"] = partial(draw_difference, sample)
+        figures["difference"] = difference_figure(sample)
     return report(
         title(fits, f"Fitted {sample.response} at design points"),
         sample.predictors.labels(points),
