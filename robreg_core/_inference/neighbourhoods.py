@@ -8,12 +8,14 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference.trimmed import kept_count
-from robreg_core._input import Floats, Group, Mask, Rows
+from robreg_core._input import Floats, Group, Rows
 from robreg_core.errors import InputError
-from robreg_core.estimators import Estimator
+from robreg_core.estimators import OLS, Estimator, Huber
 
 COMPARABLE = 12
 """The fewest neighbours in each group for which a comparison's level is known."""
+# The condition number beyond which the covariate's values cannot tell a cube from a line.
+_TOO_FEW_VALUES = 1e8
 
 
 class Neighbours(NamedTuple):
@@ -38,15 +40,41 @@ class Neighbourhoods(NamedTuple):
     def at(self, point: float) -> list[Neighbours]:
         distances = [np.abs(group.x[:, 0] - point) for group in self.groups]
         radius = max(self.least, *map(_enough, distances))
-        return [
-            self._neighbours(group, distance <= min(radius, most), point)
-            for group, distance, most in zip(self.groups, distances, self.radii, strict=True)
-        ]
+        limits = (min(radius, most) for most in self.radii)
+        near = [distance <= limit for distance, limit in zip(distances, limits, strict=True)]
+        groups = [group.take(mask) for group, mask in zip(self.groups, near, strict=True)]
+        if self.estimator is None:
+            return [Neighbours(group.y, group.rows) for group in groups]
+        groups, widening = self._without_shared_bend(groups, point)
+        return [self._along_line(group, point, widening) for group in groups]
 
-    def _neighbours(self, group: Group, near: Mask, point: float) -> Neighbours:
-        offsets, y, rows = group.x[near] - point, group.y[near], group.rows[near]
+    def _without_shared_bend(self, groups: list[Group], point: float) -> tuple[list[Group], float]:
+        """Take out a square and a cube that are common to both groups, and give what that costs.
+
+        A curve would bias their lines unequally, because their rows fill the window unequally.
+        """
+        sizes = [len(group.y) for group in groups]
+        offsets = np.concatenate([group.x[:, 0] for group in groups]) - point
+        if min(sizes) < COMPARABLE or not offsets.any():
+            return groups, 1.0
+        u, second = offsets / np.abs(offsets).max(), np.repeat([0.0, 1.0], sizes)
+        design = np.column_stack([np.ones(u.size), second, u, second * u, u**2, u**3])
+        gram = design.T @ design
+        if np.linalg.cond(gram) > _TOO_FEW_VALUES:
+            return groups, 1.0
+        y = np.concatenate([_clipped(group.y, self.winsorized) for group in groups])
+        # Huber's fit would collapse on the tied outcomes for which least squares is used.
+        estimator = Huber() if self.estimator and self.estimator.moves_in_steps else OLS()
+        bend = design[:, 4:] @ _core.fit(estimator.to_core(), design[:, 1:], y).coef[4:]
+        variance = np.linalg.inv(gram)[1, 1] / np.linalg.inv(gram[:4, :4])[1, 1]
+        parts = zip(groups, np.split(bend, sizes[:1]), strict=True)
+        straightened = [group._replace(y=group.y - own) for group, own in parts]
+        return straightened, math.sqrt(variance * (u.size - 4) / (u.size - 6))
+
+    def _along_line(self, group: Group, point: float, widening: float) -> Neighbours:
+        offsets, y, rows = group.x - point, group.y, group.rows
         if self.estimator is None or y.size < 3 or not offsets.any():
-            return Neighbours(y, rows)
+            return Neighbours(y, rows, widening)
         if np.ptp(offsets) == 0:
             raise InputError(
                 f"the neighbours of {point:g} in group {group.label!r} all have one other value of "
@@ -56,7 +84,7 @@ class Neighbourhoods(NamedTuple):
         scaled = offsets / np.abs(offsets).max()
         # The variance of a line at the point, over that of a mean, with the slope's lost row.
         variance = (1 + scaled.mean() ** 2 / scaled.var()) * (y.size - 1) / (y.size - 2)
-        return Neighbours(y - slope * offsets[:, 0], rows, math.sqrt(variance))
+        return Neighbours(y - slope * offsets[:, 0], rows, widening * math.sqrt(variance))
 
 
 def _clipped(y: Floats, trim: float) -> Floats:

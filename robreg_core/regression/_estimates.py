@@ -45,6 +45,8 @@ from robreg_core.regression._ties import TIE_NOTE, moves_in_steps, variance_infl
 _NEGATIVE_NOTE = "An asymptotic variance is negative, so its row is NaN; use method='bootstrap'."
 # Beside the largest singular value of a covariance's root, one this small is rounding error.
 _SINGULAR = 1e-12
+# A variance that allows for unequal spreads is noisier than a pooled one, as if from fewer rows.
+_SANDWICH_DF_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,10 @@ class GroupFits:
         assert isinstance(self.method, Bootstrap)
         rows = [group.rows for group in self.data.groups] if self.method.draws_rows else None
         prepared = [self.method.prepare(group, fit) for group, fit in self]
-        return resample(prepared, self.options, rows=rows, paired=self.data.paired)
+        coefs, run = resample(prepared, self.options, rows=rows, paired=self.data.paired)
+        if self.method.smooth:
+            self.method.smooth(list(self), coefs, run.seed)
+        return coefs, run
 
     @cached_property
     def covariances(self) -> list[Covariance]:
@@ -170,7 +175,8 @@ class Estimates:
             roots *= np.sqrt(sizes / (sizes - self.matrix.shape[2]))[:, None]
         for (group, _), root, own in zip(fits, roots.swapaxes(0, 1), self._by_group(), strict=True):
             _require_regular(root, min(own.any(axis=0).sum(), own.any(axis=1).sum()), group)
-        whitening, correction, singular = johansen_wald(roots, sizes - 1)
+        degrees = (sizes - 1) * (_SANDWICH_DF_SHARE if fits.is_expanded else 1)
+        whitening, correction, singular = johansen_wald(roots, degrees)
         if singular[-1] <= _SINGULAR * singular[0]:
             raise InputError(
                 "the groups' covariances differ too much in size to be combined; "

@@ -67,7 +67,9 @@ def linearity_test(
         # A robust refit would add its own noise to the sums, and cost a third of the power.
         # A residual is smaller than its error, by the factor that HC2 takes out.
         widening = 1 / np.sqrt(residual_freedom(orthonormal_basis(group.x).q))
-        prepared = _core.prepare_linearity(OLS().to_core(), group.x, pulled_in(fit), widening)
+        prepared = _core.prepare_linearity(
+            OLS().to_core(), group.x, pulled_in(group, fit), widening
+        )
         how = f"ols on outcomes pulled in by {chosen}"
     else:
         prepared = _core.prepare_linearity(

@@ -75,11 +75,13 @@ class ClosedForm(Method):
 class Bootstrap(Method):
     """`df` gives contrasts the degrees of freedom by which their percentiles are expanded.
 
+    `smooth` adds to the groups' replicates, in place and from a seed, what resampling cannot show.
     `spends_rows` says that the replicates miss the rows spent on the fit, as HC0 does.
     """
 
     prepare: Callable[[Group, Solution], _core.Prepared]
     df: Callable[[Group, Solution, Floats], Floats] | None = None
+    smooth: Callable[[Sequence[tuple[Group, Solution]], list[Floats], int], None] | None = None
     draws_rows: bool = True
     spends_rows: bool = False
 

@@ -1,5 +1,6 @@
 """The methods of S and MM fits."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._input import Floats, Group
 from robreg_core.errors import SmallSampleWarning, warn
-from robreg_core.estimators import MM, S
+from robreg_core.estimators import MM, Quantile, S
 from robreg_core.regression._basis import (
     effective_rows,
     orthonormal_basis,
@@ -36,6 +37,9 @@ _MM_ROWS = 15
 _S_ROWS = 100
 # The rows needed grow as this power of the weight that the deciding rows have lost.
 _WEIGHT_POWER = 10
+_NORMAL_MAD = 0.6745
+# The tied scale over this is a quartile of the distances between unequal rows: one event.
+_QN_FACTOR = 2.21914
 
 
 @methods_of.register
@@ -54,18 +58,49 @@ def _(estimator: MM) -> list[Method]:
         influence = fit.details["scale_influence"]
         return _core.prepare_fixed_scale(group.x, group.y, fit.coef, scale, influence, cutoff, tied)
 
+    smooth = _add_unseen_events if tied else None
     return [
-        Bootstrap("fixed_scale", last_stage, _bootstrap_df, spends_rows=tied, compares=True),
+        Bootstrap(
+            "fixed_scale", last_stage, _bootstrap_df, smooth, spends_rows=tied, compares=True
+        ),
         refit,
         ClosedForm("asymptotic", _tied_sandwich if tied else partial(_sandwich, _MM_ROWS)),
     ]
 
 
-def pulled_in(fit: Solution) -> Floats:
-    """The outcomes, none further from an MM fit than the distance at which it rejects them."""
-    limit = fit.details["last_cutoff"] * fit.details["last_scale"] if fit.scale else np.inf
+def pulled_in(group: Group, fit: Solution) -> Floats:
+    """The outcomes, none further from an MM fit than the distance at which it rejects them.
+
+    That distance grows where the spread does, or skewed errors would be bent into a curve.
+    """
+    if fit.scale == 0:
+        return group.y
+    spread = _core.fit(Quantile().to_core(), group.x, np.abs(fit.residuals)).fitted / _NORMAL_MAD
+    limit = fit.details["last_cutoff"] * np.maximum(spread, fit.details["last_scale"])
     outcomes: Floats = fit.fitted + fit.residuals.clip(-limit, limit)
     return outcomes
+
+
+def _add_unseen_events(
+    fits: Sequence[tuple[Group, Solution]], replicates: list[Floats], seed: int
+) -> None:
+    """Rows among which a rare event happens not to occur show no variance in any resample.
+
+    So where a principal direction varies less than one event on a typical row would make it,
+    normal noise makes up the difference.
+    """
+    event = max(float(fit.details["last_scale"][0]) for _, fit in fits) / _QN_FACTOR
+    if event == 0:
+        return
+    rng = np.random.default_rng(seed)
+    for (group, fit), coefs in zip(fits, replicates, strict=True):
+        q, to_coef = orthonormal_basis(group.x, fit.weights)
+        whitened = np.linalg.solve(to_coef, (coefs[~np.isnan(coefs[:, 0])] - fit.coef).T / event)
+        variances, directions = np.linalg.eigh(np.cov(whitened))
+        least = np.square(np.square(q @ directions)).sum(axis=0)
+        if (missing := np.maximum(least - variances, 0)).any():
+            noise = rng.standard_normal(coefs.shape) * np.sqrt(missing)
+            coefs += noise @ (to_coef @ directions).T * event
 
 
 def _bootstrap_df(group: Group, fit: Solution, contrasts: Floats) -> Floats:
