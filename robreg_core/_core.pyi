@@ -61,6 +61,9 @@ def fit(estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...
 def dependent_column(x: _Floats) -> int | None:
     """The first column that is constant or a linear function of those before it."""
 
+def coefficient_noise(groups: Sequence[tuple[_Floats, _Floats]]) -> _Floats:
+    """For each coefficient of groups (x, y), the size up to which it is rounding error."""
+
 def pair_slope_order_statistics(x: _Floats, y: _Floats, ranks: Sequence[int]) -> _Floats:
     """Of the slopes of all pairs with unequal x, those at `ranks`, counted from 1."""
 
@@ -73,6 +76,14 @@ def lowess(x: _Floats, y: _Floats, span: float, at: _Floats | None = None) -> _F
     """The robust local plane at each row of `at` (of `x` if None), by Euclidean distance."""
 
 # Samples
+
+def restore_ties(
+    samples: tuple[_Floats, ...], pooled: _Floats, noise: float
+) -> tuple[_Floats, ...]:
+    """The samples, with ties that rounding broke restored. `pooled` has all values, ascending."""
+
+def without_noise(values: _Floats, noise: _Floats | float, null: float) -> _Floats | float:
+    """Values within `noise` of `null` become it. The arguments broadcast."""
 
 def summarize(name: str, values: _Floats, parameters: Sequence[float] = ...) -> _Floats:
     """A statistic of one sample, as a 1-d array.
@@ -146,33 +157,54 @@ def prepare_correlation(method: str, a: _Floats, b: _Floats) -> Prepared: ...
 def prepare_function(function: Callable[[_Rows], _Floats], rows: int, width: int) -> Prepared:
     """Adapt a function of a resample's row numbers. It runs on the calling thread."""
 
-def prepare_residual_bootstrap(
-    estimator: Estimator, x: _Floats, fitted: _Floats, residuals: _Floats
-) -> Prepared:
-    """The coefficients for `fitted` plus residuals drawn with replacement."""
+def prepare_refit(estimator: Estimator, x: _Floats, y: _Floats) -> Prepared:
+    """The coefficients for a new response."""
 
-def prepare_sign_sums(columns: _Floats) -> Prepared:
-    """`columns.T @ v`, for an n x m array and random signs v: the sums of a wild bootstrap."""
+def prepare_column_sums(table: _Floats) -> Prepared:
+    """`table.T @ v` for a new response v."""
 
-def prepare_linearity(estimator: Estimator, x: _Floats, y: _Floats, widening: _Floats) -> Prepared:
-    """The root of the cumulated-residual statistic: observed in `evaluate()`, wild in the loop."""
+def prepare_linearity(
+    estimator: Estimator, x: _Floats, y: _Floats, widening: _Floats
+) -> tuple[Prepared, Sampler]:
+    """The root of the cumulated-residual statistic, and the sampler of its wild bootstrap."""
+
+@final
+class Sampler:
+    """How a resample is drawn: as counts of rows, or as a new response."""
+
+def row_sampler() -> Sampler:
+    """Each group's rows with replacement, independently of the other groups."""
+
+def matched_row_sampler() -> Sampler:
+    """The same rows in every group."""
+
+def residual_sampler(fitted: _Floats, residuals: _Floats) -> Sampler:
+    """A new response: `fitted` plus residuals drawn with replacement."""
+
+def sign_sampler(rows: int) -> Sampler:
+    """A new response: random signs."""
 
 def resample(
     groups: Sequence[Prepared],
     n_resamples: int,
     seed: int,
-    paired: bool = False,
+    sampler: Sampler = ...,
     workers: int = 0,
     progress: Callable[[float], None] | None = None,
 ) -> list[_Floats]:
     """For each group, n_resamples x width replicates, with NaN rows for failures.
 
-    `seed` is below 2**64, and 0 `workers` means all usable cores. `progress` gets the share done,
-    about ten times a second, and never in the first tenth of a second.
+    `seed` is below 2**64, the default sampler is `row_sampler()`, and 0 `workers` means all usable
+    cores. `progress` gets the share done about ten times a second, from a tenth of a second on.
     """
 
-def resample_rows(rows: int, seed: int, replicate: int, group: int) -> _Rows:
-    """The sorted rows behind one replicate. Paired groups all use group 0's."""
+def resample_rows(
+    rows: int, seed: int, replicate: int, group: int, sampler: Sampler = ...
+) -> _Rows:
+    """The sorted rows behind one replicate of a group."""
+
+def discard_failures(replicates: Sequence[_Floats]) -> int:
+    """Make a resample that failed in one group NaN in all, and count them. Too many are refused."""
 
 def percentile_rule(
     replicates: _Floats, alpha: float, alternative: str, null: float = 0.0

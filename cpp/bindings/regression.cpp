@@ -1,7 +1,8 @@
 #include "conversions.hpp"
 #include "model/design.hpp"
 #include "procedures/fixed_scale_bootstrap.hpp"
-#include "procedures/new_response.hpp"
+#include "procedures/response_statistics.hpp"
+#include "procedures/rounding_noise.hpp"
 #include "python_functions.hpp"
 #include "statistics/pair_slopes.hpp"
 #include "statistics/smoothers.hpp"
@@ -113,18 +114,24 @@ void bind_bootstraps(py::module_& module) {
       },
       "x"_a, "y"_a, "coef"_a, "scale"_a, "scale_influence"_a, "cutoff"_a, "leverage_weights"_a);
   module.def(
-      "prepare_residual_bootstrap",
-      [](const Handle& handle, const Array& x, const Array& fitted, const Array& residuals) {
-        return released([&] {
-          return prepare_residual_bootstrap(handle.estimator, data_of(x, fitted),
-                                            values_of(residuals));
-        });
+      "prepare_refit",
+      [](const Handle& handle, const Array& x, const Array& y) {
+        return released([&] { return prepare_refit(handle.estimator, data_of(x, y)); });
       },
-      "estimator"_a, "x"_a, "fitted"_a, "residuals"_a);
+      "estimator"_a, "x"_a, "y"_a);
   module.def(
-      "prepare_sign_sums",
-      [](const Array& columns) { return prepare_sign_sums(values_of(columns), width_of(columns)); },
-      "columns"_a);
+      "prepare_column_sums",
+      [](const Array& table) { return prepare_column_sums(values_of(table), width_of(table)); },
+      "table"_a);
+  module.def(
+      "coefficient_noise",
+      [](const std::vector<std::pair<Array, Array>>& groups) {
+        std::vector<Data> data;
+        data.reserve(groups.size());
+        for (const auto& [x, y] : groups) data.push_back(data_of(x, y));
+        return to_array(released([&] { return coefficient_noise(data); }));
+      },
+      "groups"_a);
   module.def(
       "prepare_linearity",
       [](const Handle& handle, const Array& x, const Array& y, const Array& widening) {

@@ -1,5 +1,7 @@
 #include "conversions.hpp"
 #include "python_functions.hpp"
+#include "resampling/failures.hpp"
+#include "resampling/response_samplers.hpp"
 #include "robreg/resample.hpp"
 
 namespace robreg::bindings {
@@ -13,15 +15,36 @@ py::array evaluate(const Prepared& prepared, const std::optional<Counts>& counts
   return to_array(released([&] { return prepared.evaluate(view); }));
 }
 
+py::array drawn_rows(size_t rows, std::uint64_t seed, size_t replicate, size_t group,
+                     const Sampler& sampler) {
+  require_at_most(rows, max_rows, "rows");
+  Draw draw;
+  sampler.draw({seed, replicate, group}, rows, draw);
+  return to_array(repeated_rows(draw.counts));
+}
+
+size_t discard_in_place(std::vector<py::array_t<double, py::array::c_style>> groups) {
+  const auto n_resamples = static_cast<size_t>(groups.at(0).shape(0));
+  std::vector<std::span<double>> views;
+  for (auto& group : groups) {
+    require(group.size() > 0 && group.shape(0) == groups[0].shape(0),
+            "every group needs the same number of replicates");
+    views.emplace_back(group.mutable_data(), static_cast<size_t>(group.size()));
+  }
+  return discard_failures(views, n_resamples);
+}
+
 py::list run_loop(const std::vector<const Prepared*>& groups, size_t n_resamples,
-                  std::uint64_t seed, bool paired, size_t workers, const py::object& progress) {
+                  std::uint64_t seed, const Sampler& sampler, size_t workers,
+                  const py::object& progress) {
   const auto report = [&](double share) {
     raise_if_interrupted();
     const GilScope gil(GilScope::held);
     if (!progress.is_none()) call_python(progress, share);
   };
-  std::vector<Vector> replicates =
-      released([&] { return resample(groups, {n_resamples, seed, paired, workers, report}); });
+  const ResampleOptions options{
+      .n_resamples = n_resamples, .seed = seed, .workers = workers, .progress = report};
+  std::vector<Vector> replicates = released([&] { return resample(groups, sampler, options); });
   py::list arrays;
   for (size_t g = 0; g < groups.size(); ++g)
     arrays.append(to_array(std::move(replicates[g]), groups[g]->width()));
@@ -58,14 +81,21 @@ void bind_resampling(py::module_& module) {
       .def("evaluate", evaluate, "counts"_a = py::none());
   module.def("usable_cores", usable_cores);
   module.def("prepare_function", prepare_row_function, "function"_a, "rows"_a, "width"_a);
-  module.def("resample", run_loop, "groups"_a, "n_resamples"_a, "seed"_a, "paired"_a = false,
-             "workers"_a = 0, "progress"_a = py::none());
+  const py::class_<Sampler> sampler(module, "Sampler", py::is_final());
+  module.def("row_sampler", row_sampler);
+  module.def("matched_row_sampler", matched_row_sampler);
+  module.def("sign_sampler", sign_sampler, "rows"_a);
   module.def(
-      "resample_rows",
-      [](size_t rows, std::uint64_t seed, size_t replicate, size_t group) {
-        return to_array(repeated_rows(resample_counts(rows, seed, replicate, group)));
+      "residual_sampler",
+      [](const Array& fitted, const Array& residuals) {
+        return residual_sampler(values_of(fitted), values_of(residuals));
       },
-      "rows"_a, "seed"_a, "replicate"_a, "group"_a);
+      "fitted"_a, "residuals"_a);
+  module.def("resample", run_loop, "groups"_a, "n_resamples"_a, "seed"_a,
+             "sampler"_a = row_sampler(), "workers"_a = 0, "progress"_a = py::none());
+  module.def("resample_rows", drawn_rows, "rows"_a, "seed"_a, "replicate"_a, "group"_a,
+             "sampler"_a = row_sampler());
+  module.def("discard_failures", discard_in_place, "replicates"_a.noconvert());
   module.def("percentile_rule", percentile_table, "replicates"_a, "alpha"_a, "alternative"_a,
              "null"_a = 0.0);
 }

@@ -1,4 +1,5 @@
 #include "conversions.hpp"
+#include "statistics/broken_ties.hpp"
 #include "statistics/correlation.hpp"
 #include "statistics/outliers.hpp"
 #include "statistics/sn_covariance.hpp"
@@ -18,9 +19,23 @@ py::tuple sn_covariance_of(const Array& table, const Names& names) {
                         to_array(std::move(result.distances)), to_array(std::move(result.kept)));
 }
 
+py::tuple restore_ties(const py::tuple& samples, const Array& sorted, double noise) {
+  const BrokenTies ties(values_of(sorted), noise);
+  if (ties.empty()) return samples;
+  py::list restored;
+  for (const py::handle sample : samples) {
+    const auto values = sample.cast<Array>();
+    restored.append(
+        to_array(ties.restored(values_of(values))).attr("reshape")(values.attr("shape")));
+  }
+  return restored;
+}
+
 }  // namespace
 
 void bind_samples(py::module_& module) {
+  module.def("restore_ties", restore_ties, "samples"_a, "pooled"_a, "noise"_a);
+  module.def("without_noise", py::vectorize(without_noise), "values"_a, "noise"_a, "null"_a);
   module.def(
       "summarize",
       [](std::string_view name, const Array& values, const Vector& parameters) {

@@ -8,7 +8,13 @@ from robreg_core._inference.leverage import LeverageRule, two_valued
 from robreg_core._inference.max_t import max_t_rule
 from robreg_core._inference.multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
 from robreg_core._inference.neighbourhoods import COMPARABLE, Neighbourhoods, Neighbours
-from robreg_core._inference.resampling import Resampling, require_replicate_room, resample
+from robreg_core._inference.resampling import (
+    Resampling,
+    RowSampler,
+    require_replicate_room,
+    resample,
+    row_sampler,
+)
 from robreg_core._inference.rules import (
     ResultColumns,
     critical_value,
@@ -38,6 +44,7 @@ __all__ = [
     "Neighbours",
     "Resampling",
     "ResultColumns",
+    "RowSampler",
     "TrimmedGroup",
     "adjusted_rule",
     "bootstrap_t_rule",
@@ -55,6 +62,7 @@ __all__ = [
     "percentile_rule",
     "require_replicate_room",
     "resample",
+    "row_sampler",
     "smm_critical",
     "smm_tail",
     "studentize",

@@ -1,14 +1,38 @@
 """The one way from Python into the core's resampling loop."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from robreg_core import _core
 from robreg_core._input import Floats, ResamplingOptions, Rows, check_integer, seed_of
 from robreg_core._progress import ProgressBar
 from robreg_core.errors import InputError, ResamplingWarning, warn
+
+
+@dataclass(frozen=True, eq=False)
+class RowSampler:
+    """Draws each group's rows with replacement. As plain data, it can be kept with a result."""
+
+    rows: Sequence[Rows]
+    """Each group's row numbers in the caller's input."""
+
+    def to_core(self) -> _core.Sampler:
+        return _core.row_sampler()
+
+
+class MatchedRowSampler(RowSampler):
+    """Draws subjects: the same places in every group."""
+
+    def to_core(self) -> _core.Sampler:
+        return _core.matched_row_sampler()
+
+
+def row_sampler(rows: Sequence[Rows], paired: bool) -> RowSampler:
+    """The sampler for independent or for dependent groups."""
+    return MatchedRowSampler(rows) if paired else RowSampler(rows)
 
 
 class Resampling(NamedTuple):
@@ -17,37 +41,18 @@ class Resampling(NamedTuple):
     seed: int
     n_resamples: int
     n_failed: int
-    rows: Sequence[Rows] | None
-    """Each group's row numbers in the caller's input; None if rows were not what was drawn."""
-    paired: bool
+    sampler: RowSampler | None
+    """None if new responses were drawn."""
 
     def resample_rows(self, replicate: int) -> tuple[Rows, ...]:
-        if self.rows is None:
+        if self.sampler is None:
             raise InputError("this method draws signs or residuals; it does not resample rows")
         replicate = check_integer("b", replicate, 0, self.n_resamples - 1)
+        sampler = self.sampler.to_core()
         return tuple(
-            rows[_core.resample_rows(len(rows), self.seed, replicate, 0 if self.paired else group)]
-            for group, rows in enumerate(self.rows)
+            rows[_core.resample_rows(len(rows), self.seed, replicate, group, sampler)]
+            for group, rows in enumerate(self.sampler.rows)
         )
-
-
-def _count_failures(replicates: list[Floats]) -> int:
-    """Count the resamples that failed in any group, and make them NaN in every group."""
-    if not any(np.isnan(group).any() for group in replicates):
-        return 0
-    failed = np.any([np.isnan(group).any(axis=1) for group in replicates], axis=0)
-    for group in replicates:
-        group[failed] = np.nan
-    count, total = int(np.count_nonzero(failed)), len(replicates[0])
-    message = (
-        f"{count} of {total} resamples could not be computed, "
-        "as happens with too few rows or distinct values, or when a fit does not converge"
-    )
-    if count > total / 2 or total - count < 2:
-        raise InputError(f"{message}; that is too many to trust the rest")
-    if count > total / 100:
-        warn(f"{message}; they are left out", ResamplingWarning)
-    return count
 
 
 def require_replicate_room(n_resamples: int, estimates: int) -> None:
@@ -62,20 +67,27 @@ def require_replicate_room(n_resamples: int, estimates: int) -> None:
 def resample(
     groups: Sequence[_core.Prepared],
     options: ResamplingOptions,
-    *,
-    rows: Sequence[Rows] | None = None,
-    paired: bool = False,
+    sampler: RowSampler | _core.Sampler,
 ) -> tuple[list[Floats], Resampling]:
     """Each group's n_resamples x width replicates, and the record of the run.
 
-    A resample that fails in one group is NaN in all. `rows` are each group's row numbers in the
-    caller's input, where the loop draws rows.
+    A resample that fails in one group is NaN in all. A sampler of the core draws new responses.
     """
     total, seed, progress = options.n_resamples, seed_of(options.rng), options.progress
+    kept, core = (
+        (sampler, sampler.to_core()) if isinstance(sampler, RowSampler) else (None, sampler)
+    )
     bar = None if progress is False else ProgressBar(total, forced=bool(progress))
     try:
-        replicates = _core.resample(groups, total, seed, paired, options.workers, bar)
+        replicates = _core.resample(groups, total, seed, core, options.workers, bar)
     finally:
         if bar:
             bar.close()
-    return replicates, Resampling(seed, total, _count_failures(replicates), rows, paired)
+    n_failed = _core.discard_failures(replicates)
+    if n_failed > total / 100:
+        warn(
+            f"{n_failed} of {total} resamples could not be computed, as happens with too few rows "
+            "or distinct values, or when a fit does not converge; they are left out",
+            ResamplingWarning,
+        )
+    return replicates, Resampling(seed, total, n_failed, kept)

@@ -98,7 +98,7 @@ def t_rule(
 
 def without_noise(values: Floats, noise: Numbers, null: float = 0.0) -> Floats:
     """Values within rounding error of `null` become it, so that ties do not depend on the units."""
-    return np.where(np.abs(values - null) <= noise, null, values)
+    return np.asarray(_core.without_noise(values, noise, null))
 
 
 def percentile_rule(

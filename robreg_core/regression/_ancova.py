@@ -11,6 +11,7 @@ from robreg_core._inference import (
     Neighbourhoods,
     Neighbours,
     Resampling,
+    RowSampler,
     TrimmedGroup,
     adjusted_rule,
     bootstrap_t_rule,
@@ -266,8 +267,8 @@ def _bootstrap(
     parts = [part.neighbours for pair in pairs for part in pair if part.neighbours]
     moments, run = resample(
         [_core.prepare_summary("trimmed_moments", part.y, (trim,)) for part in parts],
-        rows=[part.rows for part in parts],
-        options=options,
+        options,
+        RowSampler([part.rows for part in parts]),
     )
     statistics = [
         yuen_replicates(a.trimmed, b.trimmed, moments[2 * c], moments[2 * c + 1])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robreg_core._inference import Resampling, require_replicate_room, resample
+from robreg_core._inference import Resampling, require_replicate_room, resample, row_sampler
 from robreg_core._input import Floats, RegressionData, ResamplingOptions, require_rows
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.estimators import Estimator
@@ -152,9 +152,8 @@ def fit_groups(
         return GroupFits(data, choice, method, fits, influence, None)
     coefs, run = resample(
         [prepare_rows(estimator, method, data, group, fit) for group, fit in pairs],
-        rows=[group.rows for group in data.groups],
-        paired=data.paired,
-        options=options,
+        options,
+        row_sampler([group.rows for group in data.groups], data.paired),
     )
     return GroupFits(data, choice, method, fits, coefs, run)
 

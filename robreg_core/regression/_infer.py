@@ -9,6 +9,7 @@ from robreg_core import _core
 from robreg_core._inference import (
     Resampling,
     ResultColumns,
+    RowSampler,
     expanded_rule,
     percentile_rule,
     require_replicate_room,
@@ -135,12 +136,14 @@ def infer_contrasts(
     if method == "wild":
         return Outcome(*wild_rule(group, fit, contrasts, alpha, alternative, options))
     if method in RESAMPLING_METHODS:
+        sampler: RowSampler | _core.Sampler
         if method == "residual_bootstrap":
-            core, rows = estimator.to_core(), None
-            prepared = _core.prepare_residual_bootstrap(core, group.x, fit.fitted, fit.residuals)
+            prepared = _core.prepare_refit(estimator.to_core(), group.x, group.y)
+            sampler = _core.residual_sampler(fit.fitted, fit.residuals)
         else:
-            prepared, rows = prepare_rows(estimator, method, data, group, fit), [group.rows]
-        (coefs,), run = resample([prepared], rows=rows, options=options)
+            prepared = prepare_rows(estimator, method, data, group, fit)
+            sampler = RowSampler([group.rows])
+        (coefs,), run = resample([prepared], options, sampler)
         noise = coefficient_noise(group)
         if points is None:
             replicates = without_noise(coefs, noise)

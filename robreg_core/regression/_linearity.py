@@ -66,14 +66,16 @@ def linearity_test(
         # A robust refit would add its own noise to the sums, and cost a third of the power.
         # A residual is smaller than its error, by the factor that HC2 takes out.
         widening = 1 / np.sqrt(residual_freedom(orthonormal_basis(group.x).q))
-        prepared = _core.prepare_linearity(OLS().to_core(), group.x, _pulled_in(fit), widening)
+        prepared, sampler = _core.prepare_linearity(
+            OLS().to_core(), group.x, _pulled_in(fit), widening
+        )
         how = f"ols on outcomes pulled in by {chosen}"
     else:
-        prepared = _core.prepare_linearity(
+        prepared, sampler = _core.prepare_linearity(
             chosen.to_core(), group.x, group.y, np.ones(len(group.y))
         )
         how, notes = str(chosen), (_CAUTION,)
-    (roots,), run = resample([prepared], options=options)
+    (roots,), run = resample([prepared], options, sampler)
     if np.abs(fit.residuals).max() <= zero_level(group):
         observed, pvalue = np.zeros(1), np.ones(1)
     else:

@@ -1,6 +1,5 @@
 """One group's linear model: the call into the core, and what every procedure needs from it."""
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -97,16 +96,7 @@ def zero_level(*groups: Group) -> float:
 
 def coefficient_noise(*groups: Group) -> Floats:
     """For each coefficient, the size up to which it is rounding error."""
-    x, y = groups[0].x, groups[0].y
-    spreads = [summary("spread", x[:, j]) for j in range(x.shape[1])]
-    spread = zero_level(*groups) / ZERO
-    # An offset in y or in a predictor leaves fewer digits for the differences.
-    offsets = sum(abs(summary("median", x[:, j])) / s for j, s in enumerate(spreads))
-    level = 1e-11 * spread + 16 * sys.float_info.epsilon * (
-        abs(summary("median", y)) + offsets * spread
-    )
-    noise: Floats = np.array([level, *(level / s for s in spreads)])
-    return noise
+    return _core.coefficient_noise([(group.x, group.y) for group in groups])
 
 
 def independent_columns(x: Floats) -> list[int]:

@@ -49,7 +49,7 @@ def _wild_test(
     n, k = q.shape
     weights, r = u * u, r / se
     columns = np.hstack([q * part[:, None] for part in (r, u, weights * r, weights * u)])
-    (sums,), run = resample([_core.prepare_sign_sums(columns)], options=options)
+    (sums,), run = resample([_core.prepare_column_sums(columns)], options, _core.sign_sampler(n))
     moved, weighted = sums.reshape(-1, 2, 2, k).transpose(1, 2, 0, 3)
     # The weighted sum of squares of the new residuals, as a quadratic form in (1, t).
     fixed = np.stack([r, u]) * weights @ np.stack([r, u]).T

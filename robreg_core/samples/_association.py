@@ -8,6 +8,7 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._inference import (
     ResultColumns,
+    RowSampler,
     critical_value,
     interval,
     kept_count,
@@ -140,7 +141,7 @@ def correlation(
     replicates = record = None
     if bootstrap:
         prepared = _core.prepare_correlation("spearman" if method == "rank" else method, x, y)
-        (replicates,), record = resample([prepared], rows=[pairs.rows], options=options)
+        (replicates,), record = resample([prepared], options, RowSampler([pairs.rows]))
         columns = percentile_rule(r, replicates, alpha, alternative)
         columns["ci_low"] = np.maximum(columns["ci_low"], -1)
         columns["ci_high"] = np.minimum(columns["ci_high"], 1)

@@ -8,9 +8,11 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
+    RowSampler,
     hochberg,
     percentile_rule,
     resample,
+    row_sampler,
     trimmed_group,
     without_noise,
 )
@@ -175,7 +177,7 @@ def location_test(
     values, (tied_null,) = restore_ties(sample.values, np.array([null]))
     prepared, estimate = location.prepare(values, sample.name)
     options = check_resampling(n_resamples, rng, workers, progress)
-    (replicates,), record = resample([prepared], rows=[sample.rows], options=options)
+    (replicates,), record = resample([prepared], options, RowSampler([sample.rows]))
     _warn_if_small(len(sample.values), location)
     noise = _ROUNDING * np.abs(estimate) + location.resolution(values) + abs(tied_null - null)
     replicates = without_noise(replicates, noise, null)
@@ -207,7 +209,7 @@ def _compare(
         for values, label in zip(samples.values, samples.labels, strict=True)
     )
     (first, second), record = resample(
-        [prepared_1, prepared_2], rows=samples.rows, paired=samples.paired, options=options
+        [prepared_1, prepared_2], options, row_sampler(samples.rows, samples.paired)
     )
     _warn_if_small(min(map(len, samples.values)), location)
     rounding = _ROUNDING * np.abs(estimate_1)

@@ -12,6 +12,7 @@ from robreg_core._inference import (
     bootstrap_t_rule,
     explanatory_effect_size,
     resample,
+    row_sampler,
     studentize,
     t_rule,
     trimmed_group,
@@ -210,9 +211,7 @@ def yuen(
                 _core.prepare_summary("trimmed_moments", values, (trim,))
                 for values in (values_1, values_2)
             ]
-        moments, record = resample(
-            prepared, rows=samples.rows, paired=samples.paired, options=options
-        )
+        moments, record = resample(prepared, options, row_sampler(samples.rows, samples.paired))
         if samples.paired:
             shifts, spreads = moments[0].T
             studentized = studentize(shifts - estimate, spreads * first.se_per_sd, se)[:, None]

@@ -6,11 +6,12 @@ from numpy.testing import assert_array_equal
 
 import robreg_core as rr
 from robreg_core import _core, _progress
-from robreg_core._inference import resample
+from robreg_core._inference import RowSampler, resample
 from robreg_core._input import check_resampling
 from robreg_core.errors import ResamplingWarning
 
 OPTIONS = check_resampling(**{"n_resamples": 200, "rng": 1, "workers": None, "progress": None})
+ROWS = RowSampler([np.arange(5)] * 2)
 
 
 def failing_every(period):
@@ -21,24 +22,26 @@ def failing_every(period):
 
 
 def test_a_failure_in_one_group_counts_for_all():
-    (first, second), record = resample([failing_every(100), failing_every(10**6)], OPTIONS)
+    (first, second), record = resample([failing_every(100), failing_every(10**6)], OPTIONS, ROWS)
     assert record.n_failed == 2
     assert_array_equal(first, second)
 
 
 def test_many_failures_warn_at_the_callers_line():
     with pytest.warns(ResamplingWarning, match="20 of 200") as caught:
-        resample([failing_every(10)], OPTIONS)
+        resample([failing_every(10)], OPTIONS, ROWS)
     assert caught[0].filename == __file__
 
 
 def test_mostly_failures_are_refused():
     with pytest.raises(rr.InputError, match="200 of 200"):
-        resample([failing_every(1)], OPTIONS)
+        resample([failing_every(1)], OPTIONS, ROWS)
 
 
 def test_rows_are_not_offered_where_none_were_drawn():
-    _, record = resample([_core.prepare_sign_sums(np.ones((5, 1)))], OPTIONS)
+    _, record = resample(
+        [_core.prepare_column_sums(np.ones((5, 1)))], OPTIONS, _core.sign_sampler(5)
+    )
     with pytest.raises(rr.InputError, match="does not resample rows"):
         record.resample_rows(0)
 

@@ -75,7 +75,9 @@ def test_one_sided_limits_are_two_sided_ones_at_twice_alpha(estimator, method):
 def test_the_wild_bootstrap_equals_refitting_under_the_null():
     options = {"n_resamples": 199, "rng": 4, "workers": 1, "progress": False}
     row = rr.fit(X, Y, estimator="ols").infer("wild", **options)["x2"]
-    (signs,), _ = resample([_core.prepare_sign_sums(np.eye(50))], check_resampling(**options))
+    (signs,), _ = resample(
+        [_core.prepare_column_sums(np.eye(50))], check_resampling(**options), _core.sign_sampler(50)
+    )
     inverse = np.linalg.pinv(DESIGN)
 
     def studentized(y, theta):

@@ -1,4 +1,5 @@
-/// Percentile bootstrap inference for one regression or the difference between two.
+/// A regression, and percentile bootstrap inference for one or for the difference between two. As
+/// in Python, outcomes that differ only by rounding are first made equal.
 #pragma once
 
 #include <cstddef>
@@ -22,6 +23,8 @@ struct Inference {
   std::vector<double> replicates;
   std::size_t n_failed = 0;
 };
+
+FitResult fit_regression(const Estimator& estimator, Data data);
 
 /// Both throw `InputError` for bad input, and if over half of the resamples are degenerate.
 Inference bootstrap(const Estimator& estimator, const Data& data,

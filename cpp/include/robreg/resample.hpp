@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "robreg/error.hpp"
+#include "robreg/sampler.hpp"
 #include "robreg/statistic.hpp"
 
 namespace robreg {
@@ -16,7 +17,7 @@ struct ResampleOptions {
   std::size_t n_resamples = 1999;
   /// One seed gives the same bits for any number of threads.
   std::uint64_t seed = 0;
-  /// Whether all groups share their counts, as dependent groups do.
+  /// Whether row i of all groups is one subject. It chooses the sampler where none is given.
   bool paired = false;
   /// The most threads to use; 0 means all usable cores.
   std::size_t workers = 0;
@@ -27,9 +28,13 @@ struct ResampleOptions {
 /// For each group, its replicates: row-major, `n_resamples` by the statistic's width, with NaN
 /// rows for degenerate resamples. An exception from a fitter is rethrown on the calling thread.
 std::vector<std::vector<double>> resample(std::span<const Prepared* const> groups,
+                                          const Sampler& sampler, const ResampleOptions& options);
+
+/// The same with `row_sampler`, or `matched_row_sampler` for paired groups.
+std::vector<std::vector<double>> resample(std::span<const Prepared* const> groups,
                                           const ResampleOptions& options);
 
-/// The counts behind one replicate. Paired groups all use group 0's.
+/// The counts that `row_sampler` draws. Paired groups all use group 0's.
 std::vector<Count> resample_counts(std::size_t rows, std::uint64_t seed, std::size_t replicate,
                                    std::size_t group);
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "robreg/error.hpp"
 #include "robreg/random.hpp"
 
 namespace robreg {
@@ -35,14 +36,20 @@ class Fitter {
  public:
   virtual ~Fitter() = default;
 
-  /// Writes the statistic of the data with row i repeated `counts[i]` times. The answer must not
-  /// depend on earlier calls. Only a statistic that resamples something else draws from `stream`.
+  /// Writes the statistic of the data with row i repeated `counts[i]` times, whatever their total.
+  /// The answer must not depend on earlier calls. A statistic with random steps may use `stream`.
   virtual Status fit(std::span<const Count> counts, RandomStream& stream,
                      std::span<double> out) = 0;
 
   /// Override only for speed: the answers must be those of `fit`.
   virtual void fit_batch(std::span<Replicate> batch) {
     for (Replicate& one : batch) one.status = fit(one.counts, one.stream, one.out);
+  }
+
+  /// The statistic of the same rows with a new response, for a sampler that draws one. The default
+  /// throws `InputError`.
+  virtual Status fit_response(std::span<const double> /*y*/, std::span<double> /*out*/) {
+    throw InputError("this statistic takes resampled rows, not a new response");
   }
 
   /// Why the last `fit` was degenerate, if that is known.
@@ -60,7 +67,7 @@ class Prepared {
   [[nodiscard]] virtual std::size_t width() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Fitter> make_fitter() const = 0;
 
-  /// False for a statistic that draws from the stream itself; its counts are then empty.
+  /// False for a statistic that needs only the stream. A row sampler then leaves its counts empty.
   [[nodiscard]] virtual bool resamples_rows() const { return true; }
   /// False keeps every call on the calling thread.
   [[nodiscard]] virtual bool thread_safe() const { return true; }

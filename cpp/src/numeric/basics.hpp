@@ -20,6 +20,8 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
+inline Vector copy_of(Values values) { return {values.begin(), values.end()}; }
+
 constexpr double square(double value) { return value * value; }
 
 /// Halves first, so that the sum cannot overflow.

@@ -16,6 +16,11 @@ struct Weighted {
   [[nodiscard]] Weighted with(const double* others) const { return {others, weights, size, total}; }
 };
 
+/// Values that each stand once. `ones` has at least as many.
+inline Weighted unweighted(Values values, const Vector& ones) {
+  return {values.data(), ones.data(), values.size(), static_cast<double>(values.size())};
+}
+
 /// The order statistics at a rank and at the next.
 struct Neighbours {
   double value;

@@ -8,7 +8,7 @@ namespace {
 thread_local InterruptWatch* current_watch = nullptr;
 
 // Reading the clock costs as much as a small fit's iteration, so it is read rarely.
-constexpr size_t work_between_clock_reads = 50'000;
+constexpr std::size_t work_between_clock_reads = 50'000;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ void InterruptWatch::check_if_due() {
   due_ = Clock::now() + period;
 }
 
-void allow_interrupt(size_t work) {
+void allow_interrupt(std::size_t work) {
   InterruptWatch* watch = current_watch;
   if (watch == nullptr) return;
   watch->work_ += work;

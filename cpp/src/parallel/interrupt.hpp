@@ -1,9 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <functional>
-
-#include "numeric/basics.hpp"
 
 namespace robreg {
 
@@ -22,15 +21,15 @@ class InterruptWatch {
   void check_if_due();
 
  private:
-  friend void allow_interrupt(size_t work);
+  friend void allow_interrupt(std::size_t work);
 
   std::function<void()> check_;
   InterruptWatch* outer_;
   Clock::time_point due_;
-  size_t work_ = 0;
+  std::size_t work_ = 0;
 };
 
 /// Long loops call this with a rough count of the values handled since their last call.
-void allow_interrupt(size_t work);
+void allow_interrupt(std::size_t work);
 
 }  // namespace robreg

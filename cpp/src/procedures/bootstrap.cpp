@@ -1,48 +1,77 @@
+/// The native procedures. Python takes the same steps, through the same functions.
 #include "robreg/bootstrap.hpp"
 
 #include "numeric/checks.hpp"
+#include "procedures/rounding_noise.hpp"
+#include "resampling/failures.hpp"
+#include "statistics/broken_ties.hpp"
 
 namespace robreg {
 namespace {
 
-/// For the first group's coefficients, less the second's if there is one.
-Inference infer(const Estimator& estimator, std::initializer_list<Data> groups,
+/// Checks the groups, and restores their outcomes' ties. They then point into what is returned.
+[[nodiscard]] std::vector<Vector> restore_ties(std::span<Data> groups) {
+  Vector pooled;
+  for (const Data& data : groups) {
+    require_regression(data.x, data.predictors, data.y);
+    pooled.insert(pooled.end(), data.y.begin(), data.y.end());
+  }
+  std::ranges::sort(pooled);
+  const BrokenTies ties(pooled);
+  std::vector<Vector> outcomes;
+  if (ties.empty()) return outcomes;
+  outcomes.reserve(groups.size());
+  for (Data& data : groups) data.y = outcomes.emplace_back(ties.restored(data.y));
+  return outcomes;
+}
+
+/// The first, less the second if there is one.
+Vector difference(std::vector<Vector> groups) {
+  if (groups.size() == 2)
+    std::ranges::transform(groups[0], groups[1], groups[0].begin(), std::minus<>());
+  return std::move(groups[0]);
+}
+
+Inference infer(const Estimator& estimator, std::vector<Data> groups,
                 const BootstrapOptions& options) {
   const double alpha = 1 - options.confidence_level;
   require(alpha > 0 && alpha < 1, "confidence_level must lie strictly between 0 and 1");
+  const std::vector<Vector> outcomes = restore_ties(groups);
+  const size_t width = groups[0].predictors + 1;
   std::vector<std::unique_ptr<Prepared>> owned;
   std::vector<const Prepared*> prepared;
+  std::vector<Vector> estimates;
   for (const Data& data : groups) {
-    require_regression(data.x, data.predictors, data.y);
-    require(data.predictors == groups.begin()->predictors,
-            "the groups must have the same predictors");
-    require_rows(static_cast<double>(data.y.size()), static_cast<double>(data.predictors + 2),
+    require(data.predictors + 1 == width, "the groups must have the same predictors");
+    require_rows(static_cast<double>(data.y.size()), static_cast<double>(width + 1),
                  "the bootstrap");
-    prepared.push_back(owned.emplace_back(estimator.prepare(data)).get());
-    require(prepared.back() != nullptr && prepared.back()->width() == data.predictors + 1,
+    owned.push_back(estimator.prepare(data));
+    prepared.push_back(owned.back().get());
+    require(prepared.back() != nullptr && prepared.back()->width() == width,
             "the estimator must give the intercept and every slope");
+    estimates.push_back(prepared.back()->evaluate());
   }
-  const auto subtract = [](Vector& from, const Vector& other) {
-    std::ranges::transform(from, other, from.begin(), std::minus<>());
-  };
   Inference result;
-  result.estimate = prepared[0]->evaluate();
-  if (groups.size() == 2) subtract(result.estimate, prepared[1]->evaluate());
+  result.estimate = difference(std::move(estimates));
   require_finite(result.estimate, "the fit");
-  std::vector<Vector> replicates = resample(prepared, options);
-  result.replicates = std::move(replicates[0]);
-  if (groups.size() == 2) subtract(result.replicates, replicates[1]);
 
-  const size_t width = result.estimate.size();
-  for (size_t b = 0; b < options.n_resamples; ++b)
-    result.n_failed += static_cast<size_t>(std::isnan(result.replicates[b * width]));
-  require(2 * result.n_failed <= options.n_resamples,
-          "over half of the resamples could not be fitted: the data have too few distinct rows");
+  std::vector<Vector> replicates = resample(prepared, options);
+  const std::vector<std::span<double>> views(replicates.begin(), replicates.end());
+  result.n_failed = discard_failures(views, options.n_resamples);
+  result.replicates = difference(std::move(replicates));
+  const Vector noise = coefficient_noise(groups);
+  for (size_t i = 0; i < result.replicates.size(); ++i)
+    result.replicates[i] = without_noise(result.replicates[i], noise[i % width]);
   result.tests = percentile_rule(result.replicates, width, alpha, options.alternative);
   return result;
 }
 
 }  // namespace
+
+FitResult fit_regression(const Estimator& estimator, Data data) {
+  const std::vector<Vector> outcomes = restore_ties({&data, 1});
+  return estimator.fit(data);
+}
 
 Inference bootstrap(const Estimator& estimator, const Data& data, const BootstrapOptions& options) {
   return infer(estimator, {data}, options);

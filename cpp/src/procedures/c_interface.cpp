@@ -144,7 +144,7 @@ robreg_status robreg_fit(const robreg_estimator* estimator, const robreg_data* d
                          double* residuals, robreg_fit_summary* summary) {
   return guarded([&] {
     given(coef, "coef");
-    const FitResult fit = given(estimator, "estimator")->held->fit(data_of(data));
+    const FitResult fit = fit_regression(*given(estimator, "estimator")->held, data_of(data));
     std::ranges::copy(fit.coef, coef);
     if (residuals != nullptr) std::ranges::copy(fit.residuals, residuals);
     if (summary != nullptr)

@@ -2,12 +2,10 @@
 #include "numeric/moments.hpp"
 #include "numeric/selection.hpp"
 #include "robreg/resample.hpp"
+#include "statistics/broken_ties.hpp"
 
 namespace robreg {
 namespace {
-
-/// Ties must stay ties when a change of units adds rounding error; a share of the interval's width.
-constexpr double tie_tolerance = 1e-9;
 
 /// The data count as one more replicate in each tail, so that p is at most alpha exactly when the
 /// null lies beyond the replicate of rank alpha (count + 1) / tails.
@@ -27,19 +25,16 @@ PercentileTest test_column(const Weighted& sample, double alpha, Alternative alt
     halves_below += static_cast<size_t>(value <= null + noise);
   }
   const double below = static_cast<double>(halves_below) / 2;
-  const auto limit = [&](double value) {
-    return null - noise <= value && value <= null + noise ? null : value;
-  };
 
   PercentileTest test{standard_deviation(sample), -infinity, infinity, 0};
   double against = count;
   if (alternative != Alternative::less) {
     against = below;
-    if (rank > 0) test.ci_low = limit(low);
+    if (rank > 0) test.ci_low = without_noise(low, noise, null);
   }
   if (alternative != Alternative::greater) {
     against = std::min(against, count - below);
-    if (rank > 0) test.ci_high = limit(high);
+    if (rank > 0) test.ci_high = without_noise(high, noise, null);
   }
   test.pvalue = std::min(1.0, tails * (against + 1) / (count + 1));
   return test;
@@ -62,8 +57,8 @@ std::vector<PercentileTest> percentile_rule(Values replicates, size_t width, dou
       if (!std::isnan(replicates[i])) column[size++] = replicates[i];
     }
     if (size == 0) continue;
-    tests[j] = test_column({column.data(), ones.data(), size, static_cast<double>(size)}, alpha,
-                           alternative, null, selector);
+    tests[j] =
+        test_column(unweighted({column.data(), size}, ones), alpha, alternative, null, selector);
   }
   return tests;
 }

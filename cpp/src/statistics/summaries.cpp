@@ -136,8 +136,7 @@ Vector summarize(std::string_view name, Values values, Values parameters) {
   const Vector ones(values.size(), 1);
   Vector out(summary.width);
   Workspace work;
-  summary.compute({values.data(), ones.data(), values.size(), static_cast<double>(values.size())},
-                  out, work);
+  summary.compute(unweighted(values, ones), out, work);
   return out;
 }
 

@@ -1,9 +1,8 @@
-#include "robreg/statistic.hpp"
-
 #include <numeric>
 #include <utility>
 
 #include "numeric/checks.hpp"
+#include "robreg/statistic.hpp"
 
 namespace robreg {
 namespace {

@@ -1,0 +1,51 @@
+/// How a resample is drawn.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "robreg/random.hpp"
+#include "robreg/statistic.hpp"
+
+namespace robreg {
+
+/// All that a draw may depend on, so that it can be drawn again, on any thread.
+struct DrawId {
+  std::uint64_t seed = 0;
+  std::size_t replicate = 0;
+  std::size_t group = 0;
+
+  [[nodiscard]] RandomStream stream() const { return RandomStream(seed, replicate, group); }
+};
+
+/// One group's resample: a count for each row, or else a new response for each row.
+struct Draw {
+  /// Their total is positive, and need not be the number of rows.
+  std::vector<Count> counts;
+  std::vector<double> response;
+  /// The rest of the stream, which goes to `Fitter::fit`.
+  RandomStream stream;
+};
+
+/// It is immutable, and shared by all threads.
+class Sampler {
+ public:
+  virtual ~Sampler() = default;
+
+  /// Throws `InputError` unless it can draw for groups with these numbers of rows.
+  virtual void check(std::span<const std::size_t> /*rows*/) const {}
+
+  /// For a group of `rows` rows. `out` may hold an earlier draw, whose memory is there to reuse.
+  virtual void draw(DrawId id, std::size_t rows, Draw& out) const = 0;
+};
+
+/// Draws each group's rows with replacement, independently of the other groups.
+std::unique_ptr<Sampler> row_sampler();
+
+/// Draws the same rows in every group: row i is one subject throughout.
+std::unique_ptr<Sampler> matched_row_sampler();
+
+}  // namespace robreg

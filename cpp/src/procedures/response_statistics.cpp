@@ -1,0 +1,130 @@
+#include "procedures/response_statistics.hpp"
+
+#include "numeric/checks.hpp"
+#include "numeric/moments.hpp"
+#include "parallel/interrupt.hpp"
+#include "resampling/response_samplers.hpp"
+#include "statistics/cumulated_sums.hpp"
+
+namespace robreg {
+namespace {
+
+/// Writes the statistic of a response. All threads share it.
+using ResponseFunction = std::function<void(Values y, std::span<double> out)>;
+
+class ResponseStatistic final : public Prepared {
+ public:
+  ResponseStatistic(ResponseFunction function, Values observed, size_t width, bool thread_safe)
+      : function_(std::move(function)),
+        observed_(copy_of(observed)),
+        width_(width),
+        thread_safe_(thread_safe) {}
+
+  [[nodiscard]] size_t rows() const override { return observed_.size(); }
+  [[nodiscard]] size_t width() const override { return width_; }
+  [[nodiscard]] bool thread_safe() const override { return thread_safe_; }
+  [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
+    return std::make_unique<Worker>(*this);
+  }
+
+ private:
+  class Worker final : public Fitter {
+   public:
+    explicit Worker(const ResponseStatistic& shared) : shared_(shared) {}
+
+    Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
+               std::span<double> out) override {
+      require(std::ranges::all_of(counts, [](Count count) { return count == 1; }),
+              "this statistic takes a new response, not resampled rows");
+      return fit_response(shared_.observed_, out);
+    }
+
+    Status fit_response(Values y, std::span<double> out) override {
+      try {
+        shared_.function_(y, out);
+      } catch (const InputError&) {
+        return Status::degenerate;
+      }
+      return Status::ok;
+    }
+
+   private:
+    const ResponseStatistic& shared_;
+  };
+
+  ResponseFunction function_;
+  Vector observed_;
+  size_t width_;
+  bool thread_safe_;
+};
+
+/// An estimator on fixed predictors.
+class Refit {
+ public:
+  Refit(std::shared_ptr<const Estimator> estimator, const Data& data)
+      : estimator_(std::move(estimator)), x_(copy_of(data.x)), predictors_(data.predictors) {}
+
+  [[nodiscard]] Vector coefficients(Values y) const {
+    return estimator_->prepare({x_, y, predictors_})->evaluate();
+  }
+
+  /// All 0 if every row lies on the fit.
+  [[nodiscard]] Vector centred_residuals(Values y) const {
+    FitResult fit = estimator_->fit({x_, y, predictors_});
+    const bool exact = fit.scale == 0 && std::ranges::count(fit.outliers, 1) == 0;
+    const Vector ones(y.size(), 1);
+    const double mean = weighted_mean(unweighted(fit.residuals, ones));
+    for (double& residual : fit.residuals) residual = exact ? 0 : residual - mean;
+    return std::move(fit.residuals);
+  }
+
+ private:
+  std::shared_ptr<const Estimator> estimator_;
+  Vector x_;
+  size_t predictors_;
+};
+
+}  // namespace
+
+std::unique_ptr<Prepared> prepare_refit(std::shared_ptr<const Estimator> estimator,
+                                        const Data& data) {
+  const bool thread_safe = estimator->prepare(data)->thread_safe();
+  auto function = [refit = Refit(std::move(estimator), data)](Values y, std::span<double> out) {
+    std::ranges::copy(refit.coefficients(y), out.begin());
+  };
+  return std::make_unique<ResponseStatistic>(std::move(function), data.y, data.predictors + 1,
+                                             thread_safe);
+}
+
+std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {
+  require(width > 0 && table.size() % width == 0, "the values do not fill whole rows");
+  require_finite(table, "the table");
+  auto function = [table = copy_of(table), width](Values y, std::span<double> out) {
+    std::ranges::fill(out, 0);
+    for (size_t i = 0; i < y.size(); ++i) {
+      const double response = y[i];
+      for (size_t j = 0; j < width; ++j) out[j] += response * table[i * width + j];
+    }
+    allow_interrupt(table.size());
+  };
+  return std::make_unique<ResponseStatistic>(std::move(function), Vector(table.size() / width, 1),
+                                             width, true);
+}
+
+std::pair<std::unique_ptr<Prepared>, std::unique_ptr<Sampler>> prepare_linearity(
+    std::shared_ptr<const Estimator> estimator, const Data& data, Values widening) {
+  if (data.predictors > 1)
+    require_at_most(data.y.size(), max_quadratic_rows,
+                    "rows for a linearity test with several predictors");
+  const bool thread_safe = estimator->prepare(data)->thread_safe();
+  Refit refit(std::move(estimator), data);
+  auto sampler = wild_sampler(data.y, refit.centred_residuals(data.y), widening);
+  auto function = [refit = std::move(refit), sums = CumulatedSums(data.x, data.predictors)](
+                      Values y, std::span<double> out) {
+    out[0] = sums.length(refit.centred_residuals(y)) / static_cast<double>(y.size());
+  };
+  return {std::make_unique<ResponseStatistic>(std::move(function), data.y, 1, thread_safe),
+          std::move(sampler)};
+}
+
+}  // namespace robreg

@@ -1,0 +1,43 @@
+#include "numeric/checks.hpp"
+#include "robreg/resample.hpp"
+
+namespace robreg {
+namespace {
+
+class RowSampler : public Sampler {
+ public:
+  void draw(DrawId id, size_t rows, Draw& out) const override {
+    RandomStream stream = id.stream();
+    Count* counts = filled(out.counts, rows);
+    for (size_t i = 0; i < rows; ++i) ++counts[stream.below(static_cast<Index>(rows))];
+    out.stream = stream;
+  }
+};
+
+class MatchedRowSampler final : public RowSampler {
+ public:
+  void check(std::span<const size_t> rows) const override {
+    require(std::ranges::all_of(rows, [=](size_t size) { return size == rows[0]; }),
+            "paired groups must have equal lengths");
+  }
+
+  void draw(DrawId id, size_t rows, Draw& out) const override {
+    RowSampler::draw({id.seed, id.replicate, 0}, rows, out);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Sampler> row_sampler() { return std::make_unique<RowSampler>(); }
+
+std::unique_ptr<Sampler> matched_row_sampler() { return std::make_unique<MatchedRowSampler>(); }
+
+std::vector<Count> resample_counts(size_t rows, std::uint64_t seed, size_t replicate,
+                                   size_t group) {
+  require_at_most(rows, max_rows, "rows");
+  Draw draw;
+  RowSampler().draw({seed, replicate, group}, rows, draw);
+  return std::move(draw.counts);
+}
+
+}  // namespace robreg
