@@ -46,7 +46,7 @@ from robreg_core.regression._design_points import (
     wilcox_points,
 )
 from robreg_core.regression._figures import difference_figure, smooths_figure
-from robreg_core.regression._groups import describe_groups, require_group_sizes
+from robreg_core.regression._groups import require_group_sizes
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._neighbourhoods import (
     local_lines,
@@ -225,7 +225,9 @@ def ancova(
             "smooths": smooths_figure(sample, near, trim),
             "difference": difference_figure(sample),
         },
-        **describe_groups(sample),
+        groups=[first.label, second.label],
+        n=first.y.size + second.y.size,
+        dropped=sample.dropped,
         **columns,
     )
 
