@@ -1,9 +1,14 @@
 """The estimator of a call that names none."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from robreg_core._input import RegressionData
+import numpy as np
+
+from robreg_core import _core
+from robreg_core._input import Group, RegressionData
 from robreg_core.estimators import MM, Estimator, EstimatorOrDefault, TheilSen, resolve_estimator
+from robreg_core.regression._model import independent_columns
 from robreg_core.regression._ties import Ties, outcome_ties
 
 _TIED_NOTE = (
@@ -32,3 +37,14 @@ def choose_estimator(
     if for_slope and len(data.predictors.names) == 1 and data.predictors.is_one_number:
         return Choice(MM(), (_ROUNDED_NOTE,)) if ties else Choice(TheilSen())
     return Choice(MM())
+
+
+def with_gross_values_pulled_in(groups: Sequence[Group]) -> list[Group]:
+    """In place of trimming, which would remove the rarer values of a heavily tied outcome.
+
+    Outcomes are clipped to the range of those that one fit to all the groups does not reject.
+    """
+    x, y = np.concatenate([g.x for g in groups]), np.concatenate([g.y for g in groups])
+    fit = _core.fit(MM(tied=True).to_core(), x[:, independent_columns(x)], y)
+    kept = y[np.asarray(fit.weights) > 0]
+    return [group._replace(y=group.y.clip(kept.min(), kept.max())) for group in groups]

@@ -1,13 +1,9 @@
 """The neighbourhoods in which `ancova` compares the groups."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from robreg_core import _core
 from robreg_core._inference import Neighbourhoods
-from robreg_core._input import Group, RegressionData
-from robreg_core.estimators import MM, OLS, Estimator
+from robreg_core._input import RegressionData
+from robreg_core.estimators import OLS, Estimator
+from robreg_core.regression._default import with_gross_values_pulled_in
 from robreg_core.regression._design_points import neighbourhood_scales
 
 # A local line's bias from curvature goes as the squared radius, and its standard error as
@@ -32,12 +28,5 @@ def local_lines(
     if estimator.moves_in_steps:
         return Neighbourhoods(data.groups, radii, span * min(scales), estimator)
     # With heavy ties, the values that trimming removes must not tilt those that it keeps.
-    groups = _with_gross_values_pulled_in(data.groups)
+    groups = with_gross_values_pulled_in(data.groups)
     return Neighbourhoods(groups, radii, span * min(scales), OLS(), winsorized=trim)
-
-
-def _with_gross_values_pulled_in(groups: Sequence[Group]) -> list[Group]:
-    """To the range of the outcomes that one line through all the groups does not reject."""
-    x, y = np.concatenate([g.x for g in groups]), np.concatenate([g.y for g in groups])
-    kept = y[np.asarray(_core.fit(MM(tied=True).to_core(), x, y).weights) > 0]
-    return [group._replace(y=group.y.clip(kept.min(), kept.max())) for group in groups]

@@ -17,14 +17,17 @@ from robreg_core._input import (
 )
 from robreg_core.errors import InputError
 from robreg_core.regression import _figures, _smoothers
+from robreg_core.regression._default import with_gross_values_pulled_in
 from robreg_core.regression._fitted import FittedModel
 from robreg_core.regression._leverage import apply_leverage_rule
+from robreg_core.regression._ties import Ties, outcome_ties
 from robreg_core.results._plotting import new_axes, plain
 from robreg_core.results._table import PrintedTable, format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_TRIM = 0.2
 _STATISTICS = ("trimmed_mean", "median", "harrell_davis", "onestep_m", "modified_onestep_m")
 
 
@@ -36,7 +39,7 @@ def smooth(
     method: str = "running_interval",
     span: float = 0.8,
     statistic: str = "trimmed_mean",
-    trim: float = 0.2,
+    trim: float | None = None,
     q: float = 0.5,
     drop_leverage: bool = False,
     nan_policy: str = "omit",
@@ -56,18 +59,20 @@ def smooth(
     statistic : str
         The running interval's location: `"trimmed_mean"`, `"median"`, `"harrell_davis"`,
         `"onestep_m"` or `"modified_onestep_m"`.
-    trim : float
-        For `"trimmed_mean"`.
+    trim : float, optional
+        For `"trimmed_mean"`. By default 0.2, but 0 for a heavily tied outcome, whose gross values
+        are pulled in instead.
     q : float
         The quantile, for `"quantile_spline"` and `"harrell_davis"`.
     """
     check_choice("method", method, ("running_interval", "lowess", "quantile_spline"))
     check_choice("statistic", statistic, _STATISTICS)
     span = check_number("span", span, 0, *((1, "(]") if method == "lowess" else ()))
-    trim, q = check_trim(trim), check_number("q", q, 0, 1)
+    trim_given = trim is not None
+    trim, q = _TRIM if trim is None else check_trim(trim), check_number("q", q, 0, 1)
     if statistic != "trimmed_mean" and method != "running_interval":
         raise InputError(f"statistic is for method='running_interval', not {method!r}")
-    if trim != 0.2 and (method, statistic) != ("running_interval", "trimmed_mean"):
+    if trim != _TRIM and (method, statistic) != ("running_interval", "trimmed_mean"):
         raise InputError("trim is for method='running_interval' with statistic='trimmed_mean'")
     if q != 0.5 and method != "quantile_spline" and statistic != "harrell_davis":
         raise InputError("q is for method='quantile_spline' or statistic='harrell_davis'")
@@ -87,6 +92,8 @@ def smooth(
         title = f"Quantile spline, q = {q:g}"
         fitted, curve = _smoothers.quantile_spline(group, names, q)
     else:
+        if statistic == "trimmed_mean" and not trim_given and outcome_ties(group.y) == Ties.HEAVY:
+            (group,), trim = with_gross_values_pulled_in([group]), 0.0
         parameters = {"trimmed_mean": (trim,), "harrell_davis": (q,)}.get(statistic, ())
         setting = "".join(f"({value:g})" for value in parameters)
         title = f"Running interval, span {span:g}, {statistic}{setting}"

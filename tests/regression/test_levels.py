@@ -31,7 +31,11 @@ def three_rows_in_a_level(rng):
     return np.arange(40) < 3, rng.normal(size=40)
 
 
-@pytest.mark.parametrize("draw", [noisy_group, skewed_fan, three_rows_in_a_level])
+def rare_events(rng):
+    return np.arange(200) < 20, rng.random(200) < 0.08
+
+
+@pytest.mark.parametrize("draw", [noisy_group, skewed_fan, three_rows_in_a_level, rare_events])
 def test_the_default_test_of_a_slope_keeps_its_level(draw):
     rng = np.random.default_rng(5)
     assert_level([rr.fit(*draw(rng)).infer(n_resamples=199, rng=rng).pvalue[1] for _ in range(300)])
@@ -47,6 +51,25 @@ def test_lines_keep_their_level_under_skewed_errors():
         )
 
     assert_level([pvalue().pvalue[0] for _ in range(500)])
+
+
+@pytest.mark.filterwarnings("ignore::robreg_core.ExactFitWarning")
+def test_a_group_without_events_can_be_compared():
+    x, arm = np.random.default_rng(6).normal(size=120), np.arange(120) < 20
+    few, many = (
+        rr.equal_lines_test(x, np.arange(120) >= first, group=arm, rng=1) for first in (112, 60)
+    )
+    assert many.pvalue < 0.001 < 0.05 < few.pvalue
+
+
+def test_skewed_errors_of_rising_spread_are_no_curve():
+    rng = np.random.default_rng(7)
+
+    def pvalue():
+        x = rng.uniform(0, 10, 400)
+        return rr.linearity_test(x, x * rng.exponential(size=400), n_resamples=99, rng=rng).pvalue
+
+    assert_level([pvalue() for _ in range(150)])
 
 
 def test_bad_leverage_points_do_not_widen_the_default_intervals():
@@ -178,10 +201,11 @@ def test_a_level_of_one_row_alone_has_no_default_test():
     [
         lambda rng, x: rng.normal(x),
         lambda rng, x: rng.normal(np.exp(x / 2) + (x - 1) / 2),
+        lambda rng, x: rng.normal(3 * np.tanh(2 * x), 0.5),
         lambda rng, x: np.maximum(rng.normal(x), 0),
         lambda rng, x: rng.normal(x) > 0.5,
     ],
-    ids=["line", "curve", "floor", "yes_no"],
+    ids=["line", "curve", "sharp", "floor", "yes_no"],
 )
 def test_ancova_is_not_misled_by_a_shifted_covariate(outcome):
     rng, arm = np.random.default_rng(17), np.repeat([0, 1], 300)

@@ -72,3 +72,12 @@ def test_units_and_offsets_change_nothing(method):
 def test_refusals(x, options, cause):
     with pytest.raises(rr.InputError, match=cause):
         rr.smooth(x, Y, **options)
+
+
+def test_the_default_follows_a_rare_event_and_resists_a_typo():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, 2000)
+    y = 1.0 * (rng.random(2000) < 0.12 + 0.1 * x)
+    y[np.abs(x).argmin()] = 999
+    np.testing.assert_allclose(rr.smooth(x, y).predict([-0.4, 0.4]), [0.08, 0.16], atol=0.03)
+    assert not rr.smooth(x, y, trim=0.2).predict([0]).any()
