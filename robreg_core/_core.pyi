@@ -40,6 +40,29 @@ class Estimator:
     def from_function(function: Callable[[_Floats, _Floats], _Floats]) -> Estimator:
         """Adapt `(X, y) -> coefficients`. NaN marks a failure; an exception ends the call."""
 
+@final
+class OptionRule:
+    name: str
+    kind: str
+    default: bool | float | str | None
+    range: tuple[float, float, str]
+    choices: list[str]
+
+@final
+class Abilities:
+    resists_leverage: bool
+    moves_in_steps: bool
+    is_back_fitted: bool
+    most_predictors: int
+    def __init__(self) -> None: ...
+
+@final
+class Entry:
+    name: str
+    abilities: Abilities
+    options: list[OptionRule]
+
+def registry() -> list[Entry]: ...
 def estimator_names() -> list[str]: ...
 
 @final

@@ -1,11 +1,12 @@
 """Regression estimators as options. The core holds their algorithms.
 
 Each class names an entry of the core's registry, and its fields are that entry's options.
+The entry declares their defaults and ranges, and what the estimator can do.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, TypeAlias
@@ -43,6 +44,9 @@ EstimatorLike: TypeAlias = "str | Estimator | Callable[[Floats, Floats], ArrayLi
 EstimatorOrDefault: TypeAlias = "EstimatorLike | None"
 
 _BY_NAME: dict[str, Callable[[], Estimator]] = {}
+_ENTRIES = {e.name: e for e in _core.registry()}  # Stale core? pip uninstall robreg-core, rebuild.
+# Stands for a field's default until `__init_subclass__` puts the registry's in its place.
+_DECLARED: Any = object()
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,22 @@ class Estimator:
     """The base of the options classes, which are immutable and hashable."""
 
     _name: ClassVar[str]
-    _resists_leverage: ClassVar[bool]
+    _rules: ClassVar[Sequence[_core.OptionRule]] = ()
 
-    def __init_subclass__(cls, name: str = "", resists_leverage: bool = False) -> None:
+    def __init_subclass__(cls, name: str = "") -> None:
         if name:
-            cls._name, cls._resists_leverage = name, resists_leverage
+            cls._name, cls._rules = name, _ENTRIES[name].options
+            for rule in cls._rules:
+                setattr(cls, rule.name, rule.default)
             _BY_NAME[name] = cls
+
+    def __post_init__(self) -> None:
+        for rule in self._rules:
+            object.__setattr__(self, rule.name, _checked(rule, getattr(self, rule.name)))
+
+    @property
+    def _abilities(self) -> _core.Abilities:
+        return _ENTRIES[self.name].abilities
 
     @property
     def name(self) -> str:
@@ -65,17 +79,17 @@ class Estimator:
     @property
     def resists_leverage(self) -> bool:
         """Whether a few rows with outlying predictors leave the fit nearly as it was."""
-        return self._resists_leverage
+        return self._abilities.resists_leverage
 
     @property
     def moves_in_steps(self) -> bool:
         """Whether a tied outcome can pin the fit, as it does a median."""
-        return True
+        return self._abilities.moves_in_steps
 
     @property
     def is_back_fitted(self) -> bool:
         """Whether several slopes are found one at a time, with no loss that must fall."""
-        return isinstance(self, TheilSen | TheilSenHD)
+        return self._abilities.is_back_fitted
 
     def to_core(self) -> _core.Estimator:
         options = {key: value for key, value in vars(self).items() if value is not None}
@@ -86,21 +100,31 @@ class Estimator:
         default = _BY_NAME.get(self.name)
         return self.name if default and default() == self else repr(self)
 
-    def _keep(self, field: str, checked: object) -> None:
-        object.__setattr__(self, field, checked)
+
+def _checked(rule: _core.OptionRule, value: object) -> object:
+    match rule.kind:
+        case "flag":
+            return check_flag(rule.name, value)
+        case "number":
+            return check_number(rule.name, value, *rule.range)
+        case "choice":
+            return check_choice(rule.name, value, rule.choices)
+        case "rows" if isinstance(value, Integral):
+            return check_integer(f"{rule.name}, as a count of rows,", value, 2, _core.MAX_ROWS)
+        case "rows" if value is not None:
+            return check_number(f"{rule.name}, as a fraction,", value, *rule.range)
+        case "estimator":
+            resolve_estimator(value, rule.name)
+    return value
 
 
 @dataclass(frozen=True)
 class OLS(Estimator, name="ols"):
     """Ordinary least squares. It resists nothing, and serves as the baseline."""
 
-    @property
-    def moves_in_steps(self) -> bool:
-        return False
-
 
 @dataclass(frozen=True)
-class TheilSen(Estimator, name="theil_sen", resists_leverage=True):
+class TheilSen(Estimator, name="theil_sen"):
     """The median of the pairwise slopes (Theil 1950; Sen 1968), back-fitted for more predictors.
 
     Parameters
@@ -109,14 +133,11 @@ class TheilSen(Estimator, name="theil_sen", resists_leverage=True):
         median(y - X b), or median(y) less the slopes times the predictors' medians.
     """
 
-    intercept: str = "joint"
-
-    def __post_init__(self) -> None:
-        check_choice("intercept", self.intercept, ("joint", "separate"))
+    intercept: str = _DECLARED
 
 
 @dataclass(frozen=True)
-class TheilSenHD(Estimator, name="theil_sen_hd", resists_leverage=True):
+class TheilSenHD(Estimator, name="theil_sen_hd"):
     """Theil-Sen with the Harrell-Davis median (Wilcox and Clark 2013), less prone to ties.
 
     Parameters
@@ -125,14 +146,11 @@ class TheilSenHD(Estimator, name="theil_sen_hd", resists_leverage=True):
         As in `TheilSen`.
     """
 
-    intercept: str = "joint"
-
-    def __post_init__(self) -> None:
-        check_choice("intercept", self.intercept, ("joint", "separate"))
+    intercept: str = _DECLARED
 
 
 @dataclass(frozen=True)
-class RepeatedMedian(Estimator, name="repeated_median", resists_leverage=True):
+class RepeatedMedian(Estimator, name="repeated_median"):
     """The median over rows of each row's median slope (Siegel 1982), for one predictor."""
 
 
@@ -146,14 +164,11 @@ class Rank(Estimator, name="rank"):
         `"bent"` suits errors that are skewed to the right.
     """
 
-    scores: str = "wilcoxon"
-
-    def __post_init__(self) -> None:
-        check_choice("scores", self.scores, ("wilcoxon", "sign", "normal", "bent"))
+    scores: str = _DECLARED
 
 
 @dataclass(frozen=True)
-class MM(Estimator, name="mm", resists_leverage=True):
+class MM(Estimator, name="mm"):
     """Yohai's (1987) bisquare M-estimate, from an S start with breakdown point 1/2.
 
     Parameters
@@ -165,12 +180,8 @@ class MM(Estimator, name="mm", resists_leverage=True):
         last stage takes its scale from the differences between unequal outcomes.
     """
 
-    efficiency: float = 0.95
-    tied: bool = False
-
-    def __post_init__(self) -> None:
-        self._keep("tied", check_flag("tied", self.tied))
-        self._keep("efficiency", check_number("efficiency", self.efficiency, 0, 1))
+    efficiency: float = _DECLARED
+    tied: bool = _DECLARED
 
     @property
     def moves_in_steps(self) -> bool:
@@ -185,7 +196,7 @@ class MM(Estimator, name="mm", resists_leverage=True):
 
 
 @dataclass(frozen=True)
-class S(Estimator, name="s", resists_leverage=True):
+class S(Estimator, name="s"):
     """The fit with the least bisquare M-scale of residuals (Rousseeuw and Yohai 1984).
 
     Parameters
@@ -194,14 +205,11 @@ class S(Estimator, name="s", resists_leverage=True):
         The share of bad rows that it withstands, up to 0.5.
     """
 
-    breakdown: float = 0.5
-
-    def __post_init__(self) -> None:
-        self._keep("breakdown", check_number("breakdown", self.breakdown, 0, 0.5, "(]"))
+    breakdown: float = _DECLARED
 
 
 @dataclass(frozen=True)
-class LTS(Estimator, name="lts", resists_leverage=True):
+class LTS(Estimator, name="lts"):
     """Least trimmed squares (Rousseeuw 1984).
 
     Parameters
@@ -212,19 +220,12 @@ class LTS(Estimator, name="lts", resists_leverage=True):
         Refit least squares to the rows with small residuals, as R's `ltsReg` does.
     """
 
-    h: int | float | None = None
-    reweight: bool = False
-
-    def __post_init__(self) -> None:
-        self._keep("reweight", check_flag("reweight", self.reweight))
-        if isinstance(self.h, Integral):
-            self._keep("h", check_integer("h, as a count of rows,", self.h, 2, _core.MAX_ROWS))
-        elif self.h is not None:
-            self._keep("h", check_number("h, as a fraction,", self.h, 0.5, 1, "[]"))
+    h: int | float | None = _DECLARED
+    reweight: bool = _DECLARED
 
 
 @dataclass(frozen=True)
-class LMS(Estimator, name="lms", resists_leverage=True):
+class LMS(Estimator, name="lms"):
     """Least median of squares (Rousseeuw 1984)."""
 
 
@@ -238,10 +239,7 @@ class Huber(Estimator, name="huber"):
         Residuals beyond `c` scales lose weight.
     """
 
-    c: float = 1.345
-
-    def __post_init__(self) -> None:
-        self._keep("c", check_number("c", self.c, 0))
+    c: float = _DECLARED
 
 
 @dataclass(frozen=True)
@@ -255,7 +253,6 @@ class GM(Estimator):
     """
 
     kind: str = "schweppe"
-    _resists_leverage = False
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, ("schweppe", "mallows"))
@@ -272,12 +269,12 @@ _BY_NAME.update(gm_schweppe=GM, gm_mallows=lambda: GM("mallows"))
 
 
 @dataclass(frozen=True)
-class S1S(Estimator, name="s1s", resists_leverage=True):
+class S1S(Estimator, name="s1s"):
     """One Schweppe step from least trimmed squares (Coakley and Hettmansperger 1993)."""
 
 
 @dataclass(frozen=True)
-class SNelderMead(Estimator, name="s_nelder_mead", resists_leverage=True):
+class SNelderMead(Estimator, name="s_nelder_mead"):
     """A local minimum, near the MM fit, of the residuals' percentage bend midvariance."""
 
 
@@ -291,10 +288,7 @@ class Skipped(Estimator, name="skipped"):
         The estimator of both fits.
     """
 
-    base: EstimatorLike = "theil_sen"
-
-    def __post_init__(self) -> None:
-        resolve_estimator(self.base, "base")
+    base: EstimatorLike = _DECLARED
 
     @property
     def resists_leverage(self) -> bool:
@@ -319,14 +313,11 @@ class Quantile(Estimator, name="quantile"):
         The quantile, between 0 and 1.
     """
 
-    q: float = 0.5
-
-    def __post_init__(self) -> None:
-        self._keep("q", check_number("q", self.q, 0, 1))
+    q: float = _DECLARED
 
 
 @dataclass(frozen=True)
-class SnCovariance(Estimator, name="sn_cov", resists_leverage=True):
+class SnCovariance(Estimator, name="sn_cov"):
     """Least squares on the rows near the Sn-covariance centre (Lakshmi and Sajesh 2023)."""
 
 
@@ -335,11 +326,14 @@ class FunctionEstimator(Estimator):
     """A caller's function `(X, y) -> coefficients`."""
 
     function: Callable[[Floats, Floats], ArrayLike]
-    _resists_leverage = False
 
     @property
     def name(self) -> str:
         return getattr(self.function, "__name__", type(self.function).__name__)
+
+    @property
+    def _abilities(self) -> _core.Abilities:
+        return _core.Abilities()
 
     def to_core(self) -> _core.Estimator:
         return _core.Estimator.from_function(self._coefficients)

@@ -22,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("use_avx2", use_avx2, "enabled"_a);
 
   bind_resampling(module);
+  bind_registry(module);
   bind_regression(module);
   bind_samples(module);
 }

@@ -62,8 +62,6 @@ class BiweightMidcov final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_biweight_midcov(OptionReader& /*options*/) {
-  return estimator_of<BiweightMidcov>();
-}
+Entry biweight_midcov_entry() { return {.make = without_options<BiweightMidcov>}; }
 
 }  // namespace robreg

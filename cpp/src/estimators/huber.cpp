@@ -90,18 +90,19 @@ class Huber final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_huber(OptionReader& options) {
-  const double bend = options.number("c", default_bend);
-  require(bend > 0 && std::isfinite(bend), "c must be positive and finite");
-  return estimator_of<Huber>(Kind::huber, bend);
+Entry huber_entry() {
+  return {.options = {{"c", OptionRule::Kind::number, default_bend, 0, infinity}},
+          .make = [](const Options& options) {
+            return estimator_of<Huber>(Kind::huber, option<double>(options, "c"));
+          }};
 }
 
-SharedEstimator make_gm_schweppe(OptionReader& /*options*/) {
-  return estimator_of<Huber>(Kind::schweppe, default_bend);
+Entry gm_schweppe_entry() {
+  return {.make = [](const Options&) { return estimator_of<Huber>(Kind::schweppe, default_bend); }};
 }
 
-SharedEstimator make_gm_mallows(OptionReader& /*options*/) {
-  return estimator_of<Huber>(Kind::mallows, default_bend);
+Entry gm_mallows_entry() {
+  return {.make = [](const Options&) { return estimator_of<Huber>(Kind::mallows, default_bend); }};
 }
 
 }  // namespace robreg

@@ -1,7 +1,7 @@
 /// Least median of squares (Rousseeuw 1984), over the slopes of elemental fits and, with many
 /// coefficients, those of least trimmed squares.
+#include "estimators/starts.hpp"
 #include "model/intercept.hpp"
-#include "model/solver.hpp"
 #include "parallel/interrupt.hpp"
 #include "solvers/subset_search/regression_search.hpp"
 #include "statistics/scale.hpp"
@@ -32,8 +32,6 @@ bool may_hold(const Weighted& values, double centre, double length, double weigh
 
 class Lms final : public Solver {
  public:
-  explicit Lms(const SolverFactory& trimmed) : trimmed_(trimmed()) {}
-
   bool solve(const Sample& sample, std::span<double> coef) override {
     require_spare_row(sample, "lms");
     require_at_most(sample.rows(), 10 * max_quadratic_rows, "rows for lms");
@@ -86,7 +84,7 @@ class Lms final : public Solver {
     return length_ < before;
   }
 
-  std::unique_ptr<Solver> trimmed_;
+  std::unique_ptr<Solver> trimmed_ = lts_start(/*reweight=*/false);
   double length_ = 0;
   ElementalFits starts_;
   Vector trial_;
@@ -96,8 +94,8 @@ class Lms final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_lms(OptionReader& /*options*/) {
-  return estimator_of<Lms>(factory_behind(make_estimator("lts")));
+Entry lms_entry() {
+  return {.abilities = {.resists_leverage = true}, .make = without_options<Lms>};
 }
 
 }  // namespace robreg

@@ -1,5 +1,5 @@
 /// Least trimmed squares (Rousseeuw 1984), raw or reweighted.
-#include "model/solver.hpp"
+#include "estimators/starts.hpp"
 #include "numeric/moments.hpp"
 #include "numeric/special.hpp"
 #include "solvers/subset_search/concentration.hpp"
@@ -34,7 +34,7 @@ constexpr Corrections reweighted_corrections{
 constexpr size_t shaken_rows = 3000;
 
 struct Settings {
-  std::optional<std::int64_t> count;
+  std::optional<std::int64_t> count = {};
   double fraction = 0.5;
   bool reweight = false;
 };
@@ -192,14 +192,26 @@ class Lts final : public Solver, private RegressionSearch {
   Vector trial_;
 };
 
+SharedEstimator make(const Options& options) {
+  Settings settings{.reweight = option<bool>(options, "reweight")};
+  if (const auto h = options.find("h"); h != options.end()) {
+    if (const auto* count = std::get_if<std::int64_t>(&h->second)) settings.count = *count;
+    if (const auto* fraction = std::get_if<double>(&h->second)) settings.fraction = *fraction;
+  }
+  return estimator_of<Lts>(settings);
+}
+
 }  // namespace
 
-SharedEstimator make_lts(OptionReader& options) {
-  const Settings settings{options.take<std::int64_t>("h"), options.take<double>("h").value_or(0.5),
-                          options.take<bool>("reweight").value_or(false)};
-  require(settings.fraction >= 0.5 && settings.fraction <= 1,
-          "h as a fraction must lie between 0.5 and 1");
-  return estimator_of<Lts>(settings);
+std::unique_ptr<Solver> lts_start(bool reweight) {
+  return std::make_unique<Lts>(Settings{.reweight = reweight});
+}
+
+Entry lts_entry() {
+  return {.abilities = {.resists_leverage = true},
+          .options = {{"h", OptionRule::Kind::rows, {}, 0.5, 1, "[]"},
+                      {"reweight", OptionRule::Kind::flag, false}},
+          .make = make};
 }
 
 }  // namespace robreg

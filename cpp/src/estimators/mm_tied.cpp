@@ -5,6 +5,7 @@
 /// every ordinary value, and so seldom rejects a leverage point: Mallows's weights do that.
 #include "estimators/mm_tied.hpp"
 
+#include "estimators/starts.hpp"
 #include "solvers/reweighting/fixed_scale.hpp"
 #include "statistics/untied_pairs.hpp"
 
@@ -21,7 +22,7 @@ constexpr double scale_tolerance = 1e-6;
 
 class TiedMm final : public Solver {
  public:
-  TiedMm(const SolverFactory& make_start, double cutoff) : start_(make_start()), cutoff_(cutoff) {}
+  explicit TiedMm(double cutoff) : cutoff_(cutoff) {}
 
   bool solve(const Sample& sample, std::span<double> coef) override {
     start_->solve(sample, coef);
@@ -80,7 +81,7 @@ class TiedMm final : public Solver {
   }
 
  private:
-  std::unique_ptr<Solver> start_;
+  std::unique_ptr<Solver> start_ = s_start();
   double cutoff_;
   double step_ = 0;
   double scale_ = 0;
@@ -92,8 +93,6 @@ class TiedMm final : public Solver {
 
 }  // namespace
 
-SharedEstimator tied_mm_estimator(const SharedEstimator& start, double cutoff) {
-  return estimator_of<TiedMm>(factory_behind(start), cutoff);
-}
+SharedEstimator tied_mm_estimator(double cutoff) { return estimator_of<TiedMm>(cutoff); }
 
 }  // namespace robreg

@@ -4,7 +4,7 @@
 
 namespace robreg {
 
-/// The MM-estimator for a heavily tied outcome, from the fit of `start`.
-SharedEstimator tied_mm_estimator(const SharedEstimator& start, double cutoff);
+/// The MM-estimator for a heavily tied outcome.
+SharedEstimator tied_mm_estimator(double cutoff);
 
 }  // namespace robreg

@@ -28,6 +28,6 @@ class Ols final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_ols(OptionReader& /*options*/) { return estimator_of<Ols>(); }
+Entry ols_entry() { return {.abilities = {.moves_in_steps = false}, .make = without_options<Ols>}; }
 
 }  // namespace robreg

@@ -30,10 +30,11 @@ class Quantile final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_quantile(OptionReader& options) {
-  const double q = options.number("q", 0.5);
-  require(q > 0 && q < 1, "q must lie strictly between 0 and 1");
-  return estimator_of<Quantile>(q);
+Entry quantile_entry() {
+  return {.options = {{"q", OptionRule::Kind::number, 0.5, 0, 1}},
+          .make = [](const Options& options) {
+            return estimator_of<Quantile>(option<double>(options, "q"));
+          }};
 }
 
 }  // namespace robreg

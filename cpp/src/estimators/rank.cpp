@@ -58,13 +58,19 @@ class Rank final : public Solver {
   Intercept intercept_;
 };
 
-}  // namespace
-
-SharedEstimator make_rank(OptionReader& options) {
-  const Scores scores = find_named(
-      score_functions, options.take<std::string>("scores").value_or("wilcoxon"), "scores");
+SharedEstimator make(const Options& options) {
+  const Scores scores =
+      find_named(score_functions, option<std::string>(options, "scores"), "scores");
   if (scores.name != "wilcoxon") return estimator_of<Rank>(scores);
   return windowed_estimator(factory_of<Rank>(scores), SlopeRule::wilcoxon, {});
+}
+
+}  // namespace
+
+Entry rank_entry() {
+  std::vector<std::string> names(score_functions.size());
+  std::ranges::transform(score_functions, names.begin(), &Scores::name);
+  return {.options = {choice_option("scores", names)}, .make = make};
 }
 
 }  // namespace robreg

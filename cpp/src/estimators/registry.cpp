@@ -1,7 +1,11 @@
 /// The table is explicit, because a linker drops self-registering objects from a static library.
-#include "model/solver.hpp"
+#include "estimators/registry.hpp"
 
-// A row here names a function `make_<name>` in the estimator's own file.
+#include <sstream>
+
+#include "numeric/checks.hpp"
+
+// A row here names a function `<name>_entry` in the estimator's own file.
 #define ROBREG_ESTIMATORS(ROW) \
   ROW(ols)                     \
   ROW(theil_sen)               \
@@ -24,32 +28,104 @@
 
 namespace robreg {
 
-#define ROBREG_DECLARE(name) SharedEstimator make_##name(OptionReader& options);
+#define ROBREG_DECLARE(name) Entry name##_entry();
 ROBREG_ESTIMATORS(ROBREG_DECLARE)
+
+const std::vector<NamedEntry>& registry() {
+#define ROBREG_ENTRY(name) {name##_entry(), #name},
+  static const std::vector<NamedEntry> entries{ROBREG_ESTIMATORS(ROBREG_ENTRY)};
+  return entries;
+}
 
 namespace {
 
-struct Entry {
-  std::string_view name;
-  SharedEstimator (*make)(OptionReader&);
-};
+double within_range(const OptionRule& rule, double value) {
+  const bool above = rule.ends[0] == '[' ? value >= rule.low : value > rule.low;
+  const bool below = rule.ends[1] == ']' ? value <= rule.high : value < rule.high;
+  if (above && below) return value;
+  std::ostringstream message;
+  message << rule.name << " must be a number in " << rule.ends[0] << rule.low << ", " << rule.high
+          << rule.ends[1] << ", not " << value;
+  throw InputError(message.str());
+}
 
-#define ROBREG_ENTRY(name) Entry{#name, make_##name},
-constexpr std::array registry{ROBREG_ESTIMATORS(ROBREG_ENTRY)};
+std::string among_choices(const OptionRule& rule, const std::string& value) {
+  if (std::ranges::count(rule.choices, value) > 0) return value;
+  std::string valid;
+  for (const std::string& choice : rule.choices) valid += "'" + choice + "', ";
+  throw InputError(rule.name + " must be one of " + valid + "not '" + value + "'");
+}
+
+template <class T>
+OptionValue checked(const OptionRule& rule, const T& value) {
+  using Kind = OptionRule::Kind;
+  if constexpr (std::is_same_v<T, bool>) {
+    if (rule.kind == Kind::flag) return value;
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    // The data decide the range of a count.
+    if (rule.kind == Kind::rows && std::is_integral_v<T>) return value;
+    if (rule.kind == Kind::rows || rule.kind == Kind::number)
+      return within_range(rule, static_cast<double>(value));
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    if (rule.kind == Kind::choice) return among_choices(rule, value);
+    if (rule.kind == Kind::estimator) return make_estimator(value);
+  } else if constexpr (std::is_same_v<T, SharedEstimator>) {
+    if (rule.kind == Kind::estimator && value) return value;
+  }
+  throw InputError("option '" + rule.name + "' has the wrong type");
+}
+
+/// Holds an estimator to the most predictors that it declares.
+class Limited final : public Estimator {
+ public:
+  Limited(const NamedEntry& entry, SharedEstimator inner)
+      : entry_(entry), inner_(std::move(inner)) {}
+
+  [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
+    return inner_->prepare(admitted(data));
+  }
+  [[nodiscard]] FitResult fit(const Data& data) const override {
+    return inner_->fit(admitted(data));
+  }
+
+ private:
+  [[nodiscard]] Data admitted(const Data& data) const {
+    const size_t most = entry_.abilities.most_predictors;
+    if (data.predictors <= most) return data;
+    const std::string limit =
+        most == 1 ? "one predictor" : "at most " + std::to_string(most) + " predictors";
+    throw InputError(entry_.name + " takes " + limit + "; use theil_sen or mm for several");
+  }
+
+  const NamedEntry& entry_;
+  SharedEstimator inner_;
+};
 
 }  // namespace
 
 SharedEstimator make_estimator(std::string_view name, const Options& options) {
-  OptionReader reader(options);
-  SharedEstimator estimator = find_named(registry, name, "estimator").make(reader);
-  reader.require_all_read(name);
-  return estimator;
+  const NamedEntry& entry = find_named(registry(), name, "estimator");
+  Options complete;
+  for (const OptionRule& rule : entry.options) {
+    const auto keep = [&](const auto& value) { complete[rule.name] = checked(rule, value); };
+    if (options.contains(rule.name)) {
+      std::visit(keep, options.at(rule.name));
+    } else if (!std::holds_alternative<std::monostate>(rule.default_value)) {
+      std::visit(keep, rule.default_value);
+    }
+  }
+  for (const auto& [key, value] : options) {
+    if (!complete.contains(key))
+      throw InputError("option '" + key + "' is unknown to " + entry.name);
+  }
+  if (entry.abilities.most_predictors == max_predictors) return entry.make(complete);
+  return std::make_shared<Limited>(entry, entry.make(complete));
 }
 
 std::vector<std::string> estimator_names() {
   std::vector<std::string> names;
-  names.reserve(registry.size());
-  for (const Entry& entry : registry) names.emplace_back(entry.name);
+  names.reserve(registry().size());
+  for (const NamedEntry& entry : registry()) names.emplace_back(entry.name);
   return names;
 }
 

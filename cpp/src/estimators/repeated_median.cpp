@@ -11,8 +11,6 @@ namespace {
 class RepeatedMedian final : public Solver {
  public:
   bool solve(const Sample& sample, std::span<double> coef) override {
-    require(sample.k() == 2,
-            "repeated_median takes one predictor; use theil_sen or mm for several");
     sample_ = &sample;
     x_.assign(sample.weighted(sample.column(1)));
     medians_.assign(sample.rows(), not_a_number);
@@ -152,8 +150,9 @@ class RepeatedMedian final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_repeated_median(OptionReader& /*options*/) {
-  return estimator_of<RepeatedMedian>();
+Entry repeated_median_entry() {
+  return {.abilities = {.resists_leverage = true, .most_predictors = 1},
+          .make = without_options<RepeatedMedian>};
 }
 
 }  // namespace robreg

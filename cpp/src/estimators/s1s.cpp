@@ -1,5 +1,5 @@
 /// The one-step generalised M-estimator of Coakley and Hettmansperger (1993).
-#include "model/solver.hpp"
+#include "estimators/starts.hpp"
 #include "numeric/special.hpp"
 #include "solvers/reweighting/least_squares.hpp"
 #include "solvers/subset_search/robust_distances.hpp"
@@ -10,8 +10,6 @@ namespace {
 
 class S1s final : public Solver {
  public:
-  explicit S1s(const SolverFactory& start) : start_(start()) {}
-
   bool solve(const Sample& sample, std::span<double> coef) override {
     constexpr double bend = 1.345;
     require_spare_row(sample, "s1s");
@@ -45,7 +43,7 @@ class S1s final : public Solver {
   }
 
  private:
-  std::unique_ptr<Solver> start_;
+  std::unique_ptr<Solver> start_ = lts_start(/*reweight=*/true);
   double scale_ = 0;
   Vector weights_;
   Residuals residuals_;
@@ -56,8 +54,8 @@ class S1s final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_s1s(OptionReader& /*options*/) {
-  return estimator_of<S1s>(factory_behind(make_estimator("lts", {{"reweight", true}})));
+Entry s1s_entry() {
+  return {.abilities = {.resists_leverage = true}, .make = without_options<S1s>};
 }
 
 }  // namespace robreg

@@ -1,7 +1,7 @@
 /// The S-estimator (Rousseeuw and Yohai 1984), and the MM-estimator (Yohai 1987) that starts from
 /// it.
 #include "estimators/mm_tied.hpp"
-#include "model/solver.hpp"
+#include "estimators/starts.hpp"
 #include "solvers/reweighting/bisquare_descent.hpp"
 #include "solvers/subset_search/regression_search.hpp"
 #include "solvers/subset_search/start_screen.hpp"
@@ -11,7 +11,8 @@ namespace {
 
 // Steps shorter than this many limits are close enough to a minimum for Newton's method.
 constexpr double close_move = 0.01;
-constexpr double half = 0.5;
+constexpr double best_breakdown = 0.5;
+constexpr double default_efficiency = 0.95;
 
 class SEstimator final : public Solver, private RegressionSearch {
  public:
@@ -120,7 +121,7 @@ class SEstimator final : public Solver, private RegressionSearch {
 
 class MmEstimator final : public Solver {
  public:
-  MmEstimator(double start_cutoff, double cutoff) : start_(half, start_cutoff), cutoff_(cutoff) {}
+  explicit MmEstimator(double cutoff) : cutoff_(cutoff) {}
 
   bool solve(const Sample& sample, std::span<double> coef) override {
     const bool start_converged = start_.solve(sample, coef);
@@ -138,26 +139,44 @@ class MmEstimator final : public Solver {
   }
 
  private:
-  SEstimator start_;
+  SEstimator start_{best_breakdown, half_breakdown_cutoff()};
   double cutoff_;
 };
 
-}  // namespace
-
-SharedEstimator make_s(OptionReader& options) {
-  const double breakdown = options.number("breakdown", half);
-  require(breakdown > 0 && breakdown <= half, "breakdown must be above 0 and at most 0.5");
+SharedEstimator make_s(const Options& options) {
+  const double breakdown = option<double>(options, "breakdown");
   return estimator_of<SEstimator>(breakdown, cutoff_for_breakdown(breakdown));
 }
 
-SharedEstimator make_mm(OptionReader& options) {
-  const double efficiency = options.number("efficiency", 0.95);
-  require(efficiency > 0 && efficiency < 1, "efficiency must lie strictly between 0 and 1");
-  if (options.take<bool>("tied").value_or(false)) {
-    return tied_mm_estimator(make_estimator("s"), cutoff_for_efficiency(efficiency));
-  }
-  static const double start_cutoff = cutoff_for_breakdown(half);
-  return estimator_of<MmEstimator>(start_cutoff, cutoff_for_efficiency(efficiency));
+SharedEstimator make_mm(const Options& options) {
+  const double cutoff = cutoff_for_efficiency(option<double>(options, "efficiency"));
+  return option<bool>(options, "tied") ? tied_mm_estimator(cutoff)
+                                       : estimator_of<MmEstimator>(cutoff);
+}
+
+}  // namespace
+
+std::unique_ptr<Solver> s_start() {
+  return std::make_unique<SEstimator>(best_breakdown, half_breakdown_cutoff());
+}
+
+std::unique_ptr<Solver> mm_start() {
+  static const double cutoff = cutoff_for_efficiency(default_efficiency);
+  return std::make_unique<MmEstimator>(cutoff);
+}
+
+Entry s_entry() {
+  return {
+      .abilities = {.resists_leverage = true},
+      .options = {{"breakdown", OptionRule::Kind::number, best_breakdown, 0, best_breakdown, "(]"}},
+      .make = make_s};
+}
+
+Entry mm_entry() {
+  return {.abilities = {.resists_leverage = true},
+          .options = {{"efficiency", OptionRule::Kind::number, default_efficiency, 0, 1},
+                      {"tied", OptionRule::Kind::flag, false}},
+          .make = make_mm};
 }
 
 }  // namespace robreg

@@ -1,6 +1,6 @@
 /// A local search, from the MM slopes, for the least percentage bend midvariance of the residuals.
+#include "estimators/starts.hpp"
 #include "model/intercept.hpp"
-#include "model/solver.hpp"
 #include "numeric/nelder_mead.hpp"
 #include "parallel/interrupt.hpp"
 #include "statistics/scale.hpp"
@@ -10,8 +10,6 @@ namespace {
 
 class SNelderMead final : public Solver {
  public:
-  explicit SNelderMead(const SolverFactory& start) : start_(start()) {}
-
   bool solve(const Sample& sample, std::span<double> coef) override {
     start_->solve(sample, coef);
     const size_t p = sample.k() - 1;
@@ -48,7 +46,7 @@ class SNelderMead final : public Solver {
   }
 
  private:
-  std::unique_ptr<Solver> start_;
+  std::unique_ptr<Solver> start_ = mm_start();
   double scale_ = 0;
   Vector residuals_;
   Workspace work_;
@@ -57,8 +55,8 @@ class SNelderMead final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_s_nelder_mead(OptionReader& /*options*/) {
-  return estimator_of<SNelderMead>(factory_behind(make_estimator("mm")));
+Entry s_nelder_mead_entry() {
+  return {.abilities = {.resists_leverage = true}, .make = without_options<SNelderMead>};
 }
 
 }  // namespace robreg

@@ -107,10 +107,12 @@ class Skipped final : public Estimator {
 
 }  // namespace
 
-SharedEstimator make_skipped(OptionReader& options) {
-  SharedEstimator base = options.take<SharedEstimator>("base").value_or(nullptr);
-  if (!base) base = make_estimator(options.take<std::string>("base").value_or("theil_sen"));
-  return std::make_shared<Skipped>(base);
+Entry skipped_entry() {
+  return {.abilities = {.resists_leverage = true},
+          .options = {{"base", OptionRule::Kind::estimator, std::string("theil_sen")}},
+          .make = [](const Options& options) -> SharedEstimator {
+            return std::make_shared<Skipped>(option<SharedEstimator>(options, "base"));
+          }};
 }
 
 }  // namespace robreg

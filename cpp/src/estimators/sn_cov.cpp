@@ -83,6 +83,8 @@ class SnCov final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_sn_cov(OptionReader& /*options*/) { return estimator_of<SnCov>(); }
+Entry sn_cov_entry() {
+  return {.abilities = {.resists_leverage = true}, .make = without_options<SnCov>};
+}
 
 }  // namespace robreg

@@ -90,20 +90,23 @@ class TheilSen final : public Solver {
   DampedIteration iteration_;
 };
 
-SharedEstimator make(OptionReader& options, SlopeRule rule) {
-  const std::string intercept = options.take<std::string>("intercept").value_or("joint");
-  require(intercept == "joint" || intercept == "separate",
-          "intercept must be 'joint' or 'separate'");
-  const Intercept::Rule centre{rule == SlopeRule::harrell_davis, intercept == "separate"};
+template <SlopeRule rule>
+SharedEstimator make(const Options& options) {
+  const Intercept::Rule centre{.harrell_davis = rule == SlopeRule::harrell_davis,
+                               .separate = option<std::string>(options, "intercept") == "separate"};
   return windowed_estimator(factory_of<TheilSen>(centre), rule, centre);
+}
+
+template <SlopeRule rule>
+Entry entry() {
+  return {.abilities = {.resists_leverage = true, .is_back_fitted = true},
+          .options = {choice_option("intercept", {"joint", "separate"})},
+          .make = make<rule>};
 }
 
 }  // namespace
 
-SharedEstimator make_theil_sen(OptionReader& options) { return make(options, SlopeRule::median); }
-
-SharedEstimator make_theil_sen_hd(OptionReader& options) {
-  return make(options, SlopeRule::harrell_davis);
-}
+Entry theil_sen_entry() { return entry<SlopeRule::median>(); }
+Entry theil_sen_hd_entry() { return entry<SlopeRule::harrell_davis>(); }
 
 }  // namespace robreg

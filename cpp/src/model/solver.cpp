@@ -47,14 +47,14 @@ Status SolverFitter::fit(std::span<const Count> counts, RandomStream& /*stream*/
 }
 
 std::unique_ptr<Prepared> SolverEstimator::prepare(const Data& data) const {
-  return std::make_unique<PreparedSolver>(data, make_solver);
+  return std::make_unique<PreparedSolver>(data, make_solver_);
 }
 
 FitResult SolverEstimator::fit(const Data& data) const {
   const Design design(data);
   design.require_full_rank();
   Vector coef(design.whole().k());
-  auto solver = make_solver();
+  auto solver = make_solver_();
   const bool converged = solve(*solver, design.whole(), coef);
   Report report(design, coef);
   solver->describe(report);

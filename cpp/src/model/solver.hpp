@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "model/design.hpp"
-#include "model/options.hpp"
+#include "model/entry.hpp"
 #include "model/report.hpp"
 #include "numeric/checks.hpp"
 
@@ -60,15 +60,14 @@ class PreparedDesign : public Prepared {
 
 class SolverEstimator : public Estimator {
  public:
-  explicit SolverEstimator(SolverFactory factory) : make_solver(std::move(factory)) {}
+  explicit SolverEstimator(SolverFactory factory) : make_solver_(std::move(factory)) {}
 
   [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override;
   [[nodiscard]] FitResult fit(const Data& data) const override;
 
-  SolverFactory make_solver;
+ private:
+  SolverFactory make_solver_;
 };
-
-using SharedEstimator = std::shared_ptr<const Estimator>;
 
 template <class Kind, class... Arguments>
 SolverFactory factory_of(const Arguments&... arguments) {
@@ -81,9 +80,10 @@ SharedEstimator estimator_of(const Arguments&... arguments) {
   return std::make_shared<SolverEstimator>(factory_of<Kind>(arguments...));
 }
 
-/// For an estimator that starts from another.
-inline SolverFactory factory_behind(const SharedEstimator& estimator) {
-  return dynamic_cast<const SolverEstimator&>(*estimator).make_solver;
+/// The `Entry::make` of an estimator without options.
+template <class Kind>
+SharedEstimator without_options(const Options& /*options*/) {
+  return estimator_of<Kind>();
 }
 
 }  // namespace robreg

@@ -8,6 +8,10 @@ namespace robreg {
 
 /// The cutoff at which the normal mean of rho is `breakdown`.
 double cutoff_for_breakdown(double breakdown);
+inline double half_breakdown_cutoff() {
+  static const double cutoff = cutoff_for_breakdown(0.5);
+  return cutoff;
+}
 /// The cutoff that gives this efficiency under normal errors.
 double cutoff_for_efficiency(double efficiency);
 

@@ -23,7 +23,7 @@ bool FixedScaleDescent::run(const Sample& sample, const Sample& trusted, double 
                             double cutoff, std::span<double> coef) {
   // The minima are judged as the S search would judge them. The efficient loss is so nearly
   // quadratic that it can prefer a fit through a cluster of leverage points.
-  static const double strict_cutoff = cutoff_for_breakdown(0.5);
+  const double strict_cutoff = half_breakdown_cutoff();
   rival_.assign(coef.begin(), coef.end());
   const bool converged = descend(sample, scale, cutoff, coef);
   const double loss = sum_rho(sample, residuals_, strict_cutoff * scale).rho;
