@@ -20,7 +20,7 @@ from robreg_core.errors import (
 )
 from robreg_core.estimators import *  # noqa: F403
 from robreg_core.regression import *  # noqa: F403
-from robreg_core.results import Inference
+from robreg_core.results import Inference, load
 from robreg_core.samples import *  # noqa: F403
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ __all__ = [
     "datasets",
     "get_cmake_dir",
     "get_include",
+    "load",
 ]
 __all__ += estimators.__all__
 __all__ += regression.__all__

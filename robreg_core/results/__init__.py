@@ -9,6 +9,7 @@ from robreg_core.results._figures import (
     Scatter,
 )
 from robreg_core.results._inference import Inference
+from robreg_core.results._load import load
 from robreg_core.results._notes import LeverageNote, Note, note_texts
 
 __all__ = [
@@ -21,5 +22,6 @@ __all__ = [
     "Note",
     "QuantileDifferences",
     "Scatter",
+    "load",
     "note_texts",
 ]
