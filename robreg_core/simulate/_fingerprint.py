@@ -26,6 +26,7 @@ from robreg_core.simulate._own_modules import is_installed, is_own
 
 _PICKLE_PROTOCOL = 4
 _ATOMS = (type(None), type(...), bool, int, float, complex, str)
+_MOVED_SINCE_VERSION_1 = ("robreg_core.results", "robreg_core.samples", "robreg_core.simulate")
 
 
 def fingerprint(foreign: Sequence[Any]) -> str | None:
@@ -197,8 +198,11 @@ def _version_1_pieces(value: Any, seen: set[Any]) -> Iterator[bytes]:
 
 
 def _pickles_unsteadily(value: Any) -> bool:
-    """Such a pickle holds a random id or state, or fields that a release of ours may add to."""
+    """Such a pickle holds a random id or state, a module that has moved, or fields that a release
+    of ours may add to."""
     value = value.__self__ if inspect.ismethod(value) else value
+    if is_ours(value) and value.__module__.startswith(_MOVED_SINCE_VERSION_1):
+        return True
     kind = value if isinstance(value, type) else type(value)
     return is_ours(type(value)) or is_own(kind.__module__) or is_frozen_distribution(value)
 

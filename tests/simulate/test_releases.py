@@ -30,6 +30,7 @@ PAIRED = sim.Design(
     contamination=sim.Contamination(0.1, y=sim.Normal(9)),
 )
 OWN = runpy.run_path(str(DATA / "version_1_function.py"), run_name="__main__")
+BY_NAME = runpy.run_path(str(DATA / "version_1_names.py"), run_name="__main__")
 same_bytecode = pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="hashed by Python 3.11")
 
 
@@ -80,6 +81,7 @@ def test_runs_that_this_release_repeats_are_extended(tmp_path, name, design, pro
         ),
         ("version_1_default.jsonl", PLANES, rr.compare_slopes, {"n_resamples": 39}),
         pytest.param("version_1_function.jsonl", PLANES, OWN["slope"], {}, marks=same_bytecode),
+        ("version_1_names.jsonl", PLANES, BY_NAME["slope"], {}),
         ("version_1_object.jsonl", PLANES, OWN["Slope"](), {}),
     ],
 )
