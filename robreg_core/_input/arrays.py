@@ -18,6 +18,7 @@ Rows: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
 LARGEST = 1e250
+_CELLS_INSPECTED = 2000
 _NUMBERS = (float, int, np.bool_, Real, Decimal)
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
@@ -103,7 +104,7 @@ def as_floats(values: Any, name: str) -> Floats:
 
 
 def _check_magnitude(array: Floats, name: str) -> None:
-    """Leave room to add and to divide values without overflow."""
+    """Sums and quotients of the values must not overflow."""
     largest = np.fmax.reduce(np.abs(array), axis=None, initial=0.0)
     if largest > LARGEST:
         row = np.argwhere(np.abs(array) == largest)[0, 0]
@@ -131,14 +132,14 @@ def one_column(array: NDArray[Any], name: str) -> NDArray[Any]:
 def misread_numbers(array: NDArray[Any], name: str) -> str | None:
     """The cause and the cure, if most of a column is dates, or numbers held as text."""
     cells = array.ravel()
-    sample = [v for v in cells[:: 1 + cells.size // 2000] if not is_missing(v)]
-    sample = [value for value in sample if not means_no_value(value)]
-    if 2 * sum(isinstance(v, _TIMES) or looks_like_date(v) for v in sample) > len(sample):
+    stride = 1 + cells.size // _CELLS_INSPECTED
+    inspected = [v for v in cells[::stride] if not (is_missing(v) or means_no_value(v))]
+    if 2 * sum(isinstance(v, _TIMES) or looks_like_date(v) for v in inspected) > len(inspected):
         return (
-            f"{name} holds dates or times, such as {str(sample[0])!r}; convert them to numbers in "
-            "the unit you want, for example (dates - dates.min()) / pandas.Timedelta(days=1)"
+            f"{name} holds dates or times, such as {str(inspected[0])!r}; convert them to numbers "
+            "in the unit you want, for example (dates - dates.min()) / pandas.Timedelta(days=1)"
         )
-    if 2 * sum(map(looks_numeric, sample)) <= len(sample):
+    if 2 * sum(map(looks_numeric, inspected)) <= len(inspected):
         return None
     for row, value in enumerate(cells):
         if isinstance(value, str) and not is_missing(value) and not _parses(value):

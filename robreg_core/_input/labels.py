@@ -21,6 +21,9 @@ from robreg_core.errors import InputError
 MISSING = -1
 NOT_CHOSEN = -2
 
+# Beyond so many numbers, sorting finds the distinct ones faster than a dict.
+_FEW_ROWS = 200
+
 
 class Labels(NamedTuple):
     """For each row, its position in `levels`, or `MISSING` or `NOT_CHOSEN`."""
@@ -101,7 +104,7 @@ def _factorize(values: Any, name: str) -> tuple[Rows, list[Any]]:
     converted = array.dtype.kind == "f" and not isinstance(values, np.ndarray)
     if converted and np.any(np.abs(array) >= EXACT_INTEGERS):
         array = _as_objects(values)  # NumPy rounds integers to floats if one of them is null.
-    if array.dtype.kind in "biuf" and len(array) > 200:
+    if array.dtype.kind in "biuf" and len(array) > _FEW_ROWS:
         unique, codes = np.unique(array, return_inverse=True)
         return codes.astype(np.int64, copy=False), unique.tolist()
     if array.dtype.kind in "mM":

@@ -67,8 +67,8 @@ def check_integer(name: str, value: object, low: int, high: int | None = None) -
         number = int(value)
         if number >= low and (high is None or number <= high):
             return number
-    span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
-    raise InputError(f"{name} must be an integer {span}, not {value!r}")
+    bounds = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+    raise InputError(f"{name} must be an integer {bounds}, not {value!r}")
 
 
 def check_trim(trim: object) -> float:

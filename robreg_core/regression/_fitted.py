@@ -7,10 +7,10 @@ from typing import Any
 from robreg_core._input import Floats, RegressionData, Rows
 from robreg_core.regression._model import strength
 from robreg_core.results._frozen import Frozen
-from robreg_core.results._table import PrintedTable, dropped_note
+from robreg_core.results._table import Printable, dropped_note
 
 
-class FittedModel(Frozen):
+class FittedModel(Frozen, Printable):
     """An immutable model of one group's outcome."""
 
     fitted: Floats
@@ -43,12 +43,3 @@ class FittedModel(Frozen):
 
     def _rows_note(self) -> str:
         return " ".join(filter(None, [f"{self.n} rows used.", dropped_note(self.dropped)]))
-
-    def _table(self) -> PrintedTable:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()

@@ -71,11 +71,11 @@ def smooth(
         raise InputError("trim is for method='running_interval' with statistic='trimmed_mean'")
     if q != 0.5 and method != "quantile_spline" and statistic != "harrell_davis":
         raise InputError("q is for method='quantile_spline' or statistic='harrell_davis'")
-    sample = apply_leverage_rule(
+    observed = apply_leverage_rule(
         read_regression(x, y, data=data, nan_policy=nan_policy), drop_leverage
     )
-    (group,), names = sample.groups, sample.predictors.names
-    require_rows(len(group.y), len(names) + 2, "smooth", sample.dropped)
+    (group,), names = observed.groups, observed.predictors.names
+    require_rows(len(group.y), len(names) + 2, "smooth", observed.dropped)
     for name, column in zip(names, group.x.T, strict=True):
         if column.min() == column.max():
             raise InputError(f"the predictor {name} is constant")
@@ -91,7 +91,7 @@ def smooth(
         setting = "".join(f"({value:g})" for value in parameters)
         title = f"Running interval, span {span:g}, {statistic}{setting}"
         fitted, curve = _smoothers.running_interval(group, names, span, statistic, parameters)
-    return Smooth(sample, title, fitted, curve)
+    return Smooth(observed, title, fitted, curve)
 
 
 class Smooth(FittedModel):

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from robreg_core._inference import Resampling
 from robreg_core._input import Floats
 from robreg_core.errors import InputError
-from robreg_core.results import _report
 from robreg_core.results._drawing import draw
 from robreg_core.results._figures import Figure, Intervals
 from robreg_core.results._findings import COLUMNS, COUNT_COLUMNS, Findings
 from robreg_core.results._notes import Note
 from robreg_core.results._plotting import new_axes
+from robreg_core.results._report import describe
+from robreg_core.results._table import Printable, PrintedTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +30,7 @@ class UnknownRowError(InputError, KeyError):
     __str__ = InputError.__str__
 
 
-class Inference(Findings):
+class Inference(Findings, Printable):
     """An immutable table with a row per hypothesis.
 
     Each column is a 1-d array, also for a single row, or None where it does not apply.
@@ -183,8 +184,5 @@ class Inference(Findings):
         """The figures that `plot` can draw. `"intervals"` shows the table's own rows."""
         return tuple(dict.fromkeys([*self._figures, "intervals"]))
 
-    def __repr__(self) -> str:
-        return _report.describe(self).text()
-
-    def _repr_html_(self) -> str:
-        return _report.describe(self).html()
+    def _table(self) -> PrintedTable:
+        return describe(self)

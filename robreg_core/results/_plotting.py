@@ -96,6 +96,16 @@ def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None =
         text.set_text(plain(label))
 
 
+def add_legend_beside(
+    ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None
+) -> None:
+    """Matplotlib's own choice of a corner overlooks error bars, and covers them."""
+    add_legend(ax, entries, title)
+    if legend := ax.get_legend():
+        legend.set_loc("upper left")
+        legend.set_bbox_to_anchor((1, 1))
+
+
 def draw_limits(ax: Axes, positions: Floats, result: Findings, *, horizontal: bool = False) -> None:
     """The result's estimates and intervals, with the null value. Open ends become arrows."""
     assert result.estimate is not None

@@ -53,3 +53,16 @@ class PrintedTable(NamedTuple):
             f"<table><thead><tr>{tagged('th', self.header)}</tr></thead>"
             f"<tbody>{body}</tbody></table>{tagged('div', self.notes)}</div>"
         )
+
+
+class Printable:
+    """A result that shows as its `_table`, in a terminal and in a notebook."""
+
+    def _table(self) -> PrintedTable:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._table().text()
+
+    def _repr_html_(self) -> str:
+        return self._table().html()

@@ -55,13 +55,13 @@ def _cliff(signs: _Signs, alpha: float, alternative: str) -> ResultColumns:
         + (signs.n_1 - 1) * signs.variance_of_column_means
         + signs.variance
     ) / (signs.n_1 * signs.n_2)
-    room = 1 - signs.mean**2
+    largest_variance = 1 - signs.mean**2  # Of signs with this mean, which they have if none is 0.
     z = critical_value(None, alpha, alternative)
-    denominator = room + z**2 * variance
-    centre = signs.mean * room / denominator
-    margin = z * math.sqrt(variance * (room**2 + z**2 * variance)) / denominator
+    denominator = largest_variance + z**2 * variance
+    centre = signs.mean * largest_variance / denominator
+    margin = z * math.sqrt(variance * (largest_variance**2 + z**2 * variance)) / denominator
     low, high = interval((1 - centre) / 2, margin / 2, alternative)
-    statistic = -signs.mean * math.sqrt(room / variance)
+    statistic = -signs.mean * math.sqrt(largest_variance / variance)
     return {
         "estimate": (1 - signs.mean) / 2,
         "se": math.sqrt(variance) / 2,

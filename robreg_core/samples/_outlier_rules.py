@@ -110,8 +110,12 @@ def sn_covariance(a: Any, *, nan_policy: str = "omit") -> RobustCovariance:
         distances = _squared_distances(centred, kept)
     return RobustCovariance(
         table.names,
-        *(raw_location + shift, scatter, distances),
-        *(raw_location, raw_scatter, raw_distances),
+        raw_location + shift,
+        scatter,
+        distances,
+        raw_location,
+        raw_scatter,
+        raw_distances,
         outliers=~kept,
         rows=table.rows,
         n_dropped=table.n_input - len(table.rows),

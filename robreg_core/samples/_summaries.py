@@ -17,7 +17,7 @@ from robreg_core._input import (
 )
 from robreg_core.errors import InputError
 
-Summary: TypeAlias = float | Any
+FloatOrArray: TypeAlias = float | Any
 """A float for one sample, and an array for several."""
 
 MAX_QUANTILES = 1000
@@ -40,7 +40,7 @@ def _summarize(
     *,
     minimum: int,
     stacked: bool = False,
-) -> Summary:
+) -> FloatOrArray:
     """The statistic of each slice. If `stacked`, its several results lie along a new first axis."""
 
     def of_sample(values: Floats, label: str) -> Floats:
@@ -66,7 +66,7 @@ def _summarize(
 
 def trimmed_mean(
     a: ArrayLike, *, trim: float = 0.2, axis: int | None = 0, nan_policy: str = "omit"
-) -> Summary:
+) -> FloatOrArray:
     """The mean after removing the floor(trim * n) smallest and largest values.
 
     Parameters
@@ -93,7 +93,7 @@ def harrell_davis(
     q: float | Sequence[float] = 0.5,
     axis: int | None = 0,
     nan_policy: str = "omit",
-) -> Summary:
+) -> FloatOrArray:
     """The Harrell-Davis (1982) quantile: a beta-weighted mean of all the order statistics.
 
     Parameters
@@ -115,7 +115,7 @@ def harrell_davis(
     )
 
 
-def onestep_m(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> Summary:
+def onestep_m(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> FloatOrArray:
     """One Newton step from the median towards Huber's M-estimator, with bend 1.28.
 
     It is the median where `madn` is 0.
@@ -134,7 +134,9 @@ def onestep_m(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -
     return _summarize("onestep_m", a, (), axis, nan_policy, minimum=1)
 
 
-def modified_onestep_m(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> Summary:
+def modified_onestep_m(
+    a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit"
+) -> FloatOrArray:
     """The mean of the values within 2.24 `madn` of the median.
 
     Parameters
@@ -153,7 +155,7 @@ def modified_onestep_m(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = 
 
 def winsorized_variance(
     a: ArrayLike, *, trim: float = 0.2, axis: int | None = 0, nan_policy: str = "omit"
-) -> Summary:
+) -> FloatOrArray:
     """The variance after pulling each tail in to the last value that trimming keeps.
 
     It is not rescaled: at `trim=0.2` it estimates 0.412 times a normal variance.
@@ -174,7 +176,7 @@ def winsorized_variance(
     return _summarize("winsorized_variance", a, (check_trim(trim),), axis, nan_policy, minimum=2)
 
 
-def madn(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> Summary:
+def madn(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> FloatOrArray:
     """The median absolute deviation times 1.4826, which estimates a normal standard deviation.
 
     Parameters
@@ -191,7 +193,7 @@ def madn(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> Sum
     return _summarize("madn", a, (), axis, nan_policy, minimum=2)
 
 
-def sn_scale(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> Summary:
+def sn_scale(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> FloatOrArray:
     """Rousseeuw and Croux's (1993) Sn, with its small-sample factor.
 
     Like `madn` it estimates a normal standard deviation and resists half the data, but it is more
@@ -213,7 +215,7 @@ def sn_scale(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") ->
 
 def biweight_midvariance(
     a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit"
-) -> Summary:
+) -> FloatOrArray:
     """A variance that gives no weight to values over nine MADs from the median.
 
     It is 0 where the MAD is 0.
@@ -234,7 +236,7 @@ def biweight_midvariance(
 
 def percentage_bend_midvariance(
     a: ArrayLike, *, beta: float = 0.2, axis: int | None = 0, nan_policy: str = "omit"
-) -> Summary:
+) -> FloatOrArray:
     """A variance that bounds the influence of the values farthest from the median.
 
     Parameters

@@ -17,11 +17,13 @@ from robreg_core.errors import InputError
 _FEWEST_BEYOND = 2
 _ENOUGH_BEYOND = 6
 _TAIL_VALUES = 4
+# Keeps ceil(2 / (1 - 0.9)) at 20.
+_QUOTIENT_ROUNDING = 1e-9
 
 
 def size_needed(q: float) -> int:
     """The smallest group whose quantile `q` can be tested."""
-    return math.ceil(min(_FEWEST_BEYOND / min(q, 1 - q), 2.0**53) * (1 - 1e-9))
+    return math.ceil(min(_FEWEST_BEYOND / min(q, 1 - q), 2.0**53) * (1 - _QUOTIENT_ROUNDING))
 
 
 def require_size(size: int, quantiles: Sequence[float], name: str) -> None:

@@ -16,7 +16,6 @@ from robreg_core._input import (
     Mask,
     Rng,
     Rows,
-    alpha_of,
     check_integer,
     check_number,
     read_grouped_regression,
@@ -28,14 +27,19 @@ from robreg_core.estimators import Estimator, FunctionEstimator, resolve_estimat
 from robreg_core.regression import compare_slopes, fit
 from robreg_core.regression._default import choose_estimator
 from robreg_core.results import Inference
-from robreg_core.results._plotting import REFERENCE, group_style, label_axes, new_axes
-from robreg_core.results._table import PrintedTable, dropped_note
+from robreg_core.results._plotting import (
+    REFERENCE,
+    add_legend_beside,
+    group_style,
+    label_axes,
+    new_axes,
+)
+from robreg_core.results._table import Printable, PrintedTable, dropped_note
 from robreg_core.simulate._data_model import DataModel, build_model
-from robreg_core.simulate._grids import add_legend_beside
 from robreg_core.simulate._job import Job
-from robreg_core.simulate._session import Session
+from robreg_core.simulate._session import Session, level_of
 from robreg_core.simulate._structure import listed
-from robreg_core.simulate._study import Study
+from robreg_core.simulate._study import Z_95, Study, binomial_se
 from robreg_core.simulate._trial import Trial
 
 if TYPE_CHECKING:
@@ -56,7 +60,7 @@ _SLOW_EFFORT = (300, 199)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Advice:
+class Advice(Printable):
     """The result of `advise`. The arrays have an element for each method.
 
     Attributes
@@ -121,8 +125,8 @@ class Advice:
         entries = []
         for j, method in enumerate(self.methods):
             margins: dict[str, Any] = {
-                "xerr": 1.96 * self.level_se[j],
-                "yerr": 1.96 * self.power_se[j],
+                "xerr": Z_95 * self.level_se[j],
+                "yerr": Z_95 * self.power_se[j],
             }
             style = group_style(j).points
             bars = ax.errorbar(self.level[j], self.power[j], **margins, **style)
@@ -163,12 +167,6 @@ class Advice:
             answer = "No method holds its level on data like these."
         header = ["", "level", "power", "runs", "failed", ""]
         return PrintedTable(self._heading, header, rows, (answer, *self._notes))
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
 
 
 def advise(
@@ -229,17 +227,17 @@ def advise(
     ('rank', 'ols', 'classical_ols')
     """
     check_number("confidence_level", confidence_level, 0, _HIGHEST_CONFIDENCE, "(]")
-    alpha, seed = round(alpha_of(confidence_level), 15), seed_of(rng)
+    alpha, seed = level_of({"confidence_level": confidence_level}, None), seed_of(rng)
     if difference is not None and check_number("difference", difference) == 0:
         raise InputError("difference must not be 0: it is the effect at which power is measured")
-    sample = read_grouped_regression(x, y, group, data=data, levels=levels, nan_policy=nan_policy)
-    if len(sample.predictors.names) != 1:
-        raise InputError(f"advise takes one predictor, not {list(sample.predictors.names)}")
-    for each in sample.groups:
-        require_rows(len(each.y), _LEAST_ROWS, f"group {each.label!r}", sample.dropped)
-    default = choose_estimator(None, sample, for_slope=True).estimator
+    observed = read_grouped_regression(x, y, group, data=data, levels=levels, nan_policy=nan_policy)
+    if len(observed.predictors.names) != 1:
+        raise InputError(f"advise takes one predictor, not {list(observed.predictors.names)}")
+    for each in observed.groups:
+        require_rows(len(each.y), _LEAST_ROWS, f"group {each.label!r}", observed.dropped)
+    default = choose_estimator(None, observed, for_slope=True).estimator
     candidates = _named(estimators, default)
-    model = build_model(sample.groups, sample.predictors.names[0])
+    model = build_model(observed.groups, observed.predictors.names[0])
     difference = model.detectable_difference() if difference is None else float(difference)
 
     jobs: dict[tuple[str, bool], Job] = {}
@@ -276,12 +274,12 @@ def advise(
     trusted = [j for j in range(len(methods) - 1) if holds[j]]
     best = max(trusted, key=lambda j: power[j], default=None)
     defaults = (name for name in methods[:-1] if resolve_estimator(candidates[name]) == default)
-    first, second = sample.groups
+    first, second = observed.groups
     notes = [
         f"Level: rejections with equal slopes, nominally {alpha:g}, accepted up to "
         f"{_LEVEL_LIMIT * alpha:g}. Power: rejections when the slopes differ by {difference:g}.",
         f"Monte Carlo standard errors in brackets; seed {seed}. Your own slopes were not tested.",
-        dropped_note(sample.dropped),
+        dropped_note(observed.dropped),
         *(
             f"{name} failed: {next(iter(study.failures))}"
             for name, study in zip(methods, equal, strict=True)
@@ -293,19 +291,19 @@ def advise(
         default=next(defaults, None),
         methods=methods,
         level=level,
-        level_se=np.sqrt(level * (1 - level) / np.maximum(n_runs - n_failed, 1)),
+        level_se=binomial_se(level, n_runs - n_failed),
         power=power,
-        power_se=np.sqrt(power * (1 - power) / power_runs),
+        power_se=binomial_se(power, power_runs),
         holds_level=holds,
         n_replications=n_runs,
         n_failed=n_failed,
         difference=difference,
         alpha=alpha,
         seed=seed,
-        n_dropped=sum(sample.dropped.values()),
+        n_dropped=sum(observed.dropped.values()),
         _heading=(
-            f"Tests of equal slopes, simulated on data like {sample.response} on "
-            f"{sample.predictors.names[0]}",
+            f"Tests of equal slopes, simulated on data like {observed.response} on "
+            f"{observed.predictors.names[0]}",
             f"{first.label} ({len(first.y)} rows) against {second.label} ({len(second.y)} rows)",
         ),
         _notes=tuple(filter(None, notes)),
@@ -358,9 +356,9 @@ def _effort(
     growth = max(1, round(0.05 / alpha))
     if resamples is None:
         resamples = (usual_resamples + 1) * growth - 1
-    return usual_runs * growth if runs is None else runs, check_integer(
-        "n_resamples", resamples, 2, _core.MAX_RESAMPLES
-    )
+    if runs is None:
+        runs = usual_runs * growth
+    return runs, check_integer("n_resamples", resamples, 2, _core.MAX_RESAMPLES)
 
 
 def _rates(

@@ -218,7 +218,9 @@ def _block_record(runs: Runs) -> dict[str, Any]:
 
 
 def _to_json(value: float) -> float | str | None:
-    return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if math.isnan(value):
+        return None
+    return value if math.isfinite(value) else str(value)
 
 
 def _to_runs(record: dict[str, Any]) -> Runs:

@@ -6,20 +6,24 @@ docs/advice.md describes the method.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Floats, Rows
-from robreg_core._input.regression import Group
+from robreg_core._input import Floats, Group, Rows
 from robreg_core.errors import InputError
+from robreg_core.estimators import OLS, TheilSen
 
 _TIED_PAIRS = 0.02  # from this share of equal outcomes on, ties change how the tests behave
-_LARGEST_PULL = 3.0  # in typical residuals: an outlier must not pass for a variance pattern
+_RESIDUAL_CAP = 3.0  # in typical residuals: an outlier must not pass for a variance pattern
 _FAR_OUT = 5.0  # in mean absolute residuals
+_EXACT_FIT = 1e-8  # of the outcome's range: smaller residuals are rounding error
 _SCORING_STEPS = 30
+_STEP_LENGTH = 0.7  # of a full scoring step
+_RIDGE = 0.5  # serves a predictor with two values, or on one side of the centre: u gives abs(u)
+_LEAST_VARIANCE = 1e-6  # residuals of one size must not make the shrinkage 0 / 0
 _DEFAULT_DIFFERENCE_IN_SE = 2.8  # 80% power for an efficient test at the normal
 
 
@@ -50,8 +54,7 @@ class DataModel:
     def with_difference(self, difference: float) -> DataModel:
         """The model with the first group's slope above the second's by `difference`."""
         tilt = np.where(self.group == 1, difference, -difference) / 2
-        mean = self.mean + tilt * self.x
-        return DataModel(self.x, self.group, mean, self.spread, self.errors, self.values)
+        return replace(self, mean=self.mean + tilt * self.x)
 
     def detectable_difference(self) -> float:
         """A difference at which tests are neither hopeless nor certain, to two digits."""
@@ -59,7 +62,7 @@ class DataModel:
         for label, errors in enumerate(self.errors, 1):
             x, spread = self.x[self.group == label], self.spread[self.group == label]
             centred = x - x.mean()
-            typical = np.minimum(np.abs(errors), _LARGEST_PULL * np.abs(errors).mean())
+            typical = np.minimum(np.abs(errors), _RESIDUAL_CAP * np.abs(errors).mean())
             variance += np.mean(typical**2) * np.sum((centred * spread / (centred @ centred)) ** 2)
         return float(f"{_DEFAULT_DIFFERENCE_IN_SE * np.sqrt(variance):.2g}")
 
@@ -75,7 +78,7 @@ def build_model(groups: Sequence[Group], predictor: str) -> DataModel:
             raise InputError(f"{predictor!r} is constant in group {group.label!r}")
         line = _line(x, group.y, tied=tied)
         errors = group.y - line[0] - line[1] * x
-        if np.abs(errors).max() <= 1e-8 * np.ptp(group.y) or np.ptp(group.y) == 0:
+        if np.abs(errors).max() <= _EXACT_FIT * np.ptp(group.y) or np.ptp(group.y) == 0:
             raise InputError(f"group {group.label!r} lies exactly on a line: it has no errors")
         lines.append(line)
         # A line is drawn towards the rows at the ends, whose residuals understate their errors.
@@ -97,12 +100,12 @@ def build_model(groups: Sequence[Group], predictor: str) -> DataModel:
 
 
 def _line(x: Floats, y: Floats, *, tied: bool) -> Floats:
-    fit = _core.fit(_core.Estimator("theil_sen"), x[:, None], y)
+    fit = _core.fit(TheilSen().to_core(), x[:, None], y)
     near = np.abs(fit.residuals) <= _FAR_OUT * np.abs(fit.residuals).mean()
     if not tied or np.ptp(x[near]) == 0:
         return fit.coef
     # On a coarse scale a median of slopes is often exactly 0, whatever the trend.
-    return _core.fit(_core.Estimator("ols"), x[near, None], y[near]).coef
+    return _core.fit(OLS().to_core(), x[near, None], y[near]).coef
 
 
 def _share_of_tied_pairs(groups: Sequence[Group]) -> float:
@@ -135,15 +138,14 @@ def _shrunk(estimate: Floats, variance: Floats) -> Floats:
 
 def _log_spread_fit(features: Floats, residuals: Floats) -> tuple[Floats, Floats]:
     """A gamma regression of the capped absolute residuals: coefficients and their variances."""
-    # The ridge serves a predictor with two values, or on one side of the centre: u gives abs(u).
-    inverse = np.linalg.inv(features.T @ features + 0.5 * np.eye(2))
+    inverse = np.linalg.inv(features.T @ features + _RIDGE * np.eye(2))
     coefficients = np.zeros(2)
     level = np.abs(residuals).mean()
     for _ in range(_SCORING_STEPS):
         relative = np.abs(residuals) / (level * np.exp(features @ coefficients))
-        capped = np.minimum(relative, _LARGEST_PULL)
+        capped = np.minimum(relative, _RESIDUAL_CAP)
         level *= max(capped.mean(), 0.1)
-        score = features.T @ (capped - capped.mean()) - 0.5 * coefficients
-        coefficients = coefficients + 0.7 * inverse @ score
-    sensitivity = max(np.mean(relative * (relative < _LARGEST_PULL)), 0.1)
-    return coefficients, np.diag(inverse) * max(capped.var(), 1e-6) / sensitivity**2
+        score = features.T @ (capped - capped.mean()) - _RIDGE * coefficients
+        coefficients = coefficients + _STEP_LENGTH * inverse @ score
+    sensitivity = max(np.mean(relative * (relative < _RESIDUAL_CAP)), 0.1)
+    return coefficients, np.diag(inverse) * max(capped.var(), _LEAST_VARIANCE) / sensitivity**2

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
 from keyword import iskeyword
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +15,16 @@ from numpy.typing import ArrayLike
 from robreg_core import _core
 from robreg_core._input import Floats, check_integer, check_number
 from robreg_core.errors import InputError
-from robreg_core.simulate._distributions import Normal, Source, check_source
-from robreg_core.simulate._sampler import ID_COLUMNS, Sampler, predictor_names
-from robreg_core.simulate._sampler import Sample as Sample
-from robreg_core.simulate._structure import Clusters, Factor, listed
+from robreg_core.simulate._distributions import Normal, Source
+from robreg_core.simulate._generator import (
+    ID_COLUMNS,
+    DataGenerator,
+    GroupModel,
+    Sample,
+    Structure,
+    predictor_names,
+)
+from robreg_core.simulate._structure import Clusters, Contamination, Factor, listed
 
 _STANDARD_NORMAL = Normal()
 _STRUCTURE = ("x_correlation", "factors", "clusters", "serial")
@@ -26,39 +32,6 @@ _STRUCTURE = ("x_correlation", "factors", "clusters", "serial")
 
 class GroupTooSmallError(InputError):
     """A group cannot hold every level of a factor."""
-
-
-@dataclass(frozen=True)
-class Contamination:
-    """Outliers: in each group, round(share * n) rows are drawn from other distributions.
-
-    Parameters
-    ----------
-    share : float
-        The share of rows, which are the group's first.
-    x : distribution, optional
-        Replaces every predictor. Alone, it gives good leverage points, which follow the line.
-    error : distribution, optional
-        Replaces the error. Alone, it gives vertical outliers; with `x`, bad leverage points.
-    y : distribution, optional
-        Replaces the response itself, wherever the line is.
-    """
-
-    share: float
-    _: KW_ONLY
-    x: Source = None
-    error: Source = None
-    y: Source = None
-
-    def __post_init__(self) -> None:
-        check_number("share", self.share, 0, 1, "[]")
-        given = [name for name in ("x", "error", "y") if getattr(self, name) is not None]
-        if not given:
-            raise InputError("Contamination needs a distribution for x, error or y")
-        if self.error is not None and self.y is not None:
-            raise InputError("Contamination takes error or y, not both: y replaces the error too")
-        for name in given:
-            check_source(name, getattr(self, name))
 
 
 @dataclass(frozen=True, repr=False)
@@ -158,7 +131,7 @@ class Design:
         if self.clusters:
             self._check_clusters(self.clusters)
         self._check_factors()
-        _ = self._sampler  # it checks that the distributions can be correlated as asked
+        _ = self._generator  # it checks that the distributions can be correlated as asked
 
     def __repr__(self) -> str:
         # A grid finds a design's checkpoint by this text, so newer fields show only when set.
@@ -248,11 +221,14 @@ class Design:
 
     def sample(self, rng: int | np.random.Generator | None = None) -> Sample:
         """Draw one data set."""
-        return self._sampler.draw(np.random.default_rng(rng))
+        return self._generator.draw(np.random.default_rng(rng))
 
     @cached_property
-    def _sampler(self) -> Sampler:
-        return Sampler(self, self._groups, self._factors)
+    def _generator(self) -> DataGenerator:
+        structure = Structure(
+            self.sizes, self.rows, self.dependence, self.clusters, self.serial, self.x_correlation
+        )
+        return DataGenerator(self._groups, structure, self._factors, self.response)
 
     @cached_property
     def _factors(self) -> dict[str, Factor]:
@@ -265,7 +241,7 @@ class Design:
         return {name: each if isinstance(each, Factor) else Factor(each) for name, each in given}
 
     @cached_property
-    def _groups(self) -> list[_Group]:
+    def _groups(self) -> list[GroupModel]:
         count = len(self.coefficients)
 
         def each(name: str) -> Sequence[Any]:
@@ -278,15 +254,4 @@ class Design:
 
         columns = map(each, ("n", "x", "error", "heteroscedastic", "scale", "contamination"))
         intercepts, slopes = self.coefficients[:, 0].tolist(), self.coefficients[:, 1:]
-        return [_Group(*values) for values in zip(*columns, intercepts, slopes, strict=True)]
-
-
-class _Group(NamedTuple):
-    n: int
-    x: Source
-    error: Source
-    pattern: Any
-    scale: float
-    contamination: Contamination | None
-    intercept: float
-    slopes: Floats
+        return [GroupModel(*values) for values in zip(*columns, intercepts, slopes, strict=True)]

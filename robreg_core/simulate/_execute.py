@@ -34,7 +34,7 @@ _WORKER_ENVIRONMENT = {
     "OMP_PROC_BIND": "false",  # or every worker's one thread is bound to the same first core
 }
 
-_Block = tuple[list[Runs], float]
+_TimedRuns = tuple[list[Runs], float]
 _Collect = Callable[[Work, list[Runs], float], None]
 
 
@@ -123,7 +123,7 @@ class Workers:
     def _run_on_executor(
         self, executor: Executor, works: Sequence[Work], collect: _Collect
     ) -> None:
-        pending: dict[Future[_Block], Work] = {}
+        pending: dict[Future[_TimedRuns], Work] = {}
         try:
             self._feed(executor, works, collect, pending, _MAX_QUEUED)
         finally:
@@ -135,7 +135,7 @@ class Workers:
         executor: Executor,
         works: Sequence[Work],
         collect: _Collect,
-        pending: dict[Future[_Block], Work],
+        pending: dict[Future[_TimedRuns], Work],
         longest_queue: int,
     ) -> None:
         modules = own_modules()
@@ -145,10 +145,12 @@ class Workers:
         while waiting or pending:
             # Blocks are sized by the first ones, so only a few go out before those return.
             for work in waiting:
-                room = queue - len(pending)
+                free_slots = queue - len(pending)
                 if work.seconds_per_run is None:
-                    room = min(room, _PROBES - sum(other is work for other in pending.values()))
-                for _ in range(room):
+                    free_slots = min(
+                        free_slots, _PROBES - sum(other is work for other in pending.values())
+                    )
+                for _ in range(free_slots):
                     if work.unassigned:
                         block = work.next_block()
                         task = (parcels[work], work.seed, block.start, block.stop)
@@ -184,7 +186,7 @@ def _start_worker(parent: int, import_path: list[str]) -> None:
         threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _timed(trial: Trial | Parcel, seed: int, start: int, stop: int) -> _Block:
+def _timed(trial: Trial | Parcel, seed: int, start: int, stop: int) -> _TimedRuns:
     began = time.perf_counter()
     parts = trial.run(seed, start, stop)
     return parts, time.perf_counter() - began

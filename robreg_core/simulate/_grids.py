@@ -4,29 +4,36 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from robreg_core._input import Rng, check_choice, check_integer
+from robreg_core._input import Rng, check_choice
 from robreg_core.errors import InputError
 from robreg_core.results._plotting import (
     REFERENCE,
-    add_legend,
+    add_legend_beside,
     group_style,
     label_axes,
     new_axes,
     plain,
 )
-from robreg_core.results._table import PrintedTable
+from robreg_core.results._table import Printable, PrintedTable
 from robreg_core.simulate._design import Design
 from robreg_core.simulate._job import Job, PathLike
 from robreg_core.simulate._runner import CheckpointFolder
 from robreg_core.simulate._session import Session
-from robreg_core.simulate._study import JOINT_MEASURES, ROW_MEASURES, Study, with_error
+from robreg_core.simulate._study import (
+    JOINT_MEASURES,
+    ROW_MEASURES,
+    Z_95,
+    Study,
+    row_index,
+    with_error,
+)
 from robreg_core.simulate._trial import Trial
 
 if TYPE_CHECKING:
@@ -38,7 +45,7 @@ _MEASURES = (*ROW_MEASURES, "relative_efficiency", *JOINT_MEASURES)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Grid:
+class Grid(Printable):
     """The studies of a grid.
 
     Attributes
@@ -117,7 +124,7 @@ class Grid:
             places = part[x] if numeric else [ticks.index(tick) + shift for tick in part[x]]
             style = group_style(index)
             drawn = style.points | style.line if numeric else style.points
-            bars = ax.errorbar(places, part[measure], 1.96 * part[f"{measure}_se"], **drawn)
+            bars = ax.errorbar(places, part[measure], Z_95 * part[f"{measure}_se"], **drawn)
             entries.append((bars, ", ".join(map(str, labels))))
         if not numeric:
             ax.set_xticks(range(len(ticks)), [plain(tick) for tick in ticks])
@@ -146,12 +153,6 @@ class Grid:
         heading = f"{len(self.studies)} studies of {first.n_replications} runs, seed {first.seed}"
         note = "Monte Carlo standard errors in brackets. to_frame() has every measure."
         return PrintedTable([heading], [*factors, "row", *shown, "failed"], rows, [note])
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
 
 
 def grid(
@@ -225,22 +226,6 @@ def grid(
         jobs.append(Job(trial, n_replications, folder.seed, file))
     with Session(alpha, executor, workers, progress) as session:
         return Grid(cells, tuple(session.complete(jobs)), baseline)
-
-
-def add_legend_beside(
-    ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None
-) -> None:
-    """Matplotlib's own choice of a corner overlooks error bars, and covers them."""
-    add_legend(ax, entries, title)
-    if legend := ax.get_legend():
-        legend.set_loc("upper left")
-        legend.set_bbox_to_anchor((1, 1))
-
-
-def row_index(labels: Sequence[str], row: int | str) -> int:
-    if isinstance(row, str):
-        return labels.index(check_choice("row", row, labels))
-    return check_integer("row", row, -len(labels), len(labels) - 1) % len(labels)
 
 
 def _trial(fixed: dict[str, Any], varied: dict[str, Any], truth: Any) -> Trial:

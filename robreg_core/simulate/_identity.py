@@ -37,9 +37,9 @@ def describe(value: Any, foreign: list[Any]) -> Any:
         return int(value)
     if isinstance(value, Real):
         number = float(value)
-        return (
-            int(number) if number.is_integer() else number if math.isfinite(number) else str(number)
-        )
+        if not math.isfinite(number):
+            return str(number)
+        return int(number) if number.is_integer() else number
     if isinstance(value, tuple | list | range):
         return [describe(item, foreign) for item in value]
     if isinstance(value, Mapping):

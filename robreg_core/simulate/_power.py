@@ -13,14 +13,13 @@ import numpy as np
 from robreg_core._input import Floats, Rng, Rows, check_integer, check_number
 from robreg_core.errors import InputError
 from robreg_core.results._plotting import REFERENCE, add_legend, group_style, label_axes, new_axes
-from robreg_core.results._table import PrintedTable
+from robreg_core.results._table import Printable, PrintedTable
 from robreg_core.simulate._design import Design, GroupTooSmallError
-from robreg_core.simulate._grids import row_index
 from robreg_core.simulate._identity import is_ours
 from robreg_core.simulate._job import Job, PathLike
 from robreg_core.simulate._runner import CheckpointFolder
 from robreg_core.simulate._session import Session
-from robreg_core.simulate._study import Study, rejections, with_error
+from robreg_core.simulate._study import Z_95, Study, binomial_se, rejections, row_index, with_error
 from robreg_core.simulate._trial import Procedure, Trial
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ _MAX_ROUNDS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SampleSize:
+class SampleSize(Printable):
     """The result of `sample_size`.
 
     Attributes
@@ -80,7 +79,7 @@ class SampleSize:
         """Draw the power curve with 95% Monte Carlo intervals."""
         ax = new_axes(ax)
         style = group_style(0)
-        margin = 1.96 * self.curve_power_se
+        margin = Z_95 * self.curve_power_se
         curve = ax.errorbar(self.curve_n, self.curve_power, margin, **style.points | style.line)
         ax.axhline(self.target, **REFERENCE)
         answer = ax.axvline(self.n, **group_style(1).line)
@@ -100,12 +99,6 @@ class SampleSize:
         note = f"{self.n_replications} runs a size, {self.n_failed} failed, seed {self.seed}."
         rows = [[str(n), with_error(power, se)] for n, power, se in curve]
         return PrintedTable(heading, ["n", "power"], rows, [note])
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
 
 
 def sample_size(
@@ -225,7 +218,7 @@ def sample_size(
 
     curve_n = np.array(sorted(full))
     curve = np.array([power_of(full[size]) for size in curve_n])
-    curve_se = np.sqrt(curve * (1 - curve) / n_replications)
+    curve_se = binomial_se(curve, n_replications)
     return SampleSize(
         n=n,
         sizes=sizes_for(n),
@@ -291,7 +284,8 @@ def _choose_hypothesis(
             return values
         # By label, since a smaller study may lack some of the pilot's rows.
         places = [j for j, label in enumerate(study.labels) if label == labels[index]]
-        return values[:, places[labels[:index].count(labels[index]) :][:1]]
+        occurrence = labels[:index].count(labels[index])
+        return values[:, places[occurrence : occurrence + 1]]
 
     truth = pilot.outcomes.get("truth") if knows_truth and len(labels) > 1 else None
     if truth is not None and not np.nansum(np.abs(chosen(pilot, truth))):
@@ -301,7 +295,8 @@ def _choose_hypothesis(
 
     def power_of(study: Study) -> float:
         rejected = _rejections(study)
-        if rejected is None or not (rejected := chosen(study, rejected)).size:
+        rejected = None if rejected is None else chosen(study, rejected)
+        if rejected is None or rejected.size == 0:
             return 0.0
         combine = np.fmin if row == "all" else np.fmax
         return float(np.mean(combine.reduce(rejected, axis=1) == 1))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -13,7 +14,7 @@ from robreg_core.simulate._design import Design
 from robreg_core.simulate._identity import is_ours
 
 Outcome: TypeAlias = dict[str, Floats]
-Labels: TypeAlias = tuple[str, ...]
+RowLabels: TypeAlias = tuple[str, ...]
 
 FIELDS = ("estimate", "pvalue", "pvalue_adjusted", "ci_low", "ci_high", "truth")
 
@@ -57,7 +58,7 @@ class Reader:
         self._coefficients = _estimated_coefficients(design)
         self._line = np.array(list((self._coefficients or {}).values()))
 
-    def read(self, result: Any) -> tuple[Labels, Outcome]:
+    def read(self, result: Any) -> tuple[RowLabels, Outcome]:
         """The rows of a result, and its numbers as 1-d arrays; none if the run gave no answer."""
         if result is None:
             return (), {}
@@ -80,7 +81,7 @@ class Reader:
                 f"Fit, up to {_MOST_ROWS:,} real numbers, or a dict of those with keys such as "
                 "estimate and pvalue"
             ) from None
-        if not any(value == value for values in outcome.values() for value in values):
+        if all(math.isnan(value) for values in outcome.values() for value in values):
             return (), {}
         width = len(next(iter(outcome.values())))
         labels = self._labels(result, width)
@@ -92,7 +93,7 @@ class Reader:
             raise InputError(f"a result of {self.name} needs one value per row, but has {lengths}")
         return labels, outcome
 
-    def _truth(self, result: Any, labels: Labels) -> Floats | None:
+    def _truth(self, result: Any, labels: RowLabels) -> Floats | None:
         width = len(labels)
         if isinstance(self.truth, dict):
             return np.array([self.truth.get(label, np.nan) for label in labels])
@@ -115,7 +116,7 @@ class Reader:
             return np.asarray(line[0] + at.reshape(width, -1).dot(line[1:]))
         return line if width == len(line) else None
 
-    def _labels(self, result: Any, width: int) -> Labels:
+    def _labels(self, result: Any, width: int) -> RowLabels:
         if isinstance(result, Mapping):
             given = result.get("labels")
             if given is None:

@@ -40,7 +40,7 @@ class Runs:
             (name, *row): value
             for name, block in self.values.items()
             for row, value in zip(rows, block[run - self.start].tolist(), strict=True)
-            if value == value
+            if not math.isnan(value)
         }
 
     def repeats(self, other: Runs, run: int) -> bool:

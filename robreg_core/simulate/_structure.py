@@ -1,4 +1,4 @@
-"""What a design has beyond independent rows of numbers: factors, clusters and correlation."""
+"""What a design has beyond clean, independent rows: outliers, factors, clusters, correlation."""
 
 from __future__ import annotations
 
@@ -12,8 +12,42 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._input import Floats, Rows, check_flag, check_integer, check_number
 from robreg_core.errors import InputError
+from robreg_core.simulate._distributions import Source, check_source
 
 _ROUNDING = 1e-9  # in a correlation or a count that was computed, not typed
+
+
+@dataclass(frozen=True)
+class Contamination:
+    """Outliers: in each group, round(share * n) rows are drawn from other distributions.
+
+    Parameters
+    ----------
+    share : float
+        The share of rows, which are the group's first.
+    x : distribution, optional
+        Replaces every predictor. Alone, it gives good leverage points, which follow the line.
+    error : distribution, optional
+        Replaces the error. Alone, it gives vertical outliers; with `x`, bad leverage points.
+    y : distribution, optional
+        Replaces the response itself, wherever the line is.
+    """
+
+    share: float
+    _: KW_ONLY
+    x: Source = None
+    error: Source = None
+    y: Source = None
+
+    def __post_init__(self) -> None:
+        check_number("share", self.share, 0, 1, "[]")
+        given = [name for name in ("x", "error", "y") if getattr(self, name) is not None]
+        if not given:
+            raise InputError("Contamination needs a distribution for x, error or y")
+        if self.error is not None and self.y is not None:
+            raise InputError("Contamination takes error or y, not both: y replaces the error too")
+        for name in given:
+            check_source(name, getattr(self, name))
 
 
 @dataclass(frozen=True)

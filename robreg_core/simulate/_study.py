@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from robreg_core._input import Floats
+from robreg_core._input import Floats, check_choice, check_integer
 from robreg_core.errors import InputError
-from robreg_core.results._table import PrintedTable, format_number
+from robreg_core.results._table import Printable, PrintedTable, format_number
 from robreg_core.simulate._runs import Runs
 
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 
 ROW_MEASURES = ("rejection_rate", "coverage", "ci_width", "mean_estimate", "bias", "mse")
 JOINT_MEASURES = ("any_rejection_rate", "all_rejection_rate", "joint_coverage")
+Z_95 = 1.96
+"""The half-width of a 95% Monte Carlo interval, in standard errors."""
+
+# Bootstrap p-values are multiples of 1 / B, and may equal alpha but for rounding.
+_ALPHA_ROUNDING = 1e-12
 
 
 class Measure(NamedTuple):
@@ -29,7 +35,7 @@ class Measure(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study:
+class Study(Printable):
     """What `run` measured. Failed runs are counted, and left out of every measure.
 
     Each measure has a twin ending in `_se`, its Monte Carlo standard error. Both are None where
@@ -129,13 +135,8 @@ class Study:
 
     def _table(self) -> PrintedTable:
         shown = [name for name in ROW_MEASURES if getattr(self, name) is not None]
-        rows = [
-            [
-                label,
-                *(with_error(*(getattr(self, m + end)[j] for end in ("", "_se"))) for m in shown),
-            ]
-            for j, label in enumerate(self.labels)
-        ]
+        columns = [map(with_error, getattr(self, m), getattr(self, f"{m}_se")) for m in shown]
+        rows = list(zip(self.labels, *columns, strict=True))
         notes = [
             f"{name}: {with_error(getattr(self, name), getattr(self, f'{name}_se'))}"
             for name in JOINT_MEASURES
@@ -152,11 +153,11 @@ class Study:
         ]
         return PrintedTable(heading, ["", *shown], rows, notes)
 
-    def __repr__(self) -> str:
-        return self._table().text()
 
-    def _repr_html_(self) -> str:
-        return self._table().html()
+def row_index(labels: Sequence[str], row: int | str) -> int:
+    if isinstance(row, str):
+        return labels.index(check_choice("row", row, labels))
+    return check_integer("row", row, -len(labels), len(labels) - 1) % len(labels)
 
 
 def with_error(value: float, se: float) -> str:
@@ -176,8 +177,11 @@ def mean_of(values: Floats) -> Measure:
 def rate_of(events: Floats) -> Measure:
     """The share of ones in each column without its NaNs, and its binomial standard error."""
     rate = mean_of(events).value
-    count = np.maximum(np.count_nonzero(~np.isnan(events), axis=0), 1)
-    return Measure(rate, np.sqrt(rate * (1 - rate) / count))
+    return Measure(rate, binomial_se(rate, np.count_nonzero(~np.isnan(events), axis=0)))
+
+
+def binomial_se(rate: Floats, runs: ArrayLike) -> Floats:
+    return np.asarray(np.sqrt(rate * (1 - rate) / np.maximum(runs, 1)))
 
 
 def rejections(outcomes: Mapping[str, Floats], alpha: float) -> Floats | None:
@@ -185,8 +189,7 @@ def rejections(outcomes: Mapping[str, Floats], alpha: float) -> Floats | None:
     pvalues = outcomes.get("pvalue_adjusted", outcomes.get("pvalue"))
     if pvalues is None:
         return None
-    # Bootstrap p-values are multiples of 1 / B, and may equal alpha but for rounding.
-    return np.where(np.isnan(pvalues), np.nan, pvalues <= alpha * (1 + 1e-12))
+    return np.where(np.isnan(pvalues), np.nan, pvalues <= alpha * (1 + _ALPHA_ROUNDING))
 
 
 def _errors(outcomes: Mapping[str, Floats]) -> Floats:

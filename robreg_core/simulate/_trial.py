@@ -17,14 +17,16 @@ from robreg_core._current_run import run_stream, run_warnings
 from robreg_core._input import Floats
 from robreg_core.errors import InputError
 from robreg_core.simulate._design import Design
+from robreg_core.simulate._generator import predictor_names
 from robreg_core.simulate._identity import is_ours
-from robreg_core.simulate._reader import Labels, Outcome, Reader
+from robreg_core.simulate._reader import Outcome, Reader, RowLabels
 from robreg_core.simulate._references import reference_labels
 from robreg_core.simulate._runs import Runs
-from robreg_core.simulate._sampler import predictor_names
 
 AnyDesign: TypeAlias = Design | Callable[[np.random.Generator], Any]
 Procedure: TypeAlias = Callable[..., Any]
+
+_LONGEST_CAUSE = 400  # characters of a failed run's error
 
 
 class Trial:
@@ -96,7 +98,7 @@ class Trial:
             except (MemoryError, Warning):  # these depend on the process, not on the data
                 raise
             except Exception as error:
-                blocks[-1].failures[number] = f"{type(error).__name__}: {error}"[:400]
+                blocks[-1].failures[number] = f"{type(error).__name__}: {error}"[:_LONGEST_CAUSE]
                 continue
             warned = sorted(raised)
             labels, outcome = self._reader.read(result)
@@ -133,7 +135,8 @@ class Trial:
             ids["cluster"] = cluster
         if self._takes_formula:
             terms = [*predictor_names(self.design.n_predictors), *sample.factors]
-            if x is None and ids.pop("group", None) is not None:
+            if x is None and group is not None:  # the group is then a term, not an option
+                del ids["group"]
                 terms.insert(0, "group")
             formula = "y ~ " + " + ".join(terms)
             return (formula, sample.to_dict()), keywords | {name: name for name in ids}
@@ -178,8 +181,8 @@ class _Block:
     """Consecutive runs whose results have the same rows, each under its number."""
 
     start: int
-    labels: Labels = ()
-    references: Labels = ()
+    labels: RowLabels = ()
+    references: RowLabels = ()
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
     warnings: dict[int, list[str]] = field(default_factory=dict)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,10 +14,14 @@ from numpy.typing import ArrayLike, NDArray
 from robreg_core._input import Floats, Rows
 from robreg_core.errors import InputError
 from robreg_core.simulate._distributions import Source, check_source, draw, from_normal
-from robreg_core.simulate._structure import Factor, autoregressive, blend, correlation_root
-
-if TYPE_CHECKING:
-    from robreg_core.simulate._design import Design, _Group
+from robreg_core.simulate._structure import (
+    Clusters,
+    Contamination,
+    Factor,
+    autoregressive,
+    blend,
+    correlation_root,
+)
 
 ID_COLUMNS = ("group", "subject", "cluster")
 
@@ -56,6 +60,30 @@ def predictor_names(p: int) -> list[str]:
     return ["x"] if p == 1 else [f"x{j + 1}" for j in range(p)]
 
 
+class GroupModel(NamedTuple):
+    """One group's entries of a `Design`."""
+
+    n: int
+    x: Source
+    error: Source
+    pattern: Any
+    scale: float
+    contamination: Contamination | None
+    intercept: float
+    slopes: Floats
+
+
+class Structure(NamedTuple):
+    """The groups' sizes in a `Design`, and how its rows and predictors depend on each other."""
+
+    sizes: tuple[int, ...]
+    rows: tuple[int, ...]
+    dependence: float | None
+    clusters: Clusters | None
+    serial: float | None
+    x_correlation: ArrayLike | None
+
+
 class _Units(NamedTuple):
     """What the rows of each subject or cluster share: normal values, and levels of factors."""
 
@@ -68,24 +96,29 @@ class _Units(NamedTuple):
         return _Units(self.error[members], self.x[members], levels)
 
 
-class Sampler:
+class DataGenerator:
     """Correlation is given to normal values, which each distribution then turns into its own."""
 
     def __init__(
-        self, design: Design, groups: Sequence[_Group], factors: Mapping[str, Factor]
+        self,
+        groups: Sequence[GroupModel],
+        structure: Structure,
+        factors: Mapping[str, Factor],
+        response: Callable[[Floats], ArrayLike] | None,
     ) -> None:
-        self._design, self._groups, self._factors = design, groups, factors
-        self._p = design.n_predictors
+        self._structure, self._groups, self._factors = structure, groups, factors
+        self._response = response
+        self._p = len(groups[0].slopes)
         self._x_root = None
-        if design.x_correlation is not None:
-            self._x_root = correlation_root(design.x_correlation, self._p)
+        if structure.x_correlation is not None:
+            self._x_root = correlation_root(structure.x_correlation, self._p)
 
         def first_set(*names: str) -> str | None:
-            return next((name for name in names if getattr(design, name) is not None), None)
+            return next((name for name in names if getattr(structure, name) is not None), None)
 
         self._correlates_errors = first_set("dependence", "clusters", "serial")
         self._correlates_x = first_set("dependence", "x_correlation")
-        if design.clusters and np.any(design.clusters.x_icc):
+        if structure.clusters and np.any(structure.clusters.x_icc):
             self._correlates_x = "x_icc"
         for group in groups:
             check_source("x", group.x, correlated_by=self._correlates_x)
@@ -93,13 +126,13 @@ class Sampler:
 
     @cached_property
     def _group_column(self) -> NDArray[np.int64]:
-        return np.arange(1, len(self._groups) + 1).repeat(self._design.rows)
+        return np.arange(1, len(self._groups) + 1).repeat(self._structure.rows)
 
     def draw(self, rng: np.random.Generator) -> Sample:
-        design, p, count = self._design, self._p, len(self._groups)
-        is_paired, clusters = design.dependence is not None, design.clusters
+        structure, p, count = self._structure, self._p, len(self._groups)
+        is_paired, clusters = structure.dependence is not None, structure.clusters
         in_every_group = is_paired or (clusters is not None and clusters.across_groups)
-        units = self._draw_units(design.sizes[0], rng) if in_every_group else None
+        units = self._draw_units(structure.sizes[0], rng) if in_every_group else None
         with np.errstate(all="ignore"):
             xs, ys, levels = zip(
                 *(self._draw_group(g, rng, units) for g in self._groups), strict=True
@@ -110,18 +143,18 @@ class Sampler:
                 "the design gave an infinite or undefined value; check its distributions, "
                 "coefficients and variance pattern"
             )
-        if design.response is not None:
-            y = _per_row("response", design.response(y), len(y))
+        if self._response is not None:
+            y = _per_row("response", self._response(y), len(y))
         sample = Sample(
-            None if p == 0 else x[:, 0] if p == 1 else x,
+            _as_given(x) if p else None,
             y,
             self._group_column.copy() if count > 1 else None,
-            np.tile(np.arange(design.sizes[0]), count) if is_paired else None,
+            np.tile(np.arange(structure.sizes[0]), count) if is_paired else None,
         )
         if clusters:
-            sample.cluster = np.concatenate([clusters.members(n) for n in design.sizes])
+            sample.cluster = np.concatenate([clusters.members(n) for n in structure.sizes])
             if not in_every_group:
-                sample.cluster += np.cumsum([0, *design.sizes[:-1]]).repeat(design.rows)
+                sample.cluster += np.cumsum([0, *structure.sizes[:-1]]).repeat(structure.rows)
         if self._factors:
             sample.factors = {
                 name: factor.column(np.concatenate([each[name] for each in levels]))
@@ -134,15 +167,15 @@ class Sampler:
         levels = {
             name: factor.deal(n, rng)
             for name, factor in self._factors.items()
-            if factor.by_cluster or self._design.dependence is not None
+            if factor.by_cluster or self._structure.dependence is not None
         }
         return _Units(error, x, levels)
 
     def _draw_group(
-        self, group: _Group, rng: np.random.Generator, units: _Units | None
+        self, group: GroupModel, rng: np.random.Generator, units: _Units | None
     ) -> tuple[Floats, Floats, dict[str, Rows]]:
         n, p, members = group.n, self._p, None
-        if clusters := self._design.clusters:
+        if clusters := self._structure.clusters:
             members = clusters.members(n)
             units = (units or self._draw_units(n, rng)).of_rows(members)
             n = len(members)
@@ -157,7 +190,7 @@ class Sampler:
         if outlying and outlying.x is not None:
             x[:rows] = draw(outlying.x, rng, rows * p).reshape(rows, p)
         if callable(group.pattern):
-            error *= _per_row("heteroscedastic", group.pattern(x[:, 0] if p == 1 else x), n)
+            error *= _per_row("heteroscedastic", group.pattern(_as_given(x)), n)
         elif group.pattern:
             error *= np.abs(x[:, 0]) + 1
         if group.scale != 1:
@@ -177,19 +210,19 @@ class Sampler:
 
     def _draw_correlated(
         self,
-        group: _Group,
+        group: GroupModel,
         n: int,
         rng: np.random.Generator,
         units: _Units | None,
         members: Rows | None,
     ) -> tuple[Floats, Floats]:
-        design, p, clusters = self._design, self._p, self._design.clusters
+        structure, p, clusters = self._structure, self._p, self._structure.clusters
         z_error, z_x = rng.standard_normal(n), rng.standard_normal((n, p))
-        if units and design.dependence is not None:
-            z_error = blend(units.error, z_error, design.dependence)
-            z_x = blend(units.x, z_x, design.dependence)
-        if design.serial is not None:
-            z_error = autoregressive(z_error, design.serial, members)
+        if units and structure.dependence is not None:
+            z_error = blend(units.error, z_error, structure.dependence)
+            z_x = blend(units.x, z_x, structure.dependence)
+        if structure.serial is not None:
+            z_error = autoregressive(z_error, structure.serial, members)
         if units and clusters:
             z_error = blend(units.error, z_error, clusters.icc)
             z_x = blend(units.x, z_x, clusters.x_icc)
@@ -205,6 +238,11 @@ class Sampler:
             first_rows = np.searchsorted(members, members)
             x = np.where(np.equal(clusters.x_icc, 1), x[first_rows], x)
         return x, values(group.error, z_error, self._correlates_errors)
+
+
+def _as_given(x: Floats) -> Floats:
+    """One predictor reaches the user's functions as a 1-d array."""
+    return x[:, 0] if x.shape[1] == 1 else x
 
 
 def _per_row(name: str, result: ArrayLike, rows: int) -> Floats:
