@@ -55,7 +55,16 @@ def learn_model(formula: Formula, frame: Frame) -> tuple[Floats, Any, tuple[Expr
 
 
 def apply_model(spec: Any, expressions: Sequence[Expression], frame: Frame) -> Floats:
-    return _evaluate(spec, frame, {each.text: each.at(frame) for each in expressions})[0]
+    values = {each.text: each.at(frame) for each in expressions}
+    _, *terms = spec.formula
+    has_labels = frame.factors or any(each.levels for each in expressions)
+    if not has_labels and all(len(term.factors) == 1 for term in terms):
+        # With nothing to code or to cross, formulaic would take most of the time.
+        texts = [term.factors[0].expr for term in terms]
+        columns = np.hstack([as_table(values.get(t, frame.columns.get(t))) for t in texts])
+        if columns.dtype.kind in "biuf" and columns.shape[1] == len(spec.column_names) - 1:
+            return columns.astype(np.float64)
+    return _evaluate(spec, frame, values)[0]
 
 
 def read_response(formula: Formula, table: Table) -> Floats:
