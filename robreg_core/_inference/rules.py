@@ -17,14 +17,18 @@ Numbers: TypeAlias = Floats | float
 class ResultColumns(TypedDict, total=False):
     """What a rule gives, named as the fields of `Inference`: `Inference(..., **columns)`."""
 
+    estimate_1: Numbers
+    estimate_2: Numbers
     estimate: Numbers
     se: Numbers
     statistic: Numbers
     df: Numbers | None
+    df_den: Numbers
     ci_low: Numbers
     ci_high: Numbers
     pvalue: Numbers
     pvalue_adjusted: Numbers
+    effect_size: Numbers
 
 
 def sides(alternative: str) -> int:

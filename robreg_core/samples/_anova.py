@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core._inference import (
+    ResultColumns,
     box_f,
     explanatory_effect_size,
     johansen_chi2,
@@ -15,6 +16,7 @@ from robreg_core._inference import (
     widen_if_skewed,
     winsorize,
 )
+from robreg_core._inference.rules import Numbers
 from robreg_core._input import (
     Factorial,
     Floats,
@@ -32,6 +34,12 @@ from robreg_core.samples._trimmed_tests import rounding_noise
 
 _FIGURE_ALPHA = 0.05
 _FEW_CONTRASTS = 4
+# Three or more groups give more chances than two of a standard error that is too small.
+_LARGEST_TO_WIDEN = 29
+# With n - 1 dimensions in all, the denominator of Huynh and Feldt's epsilon is 0 but for this.
+_ROUNDED_RANK = 1e-9
+# The error of a decomposition, as a share of the covariance root's largest entry.
+_ROOT_ROUNDING = 1e-14
 
 
 def trimmed_anova(
@@ -99,8 +107,11 @@ def trimmed_anova(
     large_enough = _suits_published_test(design, cells, max(map(len, matrices.values())))
     published = large_enough if method is None else method == "johansen"
     if check_flag("skew_correction", skew_correction) and published and design.within == (False,):
-        # More groups give more chances of a standard error that is too small.
-        widen = widen_if_skewed if len(cells.groups) == 2 else partial(widen_if_skewed, largest=29)
+        widen = (
+            widen_if_skewed
+            if len(cells.groups) == 2
+            else partial(widen_if_skewed, largest=_LARGEST_TO_WIDEN)
+        )
         columns_of = (block[:, 0] for block in design.blocks)
         cells = cells._replace(groups=list(map(widen, cells.groups, columns_of)))
     if not published:
@@ -153,9 +164,14 @@ def _no_spread(label: str) -> InputError:
     )
 
 
-def _one_within_factor(design: Factorial, cells: Cells) -> dict[str, Any]:
+def _f_test(statistic: Numbers, df: Numbers, df_den: Numbers) -> ResultColumns:
     from scipy import special
 
+    pvalue = np.asarray(special.fdtrc(df, df_den, statistic))
+    return {"statistic": statistic, "df": df, "df_den": df_den, "pvalue": pvalue}
+
+
+def _one_within_factor(design: Factorial, cells: Cells) -> ResultColumns:
     n, kept, contrasts = cells.groups[0].n, cells.groups[0].kept, len(cells.groups) - 1
     errors = winsorize(design.blocks[0], cells.groups)
     errors -= errors[0].copy()
@@ -170,11 +186,8 @@ def _one_within_factor(design: Factorial, cells: Cells) -> dict[str, Any]:
     statistic = kept * (kept - 1) * np.sum((means - means.mean()) ** 2) / gram.trace()
     rank = gram.trace() ** 2 / np.sum(gram**2)
     denominator = contrasts * (n - 1 - rank)
-    # With n - 1 dimensions in all, the denominator is 0 but for rounding.
-    epsilon = min(1.0, (n * rank - 2) / denominator) if denominator > 1e-9 else 1.0
-    df, df_den = contrasts * epsilon, contrasts * epsilon * (kept - 1)
-    pvalue = special.fdtrc(df, df_den, statistic)
-    return {"statistic": statistic, "df": df, "df_den": df_den, "pvalue": pvalue}
+    epsilon = min(1.0, (n * rank - 2) / denominator) if denominator > _ROUNDED_RANK else 1.0
+    return _f_test(statistic, contrasts * epsilon, contrasts * epsilon * (kept - 1))
 
 
 def _relative_means(cells: Cells) -> Floats:
@@ -219,14 +232,12 @@ def _covariance_roots(design: Factorial, cells: Cells) -> Floats:
 def _noise(cells: Cells, roots: Floats) -> float:
     """The standard error that rounding alone can give to a contrast."""
     width = roots.shape[1]
-    return 1e-14 * float(np.abs(roots).max()) + (
+    return _ROOT_ROUNDING * float(np.abs(roots).max()) + (
         rounding_noise(*cells.groups) / width if width > 1 else 0
     )
 
 
-def _box(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> dict[str, Any]:
-    from scipy import special
-
+def _box(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> ResultColumns:
     means, roots = _relative_means(cells), _covariance_roots(design, cells)
     rows = []
     for label, contrasts in matrices.items():
@@ -234,12 +245,10 @@ def _box(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> dict[s
         if row is None:
             raise _no_spread(label)
         rows.append(row)
-    statistic, df, df_den = np.array(rows).T
-    pvalue = special.fdtrc(df, df_den, statistic)
-    return {"statistic": statistic, "df": df, "df_den": df_den, "pvalue": pvalue}
+    return _f_test(*np.array(rows).T)
 
 
-def _johansen(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> dict[str, Any]:
+def _johansen(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> ResultColumns:
     means, roots = _relative_means(cells), _covariance_roots(design, cells)
     n_groups, width = roots.shape[:2]
     degrees = np.array([group.kept - 1 for group in cells.groups[::width]])
@@ -254,8 +263,9 @@ def _johansen(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> d
         length = math.hypot(*(contrasts @ means @ whitening))
         rows.append((length * length, df, correction))
 
-    walds, dfs, _ = zip(*rows, strict=True)
+    walds, dfs, _ = np.array(rows).T
     if len(design.factors) > 1 and width == 1:
-        return {"statistic": walds, "df": dfs, "pvalue": [johansen_chi2(*row) for row in rows]}
-    statistic, df_den, pvalue = zip(*(johansen_f(*row) for row in rows), strict=True)
+        pvalue = np.array([johansen_chi2(*row) for row in rows])
+        return {"statistic": walds, "df": dfs, "pvalue": pvalue}
+    statistic, df_den, pvalue = np.array([johansen_f(*row) for row in rows]).T
     return {"statistic": statistic, "df": dfs, "df_den": df_den, "pvalue": pvalue}

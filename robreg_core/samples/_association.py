@@ -1,6 +1,7 @@
 """Correlations, with closed-form and bootstrap tests."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,8 @@ _CONSTANT = {
 _SPREAD_CORRECTED = ("winsorized", "percentage_bend")
 # A smaller excess of the sandwich variance is mostly chance.
 _EXCESS_VARIANCE = 1.15
+# A correlation beyond this is 1 but for rounding, and has no variance to compare.
+_PERFECT = 1 - 1e-9
 _WINSORIZING = 0.2
 _ENOUGH_ROWS = 10
 # Where one value has this share of the rows, and this many, ties decide the default.
@@ -123,9 +126,8 @@ def correlation(
     skips = method == "skipped"
     bootstrap = bootstrap or skips
     skipped = _core.outliers("projection", pairs.values, pairs.names) if skips else None
-    r = _estimate(
-        method, pairs if skipped is None else pairs._replace(values=pairs.values[~skipped])
-    )
+    kept = pairs if skipped is None else pairs._replace(values=pairs.values[~skipped])
+    r = _estimate(method, kept)
     ranks = method in ("spearman", "kendall")
     statistic = kendall_z(x, y) if method == "kendall" else _t_statistic(r, len(x))
     if (
@@ -210,7 +212,7 @@ def _excess_variance(method: str, pairs: Multivariate, r: float) -> float:
     u, v = (scores / scores.std(axis=0)).T
     influence = u * v - r * (u * u + v * v) / 2
     variance = float(influence @ influence) / (len(u) - 2)
-    return variance / (1 - r * r) if abs(r) < 1 - 1e-9 else 0.0
+    return variance / (1 - r * r) if abs(r) < _PERFECT else 0.0
 
 
 def _t_statistic(r: float, n: int) -> float:
@@ -248,7 +250,7 @@ def _closed_form(
         limits: tuple[Any, Any] = (-math.inf, math.inf)
         if n > 3:
             # Finite, so that the open end of a one-sided interval is not inf - inf.
-            centre = math.atanh(r) if abs(r) < 1 else math.copysign(1e300, r)
+            centre = math.atanh(r) if abs(r) < 1 else math.copysign(sys.float_info.max, r)
             margin = critical_value(None, alpha, alternative) / math.sqrt(n - 3)
             limits = interval(centre, margin, alternative)
         columns["ci_low"], columns["ci_high"] = np.tanh(limits)

@@ -34,7 +34,12 @@ from robreg_core._input import (
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.results import Inference, QuantileDifferences
-from robreg_core.samples._reporting import one_sample_result, trimmed_name, two_sample_result
+from robreg_core.samples._reporting import (
+    ResultFields,
+    one_sample_result,
+    trimmed_name,
+    two_sample_result,
+)
 from robreg_core.samples._summaries import check_quantiles
 from robreg_core.samples._tails import extensions, require_size, size_needed
 
@@ -198,7 +203,7 @@ def _compare(
     confidence_level: float,
     alternative: str,
     options: ResamplingOptions,
-) -> dict[str, Any]:
+) -> ResultFields:
     """The fields of an `Inference` for the difference in `location`."""
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     samples = samples._replace(values=restore_ties(*samples.values))
@@ -213,15 +218,14 @@ def _compare(
     rounding = _ROUNDING * np.abs(estimate_1)
     replicates = without_noise(first - second, rounding + location.resolution(*samples.values))
     estimate = without_noise(estimate_1 - estimate_2, rounding)
-    return {
-        "estimate_1": estimate_1,
-        "estimate_2": estimate_2,
-        "confidence_level": confidence_level,
-        "alternative": alternative,
-        "replicates": replicates,
-        "resampling": record,
-        **percentile_rule(estimate, replicates, alpha, alternative),
-    }
+    return ResultFields(
+        estimate_1=estimate_1,
+        estimate_2=estimate_2,
+        confidence_level=confidence_level,
+        alternative=alternative,
+        replicates=replicates,
+        resampling=record,
+    ) | percentile_rule(estimate, replicates, alpha, alternative)
 
 
 def compare_locations(
@@ -358,14 +362,12 @@ def compare_quantiles(
         quantiles, notes = _testable_quantiles(min(map(len, samples.values)))
     location = _Location("quantiles", "harrell_davis", quantiles, ties, tails)
     fields = _compare(samples, location, confidence_level, alternative, options)
+    fields |= {"adjust": "hochberg", "pvalue_adjusted": hochberg(fields["pvalue"]), "notes": notes}
     return two_sample_result(
         "Percentile bootstrap comparison of Harrell-Davis quantiles",
         samples,
         location.title,
         labels=[f"q = {quantile:g}" for quantile in quantiles],
-        adjust="hochberg",
-        notes=notes,
-        pvalue_adjusted=hochberg(fields["pvalue"]),
         figures={"difference": QuantileDifferences(samples.response, quantiles)},
         **fields,
     )

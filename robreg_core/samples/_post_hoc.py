@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core._inference import (
+    ResultColumns,
     TrimmedGroup,
     adjusted_rule,
     critical_value,
@@ -93,12 +94,12 @@ def pairwise(
     if subject is None:
         title, estimand = "Yuen's test", f"{trimmed_name(trim)} of {design.response}"
         tested = cells.groups
-        fields = _independent(cells, pairs, alpha, alternative, adjust)
+        columns = _independent(cells, pairs, alpha, alternative, adjust)
     else:
         title = "the Tukey-McLaughlin test on difference scores"
         estimand = f"{trimmed_name(trim)} of differences in {design.response}"
         tested, errors = _difference_scores(design.blocks[0], cells, pairs, trim, tie_correction)
-        fields = _dependent(tested, errors, alpha, alternative, adjust)
+        columns = _dependent(tested, errors, alpha, alternative, adjust)
     notes = ["The intervals hold simultaneously."] if adjust != "none" and len(pairs) > 1 else []
     return Inference(
         f"Pairwise comparisons by {title}",
@@ -114,13 +115,13 @@ def pairwise(
         dropped=design.dropped,
         notes=notes + correction_notes(*tested),
         figures={"intervals": Intervals(), "cells": cell_figure(design, cells, trim, alpha)},
-        **fields,
+        **columns,
     )
 
 
 def _independent(
     cells: Cells, pairs: list[tuple[int, int]], alpha: float, alternative: str, adjust: str
-) -> dict[str, Any]:
+) -> ResultColumns:
     groups, names = cells.groups, [name for (name,) in cells.labels]
     tests = [
         yuen_difference(groups[i], groups[j], f"groups {names[i]!r} and {names[j]!r}")
@@ -128,8 +129,8 @@ def _independent(
     ]
     estimate, se, df = np.array(tests).T
     return {
-        "estimate_1": [groups[i].mean for i, _ in pairs],
-        "estimate_2": [groups[j].mean for _, j in pairs],
+        "estimate_1": np.array([groups[i].mean for i, _ in pairs]),
+        "estimate_2": np.array([groups[j].mean for _, j in pairs]),
         **adjusted_rule(estimate, se, df, alpha, alternative, adjust),
     }
 
@@ -150,8 +151,10 @@ def _difference_scores(
 
 def _dependent(
     scores: list[TrimmedGroup], se: Floats, alpha: float, alternative: str, adjust: str
-) -> dict[str, Any]:
+) -> ResultColumns:
     estimate, df = np.array([group.mean for group in scores]), scores[0].kept - 1
     critical = critical_value(df, alpha if adjust == "none" else alpha / len(scores), alternative)
     columns = t_rule(estimate, se, df, alpha, alternative, critical=critical)
-    return {**columns, "pvalue_adjusted": None if adjust == "none" else hochberg(columns["pvalue"])}
+    if adjust != "none":
+        columns["pvalue_adjusted"] = hochberg(columns["pvalue"])
+    return columns

@@ -1,10 +1,23 @@
 """The parts of an `Inference` that all one-sample, or all two-sample, tests fill alike."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Unpack
 
-from robreg_core._inference import TrimmedGroup
-from robreg_core._input import OneSample, TwoSamples
-from robreg_core.results import Distributions, Inference
+from robreg_core._inference import Resampling, ResultColumns, TrimmedGroup
+from robreg_core._input import Floats, OneSample, TwoSamples
+from robreg_core.results import Distributions, Figure, Inference
+
+
+class ResultFields(ResultColumns, total=False):
+    """The arguments of `Inference` that a test gives, beside those that follow from its samples."""
+
+    null: float
+    confidence_level: float
+    alternative: str
+    adjust: str
+    replicates: Floats | None
+    resampling: Resampling | None
+    notes: Sequence[str]
 
 
 def trimmed_name(trim: float) -> str:
@@ -21,7 +34,9 @@ def correction_notes(*groups: TrimmedGroup) -> list[str]:
     return [ties] * tied + [skew] * skewed
 
 
-def one_sample_result(method: str, sample: OneSample, measure: str, **fields: Any) -> Inference:
+def one_sample_result(
+    method: str, sample: OneSample, measure: str, **fields: Unpack[ResultFields]
+) -> Inference:
     figure = Distributions(sample.name, ("",), (sample.values,), measure)
     return Inference(
         method,
@@ -34,23 +49,30 @@ def one_sample_result(method: str, sample: OneSample, measure: str, **fields: An
     )
 
 
-def two_sample_result(method: str, samples: TwoSamples, measure: str, **fields: Any) -> Inference:
+def two_sample_result(
+    method: str,
+    samples: TwoSamples,
+    measure: str,
+    *,
+    labels: Sequence[str] = (),
+    estimand: str = "",
+    figures: Mapping[str, Figure] | None = None,
+    **fields: Unpack[ResultFields],
+) -> Inference:
     """By default one row, the difference in `measure`, drawn as the two distributions."""
     first, second = samples.labels
     n_1, n_2 = map(len, samples.values)
     figure = Distributions(samples.response, samples.labels, samples.values, measure)
-    defaults: dict[str, Any] = {
-        "labels": [f"{first} - {second}"],
-        "estimand": f"{measure} of {samples.response}, {first} minus {second}",
-    }
     return Inference(
         f"{method}, dependent groups" if samples.paired else method,
+        labels or [f"{first} - {second}"],
+        estimand=estimand or f"{measure} of {samples.response}, {first} minus {second}",
         groups=samples.labels,
         n_1=n_1,
         n_2=n_2,
         # A pair from two arrays is one input row; from a table it is two.
         n=n_1 if samples.rows[0] is samples.rows[1] else n_1 + n_2,
         dropped=samples.dropped,
-        figures={**fields.pop("figures", {}), "distributions": figure},
-        **(defaults | fields),
+        figures={**(figures or {}), "distributions": figure},
+        **fields,
     )

@@ -219,13 +219,13 @@ def yuen(
         else:
             studentized = yuen_replicates(first, second, *moments)[:, None]
         columns = bootstrap_t_rule(estimate, se, studentized, alpha, alternative)
+    means = first.mean, second.mean
+    columns["estimate_1"], columns["estimate_2"] = means
+    columns["effect_size"] = explanatory_effect_size((values_1, values_2), means, trim)
     return two_sample_result(
         title,
         samples,
         trimmed_name(trim),
-        estimate_1=first.mean,
-        estimate_2=second.mean,
-        effect_size=explanatory_effect_size((values_1, values_2), (first.mean, second.mean), trim),
         confidence_level=confidence_level,
         alternative=alternative,
         notes=correction_notes(first, second),
