@@ -24,6 +24,7 @@ from robreg_core._inference import (
     max_t_rule,
     percentile_rule,
     resample,
+    row_sampler,
     t_rule,
     without_noise,
 )
@@ -75,9 +76,11 @@ class GroupFits:
     @cached_property
     def resampled(self) -> tuple[list[Floats], Resampling]:
         assert isinstance(self.method, Bootstrap)
-        rows = [group.rows for group in self.data.groups] if self.method.draws_rows else None
         prepared = [self.method.prepare(group, fit) for group, fit in self]
-        return resample(prepared, self.options, rows=rows, paired=self.data.paired)
+        if self.method.new_response:
+            return resample(prepared, self.options, self.method.new_response(*self.solutions))
+        rows = [group.rows for group in self.data.groups]
+        return resample(prepared, self.options, row_sampler(rows, self.data.paired))
 
     @cached_property
     def covariances(self) -> list[Covariance]:

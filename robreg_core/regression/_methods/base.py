@@ -4,6 +4,8 @@ A covariance is computed for an orthonormal basis of the design and in units of 
 so that the data's units and offsets cannot overflow or cancel.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import singledispatch
@@ -76,11 +78,12 @@ class Bootstrap(Method):
     """`df` gives contrasts the degrees of freedom by which their percentiles are expanded.
 
     `spends_rows` says that the replicates miss the rows spent on the fit, as HC0 does.
+    Rows are drawn, unless `new_response` gives the sampler of one group's fit.
     """
 
     prepare: Callable[[Group, Solution], _core.Prepared]
     df: Callable[[Group, Solution, Floats], Floats] | None = None
-    draws_rows: bool = True
+    new_response: Callable[[Solution], _core.Sampler] | None = None
     spends_rows: bool = False
 
 

@@ -29,9 +29,8 @@ from robreg_core.regression._model import Solution
 
 @methods_of.register
 def _(estimator: OLS) -> list[Method]:
-    def residual_bootstrap(group: Group, fit: Solution) -> _core.Prepared:
-        core = estimator.to_core()
-        return _core.prepare_residual_bootstrap(core, group.x, fit.fitted, fit.residuals)
+    def refit(group: Group, fit: Solution) -> _core.Prepared:
+        return _core.prepare_refit(estimator.to_core(), group.x, group.y)
 
     closed_form = partial(ClosedForm, tests_rare_levels=True)
     return [
@@ -40,7 +39,11 @@ def _(estimator: OLS) -> list[Method]:
         closed_form("asymptotic", lambda group, fit: _classical(group, fit.residuals)),
         row_bootstrap(estimator),
         Inversion("wild", wild_test),
-        Bootstrap("residual_bootstrap", residual_bootstrap, draws_rows=False),
+        Bootstrap(
+            "residual_bootstrap",
+            refit,
+            new_response=lambda fit: _core.residual_sampler(fit.fitted, fit.residuals),
+        ),
     ]
 
 
