@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robreg_core._inference import LeverageRule, Neighbourhoods, Resampling, TrimmedGroup
-from robreg_core._input import Floats, Group, Mask
+from robreg_core._inference import (
+    LeverageRule,
+    Neighbourhoods,
+    Resampling,
+    TrimmedGroup,
+    row_sampler,
+)
+from robreg_core._input import Floats, Group, Mask, Rows
 from robreg_core.results._draw_regression import own_rows
 from robreg_core.results._figures import (
     CellMeans,
@@ -80,13 +86,20 @@ def _residual_trend(data: _StoredData, fit: _StoredFit) -> Residuals:
     return Residuals(name, x, fit.residuals, fit.scale, fit.outliers, trend=True)
 
 
+def _resampling(
+    seed: int, n_resamples: int, n_failed: int, rows: Sequence[Rows] | None, paired: bool
+) -> Resampling:
+    sampler = None if rows is None else row_sampler(rows, paired)
+    return Resampling(seed, n_resamples, n_failed, sampler)
+
+
 def _leverage_note(estimator: str, data: _StoredData) -> LeverageNote:
     return LeverageNote(estimator, data.predictors, data.groups)
 
 
 # For each class, and each function that a figure or a note was a partial call of, what to build.
 _BUILDERS: dict[str, Callable[..., Any]] = {
-    "robreg_core._inference.resampling.Resampling": Resampling,
+    "robreg_core._inference.resampling.Resampling": _resampling,
     "robreg_core._inference.trimmed.TrimmedGroup": TrimmedGroup,
     "robreg_core._input.regression.Group": Group,
     "robreg_core._input.regression.RegressionData": _StoredData,

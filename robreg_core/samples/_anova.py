@@ -167,7 +167,7 @@ def _no_spread(label: str) -> InputError:
 def _f_test(statistic: Numbers, df: Numbers, df_den: Numbers) -> ResultColumns:
     from scipy import special
 
-    pvalue = np.asarray(special.fdtrc(df, df_den, statistic))
+    pvalue = np.asarray(special.fdtrc(df, df_den, statistic), np.float64)
     return {"statistic": statistic, "df": df, "df_den": df_den, "pvalue": pvalue}
 
 

@@ -220,14 +220,15 @@ def _compare(
     rounding = _ROUNDING * np.abs(estimate_1)
     replicates = without_noise(first - second, rounding + location.resolution(*samples.values))
     estimate = without_noise(estimate_1 - estimate_2, rounding)
+    columns = percentile_rule(estimate, replicates, alpha, alternative)
+    columns["estimate_1"], columns["estimate_2"] = estimate_1, estimate_2
     return ResultFields(
-        estimate_1=estimate_1,
-        estimate_2=estimate_2,
         confidence_level=confidence_level,
         alternative=alternative,
         replicates=replicates,
         resampling=record,
-    ) | percentile_rule(estimate, replicates, alpha, alternative)
+        **columns,
+    )
 
 
 def compare_locations(

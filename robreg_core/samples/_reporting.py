@@ -8,7 +8,7 @@ from robreg_core._input import Floats, OneSample, TwoSamples
 from robreg_core.results import Distributions, Figure, Inference
 
 
-class ResultFields(ResultColumns, total=False):
+class _ResultFields(ResultColumns, total=False):
     """The arguments of `Inference` that a test gives, beside those that follow from its samples."""
 
     null: float
@@ -35,7 +35,7 @@ def correction_notes(*groups: TrimmedGroup) -> list[str]:
 
 
 def one_sample_result(
-    method: str, sample: OneSample, measure: str, **fields: Unpack[ResultFields]
+    method: str, sample: OneSample, measure: str, **fields: Unpack[_ResultFields]
 ) -> Inference:
     figure = Distributions(sample.name, ("",), (sample.values,), measure)
     return Inference(
@@ -57,7 +57,7 @@ def two_sample_result(
     labels: Sequence[str] = (),
     estimand: str = "",
     figures: Mapping[str, Figure] | None = None,
-    **fields: Unpack[ResultFields],
+    **fields: Unpack[_ResultFields],
 ) -> Inference:
     """By default one row, the difference in `measure`, drawn as the two distributions."""
     first, second = samples.labels
