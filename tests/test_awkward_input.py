@@ -271,7 +271,7 @@ def assert_same(result, expected):
 
 
 def test_no_public_procedure_is_left_out():
-    takes_no_data = {rr.estimator_names, rr.get_include, rr.get_cmake_dir}
+    takes_no_data = {rr.estimator_names, rr.get_include, rr.get_cmake_dir, rr.load}
     assert set(filter(inspect.isfunction, PUBLIC)) - takes_no_data <= set(map(function_of, CALLS))
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
+    Resampling,
+    ResultColumns,
     RowSampler,
     hochberg,
     percentile_rule,
@@ -36,12 +38,7 @@ from robreg_core._input import (
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.results import Inference, QuantileDifferences
-from robreg_core.samples._reporting import (
-    ResultFields,
-    one_sample_result,
-    trimmed_name,
-    two_sample_result,
-)
+from robreg_core.samples._reporting import one_sample_result, trimmed_name, two_sample_result
 from robreg_core.samples._summaries import check_quantiles
 from robreg_core.samples._tails import extensions, require_size, size_needed
 
@@ -205,8 +202,8 @@ def _compare(
     confidence_level: float,
     alternative: str,
     options: ResamplingOptions,
-) -> ResultFields:
-    """The fields of an `Inference` for the difference in `location`."""
+) -> tuple[ResultColumns, Floats, Resampling]:
+    """The test of the difference in `location`, its replicates and the record of their run."""
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     samples = samples._replace(values=restore_ties(*samples.values))
     (prepared_1, estimate_1), (prepared_2, estimate_2) = (
@@ -222,13 +219,7 @@ def _compare(
     estimate = without_noise(estimate_1 - estimate_2, rounding)
     columns = percentile_rule(estimate, replicates, alpha, alternative)
     columns["estimate_1"], columns["estimate_2"] = estimate_1, estimate_2
-    return ResultFields(
-        confidence_level=confidence_level,
-        alternative=alternative,
-        replicates=replicates,
-        resampling=record,
-        **columns,
-    )
+    return columns, replicates, record
 
 
 def compare_locations(
@@ -284,9 +275,19 @@ def compare_locations(
     samples = read_two_samples(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
-    fields = _compare(samples, location, confidence_level, alternative, options)
-    title = "Percentile bootstrap comparison of locations"
-    return two_sample_result(title, samples, location.title, **fields)
+    columns, replicates, record = _compare(
+        samples, location, confidence_level, alternative, options
+    )
+    return two_sample_result(
+        "Percentile bootstrap comparison of locations",
+        samples,
+        location.title,
+        confidence_level=confidence_level,
+        alternative=alternative,
+        replicates=replicates,
+        resampling=record,
+        **columns,
+    )
 
 
 def _testable_quantiles(size: int) -> tuple[list[float], list[str]]:
@@ -364,13 +365,21 @@ def compare_quantiles(
     if q is None and tails:
         quantiles, notes = _testable_quantiles(min(map(len, samples.values)))
     location = _Location("quantiles", "harrell_davis", quantiles, ties, tails)
-    fields = _compare(samples, location, confidence_level, alternative, options)
-    fields |= {"adjust": "hochberg", "pvalue_adjusted": hochberg(fields["pvalue"]), "notes": notes}
+    columns, replicates, record = _compare(
+        samples, location, confidence_level, alternative, options
+    )
+    columns["pvalue_adjusted"] = hochberg(columns["pvalue"])
     return two_sample_result(
         "Percentile bootstrap comparison of Harrell-Davis quantiles",
         samples,
         location.title,
         labels=[f"q = {quantile:g}" for quantile in quantiles],
         figures={"difference": QuantileDifferences(samples.response, quantiles)},
-        **fields,
+        adjust="hochberg",
+        notes=notes,
+        confidence_level=confidence_level,
+        alternative=alternative,
+        replicates=replicates,
+        resampling=record,
+        **columns,
     )
