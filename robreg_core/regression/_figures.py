@@ -70,14 +70,13 @@ def residual_trend_figure(data: RegressionData, fit: Solution) -> Residuals:
 
 
 def _draw_fit(data: RegressionData, fit: Solution, ax: Axes) -> None:
-    draw_curves(lines_figure(data, [fit]), ax)
+    draw_curves(lines_figure(data, [fit]), None, ax)
 
 
 def _draw_residuals(data: RegressionData, fit: Solution, ax: Axes) -> None:
     name = f"fitted {data.response}"
-    draw_residuals(
-        Residuals(name, fit.fitted, fit.residuals, fit.scale, fit.outliers, trend=False), ax
-    )
+    figure = Residuals(name, fit.fitted, fit.residuals, fit.scale, fit.outliers, trend=False)
+    draw_residuals(figure, None, ax)
 
 
 def _draw_quantiles(data: RegressionData, fit: Solution, ax: Axes) -> None:

@@ -96,7 +96,7 @@ def _heights(model: Lines | LocalMeans, index: int, x: Floats) -> Floats:
     return np.array([_local_mean(model, index, point) for point in x[:, 0].tolist()])
 
 
-def draw_curves(figure: Curves, ax: Axes) -> None:
+def draw_curves(figure: Curves, result: Findings | None, ax: Axes) -> None:
     model = figure.model
     grids = figure.grids or [Points(steps, steps) for steps in map(even_steps, figure.groups)]
     curves = [
@@ -105,14 +105,14 @@ def draw_curves(figure: Curves, ax: Axes) -> None:
     outliers = model.outliers if isinstance(model, Lines) else ()
     draw_groups(figure.groups, curves, outliers, figure.dropped, ax)
     label_axes(ax, figure.variable, figure.response)
+    if result is not None and figure.fitted_values:
+        _mark_fitted_values(result, ax)
+    elif result is not None and result.at is not None:
+        for point in result.at:
+            ax.axvline(point, **REFERENCE, ls=":")
 
 
-def mark_design_points(result: Findings, ax: Axes) -> None:
-    for point in () if result.at is None else result.at:
-        ax.axvline(point, **REFERENCE, ls=":")
-
-
-def mark_fitted_values(result: Findings, ax: Axes) -> None:
+def _mark_fitted_values(result: Findings, ax: Axes) -> None:
     assert result.at is not None
     assert result.estimate is not None
     style = group_style(1)
@@ -140,7 +140,7 @@ def draw_differences(figure: Differences, result: Findings, ax: Axes) -> None:
     )
 
 
-def draw_residuals(figure: Residuals, ax: Axes) -> None:
+def draw_residuals(figure: Residuals, _: Findings | None, ax: Axes) -> None:
     variable, x, residuals, scale, outliers, trend = figure
     ax.axhline(0, **REFERENCE)
     for sign in (-1, 1):

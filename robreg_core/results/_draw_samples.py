@@ -80,7 +80,7 @@ def draw_quantile_differences(figure: QuantileDifferences, result: Findings, ax:
     label_axes(ax, "Quantile", f"{response}: {' minus '.join(result.groups)}", title)
 
 
-def draw_cells(figure: CellMeans, ax: Axes) -> None:
+def draw_cells(figure: CellMeans, _: Findings, ax: Axes) -> None:
     response, factors, across, labels, groups, alpha = figure
     lines: dict[tuple[str, ...], list[TrimmedGroup]] = {}
     for cell, group in zip(labels, groups, strict=True):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, assert_never
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,33 +25,7 @@ if TYPE_CHECKING:
 _SMALLEST_PVALUE = 1e-300
 
 
-def draw(figure: _figures.Figure, result: Findings, ax: Axes) -> None:
-    match figure:
-        case _figures.Intervals():
-            _draw_intervals(result, ax)
-        case _figures.Distributions():
-            _draw_samples.draw_distributions(figure, result, ax)
-        case _figures.QuantileDifferences():
-            _draw_samples.draw_quantile_differences(figure, result, ax)
-        case _figures.CellMeans():
-            _draw_samples.draw_cells(figure, ax)
-        case _figures.Scatter():
-            _draw_samples.draw_scatter(figure, result, ax)
-        case _figures.Curves():
-            _draw_regression.draw_curves(figure, ax)
-            if figure.fitted_values:
-                _draw_regression.mark_fitted_values(result, ax)
-            else:
-                _draw_regression.mark_design_points(result, ax)
-        case _figures.Differences():
-            _draw_regression.draw_differences(figure, result, ax)
-        case _figures.Residuals():
-            _draw_regression.draw_residuals(figure, ax)
-        case _:
-            assert_never(figure)
-
-
-def _draw_intervals(result: Findings, ax: Axes) -> None:
+def _draw_intervals(_: _figures.Intervals, result: Findings, ax: Axes) -> None:
     positions = np.arange(len(result), dtype=np.float64)
     if result.estimate is not None:
         draw_limits(ax, positions, result, horizontal=True)
@@ -68,3 +43,19 @@ def _draw_intervals(result: Findings, ax: Axes) -> None:
     ax.set_yticks(positions, [plain(label) for label in result.labels])
     ax.set_ylim(len(result) - 0.5, -0.5)
     label_axes(ax, x=axis, title=result.method)
+
+
+_DRAWERS: dict[type, Callable[[Any, Findings, Axes], None]] = {
+    _figures.Intervals: _draw_intervals,
+    _figures.Distributions: _draw_samples.draw_distributions,
+    _figures.QuantileDifferences: _draw_samples.draw_quantile_differences,
+    _figures.CellMeans: _draw_samples.draw_cells,
+    _figures.Scatter: _draw_samples.draw_scatter,
+    _figures.Curves: _draw_regression.draw_curves,
+    _figures.Differences: _draw_regression.draw_differences,
+    _figures.Residuals: _draw_regression.draw_residuals,
+}
+
+
+def draw(figure: _figures.Figure, result: Findings, ax: Axes) -> None:
+    _DRAWERS[type(figure)](figure, result, ax)

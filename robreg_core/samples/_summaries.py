@@ -120,16 +120,7 @@ def onestep_m(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -
 
     It is the median where `madn` is 0.
 
-    Parameters
-    ----------
-    a : array_like
-        The data.
-    axis, nan_policy
-        As in `trimmed_mean`.
-
-    Returns
-    -------
-    float or ndarray
+    The arguments and the result are as in `trimmed_mean`.
     """
     return _summarize("onestep_m", a, (), axis, nan_policy, minimum=1)
 
@@ -139,16 +130,7 @@ def modified_onestep_m(
 ) -> FloatOrArray:
     """The mean of the values within 2.24 `madn` of the median.
 
-    Parameters
-    ----------
-    a : array_like
-        The data.
-    axis, nan_policy
-        As in `trimmed_mean`.
-
-    Returns
-    -------
-    float or ndarray
+    The arguments and the result are as in `trimmed_mean`.
     """
     return _summarize("modified_onestep_m", a, (), axis, nan_policy, minimum=1)
 
@@ -179,16 +161,7 @@ def winsorized_variance(
 def madn(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> FloatOrArray:
     """The median absolute deviation times 1.4826, which estimates a normal standard deviation.
 
-    Parameters
-    ----------
-    a : array_like
-        The data.
-    axis, nan_policy
-        As in `trimmed_mean`.
-
-    Returns
-    -------
-    float or ndarray
+    The arguments and the result are as in `trimmed_mean`.
     """
     return _summarize("madn", a, (), axis, nan_policy, minimum=2)
 
@@ -199,16 +172,7 @@ def sn_scale(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") ->
     Like `madn` it estimates a normal standard deviation and resists half the data, but it is more
     efficient and assumes no symmetry.
 
-    Parameters
-    ----------
-    a : array_like
-        The data.
-    axis, nan_policy
-        As in `trimmed_mean`.
-
-    Returns
-    -------
-    float or ndarray
+    The arguments and the result are as in `trimmed_mean`.
     """
     return _summarize("sn_scale", a, (), axis, nan_policy, minimum=2)
 
@@ -220,16 +184,7 @@ def biweight_midvariance(
 
     It is 0 where the MAD is 0.
 
-    Parameters
-    ----------
-    a : array_like
-        The data.
-    axis, nan_policy
-        As in `trimmed_mean`.
-
-    Returns
-    -------
-    float or ndarray
+    The arguments and the result are as in `trimmed_mean`.
     """
     return _summarize("biweight_midvariance", a, (), axis, nan_policy, minimum=2)
 

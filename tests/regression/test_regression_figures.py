@@ -53,6 +53,20 @@ def test_the_lines_figure_shows_groups_lines_and_dropped_rows():
     np.testing.assert_allclose(y, result.estimate_1[0] + result.estimate_1[1] * x)
 
 
+def test_a_transform_is_drawn_between_the_rows():
+    fit = rr.fit("Gas ~ Temp + I(Temp**2)", rr.datasets.load("whiteside"), estimator="ols")
+    x, y = fit.infer_at([1, 5]).plot(axes()).lines[1].get_data()
+    np.testing.assert_allclose(x, np.linspace(-0.8, 10.2, 200))
+    np.testing.assert_allclose(y, np.polyval(fit.coef[::-1], x))
+
+
+def test_a_transform_with_no_value_between_the_rows_is_drawn_at_them():
+    table = {"x": [-5, -4, -3, -2, 2, 3, 4, 6] * 3, "y": np.sin(np.arange(24))}
+    fit = rr.fit("y ~ np.log(x**2 - 1)", table, estimator="ols")
+    x, y = fit.infer_at([3]).plot(axes()).lines[1].get_data()
+    np.testing.assert_allclose([x, y], [table["x"][:8], fit.fitted[:8]])
+
+
 @pytest.mark.parametrize(
     ("extra", "projection", "label"),
     [("", None, "<b>gas"), ("+ week", "3d", "week"), ("+ week", None, "week")],

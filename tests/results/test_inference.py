@@ -1,3 +1,4 @@
+import io
 import json
 import pickle
 from unittest import mock
@@ -84,6 +85,28 @@ def test_leverage_points_are_counted_only_when_shown():
         rule.assert_not_called()
         assert "1 row is a leverage point" in repr(result)
         rule.assert_called_once()
+
+
+@pytest.mark.parametrize("formula", ["Gas ~ Temp", "Gas ~ np.log(Temp + 1)"])
+def test_a_result_holds_no_function_and_no_formula_object(formula):
+    gas, named = rr.datasets.load("whiteside"), set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            found = super().find_class(module, name)
+            if not module.startswith("numpy"):
+                named.add(found)
+            return found
+
+    results = [
+        rr.ancova(formula, gas, group="Insul"),
+        rr.compare_lines(formula, gas, group="Insul", estimator="ols"),
+        rr.linearity_test(formula, gas, n_resamples=19),
+        rr.pairwise("Gas ~ Insul", gas),
+    ]
+    assert repr(Reader(io.BytesIO(pickle.dumps(results))).load()) == repr(results)
+    assert all(isinstance(each, type) for each in named)
+    assert {each.__module__.partition(".")[0] for each in named} == {"robreg_core"}
 
 
 def test_labels_stay_text_in_html():
