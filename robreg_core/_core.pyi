@@ -53,6 +53,8 @@ class Abilities:
     resists_leverage: bool
     moves_in_steps: bool
     is_back_fitted: bool
+    is_equivariant: bool
+    is_quick: bool
     most_predictors: int
     def __init__(self) -> None: ...
 

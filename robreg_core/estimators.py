@@ -91,6 +91,16 @@ class Estimator:
         """Whether several slopes are found one at a time, with no loss that must fall."""
         return self._abilities.is_back_fitted
 
+    @property
+    def is_equivariant(self) -> bool:
+        """Whether adding a line to the outcome is known to add just that line to the fit."""
+        return self._abilities.is_equivariant
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether a simulation can afford a thousand bootstraps of a line."""
+        return self._abilities.is_quick
+
     def to_core(self) -> _core.Estimator:
         options = {key: value for key, value in vars(self).items() if value is not None}
         return _core.Estimator(self.name, options)
@@ -294,6 +304,10 @@ class Skipped(Estimator, name="skipped"):
     def resists_leverage(self) -> bool:
         return resolve_estimator(self.base).resists_leverage
 
+    @property
+    def is_equivariant(self) -> bool:
+        return resolve_estimator(self.base).is_equivariant
+
     def to_core(self) -> _core.Estimator:
         return _core.Estimator(self.name, {"base": resolve_estimator(self.base).to_core()})
 
@@ -334,6 +348,10 @@ class FunctionEstimator(Estimator):
     @property
     def _abilities(self) -> _core.Abilities:
         return _core.Abilities()
+
+    @property
+    def is_equivariant(self) -> bool:
+        return False
 
     def to_core(self) -> _core.Estimator:
         return _core.Estimator.from_function(self._coefficients)

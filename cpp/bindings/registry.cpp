@@ -22,6 +22,8 @@ void bind_registry(py::module_& module) {
       .def_readonly("resists_leverage", &Abilities::resists_leverage)
       .def_readonly("moves_in_steps", &Abilities::moves_in_steps)
       .def_readonly("is_back_fitted", &Abilities::is_back_fitted)
+      .def_readonly("is_equivariant", &Abilities::is_equivariant)
+      .def_readonly("is_quick", &Abilities::is_quick)
       .def_readonly("most_predictors", &Abilities::most_predictors)
       .def(py::init());
   py::class_<NamedEntry>(module, "Entry", py::is_final())

@@ -23,7 +23,7 @@ from robreg_core._input import (
     seed_of,
 )
 from robreg_core.errors import InputError
-from robreg_core.estimators import Estimator, FunctionEstimator, resolve_estimator
+from robreg_core.estimators import OLS, Estimator, resolve_estimator
 from robreg_core.regression import compare_slopes, fit
 from robreg_core.regression._default import choose_estimator
 from robreg_core.results import Inference
@@ -53,7 +53,6 @@ _LEVEL_LIMIT = 1.5  # times the nominal level: Bradley's liberal criterion
 _LEAST_ROWS = 10
 _HIGHEST_CONFIDENCE = 0.99  # runs and resamples each grow as 1 / alpha
 _MOST_FAILED = 0.05
-_QUICK = frozenset({"theil_sen", "theil_sen_hd", "rank", "mm", "ols"})
 # Runs and resamples. At 5% these counts of resamples make a percentile interval's ends exact.
 _QUICK_EFFORT = (1000, 399)
 _SLOW_EFFORT = (300, 199)
@@ -242,14 +241,15 @@ def advise(
 
     jobs: dict[tuple[str, bool], Job] = {}
     for name, estimator in candidates.items():
-        runs, resamples = _effort(estimator, alpha, n_replications, n_resamples)
+        resolved = OLS() if name == CLASSICAL else resolve_estimator(estimator)
+        runs, resamples = _effort(resolved, alpha, n_replications, n_resamples)
         options = {"confidence_level": confidence_level}
         procedure: Any = classical_slopes_test
         if name != CLASSICAL:
             procedure = compare_slopes
             options |= {"estimator": estimator, "n_resamples": resamples}
         # Without rounding, a difference in slopes only moves an equivariant estimator's interval.
-        only_moves = model.values is None and _is_equivariant(estimator)
+        only_moves = model.values is None and resolved.is_equivariant
         for differs in (False,) if only_moves else (False, True):
             trial = Trial(
                 model.with_difference(difference) if differs else model, procedure, options
@@ -339,20 +339,10 @@ def _named(estimators: Sequence[Any], default: Estimator) -> dict[str, Any]:
     return named | {CLASSICAL: CLASSICAL}
 
 
-def _kind(estimator: Any) -> str | None:
-    """The name of the built-in estimator, however it is given; None for a user's function."""
-    resolved = resolve_estimator("ols" if _name(estimator) == CLASSICAL else estimator)
-    return None if isinstance(resolved, FunctionEstimator) else resolved.name
-
-
-def _is_equivariant(estimator: Any) -> bool:
-    return _kind(estimator) not in (None, "sn_cov")
-
-
 def _effort(
-    estimator: Any, alpha: float, runs: int | None, resamples: int | None
+    estimator: Estimator, alpha: float, runs: int | None, resamples: int | None
 ) -> tuple[int, int]:
-    usual_runs, usual_resamples = _QUICK_EFFORT if _kind(estimator) in _QUICK else _SLOW_EFFORT
+    usual_runs, usual_resamples = _QUICK_EFFORT if estimator.is_quick else _SLOW_EFFORT
     growth = max(1, round(0.05 / alpha))
     if resamples is None:
         resamples = (usual_resamples + 1) * growth - 1

@@ -48,8 +48,14 @@ def test_the_advice_does_not_depend_on_the_observed_difference():
 
 def test_moving_the_interval_gives_the_power_of_a_second_study(monkeypatch):
     moved = advice_on(NORMAL, difference=-0.4)
-    monkeypatch.setattr("robreg_core.simulate._advice._is_equivariant", lambda estimator: False)
+    monkeypatch.setattr(rr.Estimator, "is_equivariant", False)
     assert moved.power == pytest.approx(advice_on(NORMAL, difference=-0.4).power, abs=0.003)
+
+
+def test_only_an_estimator_known_to_be_equivariant_has_its_interval_moved():
+    unknown = [rr.SnCovariance(), rr.Skipped("sn_cov"), rr.Skipped(lambda x, y: [0, 0])]
+    assert not any(estimator.is_equivariant for estimator in unknown)
+    assert rr.Skipped("ols").is_equivariant
 
 
 def test_an_estimator_is_treated_alike_however_it_is_given():

@@ -28,6 +28,8 @@ class Ols final : public Solver {
 
 }  // namespace
 
-Entry ols_entry() { return {.abilities = {.moves_in_steps = false}, .make = without_options<Ols>}; }
+Entry ols_entry() {
+  return {.abilities = {.moves_in_steps = false, .is_quick = true}, .make = without_options<Ols>};
+}
 
 }  // namespace robreg

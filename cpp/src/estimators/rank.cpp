@@ -70,7 +70,8 @@ SharedEstimator make(const Options& options) {
 Entry rank_entry() {
   std::vector<std::string> names(score_functions.size());
   std::ranges::transform(score_functions, names.begin(), &Scores::name);
-  return {.options = {choice_option("scores", names)}, .make = make};
+  return {
+      .abilities = {.is_quick = true}, .options = {choice_option("scores", names)}, .make = make};
 }
 
 }  // namespace robreg

@@ -173,7 +173,7 @@ Entry s_entry() {
 }
 
 Entry mm_entry() {
-  return {.abilities = {.resists_leverage = true},
+  return {.abilities = {.resists_leverage = true, .is_quick = true},
           .options = {{"efficiency", OptionRule::Kind::number, default_efficiency, 0, 1},
                       {"tied", OptionRule::Kind::flag, false}},
           .make = make_mm};

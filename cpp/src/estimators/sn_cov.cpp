@@ -84,7 +84,8 @@ class SnCov final : public Solver {
 }  // namespace
 
 Entry sn_cov_entry() {
-  return {.abilities = {.resists_leverage = true}, .make = without_options<SnCov>};
+  return {.abilities = {.resists_leverage = true, .is_equivariant = false},
+          .make = without_options<SnCov>};
 }
 
 }  // namespace robreg

@@ -99,7 +99,7 @@ SharedEstimator make(const Options& options) {
 
 template <SlopeRule rule>
 Entry entry() {
-  return {.abilities = {.resists_leverage = true, .is_back_fitted = true},
+  return {.abilities = {.resists_leverage = true, .is_back_fitted = true, .is_quick = true},
           .options = {choice_option("intercept", {"joint", "separate"})},
           .make = make<rule>};
 }

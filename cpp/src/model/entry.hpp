@@ -37,6 +37,10 @@ struct Abilities {
   bool moves_in_steps = true;
   /// Several slopes are found one at a time, with no loss that must fall.
   bool is_back_fitted = false;
+  /// Adding a line to the outcome adds just that line to the fit.
+  bool is_equivariant = true;
+  /// A thousand bootstraps of a line take seconds, so that a simulation can afford them.
+  bool is_quick = false;
   size_t most_predictors = max_predictors;
 };
 
