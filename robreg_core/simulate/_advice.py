@@ -16,7 +16,6 @@ from robreg_core._input import (
     Mask,
     Rng,
     Rows,
-    alpha_of,
     check_integer,
     check_number,
     read_grouped_regression,
@@ -24,18 +23,23 @@ from robreg_core._input import (
     seed_of,
 )
 from robreg_core.errors import InputError
-from robreg_core.estimators import Estimator, FunctionEstimator, resolve_estimator
+from robreg_core.estimators import OLS, Estimator, resolve_estimator
 from robreg_core.regression import compare_slopes, fit
 from robreg_core.regression._default import choose_estimator
 from robreg_core.results import Inference
-from robreg_core.results._plotting import REFERENCE, group_style, label_axes, new_axes
-from robreg_core.results._table import PrintedTable, dropped_note
+from robreg_core.results._plotting import (
+    REFERENCE,
+    add_legend_beside,
+    group_style,
+    label_axes,
+    new_axes,
+)
+from robreg_core.results._table import Printable, PrintedTable, dropped_note
 from robreg_core.simulate._data_model import DataModel, build_model
-from robreg_core.simulate._grids import add_legend_beside
 from robreg_core.simulate._job import Job
-from robreg_core.simulate._session import Session
+from robreg_core.simulate._session import Session, level_of
 from robreg_core.simulate._structure import listed
-from robreg_core.simulate._study import Study
+from robreg_core.simulate._study import Z_95, Study, binomial_se
 from robreg_core.simulate._trial import Trial
 
 if TYPE_CHECKING:
@@ -49,14 +53,13 @@ _LEVEL_LIMIT = 1.5  # times the nominal level: Bradley's liberal criterion
 _LEAST_ROWS = 10
 _HIGHEST_CONFIDENCE = 0.99  # runs and resamples each grow as 1 / alpha
 _MOST_FAILED = 0.05
-_QUICK = frozenset({"theil_sen", "theil_sen_hd", "rank", "mm", "ols"})
 # Runs and resamples. At 5% these counts of resamples make a percentile interval's ends exact.
 _QUICK_EFFORT = (1000, 399)
 _SLOW_EFFORT = (300, 199)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Advice:
+class Advice(Printable):
     """The result of `advise`. The arrays have an element for each method.
 
     Attributes
@@ -121,8 +124,8 @@ class Advice:
         entries = []
         for j, method in enumerate(self.methods):
             margins: dict[str, Any] = {
-                "xerr": 1.96 * self.level_se[j],
-                "yerr": 1.96 * self.power_se[j],
+                "xerr": Z_95 * self.level_se[j],
+                "yerr": Z_95 * self.power_se[j],
             }
             style = group_style(j).points
             bars = ax.errorbar(self.level[j], self.power[j], **margins, **style)
@@ -163,12 +166,6 @@ class Advice:
             answer = "No method holds its level on data like these."
         header = ["", "level", "power", "runs", "failed", ""]
         return PrintedTable(self._heading, header, rows, (answer, *self._notes))
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
 
 
 def advise(
@@ -229,29 +226,30 @@ def advise(
     ('rank', 'ols', 'classical_ols')
     """
     check_number("confidence_level", confidence_level, 0, _HIGHEST_CONFIDENCE, "(]")
-    alpha, seed = round(alpha_of(confidence_level), 15), seed_of(rng)
+    alpha, seed = level_of({"confidence_level": confidence_level}, None), seed_of(rng)
     if difference is not None and check_number("difference", difference) == 0:
         raise InputError("difference must not be 0: it is the effect at which power is measured")
-    sample = read_grouped_regression(x, y, group, data=data, levels=levels, nan_policy=nan_policy)
-    if len(sample.predictors.names) != 1:
-        raise InputError(f"advise takes one predictor, not {list(sample.predictors.names)}")
-    for each in sample.groups:
-        require_rows(len(each.y), _LEAST_ROWS, f"group {each.label!r}", sample.dropped)
-    default = choose_estimator(None, sample, for_slope=True).estimator
+    observed = read_grouped_regression(x, y, group, data=data, levels=levels, nan_policy=nan_policy)
+    if len(observed.predictors.names) != 1:
+        raise InputError(f"advise takes one predictor, not {list(observed.predictors.names)}")
+    for each in observed.groups:
+        require_rows(len(each.y), _LEAST_ROWS, f"group {each.label!r}", observed.dropped)
+    default = choose_estimator(None, observed, for_slope=True).estimator
     candidates = _named(estimators, default)
-    model = build_model(sample.groups, sample.predictors.names[0])
+    model = build_model(observed.groups, observed.predictors.names[0])
     difference = model.detectable_difference() if difference is None else float(difference)
 
     jobs: dict[tuple[str, bool], Job] = {}
     for name, estimator in candidates.items():
-        runs, resamples = _effort(estimator, alpha, n_replications, n_resamples)
+        resolved = OLS() if name == CLASSICAL else resolve_estimator(estimator)
+        runs, resamples = _effort(resolved, alpha, n_replications, n_resamples)
         options = {"confidence_level": confidence_level}
         procedure: Any = classical_slopes_test
         if name != CLASSICAL:
             procedure = compare_slopes
             options |= {"estimator": estimator, "n_resamples": resamples}
         # Without rounding, a difference in slopes only moves an equivariant estimator's interval.
-        only_moves = model.values is None and _is_equivariant(estimator)
+        only_moves = model.values is None and resolved.is_equivariant
         for differs in (False,) if only_moves else (False, True):
             trial = Trial(
                 model.with_difference(difference) if differs else model, procedure, options
@@ -276,12 +274,12 @@ def advise(
     trusted = [j for j in range(len(methods) - 1) if holds[j]]
     best = max(trusted, key=lambda j: power[j], default=None)
     defaults = (name for name in methods[:-1] if resolve_estimator(candidates[name]) == default)
-    first, second = sample.groups
+    first, second = observed.groups
     notes = [
         f"Level: rejections with equal slopes, nominally {alpha:g}, accepted up to "
         f"{_LEVEL_LIMIT * alpha:g}. Power: rejections when the slopes differ by {difference:g}.",
         f"Monte Carlo standard errors in brackets; seed {seed}. Your own slopes were not tested.",
-        dropped_note(sample.dropped),
+        dropped_note(observed.dropped),
         *(
             f"{name} failed: {next(iter(study.failures))}"
             for name, study in zip(methods, equal, strict=True)
@@ -293,19 +291,19 @@ def advise(
         default=next(defaults, None),
         methods=methods,
         level=level,
-        level_se=np.sqrt(level * (1 - level) / np.maximum(n_runs - n_failed, 1)),
+        level_se=binomial_se(level, n_runs - n_failed),
         power=power,
-        power_se=np.sqrt(power * (1 - power) / power_runs),
+        power_se=binomial_se(power, power_runs),
         holds_level=holds,
         n_replications=n_runs,
         n_failed=n_failed,
         difference=difference,
         alpha=alpha,
         seed=seed,
-        n_dropped=sum(sample.dropped.values()),
+        n_dropped=sum(observed.dropped.values()),
         _heading=(
-            f"Tests of equal slopes, simulated on data like {sample.response} on "
-            f"{sample.predictors.names[0]}",
+            f"Tests of equal slopes, simulated on data like {observed.response} on "
+            f"{observed.predictors.names[0]}",
             f"{first.label} ({len(first.y)} rows) against {second.label} ({len(second.y)} rows)",
         ),
         _notes=tuple(filter(None, notes)),
@@ -341,26 +339,16 @@ def _named(estimators: Sequence[Any], default: Estimator) -> dict[str, Any]:
     return named | {CLASSICAL: CLASSICAL}
 
 
-def _kind(estimator: Any) -> str | None:
-    """The name of the built-in estimator, however it is given; None for a user's function."""
-    resolved = resolve_estimator("ols" if _name(estimator) == CLASSICAL else estimator)
-    return None if isinstance(resolved, FunctionEstimator) else resolved.name
-
-
-def _is_equivariant(estimator: Any) -> bool:
-    return _kind(estimator) not in (None, "sn_cov")
-
-
 def _effort(
-    estimator: Any, alpha: float, runs: int | None, resamples: int | None
+    estimator: Estimator, alpha: float, runs: int | None, resamples: int | None
 ) -> tuple[int, int]:
-    usual_runs, usual_resamples = _QUICK_EFFORT if _kind(estimator) in _QUICK else _SLOW_EFFORT
+    usual_runs, usual_resamples = _QUICK_EFFORT if estimator.is_quick else _SLOW_EFFORT
     growth = max(1, round(0.05 / alpha))
     if resamples is None:
         resamples = (usual_resamples + 1) * growth - 1
-    return usual_runs * growth if runs is None else runs, check_integer(
-        "n_resamples", resamples, 2, _core.MAX_RESAMPLES
-    )
+    if runs is None:
+        runs = usual_runs * growth
+    return runs, check_integer("n_resamples", resamples, 2, _core.MAX_RESAMPLES)
 
 
 def _rates(

@@ -28,6 +28,8 @@ class Ols final : public Solver {
 
 }  // namespace
 
-SharedEstimator make_ols(OptionReader& /*options*/) { return estimator_of<Ols>(); }
+Entry ols_entry() {
+  return {.abilities = {.moves_in_steps = false, .is_quick = true}, .make = without_options<Ols>};
+}
 
 }  // namespace robreg
