@@ -17,7 +17,7 @@ print(result)
 
 figure = Figure(figsize=(9, 3.8), layout="constrained")
 left, right = figure.subplots(1, 2, sharex=True)
-result.plot(left).set_title("Theil-Sen lines", fontsize="medium")
+result.plot(left).set_title("MM lines", fontsize="medium")
 result.plot(right, kind="difference")
 path = sys.argv[1] if len(sys.argv) > 1 else "compare_lines.png"
 figure.savefig(path, dpi=130)

@@ -239,7 +239,13 @@ def overhead(_: Peers) -> Iterator[Row]:
     """What Python adds to a call with arrays, against 100 microseconds"""
     x, y, group = two_groups(40)
     theil_sen = _core.Estimator("theil_sen")
-    comparison = {"group": group, "n_resamples": 199, "workers": 1, "rng": 1}
+    comparison = {
+        "group": group,
+        "estimator": "theil_sen",
+        "n_resamples": 199,
+        "workers": 1,
+        "rng": 1,
+    }
 
     def core_comparison() -> None:
         groups = [_core.prepare_fit(theil_sen, x[s], y[s]) for s in (slice(40), slice(40, None))]
