@@ -40,7 +40,7 @@ from robreg_core.regression._methods.base import (
     Tested,
 )
 from robreg_core.regression._model import Solution, coefficient_noise
-from robreg_core.regression._rare_levels import RARE_LEVEL, rests_on_rare_levels
+from robreg_core.regression._rare_levels import RARE_LEVEL, may_have_dummies, rests_on_rare_levels
 from robreg_core.regression._ties import TIE_NOTE, moves_in_steps, variance_inflation
 
 _NEGATIVE_NOTE = "An asymptotic variance is negative, so its row is NaN; use method='bootstrap'."
@@ -170,7 +170,7 @@ class Estimates:
         """One test that all the rows are 0, for independent groups, by Johansen's law."""
         self._require_testable()
         fits, df = self.fits, len(self.matrix)
-        noise = self._noise()
+        noise = self._noise
         unit = np.where(noise > 0, noise, 1.0)
         roots = np.stack(self._group_roots(), axis=1) / unit[:, None, None]
         sizes = np.array([len(group.y) for group in fits.data.groups])
@@ -201,7 +201,7 @@ class Estimates:
         return Tested(columns, replicates, run, [TIE_NOTE] * (inflation > 1))
 
     def _flat(self) -> Floats:
-        return np.reshape(self.matrix, (len(self.matrix), -1))
+        return np.asarray(self.matrix.reshape(len(self.matrix), -1))
 
     def _by_group(self) -> Floats:
         return self.matrix.swapaxes(0, 1)
@@ -212,8 +212,9 @@ class Estimates:
         return values
 
     def _replicates(self) -> Floats:
-        return without_noise(self._of(self.fits.resampled[0]), self._noise())
+        return without_noise(self._of(self.fits.resampled[0]), self._noise)
 
+    @cached_property
     def _noise(self) -> Floats:
         """A row with an intercept is a height, whose rounding error is that of the outcome."""
         noises = np.abs(self.matrix).max(axis=1) * coefficient_noise(*self.fits.data.groups)
@@ -231,7 +232,7 @@ class Estimates:
         return self._flat() @ joint
 
     def _checked(self, se: Floats) -> Floats:
-        if (se <= self._noise()).any():
+        if (se <= self._noise).any():
             raise InputError(
                 "a standard error is zero: so many rows lie exactly on the fit that the estimate "
                 "does not vary. With tied outcomes, leave estimator= out"
@@ -248,8 +249,9 @@ class Estimates:
             if covariance.doubt:
                 covariance.doubt(own)
         se = self._checked(np.hypot.reduce(root, axis=1))
-        signs = covariances[0].signs
-        kept = np.ones(len(se)) if signs is None else np.square(root / se[:, None]) @ signs
+        if (signs := covariances[0].signs) is None:
+            return Tested(t_rule(self.values, se, self._t_df(), alpha, alternative))
+        kept = np.square(root / se[:, None]) @ signs
         columns = t_rule(self.values, se * np.sqrt(np.abs(kept)), self._t_df(), alpha, alternative)
         if kept.min() > 0:
             return Tested(columns)
@@ -274,8 +276,8 @@ class Estimates:
 
     def _untestable(self) -> Mask:
         affected = np.zeros(len(self.matrix), dtype=bool)
-        if not self.fits.method.tests_rare_levels:
-            for group, own in zip(self.fits.data.groups, self._by_group(), strict=True):
+        for group, own in zip(self.fits.data.groups, self._by_group(), strict=True):
+            if not self.fits.method.tests_rare_levels and may_have_dummies(group.x):
                 used = own.any(axis=1)
                 affected[used] |= rests_on_rare_levels(group, own[used], self.fits.is_expanded)
         return affected

@@ -20,17 +20,18 @@ RARE_LEVEL = (
 )
 
 
+def may_have_dummies(x: Floats) -> bool:
+    """The first rows usually show at once that there is none."""
+    return any(len(set(column)) <= 2 for column in x[:6].T.tolist())
+
+
 def _rare_levels(x: Floats) -> set[tuple[int, ...]]:
     """The sets of at most `_RARE` rows that have a mean of their own in the model.
 
     Such a set's indicator is a sum of dummies, so that the dummies' hat matrix sums over the set
     to its size. That finds reference levels and the cells of interactions too.
     """
-    # The first rows usually show at once that there is no dummy.
-    if all(len(set(column)) > 2 for column in x[:6].T.tolist()):
-        return set()
-    dummies = two_valued(x)
-    if not dummies.any():
+    if not may_have_dummies(x) or not (dummies := two_valued(x)).any():
         return set()
     q = orthonormal_basis(x[:, dummies]).q
     (rows,) = (np.einsum("ij,ij->i", q, q) > 1 / _RARE - _ROUNDING).nonzero()

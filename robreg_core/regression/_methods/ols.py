@@ -1,7 +1,7 @@
 """The methods of least squares, on all rows or on those that reweighted LTS keeps."""
 
 import math
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -27,7 +27,8 @@ from robreg_core.regression._methods.wild import wild_test
 from robreg_core.regression._model import Solution
 
 
-@methods_of.register
+@methods_of.register(OLS)
+@cache
 def _(estimator: OLS) -> list[Method]:
     def refit(group: Group, fit: Solution) -> _core.Prepared:
         return _core.prepare_refit(estimator.to_core(), group.x, group.y)
