@@ -7,7 +7,7 @@ project(robreg VERSION ${version} LANGUAGES CXX)
 
 option(ROBREG_PYTHON "Build the Python extension" OFF)
 option(ROBREG_OPENMP "Use OpenMP if the compiler has it" ON)
-option(ROBREG_TESTS "Build the core's own tests" OFF)
+option(ROBREG_TESTS "Build the core's own tests, which need doctest" OFF)
 option(ROBREG_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -45,11 +45,19 @@ inline void raise_if_interrupted() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
-/// Runs `work` without the GIL, and lets Ctrl-C stop it.
+/// While it lives, this thread runs without the GIL, and Ctrl-C can stop it.
+struct Interruptible {
+  GilScope gil{GilScope::released};
+  InterruptWatch watch{raise_if_interrupted};
+};
+
+/// For a bound function that touches no Python object but to read an array.
+inline constexpr py::call_guard<Interruptible> without_gil;
+
+/// The same for a part of a function.
 template <class Work>
 auto released(Work work) {
-  const GilScope gil(GilScope::released);
-  const InterruptWatch watch(raise_if_interrupted);
+  const Interruptible scope;
   return work();
 }
 
@@ -67,3 +75,32 @@ void bind_regression(py::module_& module);
 void bind_samples(py::module_& module);
 
 }  // namespace robreg::bindings
+
+namespace pybind11::detail {
+
+/// An argument of type `Values` takes an array or a sequence, and views it during the call.
+template <>
+struct type_caster<robreg::Values> {
+  PYBIND11_TYPE_CASTER(robreg::Values, const_name("numpy.typing.ArrayLike"));
+
+  bool load(handle source, bool /*convert*/) {
+    array_ = robreg::bindings::Array::ensure(source);
+    if (array_)
+      value = robreg::bindings::values_of(reinterpret_borrow<robreg::bindings::Array>(array_));
+    return static_cast<bool>(array_);
+  }
+
+ private:
+  object array_;
+};
+
+/// A vector of numbers or flags is returned as an array.
+template <class T>
+  requires std::is_same_v<T, double> || std::is_same_v<T, std::uint8_t>
+struct type_caster<std::vector<T>> : list_caster<std::vector<T>, T> {
+  static handle cast(std::vector<T> values, return_value_policy /*policy*/, handle /*parent*/) {
+    return robreg::bindings::to_array(std::move(values)).release();
+  }
+};
+
+}  // namespace pybind11::detail

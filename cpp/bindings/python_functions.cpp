@@ -38,8 +38,8 @@ class FunctionEstimator final : public Estimator {
   [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
     Design(data).require_full_rank();
     const size_t p = data.predictors;
-    auto call = [function = function_, p, x = Vector(data.x.begin(), data.x.end()),
-                 y = Vector(data.y.begin(), data.y.end())](const std::vector<std::int64_t>& rows) {
+    auto call = [function = function_, p, x = copy_of(data.x),
+                 y = copy_of(data.y)](const std::vector<std::int64_t>& rows) {
       Vector taken_x;
       Vector taken_y;
       for (const std::int64_t row : rows) {

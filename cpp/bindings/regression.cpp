@@ -32,6 +32,7 @@ Data data_of(const Array& x, const Array& y, std::span<const std::string> names 
   return {values_of(x), values_of(y), width_of(x), names};
 }
 
+/// Converted once, so that reading a field copies nothing.
 struct PythonFit {
   explicit PythonFit(FitResult fit)
       : coef(to_array(std::move(fit.coef))),
@@ -40,9 +41,9 @@ struct PythonFit {
         outliers(to_array(std::move(fit.outliers))),
         scale(fit.scale),
         objective(fit.objective),
-        converged(fit.converged) {
+        converged(fit.converged),
+        details(py::cast(std::move(fit.details))) {
     if (!fit.weights.empty()) weights = to_array(std::move(fit.weights));
-    for (auto& [name, values] : fit.details) details[name.c_str()] = to_array(std::move(values));
   }
 
   py::object coef, fitted, residuals, outliers;
@@ -50,7 +51,7 @@ struct PythonFit {
   double scale;
   std::optional<double> objective;
   bool converged;
-  py::dict details;
+  py::object details;
 };
 
 void bind_fits(py::module_& module) {
@@ -80,45 +81,38 @@ void bind_fits(py::module_& module) {
   module.def(
       "dependent_column",
       [](const Array& x) {
-        return released([&] {
-          const size_t width = width_of(x);
-          // The response plays no part.
-          const Vector y(values_of(x).size() / std::max<size_t>(width, 1), 0);
-          return Design({values_of(x), y, width, {}}).whole().dependent_predictor();
-        });
+        const size_t width = width_of(x);
+        // The response plays no part.
+        const Vector y(values_of(x).size() / std::max<size_t>(width, 1), 0);
+        return Design({values_of(x), y, width, {}}).whole().dependent_predictor();
       },
-      "x"_a);
-  module.def(
-      "pair_slope_order_statistics",
-      [](const Array& x, const Array& y, const Vector& ranks) {
-        return to_array(released(
-            [&] { return pair_slope_order_statistics(values_of(x), values_of(y), ranks); }));
-      },
-      "x"_a, "y"_a, "ranks"_a);
+      without_gil, "x"_a);
+  module.def("pair_slope_order_statistics", pair_slope_order_statistics, without_gil, "x"_a, "y"_a,
+             "ranks"_a);
 }
 
 void bind_bootstraps(py::module_& module) {
   module.def(
       "prepare_fit",
       [](const Handle& handle, const Array& x, const Array& y, const Names& names) {
-        return released([&] { return handle.estimator->prepare(data_of(x, y, names)); });
+        return handle.estimator->prepare(data_of(x, y, names));
       },
-      "estimator"_a, "x"_a, "y"_a, "names"_a = Names());
+      without_gil, "estimator"_a, "x"_a, "y"_a, "names"_a = Names());
   module.def(
       "prepare_fixed_scale",
-      [](const Array& x, const Array& y, const Array& coef, double scale,
-         const Array& scale_influence, double cutoff, bool leverage_weights) {
-        const LastStage stage{values_of(coef), scale, values_of(scale_influence), cutoff,
-                              leverage_weights};
-        return released([&] { return prepare_fixed_scale(data_of(x, y), stage); });
+      [](const Array& x, const Array& y, Values coef, double scale, Values influence, double cutoff,
+         bool leverage_weights) {
+        return prepare_fixed_scale(data_of(x, y),
+                                   {coef, scale, influence, cutoff, leverage_weights});
       },
-      "x"_a, "y"_a, "coef"_a, "scale"_a, "scale_influence"_a, "cutoff"_a, "leverage_weights"_a);
+      without_gil, "x"_a, "y"_a, "coef"_a, "scale"_a, "scale_influence"_a, "cutoff"_a,
+      "leverage_weights"_a);
   module.def(
       "prepare_refit",
       [](const Handle& handle, const Array& x, const Array& y) {
-        return released([&] { return prepare_refit(handle.estimator, data_of(x, y)); });
+        return prepare_refit(handle.estimator, data_of(x, y));
       },
-      "estimator"_a, "x"_a, "y"_a);
+      without_gil, "estimator"_a, "x"_a, "y"_a);
   module.def(
       "prepare_column_sums",
       [](const Array& table) { return prepare_column_sums(values_of(table), width_of(table)); },
@@ -129,38 +123,33 @@ void bind_bootstraps(py::module_& module) {
         std::vector<Data> data;
         data.reserve(groups.size());
         for (const auto& [x, y] : groups) data.push_back(data_of(x, y));
-        return to_array(released([&] { return coefficient_noise(data); }));
+        return coefficient_noise(data);
       },
-      "groups"_a);
+      without_gil, "groups"_a);
   module.def(
       "prepare_linearity",
-      [](const Handle& handle, const Array& x, const Array& y, const Array& widening) {
-        return released([&] {
-          return prepare_linearity(handle.estimator, data_of(x, y), values_of(widening));
-        });
+      [](const Handle& handle, const Array& x, const Array& y, Values widening) {
+        return prepare_linearity(handle.estimator, data_of(x, y), widening);
       },
-      "estimator"_a, "x"_a, "y"_a, "widening"_a);
+      without_gil, "estimator"_a, "x"_a, "y"_a, "widening"_a);
 }
 
 void bind_smoothers(py::module_& module) {
   module.def(
       "running_interval",
-      [](const Array& x, const Array& y, const Array& at, double radius, std::string_view statistic,
-         const Vector& parameters) {
-        return to_array(released([&] {
-          return running_interval(values_of(x), width_of(x), values_of(y), values_of(at), radius,
-                                  make_summary(statistic, parameters));
-        }));
+      [](const Array& x, Values y, Values at, double radius, std::string_view statistic,
+         Values parameters) {
+        return running_interval(values_of(x), width_of(x), y, at, radius,
+                                make_summary(statistic, parameters));
       },
-      "x"_a, "y"_a, "at"_a, "radius"_a, "statistic"_a, "parameters"_a);
+      without_gil, "x"_a, "y"_a, "at"_a, "radius"_a, "statistic"_a, "parameters"_a);
   module.def(
       "lowess",
-      [](const Array& x, const Array& y, double span, const std::optional<Array>& at) {
+      [](const Array& x, Values y, double span, const std::optional<Array>& at) {
         const auto points = at ? std::optional(values_of(*at)) : std::nullopt;
-        return to_array(released(
-            [&] { return lowess(values_of(x), width_of(x), values_of(y), span, points); }));
+        return lowess(values_of(x), width_of(x), y, span, points);
       },
-      "x"_a, "y"_a, "span"_a, "at"_a = py::none());
+      without_gil, "x"_a, "y"_a, "span"_a, "at"_a = py::none());
 }
 
 }  // namespace

@@ -9,10 +9,9 @@ namespace {
 
 using Counts = py::array_t<Count, py::array::c_style | py::array::forcecast>;
 
-py::array evaluate(const Prepared& prepared, const std::optional<Counts>& counts) {
-  if (!counts) return to_array(released([&] { return prepared.evaluate(); }));
-  const std::span view(counts->data(), static_cast<size_t>(counts->size()));
-  return to_array(released([&] { return prepared.evaluate(view); }));
+Vector evaluate(const Prepared& prepared, const std::optional<Counts>& counts) {
+  if (!counts) return prepared.evaluate();
+  return prepared.evaluate({counts->data(), static_cast<size_t>(counts->size())});
 }
 
 py::array drawn_rows(size_t rows, std::uint64_t seed, size_t replicate, size_t group,
@@ -78,19 +77,14 @@ void bind_resampling(py::module_& module) {
   py::class_<Prepared>(module, "Prepared", py::is_final())
       .def_property_readonly("rows", &Prepared::rows)
       .def_property_readonly("width", &Prepared::width)
-      .def("evaluate", evaluate, "counts"_a = py::none());
+      .def("evaluate", evaluate, without_gil, "counts"_a = py::none());
   module.def("usable_cores", usable_cores);
   module.def("prepare_function", prepare_row_function, "function"_a, "rows"_a, "width"_a);
   const py::class_<Sampler> sampler(module, "Sampler", py::is_final());
   module.def("row_sampler", row_sampler);
   module.def("matched_row_sampler", matched_row_sampler);
   module.def("sign_sampler", sign_sampler, "rows"_a);
-  module.def(
-      "residual_sampler",
-      [](const Array& fitted, const Array& residuals) {
-        return residual_sampler(values_of(fitted), values_of(residuals));
-      },
-      "fitted"_a, "residuals"_a);
+  module.def("residual_sampler", residual_sampler, "fitted"_a, "residuals"_a);
   module.def("resample", run_loop, "groups"_a, "n_resamples"_a, "seed"_a,
              "sampler"_a = row_sampler(), "workers"_a = 0, "progress"_a = py::none());
   module.def("resample_rows", drawn_rows, "rows"_a, "seed"_a, "replicate"_a, "group"_a,

@@ -1,10 +1,11 @@
 /// The CPU quota, read from imitations of the kernel's files.
+#include <doctest/doctest.h>
+
 #include <filesystem>
 #include <fstream>
 #include <limits>
 #include <map>
 
-#include "harness.hpp"
 #include "parallel/cpu_quota.hpp"
 
 namespace robreg {
@@ -22,9 +23,9 @@ size_t quota_of(const std::string& membership, std::map<std::string, std::string
   return cores;
 }
 
-void test_quotas() {
-  constexpr size_t unlimited = std::numeric_limits<size_t>::max();
-  context = "version 2";
+constexpr size_t unlimited = std::numeric_limits<size_t>::max();
+
+TEST_CASE("the CPU quota is read from control groups") {
   CHECK(quota_of("0::/", {{"cpu.max", "max 100000"}}) == unlimited);
   CHECK(quota_of("0::/", {{"cpu.max", "200000 100000"}}) == 2);
   CHECK(quota_of("0::/", {{"cpu.max", "250000 100000"}}) == 3);
@@ -32,7 +33,7 @@ void test_quotas() {
   CHECK(quota_of("0::/job/step", {{"job/cpu.max", "400 100"}, {"job/step/cpu.max", "800 100"}}) ==
         4);
 
-  context = "version 1";
+  // Version 1 has a file for each number.
   const std::string groups = "3:cpuset:/\n2:cpu,cpuacct:/docker/abc\n0::/";
   const auto with_time = [&](const std::string& time) {
     return quota_of(groups, {{"cpu/cpu.cfs_quota_us", time}, {"cpu/cpu.cfs_period_us", "100"}});
@@ -40,11 +41,8 @@ void test_quotas() {
   CHECK(with_time("300") == 3);
   CHECK(with_time("-1") == unlimited);
 
-  context = "no control groups";
   CHECK(cpu_quota("absent", "absent") == unlimited);
 }
 
 }  // namespace
 }  // namespace robreg
-
-int main() { robreg::test_quotas(); }

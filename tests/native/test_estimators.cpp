@@ -1,7 +1,10 @@
 /// Every estimator on odd data: a finite fit that its resampling form repeats, or a refusal.
-#include "harness.hpp"
+#include <doctest/doctest.h>
+
 #include "numeric/checks.hpp"
-#include "procedures/new_response.hpp"
+#include "odd_values.hpp"
+#include "procedures/response_statistics.hpp"
+#include "resampling/response_samplers.hpp"
 #include "robreg/estimator.hpp"
 #include "robreg/resample.hpp"
 
@@ -12,9 +15,16 @@ namespace {
 bool test_estimator(const std::shared_ptr<const Estimator>& estimator, const Data& data,
                     bool plain) {
   FitResult fit;
-  if (refused([&] { fit = estimator->fit(data); })) return false;
-  CHECK(all_finite(fit.coef) && all_finite(fit.weights) && !std::isnan(fit.scale));
-  CHECK(fit.residuals.size() == data.y.size() && fit.outliers.size() == data.y.size());
+  try {
+    fit = estimator->fit(data);
+  } catch (const InputError&) {
+    return false;
+  }
+  CHECK(all_finite(fit.coef));
+  CHECK(all_finite(fit.weights));
+  CHECK(!std::isnan(fit.scale));
+  CHECK(fit.residuals.size() == data.y.size());
+  CHECK(fit.outliers.size() == data.y.size());
 
   const auto prepared = estimator->prepare(data);
   if (plain) CHECK(std::ranges::equal(prepared->evaluate(), fit.coef, close));
@@ -24,18 +34,23 @@ bool test_estimator(const std::shared_ptr<const Estimator>& estimator, const Dat
   const Vector single = prepared->evaluate(resample_counts(data.y.size(), 0, 0, 0));
   if (!plain) return true;
   CHECK(std::ranges::equal(single, Values(replicates).first(single.size()), close));
-  const auto linearity = prepare_linearity(estimator, data, Vector(data.y.size(), 1));
-  const auto residual =
-      prepare_residual_bootstrap(estimator, {data.x, fit.fitted, data.predictors}, fit.residuals);
+  if (data.y.size() < 20) return true;
   options.n_resamples = 1;
-  for (const Vector& values :
-       resample(std::array<const Prepared*, 2>{linearity.get(), residual.get()}, options)) {
-    CHECK(data.y.size() < 20 || all_finite(values));
-  }
+  const auto [linearity, wild] = prepare_linearity(estimator, data, Vector(data.y.size(), 1));
+  CHECK(all_finite(resample(std::array<const Prepared*, 1>{linearity.get()}, *wild, options)[0]));
+
+  const auto refit = prepare_refit(estimator, data);
+  const auto sampler = residual_sampler(fit.fitted, fit.residuals);
+  Draw draw;
+  sampler->draw({}, data.y.size(), draw);
+  CHECK(std::ranges::equal(
+      resample(std::array<const Prepared*, 1>{refit.get()}, *sampler, options)[0],
+      estimator->fit({data.x, draw.response, data.predictors}).coef, close));
   return true;
 }
 
-void test_on_random_data(const std::string& name, const Options& options, Index rounds) {
+void test_on_random_data(const std::string& name, const Options& options = {}) {
+  constexpr Index rounds = 100;
   constexpr std::array<size_t, 9> sizes{2, 3, 4, 6, 11, 30, 60, 130, 450};
   const auto estimator = make_estimator(name, options);
   Index fitted = 0;
@@ -47,7 +62,7 @@ void test_on_random_data(const std::string& name, const Options& options, Index 
     const bool plain = large || round % 5 == 0;
     const Vector x = values_of_kind(rows * p, plain ? 0 : random.below(value_kinds), random);
     const Vector y = values_of_kind(rows, plain ? 0 : random.below(value_kinds), random);
-    context = name + " in round " + std::to_string(round);
+    INFO(name, " in round ", round);
     fitted += test_estimator(estimator, {x, y, p}, plain) ? 1 : 0;
   }
   CHECK(fitted > rounds / 5);
@@ -65,22 +80,26 @@ void test_on_wide_data(const std::string& name) {
       for (size_t j = 0; j < p / 2; ++j) x[i * p + j] = i % (p / 2 + 1) == j ? 1 : 0;
     }
     const Vector y = values_of_kind(rows, kind == 0 ? 0 : random.below(value_kinds), random);
-    context = name + " on wide data of kind " + std::to_string(kind);
+    INFO(name, " on wide data of kind ", kind);
     const bool fitted = test_estimator(estimator, {x, y, p}, false);
-    CHECK(fitted || kind > 0);
+    CHECK((fitted || kind > 0));
   }
+}
+
+TEST_CASE("every estimator fits odd data or refuses them") {
+  for (const std::string& name : estimator_names()) test_on_random_data(name);
+}
+
+TEST_CASE("estimators with options fit odd data or refuse them") {
+  for (const char* scores : {"sign", "normal", "bent"})
+    test_on_random_data("rank", {{"scores", scores}});
+  test_on_random_data("lts", {{"h", 0.8}, {"reweight", true}});
+  test_on_random_data("quantile", {{"q", 0.01}});
+}
+
+TEST_CASE("searches fit wide data") {
+  for (const char* name : {"mm", "lms", "s1s"}) test_on_wide_data(name);
 }
 
 }  // namespace
 }  // namespace robreg
-
-int main(int count, char** arguments) {
-  using namespace robreg;
-  const auto rounds = static_cast<Index>(count > 1 ? std::stoul(arguments[1]) : 100);
-  for (const std::string& name : estimator_names()) test_on_random_data(name, {}, rounds);
-  for (const char* name : {"mm", "lms", "s1s"}) test_on_wide_data(name);
-  for (const char* scores : {"sign", "normal", "bent"})
-    test_on_random_data("rank", {{"scores", scores}}, rounds);
-  test_on_random_data("lts", {{"h", 0.8}, {"reweight", true}}, rounds);
-  test_on_random_data("quantile", {{"q", 0.01}}, rounds);
-}

@@ -1,12 +1,20 @@
 /// The public C++ and C entry points: their checks, threads and exceptions.
-#include "harness.hpp"
+#include <doctest/doctest.h>
+
+#include "odd_values.hpp"
 #include "robreg/bootstrap.hpp"
 #include "robreg/robreg.h"
 
 namespace robreg {
 namespace {
 
-void test_cpp(const Vector& x, const Vector& y) {
+struct Line {
+  RandomStream random;
+  Vector x = values_of_kind(40, 0, random);
+  Vector y = values_of_kind(40, 0, random);
+};
+
+TEST_CASE_FIXTURE(Line, "the C++ interface") {
   const auto lts = make_estimator("lts");
   BootstrapOptions options;
   options.n_resamples = 500;
@@ -19,20 +27,21 @@ void test_cpp(const Vector& x, const Vector& y) {
 
   Vector missing = y;
   missing[3] = not_a_number;
-  CHECK(refused([&] { return lts->fit({x, missing}); }));
-  CHECK(refused([&] { return lts->fit({x, y, 2}); }));
-  CHECK(refused([&] { return lts->fit({x, y, 0}); }));
-  CHECK(refused([&] { return lts->fit({}); }));
-  CHECK(refused(
-      [&] { compare_slopes(*lts, {x, y}, {Values(x).first(9), Values(y).first(9)}, options); }));
-  CHECK(refused([] { make_estimator("nonsense"); }));
-  CHECK(refused([] { make_estimator("lts", {{"q", 0.5}}); }));
-  CHECK(refused([] { make_estimator("quantile", {{"q", not_a_number}}); }));
+  CHECK_THROWS_AS(static_cast<void>(lts->fit({x, missing})), InputError);
+  CHECK_THROWS_AS(static_cast<void>(lts->fit({x, y, 2})), InputError);
+  CHECK_THROWS_AS(static_cast<void>(lts->fit({x, y, 0})), InputError);
+  CHECK_THROWS_AS(static_cast<void>(lts->fit({})), InputError);
+  CHECK_THROWS_AS(static_cast<void>(compare_slopes(
+                      *lts, {x, y}, {Values(x).first(9), Values(y).first(9)}, options)),
+                  InputError);
+  CHECK_THROWS_AS(static_cast<void>(make_estimator("nonsense")), InputError);
+  CHECK_THROWS_AS(static_cast<void>(make_estimator("lts", {{"q", 0.5}})), InputError);
+  CHECK_THROWS_AS(static_cast<void>(make_estimator("quantile", {{"q", not_a_number}})), InputError);
   options.n_resamples = max_resamples + 1;
-  CHECK(refused([&] { bootstrap(*lts, {x, y}, options); }));
+  CHECK_THROWS_AS(static_cast<void>(bootstrap(*lts, {x, y}, options)), InputError);
 }
 
-void test_an_exception_leaves_the_threads() {
+TEST_CASE("an exception leaves the threads") {
   const auto fail_late = [calls = 0](std::span<const Count>, std::span<double> out) mutable {
     if (++calls == 100'000) throw InputError("stop");
     out[0] = 0;
@@ -42,7 +51,9 @@ void test_an_exception_leaves_the_threads() {
   ResampleOptions options;
   options.n_resamples = 1'000'000;
   options.workers = 3;
-  CHECK(refused([&] { resample(std::array<const Prepared*, 1>{prepared.get()}, options); }));
+  CHECK_THROWS_AS(
+      static_cast<void>(resample(std::array<const Prepared*, 1>{prepared.get()}, options)),
+      InputError);
 }
 
 int mean_as_intercept(const robreg_data* data, const Count* counts, double* coef,
@@ -53,12 +64,13 @@ int mean_as_intercept(const robreg_data* data, const Count* counts, double* coef
   return counts[0] > 2 ? 1 : 0;
 }
 
-void test_c(const Vector& x, const Vector& y) {
+TEST_CASE_FIXTURE(Line, "the C interface") {
   const std::array<robreg_option, 2> settings{
       {{"h", ROBREG_COUNT, 30, nullptr}, {"reweight", ROBREG_FLAG, 1, nullptr}}};
   robreg_estimator* estimator = nullptr;
   CHECK(robreg_estimator_create("huber", settings.data(), 2, &estimator) == ROBREG_BAD_INPUT);
-  CHECK(std::string(robreg_last_error()).starts_with("option 'h'") && estimator == nullptr);
+  CHECK(std::string(robreg_last_error()).starts_with("option 'h'"));
+  CHECK(estimator == nullptr);
   CHECK(robreg_estimator_create("lts", settings.data(), 2, &estimator) == ROBREG_OK);
 
   robreg_data data{x.data(), y.data(), y.size(), 1};
@@ -68,7 +80,9 @@ void test_c(const Vector& x, const Vector& y) {
   CHECK(robreg_fit(estimator, &data, coef.data(), residuals.data(), &summary) == ROBREG_OK);
   const FitResult fit =
       make_estimator("lts", {{"h", std::int64_t{30}}, {"reweight", true}})->fit({x, y});
-  CHECK(coef == fit.coef && residuals == fit.residuals && summary.scale == fit.scale);
+  CHECK(coef == fit.coef);
+  CHECK(residuals == fit.residuals);
+  CHECK(summary.scale == fit.scale);
   CHECK(robreg_fit(estimator, &data, nullptr, nullptr, nullptr) == ROBREG_BAD_INPUT);
   CHECK(robreg_fit(estimator, nullptr, coef.data(), nullptr, nullptr) == ROBREG_BAD_INPUT);
   CHECK(robreg_fit(nullptr, &data, coef.data(), nullptr, nullptr) == ROBREG_BAD_INPUT);
@@ -78,8 +92,10 @@ void test_c(const Vector& x, const Vector& y) {
   size_t failed = 0;
   CHECK(robreg_estimator_from_function(mean_as_intercept, nullptr, &estimator) == ROBREG_OK);
   CHECK(robreg_bootstrap(estimator, &data, nullptr, tests.data(), &failed) == ROBREG_OK);
-  CHECK(tests[0].ci_low < tests[0].estimate && tests[0].estimate < tests[0].ci_high);
-  CHECK(failed > 100 && failed < 220);
+  CHECK(tests[0].ci_low < tests[0].estimate);
+  CHECK(tests[0].estimate < tests[0].ci_high);
+  CHECK(failed > 100);
+  CHECK(failed < 220);
   data.rows = max_rows + 1;
   CHECK(robreg_bootstrap(estimator, &data, nullptr, tests.data(), nullptr) == ROBREG_BAD_INPUT);
   robreg_estimator_free(estimator);
@@ -87,13 +103,3 @@ void test_c(const Vector& x, const Vector& y) {
 
 }  // namespace
 }  // namespace robreg
-
-int main() {
-  using namespace robreg;
-  RandomStream random;
-  const Vector x = values_of_kind(40, 0, random);
-  const Vector y = values_of_kind(40, 0, random);
-  test_cpp(x, y);
-  test_an_exception_leaves_the_threads();
-  test_c(x, y);
-}

@@ -1,13 +1,15 @@
 /// The numeric kernels against their plain versions.
+#include <doctest/doctest.h>
+
 #include <numeric>
 #include <utility>
 
-#include "harness.hpp"
 #include "numeric/inversions.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/selection.hpp"
 #include "numeric/simd.hpp"
 #include "numeric/sorting.hpp"
+#include "odd_values.hpp"
 
 namespace robreg {
 namespace {
@@ -28,7 +30,8 @@ void test_ordering(const Vector& values, RandomStream& random) {
   for (const double rank : {1.0, std::ceil(sample.total * random.uniform()), sample.total}) {
     const auto place = static_cast<size_t>(rank) - 1;
     for (const Neighbours found : {select.at(sample, rank), select.at(sample, rank, -1, 1)}) {
-      CHECK(found.value == repeated[place] && found.next == repeated[place + 1]);
+      CHECK(found.value == repeated[place]);
+      CHECK(found.next == repeated[place + 1]);
     }
   }
 
@@ -79,21 +82,24 @@ void test_cholesky(size_t size, RandomStream& random) {
   }
 }
 
-}  // namespace
-}  // namespace robreg
-
-int main() {
-  using namespace robreg;
+TEST_CASE("selection and sorting and inversions equal their plain versions") {
   RandomStream random;
   for (const bool avx2 : {false, true}) {
     use_avx2(avx2);
     for (const size_t size : {1U, 2U, 5U, 32U, 33U, 64U, 65U, 700U, 2048U, 40000U}) {
       for (Index kind = 0; kind < value_kinds; ++kind) {
-        context = std::to_string(size) + " values of kind " + std::to_string(kind);
+        INFO(size, " values of kind ", kind);
         test_ordering(values_of_kind(size, kind, random), random);
       }
     }
   }
+}
+
+TEST_CASE("small systems are solved") {
+  RandomStream random;
   for (size_t size = 1; size < 9; ++size) test_solvers(size, random);
   for (const size_t size : {3U, 17U, 18U, 70U}) test_cholesky(size, random);
 }
+
+}  // namespace
+}  // namespace robreg

@@ -13,11 +13,12 @@ struct Parts {
 
 /// Halves whose products are exact (Dekker 1971).
 ROBREG_INLINE Parts split(double value) {
-  const double scaled = value * 134217729.0;
+  const double scaled = value * (0x1p27 + 1);
   const double high = scaled - (scaled - value);
   return {high, value - high};
 }
 
+/// The rounded sum and its error (Knuth's two-sum).
 ROBREG_INLINE Parts exact_sum(double a, double b) {
   const double sum = a + b;
   const double from_b = sum - a;
@@ -87,7 +88,8 @@ void Arrangement::list_crossings(const Order& from, const Order& to, size_t dist
     const Index right = from[i];
     size_t place = i;
     for (; place > 0 && destinations_[place - 1] > destination; --place) {
-      const Index left = to[destinations_[place] = destinations_[place - 1]];
+      destinations_[place] = destinations_[place - 1];
+      const Index left = to[destinations_[place]];
       crossings.left[count] = left;
       crossings.right[count] = right;
       crossings.slopes[count] = slope(left, right);

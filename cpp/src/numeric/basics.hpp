@@ -20,6 +20,9 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
+/// A value this close to a boundary, relatively, lies on it: a change of units adds such an error.
+inline constexpr double boundary_slack = 1e-12;
+
 inline Vector copy_of(Values values) { return {values.begin(), values.end()}; }
 
 constexpr double square(double value) { return value * value; }
@@ -28,13 +31,16 @@ constexpr double square(double value) { return value * value; }
 constexpr double midpoint(double a, double b) { return a == b ? a : a / 2 + b / 2; }
 
 /// The floor of a product such as 0.29 * 100, which rounding leaves just below a whole number.
-inline double guarded_floor(double value) { return std::floor(value + 1e-9); }
+inline double guarded_floor(double value) {
+  constexpr double product_error = 1e-9;
+  return std::floor(value + product_error);
+}
 
 /// The power of two at or below a positive size, or 1. Dividing by it loses no digits.
 inline double binary_unit(double size) {
   if (!(size > 0) || !std::isfinite(size)) return 1;
-  const int exponent = std::ilogb(size);
-  return std::ldexp(1.0, exponent < -1000 ? -1000 : exponent);
+  constexpr int least_exponent = -1000;  // Its reciprocal is finite.
+  return std::ldexp(1.0, std::max(std::ilogb(size), least_exponent));
 }
 
 /// Sorting millions of rows jumps between too many small pages for the processor to keep track.
@@ -44,7 +50,8 @@ void prefer_huge_pages(void* memory, size_t bytes);
 /// its first few resamples.
 template <class T>
 T* ensure_size(std::vector<T>& buffer, size_t size) {
-  if (buffer.capacity() < size && size > 100'000) {
+  constexpr size_t large = 100'000;
+  if (buffer.capacity() < size && size > large) {
     buffer.reserve(std::max(size, buffer.size() + buffer.size() / 4));
     prefer_huge_pages(buffer.data(), buffer.capacity() * sizeof(T));
   }

@@ -35,7 +35,10 @@ class Columns {
     }
     double* taken = weights();
     double sum = 0;
-    for (size_t i = 0; i < list.size(); ++i) sum += taken[i] = weight_of(i);
+    for (size_t i = 0; i < list.size(); ++i) {
+      taken[i] = weight_of(i);
+      sum += taken[i];
+    }
     total = sum;
   }
 

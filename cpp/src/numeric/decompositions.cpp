@@ -17,7 +17,8 @@ size_t least_squares(double* columns, size_t rows, size_t width, const double* b
     matrix.col(j) /= units(j);
   }
   Eigen::ColPivHouseholderQR<Eigen::Ref<Eigen::MatrixXd>> qr(matrix);
-  qr.setThreshold(1e-13);
+  constexpr double rank_tolerance = 1e-13;  // A few hundred rounding errors of the largest pivot.
+  qr.setThreshold(rank_tolerance);
   // Eigen's own solve ignores the threshold, and would divide by rounding error.
   const Eigen::Index rank = qr.rank();
   Eigen::VectorXd rotated = Eigen::Map<const Eigen::VectorXd>(b, m);

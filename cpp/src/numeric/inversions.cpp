@@ -13,6 +13,7 @@ constexpr size_t block = 512;
 /// Takes a block of rows through one level of the tree, and their ranks to the next level.
 ROBREG_INLINE void pass_level(double* level, size_t size, Index* ranks, const double* weights,
                               double* above) {
+  // Read from `branches - branch` on, it has a 1 for each branch below that one.
   static constexpr std::array<double, 2 * size_t{branches}> lower{1, 1, 1, 1, 1, 1, 1, 1};
   for (size_t i = 0; i < size; ++i) {
     const size_t branch = ranks[i] % branches;

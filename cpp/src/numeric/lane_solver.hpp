@@ -1,5 +1,6 @@
 #pragma once
 
+#include "numeric/linear_algebra.hpp"
 #include "numeric/simd.hpp"
 
 namespace robreg {
@@ -13,7 +14,7 @@ ROBREG_INLINE void solve_lanes(double* gram, size_t k, size_t q) {
     for (size_t b = 0; b <= a && b < k; ++b) {
       Pack entry = at(a, b);
       for (size_t c = 0; c < b; ++c) entry = entry - at(a, c) * at(c, b);
-      if (b == a) entry = if_less(1e-11 * at(a, a), entry, 1.0 / entry);
+      if (b == a) entry = if_less(least_pivot_share * at(a, a), entry, 1.0 / entry);
       set_lanes(gram, a * k + b, q, entry);
       if (b < a && a < k) set_lanes(gram, b * k + a, q, entry * at(b, b));
     }

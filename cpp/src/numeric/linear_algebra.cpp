@@ -1,7 +1,6 @@
 #include "numeric/linear_algebra.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "numeric/simd.hpp"
 #include "parallel/interrupt.hpp"
@@ -35,7 +34,7 @@ bool cholesky(double* matrix, size_t size) {
       allow_interrupt(a * a);
     }
     const double pivot = row[a] - dot(row, row, a);
-    if (!(pivot > 1e-11 * std::abs(row[a]))) return false;
+    if (!(pivot > least_pivot_share * std::abs(row[a]))) return false;
     row[a] = std::sqrt(pivot);
   }
   return true;

@@ -5,6 +5,9 @@
 
 namespace robreg {
 
+/// A pivot of a Gram matrix below this share of its diagonal entry has too few digits to divide by.
+inline constexpr double least_pivot_share = 1e-11;
+
 inline double dot(const double* a, const double* b, size_t size) {
   double sum = 0;
   for (size_t i = 0; i < size; ++i) sum += a[i] * b[i];

@@ -28,8 +28,10 @@ double weighted_length(const Weighted& sample, double centre) {
       return sum.sum();
     });
   };
+  // In a smaller sum, terms that underflowed could matter.
+  constexpr double least_safe = 1e-280;
   const double squares = squares_in(1);
-  if (squares > 1e-280 && squares < infinity) return std::sqrt(squares);
+  if (squares > least_safe && squares < infinity) return std::sqrt(squares);
   const double rescale = squares < 1 ? 0x1p600 : 0x1p-600;
   return std::sqrt(squares_in(rescale)) / rescale;
 }

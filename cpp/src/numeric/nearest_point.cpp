@@ -8,6 +8,9 @@
 namespace robreg {
 namespace {
 
+// As a share of the squared distance.
+constexpr double optimality_gap = 1e-9;
+
 /// The shares of the points in the point of their affine hull that is nearest to the origin.
 Vector affine_shares(const std::vector<Vector>& points) {
   const size_t dimension = points[0].size();
@@ -59,7 +62,8 @@ Vector nearest_point(Vector vertex, const std::function<Vector(Values)>& extreme
     if (squared <= square(zero) || !(squared < before)) break;
     before = squared;
     points.push_back(extreme(nearest));
-    const double slack = round < 3 * dimension + 10 ? 1e-9 : 0.5;
+    // A slow search settles for a point that the polytope lies beyond half of.
+    const double slack = round < 3 * dimension + 10 ? optimality_gap : 0.5;
     if (dot(nearest.data(), points.back().data(), dimension) >= (1 - slack) * squared) break;
     shares.push_back(0);
     settle(points, shares);

@@ -29,7 +29,7 @@ LocalMinimum nelder_mead(const std::function<double(Values)>& objective, size_t 
   for (Vertex& vertex : simplex) vertex.value = objective(vertex.point);
   const auto place = [&](Vertex& vertex, Values from, Values to, double share) {
     for (size_t j = 0; j < dimension; ++j) vertex.point[j] = from[j] + share * (to[j] - from[j]);
-    return vertex.value = objective(vertex.point);
+    vertex.value = objective(vertex.point);
   };
   Vector centre(dimension);
   Vertex reflected{centre};
@@ -49,15 +49,21 @@ LocalMinimum nelder_mead(const std::function<double(Values)>& objective, size_t 
       for (size_t j = 0; j < dimension; ++j)
         centre[j] += simplex[v].point[j] / static_cast<double>(dimension);
     }
-    if (place(reflected, centre, worst.point, -1) < best.value) {
-      std::swap(worst, place(other, centre, worst.point, -2) < reflected.value ? other : reflected);
+    place(reflected, centre, worst.point, -1);
+    if (reflected.value < best.value) {
+      place(other, centre, worst.point, -2);  // Expansion.
+      std::swap(worst, other.value < reflected.value ? other : reflected);
     } else if (reflected.value < simplex[dimension - 1].value) {
       std::swap(worst, reflected);
-    } else if (place(other, centre, worst.point, reflected.value < worst.value ? -0.5 : 0.5) <
-               std::min(reflected.value, worst.value)) {
-      std::swap(worst, other);
     } else {
-      for (size_t v = 1; v <= dimension; ++v) place(simplex[v], best.point, simplex[v].point, 0.5);
+      place(other, centre, worst.point,
+            reflected.value < worst.value ? -0.5 : 0.5);  // Contraction.
+      if (other.value < std::min(reflected.value, worst.value)) {
+        std::swap(worst, other);
+      } else {
+        for (size_t v = 1; v <= dimension; ++v)
+          place(simplex[v], best.point, simplex[v].point, 0.5);
+      }
     }
   }
 }

@@ -67,6 +67,7 @@ Split weigh(const double* values, const double* weights, size_t size, double low
   });
 }
 
+/// Every value is written, and the end moves on only for those kept, so that nothing branches.
 template <class Keep>
 size_t compact(const double* values, const double* weights, size_t size, double* kept_values,
                double* kept_weights, Keep keep) {
@@ -82,6 +83,7 @@ size_t compact(const double* values, const double* weights, size_t size, double*
 
 /// Of three scattered values, the one most likely to lie near the share of the weight wanted.
 double choose_pivot(const double* values, size_t size, double share, std::uint64_t& state) {
+  // Knuth's linear congruential step: cheaper than a `RandomStream`, and no result depends on it.
   state = state * 6364136223846793005U + 1442695040888963407U;
   const auto pick = [&](unsigned shift) {
     return values[(((state >> shift) & 0xffffU) * size) >> 16U];
@@ -128,15 +130,17 @@ Neighbours Selector::at(const Weighted& sample, double rank) {
   for (size_t draw = 0; draw < count; ++draw) {
     const size_t i = random.below(static_cast<Index>(sample.size));
     drawn[draw] = sample.values[i];
-    few.total += drawn[count + draw] = sample.weights[i];
+    drawn[count + draw] = sample.weights[i];
+    few.total += sample.weights[i];
   }
   const double share = rank / sample.total;
-  const double reach = 2 / std::sqrt(static_cast<double>(count));
+  // Four standard errors of the median's share.
+  const double margin = 2 / std::sqrt(static_cast<double>(count));
   const auto edge = [&](double at) {
     return quickselect(few.values, few.weights, count, at * few.total, few.total).value;
   };
-  return at(sample, rank, share > reach ? edge(share - reach) : -infinity,
-            share + reach < 1 ? edge(share + reach) : infinity);
+  return at(sample, rank, share > margin ? edge(share - margin) : -infinity,
+            share + margin < 1 ? edge(share + margin) : infinity);
 }
 
 Neighbours Selector::at(const Weighted& sample, double rank, double low, double high) {

@@ -24,9 +24,13 @@ void SlopeSearch::start(Values x, Values y, Level level, double least, double mo
   guess_ = guess;
   low_.cut = {-infinity, false};
   high_.cut = {infinity, true};
-  low_.level = least_ = least;
-  high_.level = most_ = most;
-  low_.sorted = high_.sorted = found_ = false;
+  least_ = least;
+  most_ = most;
+  low_.level = least;
+  high_.level = most;
+  low_.sorted = false;
+  high_.sorted = false;
+  found_ = false;
   random_ = RandomStream();
 }
 
@@ -35,7 +39,8 @@ Slab SlopeSearch::find(double target) {
     std::swap(low_, high_);
     high_.cut = {infinity, true};
     high_.level = most_;
-    high_.sorted = found_ = false;
+    high_.sorted = false;
+    found_ = false;
   }
   if (!found_) {
     tie_.reset();
@@ -89,7 +94,7 @@ double SlopeSearch::drawn_quantile(double share) {
   const auto count = static_cast<double>(drawn_.size());
   if (ones_.size() < drawn_.size()) ones_.resize(drawn_.size(), 1);
   const double rank = std::clamp(std::ceil(share * count), 1.0, count);
-  return selector_.at({drawn_.data(), ones_.data(), drawn_.size(), count}, rank).value;
+  return selector_.at(unweighted(drawn_, ones_), rank).value;
 }
 
 /// Steps from a first guess until the target is enclosed, at a rate that random slopes suggest.
@@ -97,8 +102,9 @@ void SlopeSearch::bracket(double target) {
   draw_slopes();
   if (drawn_.empty()) return;
   const double share = (target - least_) / (most_ - least_);
-  const double reach = 0.02 + 1 / std::sqrt(static_cast<double>(drawn_.size()));
-  double rate = (drawn_quantile(share + reach) - drawn_quantile(share - reach)) / (2 * reach);
+  const double half_width = 0.02 + 1 / std::sqrt(static_cast<double>(drawn_.size()));
+  double rate =
+      (drawn_quantile(share + half_width) - drawn_quantile(share - half_width)) / (2 * half_width);
   if (!low_.sorted) {
     const double first = guess_ && rate > 0 ? *guess_ : drawn_quantile(share);
     if (rate > 0) {
@@ -109,7 +115,7 @@ void SlopeSearch::bracket(double target) {
   }
   // The rate is about this uncertain, and the step must go past the target.
   const double caution =
-      1 + std::min(0.25, 2 / std::sqrt(reach * static_cast<double>(drawn_.size())));
+      1 + std::min(0.25, 2 / std::sqrt(half_width * static_cast<double>(drawn_.size())));
   const double margin = 2 / static_cast<double>(points_.size());
   for (int round = 0; round < 4 && low_.sorted != high_.sorted; ++round) {
     const Bound& known = low_.sorted ? low_ : high_;

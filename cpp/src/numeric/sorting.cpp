@@ -17,6 +17,7 @@ std::uint64_t coarse_key(double value) {
   constexpr double largest = std::numeric_limits<float>::max();
   const float coarse = static_cast<float>(std::max(-largest, std::min(value, largest))) + 0.0F;
   const auto bits = std::bit_cast<std::uint32_t>(coarse);
+  // Flips all bits of a negative number, and only the sign of a positive one.
   return bits ^ ((0U - (bits >> 31U)) | 0x80000000U);
 }
 
@@ -32,6 +33,7 @@ std::uint64_t* radix_sort(std::uint64_t* from, std::uint64_t* to, size_t size) {
   }
   for (unsigned place = 0; place < digits; ++place) {
     Index next = 0;
+    // Turns the counts into their running sums.
     for (Index& start : starts[place]) next += std::exchange(start, next);
     for (size_t i = 0; i < size; ++i) to[starts[place][digit(from[i], place)]++] = from[i];
     std::swap(from, to);

@@ -12,6 +12,9 @@ struct robreg_estimator {
 namespace robreg {
 namespace {
 
+// A double holds every whole number up to here.
+constexpr double largest_count = 1e15;
+
 // A fixed buffer, so that reporting a failure cannot itself fail.
 thread_local std::array<char, 512> last_error{};
 
@@ -59,7 +62,7 @@ OptionValue value_of(const robreg_option& option) {
     case ROBREG_TEXT:
       return std::string(given(option.text, "an option's text"));
     case ROBREG_COUNT:
-      require(std::abs(option.number) < 1e15 && option.number == std::floor(option.number),
+      require(std::abs(option.number) < largest_count && option.number == std::floor(option.number),
               "a count must be a whole number");
       return static_cast<std::int64_t>(option.number);
     default:

@@ -5,58 +5,47 @@
 #include "parallel/interrupt.hpp"
 #include "resampling/response_samplers.hpp"
 #include "statistics/cumulated_sums.hpp"
+#include "statistics/prepared.hpp"
 
 namespace robreg {
 namespace {
 
-/// Writes the statistic of a response. All threads share it.
-using ResponseFunction = std::function<void(Values y, std::span<double> out)>;
+struct ResponseStatistic {
+  /// Writes the statistic of a response. All threads call it at once.
+  std::function<void(Values y, std::span<double> out)> compute;
+  Vector observed;
+};
 
-class ResponseStatistic final : public Prepared {
+class ResponseFitter final : public Fitter {
  public:
-  ResponseStatistic(ResponseFunction function, Values observed, size_t width, bool thread_safe)
-      : function_(std::move(function)),
-        observed_(copy_of(observed)),
-        width_(width),
-        thread_safe_(thread_safe) {}
+  explicit ResponseFitter(ResponseStatistic statistic)
+      : statistic_(std::make_shared<ResponseStatistic>(std::move(statistic))) {}
 
-  [[nodiscard]] size_t rows() const override { return observed_.size(); }
-  [[nodiscard]] size_t width() const override { return width_; }
-  [[nodiscard]] bool thread_safe() const override { return thread_safe_; }
-  [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
-    return std::make_unique<Worker>(*this);
+  Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
+             std::span<double> out) override {
+    require(std::ranges::all_of(counts, [](Count count) { return count == 1; }),
+            "this statistic takes a new response, not resampled rows");
+    return fit_response(statistic_->observed, out);
+  }
+
+  Status fit_response(Values y, std::span<double> out) override {
+    try {
+      statistic_->compute(y, out);
+    } catch (const InputError&) {
+      return Status::degenerate;
+    }
+    return Status::ok;
   }
 
  private:
-  class Worker final : public Fitter {
-   public:
-    explicit Worker(const ResponseStatistic& shared) : shared_(shared) {}
-
-    Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
-               std::span<double> out) override {
-      require(std::ranges::all_of(counts, [](Count count) { return count == 1; }),
-              "this statistic takes a new response, not resampled rows");
-      return fit_response(shared_.observed_, out);
-    }
-
-    Status fit_response(Values y, std::span<double> out) override {
-      try {
-        shared_.function_(y, out);
-      } catch (const InputError&) {
-        return Status::degenerate;
-      }
-      return Status::ok;
-    }
-
-   private:
-    const ResponseStatistic& shared_;
-  };
-
-  ResponseFunction function_;
-  Vector observed_;
-  size_t width_;
-  bool thread_safe_;
+  std::shared_ptr<const ResponseStatistic> statistic_;
 };
+
+std::unique_ptr<Prepared> prepare(ResponseStatistic statistic, size_t width, bool thread_safe) {
+  const size_t rows = statistic.observed.size();
+  return std::make_unique<PreparedCopies<ResponseFitter>>(ResponseFitter(std::move(statistic)),
+                                                          rows, width, thread_safe);
+}
 
 /// An estimator on fixed predictors.
 class Refit {
@@ -92,8 +81,7 @@ std::unique_ptr<Prepared> prepare_refit(std::shared_ptr<const Estimator> estimat
   auto function = [refit = Refit(std::move(estimator), data)](Values y, std::span<double> out) {
     std::ranges::copy(refit.coefficients(y), out.begin());
   };
-  return std::make_unique<ResponseStatistic>(std::move(function), data.y, data.predictors + 1,
-                                             thread_safe);
+  return prepare({std::move(function), copy_of(data.y)}, data.predictors + 1, thread_safe);
 }
 
 std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {
@@ -107,8 +95,7 @@ std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {
     }
     allow_interrupt(table.size());
   };
-  return std::make_unique<ResponseStatistic>(std::move(function), Vector(table.size() / width, 1),
-                                             width, true);
+  return prepare({std::move(function), Vector(table.size() / width, 1)}, width, true);
 }
 
 std::pair<std::unique_ptr<Prepared>, std::unique_ptr<Sampler>> prepare_linearity(
@@ -123,8 +110,7 @@ std::pair<std::unique_ptr<Prepared>, std::unique_ptr<Sampler>> prepare_linearity
                       Values y, std::span<double> out) {
     out[0] = sums.length(refit.centred_residuals(y)) / static_cast<double>(y.size());
   };
-  return {std::make_unique<ResponseStatistic>(std::move(function), data.y, 1, thread_safe),
-          std::move(sampler)};
+  return {prepare({std::move(function), copy_of(data.y)}, 1, thread_safe), std::move(sampler)};
 }
 
 }  // namespace robreg

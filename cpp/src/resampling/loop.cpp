@@ -11,10 +11,10 @@ namespace {
 // Past this many rows a batch of draws would not stay in the cache.
 constexpr size_t batched_rows = 20'000;
 
-/// One thread's fitters and draws. A task is one batch of replicates of one group.
-class Worker {
+/// One thread's fitters and draws.
+class BatchFitter {
  public:
-  Worker(std::span<const Prepared* const> groups, const Sampler& sampler)
+  BatchFitter(std::span<const Prepared* const> groups, const Sampler& sampler)
       : groups_(groups), sampler_(sampler), fitters_(groups.size()) {}
 
   /// Fills `out` with the replicates from `id` on.
@@ -74,13 +74,14 @@ std::vector<Vector> resample(std::span<const Prepared* const> groups, const Samp
   std::vector<Vector> replicates;
   for (const Prepared* group : groups) replicates.emplace_back(count * group->width());
   const size_t batch = std::ranges::max(rows) > batched_rows ? 1 : max_batch;
+  // A task is one batch of replicates of one group.
   const auto make_runner = [&]() -> TaskRunner {
-    return [&, worker = std::make_shared<Worker>(groups, sampler)](size_t task) {
+    return [&, fitter = std::make_shared<BatchFitter>(groups, sampler)](size_t task) {
       const size_t group = task % groups.size();
       const size_t first = task / groups.size() * batch;
       const size_t size = std::min(batch, count - first);
       const size_t width = groups[group]->width();
-      worker->run({options.seed, first, group}, {&replicates[group][first * width], size * width});
+      fitter->run({options.seed, first, group}, {&replicates[group][first * width], size * width});
     };
   };
   run_tasks((count + batch - 1) / batch * groups.size(), threads, make_runner, options.progress);

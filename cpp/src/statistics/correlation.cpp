@@ -13,6 +13,9 @@
 namespace robreg {
 namespace {
 
+// The share that is Winsorized in each tail, or bent in both together.
+constexpr double tail_share = 0.2;
+
 double pearson(Columns& rows, Workspace& /*work*/) {
   return weighted_correlation(rows.weighted(rows.column(0)), rows.column(1));
 }
@@ -25,10 +28,9 @@ double spearman(Columns& rows, Workspace& work) {
     double below = 0;
     for (size_t first = 0, last = 0; first < order.size();) {
       double tied = 0;
-      while (last < order.size() && values[order[last]] == values[order[first]]) {
-        tied += rows.weights()[order[last++]];
-      }
-      while (first < last) values[order[first++]] = below + tied / 2;
+      for (; last < order.size() && values[order[last]] == values[order[first]]; ++last)
+        tied += rows.weights()[order[last]];
+      for (; first < last; ++first) values[order[first]] = below + tied / 2;
       below += tied;
     }
   }
@@ -78,7 +80,7 @@ double kendall(Columns& rows, Workspace& work) {
 double winsorized(Columns& rows, Workspace& work) {
   for (size_t j = 0; j < 2; ++j) {
     double* values = rows.column(j);
-    const Trimming bounds = trimming(rows.weighted(values), 0.2, work);
+    const Trimming bounds = trimming(rows.weighted(values), tail_share, work);
     for (size_t i = 0; i < rows.rows(); ++i) values[i] = bounds.clip(values[i]);
   }
   return pearson(rows, work);
@@ -89,7 +91,7 @@ double percentage_bend(Columns& rows, Workspace& work) {
     double* values = rows.column(j);
     const Weighted sample = rows.weighted(values);
     const double median = work.select.median(sample);
-    const double rank = std::max(1.0, guarded_floor(0.8 * rows.total));
+    const double rank = std::max(1.0, guarded_floor((1 - tail_share) * rows.total));
     const double bend = work.select.at(work.distances(sample, median), rank).value;
     if (bend == 0) return not_a_number;
     double clipped = 0;

@@ -10,6 +10,7 @@
 namespace robreg {
 namespace {
 
+// The weight of the order statistics that are left out.
 constexpr double negligible = 1e-12;
 // The normal tail beyond this is negligible.
 constexpr double z_limit = 7;
@@ -60,9 +61,9 @@ void expand_weights(double n, double* ranks, size_t size) {
       const double plain = root * u * stretch;
       const double y = plain * plain;
       const double z = plain * (1 + b * (y + 3 - b * (85.5 + y * (24 + y * (3.3 + 0.4 * y)))));
-      ranks[i] = u * root > z_limit
-                     ? z_limit
-                     : (u * root < -z_limit ? -z_limit : std::min(std::max(z, -z_limit), z_limit));
+      // Far out, the series diverges, and the first term alone is past the limit.
+      const double deviate = std::abs(u * root) > z_limit ? u * root : z;
+      ranks[i] = std::min(std::max(deviate, -z_limit), z_limit);
     }
   });
   for (size_t i = 0; i < size; ++i) {
@@ -96,7 +97,8 @@ double QuantileWeights::average(const Weighted& sorted) const {
   size_t i = 0;
   while (rank + sorted.weights[i] <= first_) rank += sorted.weights[i++];
   for (; i < sorted.size && reached < 1; ++i) {
-    const double next = through(rank += sorted.weights[i]);
+    rank += sorted.weights[i];
+    const double next = through(rank);
     sum += (next - reached) * (sorted.values[i] - centre);
     reached = next;
   }
@@ -106,7 +108,8 @@ double QuantileWeights::average(const Weighted& sorted) const {
 void HarrellDavisMedian::start(double n) {
   n_ = n;
   first_rank_ = std::max(1.0, std::floor(n / 2 - z_limit * std::sqrt(n) / 2) - 1);
-  sum_ = reached_ = 0;
+  sum_ = 0;
+  reached_ = 0;
 }
 
 const QuantileWeights* HarrellDavisMedian::table_for(size_t size) {
@@ -151,8 +154,7 @@ void HarrellDavisMedian::add(const double* values, double* ends, size_t size) {
 double HarrellDavisMedian::operator()(const Weighted& sample, Workspace& work) {
   const Weighted sorted = work.sorted(sample);
   double* ends = ensure_size(work.scratch, sorted.size);
-  double rank = 0;
-  for (size_t i = 0; i < sorted.size; ++i) ends[i] = rank += sorted.weights[i];
+  std::partial_sum(sorted.weights, sorted.weights + sorted.size, ends);
   start(sample.total);
   add(sorted.values, ends, sorted.size);
   return result();

@@ -14,9 +14,6 @@ namespace {
 
 using Names = std::span<const std::string>;
 
-// A value on a fence stays inside it when a change of units adds rounding error.
-constexpr double fence_slack = 1e-12;
-
 [[noreturn]] void refuse_zero_mad(Names names, size_t column) {
   throw InputError("the MAD of " + column_name(names, column) +
                    " is zero, because most of its values are tied, so the outlier rule would flag "
@@ -24,7 +21,7 @@ constexpr double fence_slack = 1e-12;
 }
 
 Mask outside(const Columns& table, double low, double high) {
-  const double slack = fence_slack * (high - low);
+  const double slack = boundary_slack * (high - low);
   Mask flagged(table.rows());
   std::ranges::transform(Values(table.column(0), table.rows()), flagged.begin(),
                          [=](double v) { return v < low - slack || v > high + slack; });
@@ -35,8 +32,8 @@ Mask mad_median(Columns& table, Names names, Workspace& work) {
   require(table.width() == 1, "the mad_median rule takes one column; use projection for several");
   const auto [median, mad] = median_and_mad(table.weighted(table.column(0)), work);
   if (mad == 0) refuse_zero_mad(names, 0);
-  const double reach = mad_median_cutoff * madn_factor * mad;
-  return outside(table, median - reach, median + reach);
+  const double radius = mad_median_cutoff * madn_factor * mad;
+  return outside(table, median - radius, median + radius);
 }
 
 Mask boxplot(Columns& table, Names /*names*/, Workspace& work) {
@@ -121,7 +118,7 @@ size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work, size_t
   for (const Index i : farthest_rows(table, directions)) {
     double largest = 0;
     for (size_t j = 0; j < width; ++j) largest = std::max(largest, std::abs(table.column(j)[i]));
-    if (largest < fence_slack) continue;
+    if (largest < boundary_slack) continue;
     // The rule does not depend on the length of the direction.
     double* distances = ensure_size(work.scratch, table.stride());
     std::fill_n(distances, table.stride(), 0);
@@ -131,7 +128,7 @@ size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work, size_t
     for (size_t l = 0; l < rows; ++l) distances[l] = std::abs(distances[l]);
     const auto [low, high] = ideal_fourths(table.weighted(distances), work.select);
     const double fence = work.select.median(table.weighted(distances)) + cutoff * (high - low);
-    const double limit = fence + fence_slack * (1 + fence);
+    const double limit = fence + boundary_slack * (1 + fence);
     std::uint8_t* flags = flagged.data();
     for (size_t l = 0; l < rows; ++l) flags[l] |= static_cast<std::uint8_t>(distances[l] > limit);
     allow_interrupt(rows * width);

@@ -1,5 +1,7 @@
 #include "statistics/pair_slopes.hpp"
 
+#include <numeric>
+
 #include "numeric/checks.hpp"
 
 namespace robreg {
@@ -60,8 +62,8 @@ double PairSlopes::harrell_davis_median() {
     }
     const Weighted sorted = work_.sorted(listed(slab));
     double* ends = ensure_size(ends_, sorted.size);
-    double reached = slab.low_level;
-    for (size_t c = 0; c < sorted.size; ++c) ends[c] = reached += sorted.weights[c];
+    std::inclusive_scan(sorted.weights, sorted.weights + sorted.size, ends, std::plus(),
+                        slab.low_level);
     harrell_davis_.add(sorted.values, ends, sorted.size);
   }
   return harrell_davis_.result();
@@ -71,7 +73,7 @@ Vector pair_slope_order_statistics(Values x, Values y, Values ranks) {
   require_pairs(x, y);
   const Vector ones(x.size(), 1);
   TiedRanks tied;
-  tied.assign({x.data(), ones.data(), x.size(), static_cast<double>(x.size())});
+  tied.assign(unweighted(x, ones));
   PairSlopes slopes;
   Vector result;
   for (const double rank : ranks) {

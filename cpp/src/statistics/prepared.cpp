@@ -1,8 +1,8 @@
+#include "statistics/prepared.hpp"
+
 #include <numeric>
-#include <utility>
 
 #include "numeric/checks.hpp"
-#include "robreg/statistic.hpp"
 
 namespace robreg {
 namespace {
@@ -27,32 +27,14 @@ class FunctionFitter final : public Fitter {
   CountFunction function_;
 };
 
-class PreparedFunction final : public Prepared {
- public:
-  PreparedFunction(CountFunction function, size_t rows, size_t width, bool thread_safe)
-      : function_(std::move(function)), rows_(rows), width_(width), thread_safe_(thread_safe) {}
-
-  [[nodiscard]] size_t rows() const override { return rows_; }
-  [[nodiscard]] size_t width() const override { return width_; }
-  [[nodiscard]] bool thread_safe() const override { return thread_safe_; }
-  [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
-    return std::make_unique<FunctionFitter>(function_);
-  }
-
- private:
-  CountFunction function_;
-  size_t rows_;
-  size_t width_;
-  bool thread_safe_;
-};
-
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_function(CountFunction function, size_t rows, size_t width,
                                            bool thread_safe) {
   require(function && rows > 0 && width > 0,
           "a statistic needs a function, rows and at least one value");
-  return std::make_unique<PreparedFunction>(std::move(function), rows, width, thread_safe);
+  return std::make_unique<PreparedCopies<FunctionFitter>>(FunctionFitter(std::move(function)), rows,
+                                                          width, thread_safe);
 }
 
 Vector Prepared::evaluate() const {

@@ -82,7 +82,7 @@ double raw_sn(const Weighted& sample, Workspace& work) {
   const Weighted sorted = work.sorted(sample);
   const auto n = static_cast<size_t>(sample.total);
   double* repeated = ensure_size(work.scratch, n + sample.size);
-  double* reaches = repeated + n;
+  double* inner_medians = repeated + n;
   double* end = repeated;
   for (size_t i = 0; i < sorted.size; ++i) {
     end = std::fill_n(end, static_cast<size_t>(sorted.weights[i]), sorted.values[i]);
@@ -94,9 +94,10 @@ double raw_sn(const Weighted& sample, Workspace& work) {
     const double value = sorted.values[i];
     while (first + window < n && repeated[first + window] - value < value - repeated[first])
       ++first;
-    reaches[i] = std::max(value - repeated[first], repeated[first + window - 1] - value);
+    inner_medians[i] = std::max(value - repeated[first], repeated[first + window - 1] - value);
   }
-  return 1.1926 * work.select.at(sorted.with(reaches), Selector::middle_rank(sample.total)).value;
+  return sn_factor *
+         work.select.at(sorted.with(inner_medians), Selector::middle_rank(sample.total)).value;
 }
 
 double sn_scale(const Weighted& sample, Workspace& work) {

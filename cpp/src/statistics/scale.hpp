@@ -6,7 +6,10 @@
 
 namespace robreg {
 
+/// Makes the MAD estimate the standard deviation of a normal law.
 inline constexpr double madn_factor = 1.4826;
+/// Makes Sn estimate the standard deviation of a normal law.
+inline constexpr double sn_factor = 1.1926;
 /// A value further than this many MADNs from the median is an outlier.
 inline constexpr double mad_median_cutoff = 2.24;
 
@@ -47,7 +50,8 @@ double biweight_scale(const Weighted& sample, Workspace& work);
 
 /// Distances within this share of a bend equal it, but for the rounding of values near `median`.
 inline double bend_slack(double median, double bend) {
-  return std::min(1e-12 + 4 * epsilon * std::abs(median) / bend, 1e-3);
+  constexpr double most = 1e-3;
+  return std::min(boundary_slack + 4 * epsilon * std::abs(median) / bend, most);
 }
 
 /// The root of the percentage bend midvariance; NaN if no value lies inside the bend.

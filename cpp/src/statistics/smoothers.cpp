@@ -8,6 +8,11 @@
 namespace robreg {
 namespace {
 
+// As a share of a predictor's range. Neighbours that vary less give it no slope.
+constexpr double least_variation = 1e-3;
+// Beside the mean absolute residual, a scale this small shows an exact fit.
+constexpr double exact_share = 1e-7;
+
 Columns checked_points(Values x, size_t width, Values y, Values at) {
   require_at_most(y.size(), max_quadratic_rows, "rows to smooth");
   require_regression(x, width, y);
@@ -49,7 +54,6 @@ class Lowess {
   double at(const double* point) {
     if (!weigh_neighbours(point)) return not_a_number;
     const size_t size = points_.stride();
-    // Directions in which the neighbours hardly vary get no slope.
     Vector offsets;
     for (size_t j = 0; j < points_.width(); ++j) {
       const double* column = points_.column(j);
@@ -59,7 +63,7 @@ class Lowess {
         centred[i] = (column[i] - mean) / ranges_[j];
         weighted_[i] = weights_[i] * centred[i];
       }
-      if (padded_dot(weighted_.data(), centred, size) > square(0.001)) {
+      if (padded_dot(weighted_.data(), centred, size) > square(least_variation)) {
         offsets.push_back((point[j] - mean) / ranges_[j]);
       }
     }
@@ -82,10 +86,12 @@ class Lowess {
   bool downweight_outliers(Values fitted) {
     Vector sizes(fitted.size());
     double mean = 0;
-    for (size_t i = 0; i < sizes.size(); ++i)
-      mean += (sizes[i] = std::abs(y_[i] - fitted[i])) / points_.total;
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      sizes[i] = std::abs(y_[i] - fitted[i]);
+      mean += sizes[i] / points_.total;
+    }
     const double scale = 6 * select_.median(points_.weighted(sizes.data()));
-    if (scale <= 1e-7 * mean) return false;
+    if (scale <= exact_share * mean) return false;
     for (size_t i = 0; i < sizes.size(); ++i) {
       robustness_[i] = square(1 - square(std::min(sizes[i] / scale, 1.0)));
     }
@@ -96,13 +102,14 @@ class Lowess {
   bool weigh_neighbours(const double* point) {
     double* weights = weights_.data();
     measure_distances(points_, point, weights);
-    const double reach = select_.at(points_.weighted(weights), neighbours_).value;
+    const double bandwidth = select_.at(points_.weighted(weights), neighbours_).value;
     double total = 0;
     for (size_t i = 0; i < points_.rows(); ++i) {
-      const double u = weights[i] == 0 ? 0 : std::min(weights[i] / reach, 1.0);
+      const double u = weights[i] == 0 ? 0 : std::min(weights[i] / bandwidth, 1.0);
       // A row as far away as the last neighbour has no weight, whatever the rounding.
-      const double closeness = u < 1 - 1e-12 ? 1 - u * u * u : 0;
-      total += weights[i] = robustness_[i] * closeness * closeness * closeness;
+      const double closeness = u < 1 - boundary_slack ? 1 - u * u * u : 0;
+      weights[i] = robustness_[i] * closeness * closeness * closeness;
+      total += weights[i];
     }
     if (total == 0) return false;
     for (size_t i = 0; i < points_.rows(); ++i) weights[i] /= total;
@@ -155,11 +162,13 @@ Vector lowess(Values x, size_t width, Values y, double span, std::optional<Value
   require_rows(points.total, 2, "lowess");
   // Centred, so that an offset in y costs no digits.
   const double centre = Selector().median(points.weighted(y.data()));
-  Vector centred(y.begin(), y.end());
+  Vector centred = copy_of(y);
   for (double& value : centred) value -= centre;
   Lowess smoother(points, centred, span);
   Vector fitted(y.size());
-  for (int round = 0; round <= 3 && (round == 0 || smoother.downweight_outliers(fitted)); ++round) {
+  constexpr int reweightings = 3;
+  for (int round = 0; round <= reweightings; ++round) {
+    if (round > 0 && !smoother.downweight_outliers(fitted)) break;
     for (size_t i = 0; i < y.size(); ++i) {
       const double value = smoother.at(&x[i * width]);
       fitted[i] = std::isnan(value) ? centred[i] : value;

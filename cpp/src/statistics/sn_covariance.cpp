@@ -13,6 +13,9 @@
 namespace robreg {
 namespace {
 
+// In units of the columns' scales. A direction in which most rows are tied has none of its own.
+constexpr double least_scale = 1e-8;
+
 /// For a row, the median over the other rows of the products of differences in two columns.
 class InnerMedians {
  public:
@@ -82,7 +85,7 @@ double sn_cross(const Columns& table, size_t a, size_t b, Workspace& work) {
     if (weight < rank) rank -= weight;
   }
   for (const Index i : open) medians[i] = inner.of(i);
-  return square(1.1926) * work.select.median(table.weighted(medians.data()));
+  return square(sn_factor) * work.select.median(table.weighted(medians.data()));
 }
 
 /// Rotates to the eigenvectors and rescales. The old rows are the new times `back`, kept up to
@@ -103,7 +106,7 @@ void orthogonalise(Columns& table, Vector& back, Workspace& work) {
     std::fill_n(column, table.stride(), 0);
     for (size_t b = 0; b < d; ++b)
       padded_add(column, vectors[a * d + b], old.column(b), table.stride());
-    const double scale = std::max(raw_sn(table.weighted(column), work), 1e-8);
+    const double scale = std::max(raw_sn(table.weighted(column), work), least_scale);
     for (size_t i = 0; i < table.rows(); ++i) column[i] /= scale;
     for (size_t b = 0; b < d; ++b) {
       for (size_t c = 0; c < d; ++c)

@@ -81,24 +81,34 @@ Summary percentage_bend(Values parameters) {
   });
 }
 
-std::vector<QuantileWeights> quantile_tables(double size, Values quantiles) {
-  std::vector<QuantileWeights> tables;
-  for (const double q : quantiles) tables.emplace_back(size, q);
-  return tables;
-}
+/// The Harrell-Davis weights of some quantiles, computed again when the sample's size changes.
+class QuantileTables {
+ public:
+  explicit QuantileTables(Values quantiles) : quantiles_(copy_of(quantiles)) {
+    require(!quantiles.empty() &&
+                std::ranges::all_of(quantiles, [](double q) { return q > 0 && q < 1; }),
+            "q must lie strictly between 0 and 1");
+  }
 
-Summary harrell_davis(Values parameters) {
-  require(!parameters.empty() &&
-              std::ranges::all_of(parameters, [](double q) { return q > 0 && q < 1; }),
-          "q must lie strictly between 0 and 1");
-  return {parameters.size(), [quantiles = Vector(parameters.begin(), parameters.end()),
-                              tables = std::vector<QuantileWeights>()](
-                                 const Weighted& sample, Out out, Workspace& work) mutable {
-            if (tables.empty() || tables[0].n() != sample.total) {
-              tables = quantile_tables(sample.total, quantiles);
-            }
+  const std::vector<QuantileWeights>& for_size(double n) {
+    if (!tables_.empty() && tables_[0].n() == n) return tables_;
+    tables_.clear();
+    for (const double q : quantiles_) tables_.emplace_back(n, q);
+    return tables_;
+  }
+
+ private:
+  Vector quantiles_;
+  std::vector<QuantileWeights> tables_;
+};
+
+Summary harrell_davis(Values quantiles) {
+  return {quantiles.size(), [tables = QuantileTables(quantiles)](const Weighted& sample, Out out,
+                                                                 Workspace& work) mutable {
             const Weighted sorted = work.sorted(sample);
-            for (size_t j = 0; j < tables.size(); ++j) out[j] = tables[j].average(sorted);
+            std::ranges::transform(
+                tables.for_size(sample.total), out.begin(),
+                [&](const QuantileWeights& table) { return table.average(sorted); });
           }};
 }
 
@@ -153,28 +163,26 @@ std::unique_ptr<Prepared> prepare_extended_quantiles(Values values, Values quant
                                                      Values extensions) {
   require_sample(values, "the sample");
   require(extensions.size() == quantiles.size(), "each quantile needs one extension");
-  const Summary plain = harrell_davis(quantiles);
-  const auto size = static_cast<double>(values.size());
-  const auto [lowest, highest] = std::ranges::minmax(values);
   return prepare_on_sorted(
       {values}, quantiles.size(),
-      [plain, tables = quantile_tables(size, quantiles),
-       extensions = Vector(extensions.begin(), extensions.end()), lowest = lowest,
-       highest = highest](Columns& rows, Out out, Workspace& work) {
+      [tables = QuantileTables(quantiles), extensions = copy_of(extensions),
+       extremes = std::ranges::minmax(values)](Columns& rows, Out out,
+                                               Workspace& /*work*/) mutable {
         const Weighted sample = first_variable(rows);
-        plain.compute(sample, out, work);
         double at_lowest = 0;
         double at_highest = 0;
-        for (size_t i = 0; i < sample.size && sample.values[i] == lowest; ++i) {
+        for (size_t i = 0; i < sample.size && sample.values[i] == extremes.min; ++i) {
           at_lowest += sample.weights[i];
         }
-        for (size_t i = sample.size; i > 0 && sample.values[i - 1] == highest; --i) {
+        for (size_t i = sample.size; i > 0 && sample.values[i - 1] == extremes.max; --i) {
           at_highest += sample.weights[i - 1];
         }
         for (size_t j = 0; j < out.size(); ++j) {
-          out[j] += extensions[j] * (extensions[j] < 0
-                                         ? tables[j].through(at_lowest)
-                                         : 1 - tables[j].through(sample.total - at_highest));
+          const QuantileWeights& table = tables.for_size(sample.total)[j];
+          const double moved_weight = extensions[j] < 0
+                                          ? table.through(at_lowest)
+                                          : 1 - table.through(sample.total - at_highest);
+          out[j] = table.average(sample) + extensions[j] * moved_weight;
         }
       });
 }

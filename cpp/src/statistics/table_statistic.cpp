@@ -1,72 +1,62 @@
 #include "statistics/table_statistic.hpp"
 
-#include <utility>
-
 #include "parallel/interrupt.hpp"
+#include "statistics/prepared.hpp"
 
 namespace robreg {
 namespace {
 
-class SortedStatistic final : public Prepared {
- public:
-  SortedStatistic(std::initializer_list<Values> variables, size_t width, TableFunction function)
-      : width_(width), function_(std::move(function)) {
-    const Values last = *std::prev(variables.end());
-    Sorter().sort(*variables.begin(), order_, [=](Index a, Index b) { return last[a] < last[b]; });
-    sorted_.reshape(order_.size(), variables.size());
-    size_t j = 0;
-    for (const Values variable : variables) {
-      std::ranges::transform(order_, sorted_.column(j++), [=](Index i) { return variable[i]; });
-    }
-  }
+struct SortedRows {
+  std::vector<Index> order;
+  Columns values;
+};
 
-  [[nodiscard]] size_t rows() const override { return order_.size(); }
-  [[nodiscard]] size_t width() const override { return width_; }
-  [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
-    return std::make_unique<Worker>(*this);
+class TableFitter final : public Fitter {
+ public:
+  TableFitter(std::shared_ptr<const SortedRows> sorted, TableFunction function)
+      : sorted_(std::move(sorted)), function_(std::move(function)) {}
+
+  Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
+             std::span<double> out) override {
+    const Index* order = sorted_->order.data();
+    Index* present = ensure_size(present_, counts.size());
+    size_t size = 0;
+    // Every place is written, and kept only if it was drawn: a branch would be unpredictable.
+    for (Index place = 0; place < counts.size(); ++place) {
+      present[size] = place;
+      size += static_cast<size_t>(counts[order[place]] > 0);
+    }
+    rows_.take(sorted_->values, {present, size},
+               [=](size_t i) { return counts[order[present[i]]]; });
+    function_(rows_, out, work_);
+    allow_interrupt(counts.size());
+    return Status::ok;
   }
 
  private:
-  class Worker final : public Fitter {
-   public:
-    explicit Worker(const SortedStatistic& shared)
-        : shared_(shared), function_(shared.function_), present_(shared.rows()) {}
-
-    Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
-               std::span<double> out) override {
-      const Index* order = shared_.order_.data();
-      Index* present = present_.data();
-      size_t size = 0;
-      for (Index place = 0; place < counts.size(); ++place) {
-        present[size] = place;
-        size += static_cast<size_t>(counts[order[place]] > 0);
-      }
-      rows_.take(shared_.sorted_, {present, size},
-                 [=](size_t i) { return counts[order[present[i]]]; });
-      function_(rows_, out, work_);
-      allow_interrupt(counts.size());
-      return Status::ok;
-    }
-
-   private:
-    const SortedStatistic& shared_;
-    TableFunction function_;
-    std::vector<Index> present_;
-    Columns rows_;
-    Workspace work_;
-  };
-
-  size_t width_;
+  std::shared_ptr<const SortedRows> sorted_;
   TableFunction function_;
-  std::vector<Index> order_;
-  Columns sorted_;
+  std::vector<Index> present_;
+  Columns rows_;
+  Workspace work_;
 };
 
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_on_sorted(std::initializer_list<Values> variables, size_t width,
                                             TableFunction function) {
-  return std::make_unique<SortedStatistic>(variables, width, std::move(function));
+  const Values first = *variables.begin();
+  const Values last = *std::prev(variables.end());
+  const auto sorted = std::make_shared<SortedRows>();
+  Sorter().sort(first, sorted->order, [=](Index a, Index b) { return last[a] < last[b]; });
+  sorted->values.reshape(first.size(), variables.size());
+  size_t j = 0;
+  for (const Values variable : variables) {
+    std::ranges::transform(sorted->order, sorted->values.column(j++),
+                           [=](Index i) { return variable[i]; });
+  }
+  return std::make_unique<PreparedCopies<TableFitter>>(TableFitter(sorted, std::move(function)),
+                                                       first.size(), width);
 }
 
 }  // namespace robreg

@@ -8,14 +8,9 @@ namespace robreg {
 
 void UntiedPairs::assign(const Weighted& outcomes) {
   outcomes_ = outcomes;
-  sorter_.sort({outcomes.values, outcomes.size}, order_);
-  levels_.resize(outcomes.size);
-  Index level = 0;
-  for (size_t i = 0; i < order_.size(); ++i) {
-    if (i > 0 && outcomes.values[order_[i]] > outcomes.values[order_[i - 1]]) ++level;
-    levels_[order_[i]] = level;
-  }
-  level_weights_.resize(level + 1);
+  const Values values(outcomes.values, outcomes.size);
+  sorter_.sort(values, order_);
+  level_weights_.resize(dense_ranks(values, order_, levels_));
 }
 
 double UntiedPairs::distance_quantile(const double* values, double share) {

@@ -1,40 +1,15 @@
-/// What the core's own tests share. They are built with the sanitizers, so they favour odd input.
+/// The core's own tests are built with the sanitizers, so they favour odd input.
 #pragma once
 
 #include <array>
-#include <cstdlib>
-#include <iostream>
-#include <string>
 
 #include "numeric/basics.hpp"
-#include "robreg/error.hpp"
 #include "robreg/random.hpp"
-
-#define CHECK(condition) robreg::check(condition, #condition, __LINE__)
 
 namespace robreg {
 
-/// Says which case is running.
-inline std::string context;
-
-inline void check(bool holds, const char* text, int line) {
-  if (holds) return;
-  std::cerr << "line " << line << ": " << text << " fails for " << context << '\n';
-  std::abort();
-}
-
 inline bool close(double a, double b) {
   return a == b || std::abs(a - b) <= 1e-8 * (1 + std::abs(a)) || (std::isnan(a) && std::isnan(b));
-}
-
-template <class Call>
-bool refused(Call call) {
-  try {
-    call();
-  } catch (const InputError&) {
-    return true;
-  }
-  return false;
 }
 
 inline constexpr Index value_kinds = 9;

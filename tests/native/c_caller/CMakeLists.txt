@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(c_caller LANGUAGES C CXX)
+find_package(robreg CONFIG REQUIRED)
+add_executable(c_caller main.c)
+target_link_libraries(c_caller PRIVATE robreg::robreg)

@@ -1,0 +1,62 @@
+"""C gives the bits of Python, also where rounding decides ties."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import robreg_core as rr
+
+ROWS = 40
+OPTIONS = {"method": "bootstrap", "n_resamples": 199, "rng": 1}
+
+
+@pytest.fixture(scope="module")
+def c_caller(tmp_path_factory):
+    folder, source = tmp_path_factory.mktemp("c"), Path(__file__).parent / "c_caller"
+    cmake = [sys.executable, "-m", "cmake"]
+    package = f"-Drobreg_DIR={rr.get_cmake_dir()}"
+    subprocess.run([*cmake, "-S", source, "-B", folder, package], check=True)
+    subprocess.run([*cmake, "--build", folder], check=True)
+    return folder / "c_caller"
+
+
+def data_of(kind):
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=(2 * ROWS, 2)).round(1)
+    y = rng.integers(5, size=2 * ROWS) / 10
+    if kind == "broken ties":
+        before = rng.integers(360, 380, size=y.size) / 10
+        y = (before + y).round(1) - before
+        assert np.unique(y).size > 5
+    elif kind == "tied on a plane":
+        y += 0.3 * x[:, 0]
+    elif kind == "offset":
+        x, y = x + 1e5, y + 1e6
+    return x, y
+
+
+def columns(result):
+    return np.c_[result.estimate, result.se, result.ci_low, result.ci_high, result.pvalue].ravel()
+
+
+@pytest.mark.filterwarnings("ignore::robreg_core.errors.RobregWarning")
+@pytest.mark.parametrize("estimator", ["ols", "theil_sen", "quantile", "rank", "lts", "mm"])
+@pytest.mark.parametrize("kind", ["tied", "broken ties", "tied on a plane", "offset"])
+@pytest.mark.parametrize("paired", [False, True])
+def test_c_equals_python(c_caller, estimator, kind, paired):
+    x, y = data_of(kind)
+    values = np.r_[x[:ROWS].ravel(), y[:ROWS], x[ROWS:].ravel(), y[ROWS:]]
+    printed = subprocess.check_output([c_caller, estimator, f"{paired:d}"], input=values.tobytes())
+
+    fit = rr.fit(x[:ROWS], y[:ROWS], estimator=estimator)
+    group, subject = np.divmod(np.arange(2 * ROWS), ROWS)
+    difference = rr.compare_slopes(
+        x, y, group=group, subject=subject if paired else None, estimator=estimator, **OPTIONS
+    )
+    np.testing.assert_array_equal(
+        [float.fromhex(number) for number in printed.decode().split()],
+        np.r_[fit.coef, columns(fit.infer(**OPTIONS)), columns(difference)],
+    )
