@@ -44,7 +44,7 @@ EstimatorLike: TypeAlias = "str | Estimator | Callable[[Floats, Floats], ArrayLi
 EstimatorOrDefault: TypeAlias = "EstimatorLike | None"
 
 _BY_NAME: dict[str, Callable[[], Estimator]] = {}
-_ENTRIES = {e.name: e for e in _core.registry()}  # Stale core? pip uninstall robreg-core, rebuild.
+_ENTRIES = {entry.name: entry for entry in _core.registry()}
 # Stands for a field's default until `__init_subclass__` puts the registry's in its place.
 _DECLARED: Any = object()
 

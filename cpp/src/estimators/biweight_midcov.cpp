@@ -11,37 +11,38 @@ namespace {
 
 class BiweightMidcov final : public Solver {
  public:
-  bool solve(const Sample& sample, std::span<double> coef) override {
-    const size_t p = sample.k() - 1;
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
+    const size_t p = sample.p();
     const size_t size = sample.stride();
     factor_covariance(sample);
     std::ranges::fill(coef, 0);
     Vector steps(p);
     const bool converged = iteration_.run(sample, coef, [&](const double* residuals, auto move) {
-      biweight_terms(sample.weighted(residuals), 1e-6 * sample.zero(), terms_.data(), work_);
+      biweight_terms(sample.weighted(residuals), sample.rounding(), terms_.data(), work_);
       for (size_t j = 0; j < p; ++j)
         steps[j] = padded_dot(&weighted_terms_[j * size], terms_.data(), size);
       cholesky_solve(factor_.data(), p, steps.data());
-      for (size_t j = 0; j < p; ++j) move(j + 1, steps[j]);
+      for (size_t j = 0; j < p; ++j) move(sample.first_predictor() + j, steps[j]);
       allow_interrupt(size * p);
     });
     refuse_if_diverged(sample, coef, "biweight_midcov");
     const Weighted residuals = slope_residuals(sample, coef, terms_);
-    coef[0] = madn(residuals, work_) > sample.zero() ? huber_location(residuals, work_)
-                                                     : work_.select.median(residuals);
+    sample.intercept(coef) = madn(residuals, work_) > sample.zero()
+                                 ? huber_location(residuals, work_)
+                                 : work_.select.median(residuals);
     return converged;
   }
 
  private:
-  void factor_covariance(const Sample& sample) {
-    const size_t p = sample.k() - 1;
+  void factor_covariance(const CountedSample& sample) {
+    const size_t p = sample.p();
     const size_t size = sample.stride();
     terms_.assign(size, 0);
     weighted_terms_.resize(p * size);
     factor_.resize(p * p);
     for (size_t a = 0; a < p; ++a) {
-      if (!biweight_terms(sample.weighted(sample.column(a + 1)), 0, terms_.data(), work_)) {
-        throw InputError("biweight_midcov cannot use " + sample.frame->names[a] +
+      if (!biweight_terms(sample.weighted(sample.predictor(a)), 0, terms_.data(), work_)) {
+        throw InputError("biweight_midcov cannot use " + sample.design->predictor_names[a] +
                          ": its MAD is zero, because most of its values are tied");
       }
       for (size_t i = 0; i < size; ++i)

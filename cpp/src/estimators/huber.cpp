@@ -7,39 +7,42 @@ namespace {
 
 enum class Kind : std::uint8_t { huber, schweppe, mallows };
 
-constexpr double default_bend = 1.345;
 constexpr double normal_upper_quartile = 0.6744897501960817;
+// Huber's own estimate is defined with the rounded value.
+constexpr double rounded_upper_quartile = 0.6745;
+// A row that alone determines a coefficient has leverage 1, but needs some weight.
+constexpr double least_freedom = 1e-14;
 
 /// Row i has the weight heights[i] min(1, bends[i] scale / |residual|).
 class Huber final : public Solver {
  public:
   Huber(Kind kind, double bend) : kind_(kind), bend_(bend) {}
 
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     set_row_constants(sample);
     least_squares_.fit(sample, sample.weights(), coef, residuals_);
     // The generalised forms leave the p smallest residuals out of the scale.
-    const double skipped = kind_ == Kind::huber ? 0 : static_cast<double>(sample.k() - 1);
-    const double rank = skipped + Selector::middle_rank(sample.total - skipped);
-    const double quartile = kind_ == Kind::huber ? 0.6745 : normal_upper_quartile;
+    const double skipped = kind_ == Kind::huber ? 0 : static_cast<double>(sample.p());
+    const double rank = skipped + Selector::middle_rank(sample.n() - skipped);
+    const double quartile = kind_ == Kind::huber ? rounded_upper_quartile : normal_upper_quartile;
     Neighbours middle = select_.at(sample.weighted(residuals_.sizes()), rank);
     double move = infinity;
     for (int step = 0;; ++step) {
-      scale_ = Selector::median_from(middle, sample.total - skipped) / quartile;
+      scale_ = Selector::median_from(middle, sample.n() - skipped) / quartile;
       if (scale_ <= sample.zero() || move <= irls_tolerance * scale_) return true;
       if (step == irls_steps) return false;
       weigh(sample);
       least_squares_.step(sample, weights_.data(), scores_.data(), coef.data());
       move = residuals_.update(sample, coef.data());
       // No order statistic moves further than the fitted values do.
-      const double reach = move + 1e-9 * scale_;
-      middle = select_.at(sample.weighted(residuals_.sizes()), rank, middle.value - reach,
-                          middle.next + reach);
+      const double margin = move + bracket_slack * scale_;
+      middle = select_.at(sample.weighted(residuals_.sizes()), rank, middle.value - margin,
+                          middle.next + margin);
     }
   }
 
   void describe(Report& report) override {
-    const Sample& sample = report.sample();
+    const CountedSample& sample = report.sample();
     weigh(sample);
     for (size_t i = 0; i < sample.rows(); ++i) weights_[i] /= sample.weights()[i];
     report.set_scale(scale_);
@@ -47,21 +50,20 @@ class Huber final : public Solver {
   }
 
  private:
-  void set_row_constants(const Sample& sample) {
+  void set_row_constants(const CountedSample& sample) {
     heights_.assign(sample.weights(), sample.weights() + sample.stride());
     bends_.assign(sample.stride(), bend_);
     if (kind_ == Kind::huber) return;
     const Vector leverages = sample.leverages();
-    const double schweppe_bend = 2 * std::sqrt(static_cast<double>(sample.k()) / sample.total);
+    const double schweppe_bend = 2 * std::sqrt(static_cast<double>(sample.k()) / sample.n());
     for (size_t i = 0; i < sample.rows(); ++i) {
-      // A row that alone determines a coefficient needs some weight.
-      const double freedom = std::sqrt(std::max(1 - leverages[i], 1e-14));
+      const double freedom = std::sqrt(std::max(1 - leverages[i], least_freedom));
       if (kind_ == Kind::mallows) heights_[i] *= freedom;
       if (kind_ == Kind::schweppe) bends_[i] = schweppe_bend * freedom;
     }
   }
 
-  void weigh(const Sample& sample) {
+  void weigh(const CountedSample& sample) {
     const size_t size = sample.stride();
     vectorised([size, scale = scale_, heights = heights_.data(), bends = bends_.data(),
                 residuals = residuals_.values(), weights = ensure_size(weights_, size),
@@ -91,18 +93,18 @@ class Huber final : public Solver {
 }  // namespace
 
 Entry huber_entry() {
-  return {.options = {{"c", OptionRule::Kind::number, default_bend, 0, infinity}},
+  return {.options = {{"c", OptionRule::Kind::number, huber_bend, 0, infinity}},
           .make = [](const Options& options) {
             return estimator_of<Huber>(Kind::huber, option<double>(options, "c"));
           }};
 }
 
 Entry gm_schweppe_entry() {
-  return {.make = [](const Options&) { return estimator_of<Huber>(Kind::schweppe, default_bend); }};
+  return {.make = [](const Options&) { return estimator_of<Huber>(Kind::schweppe, huber_bend); }};
 }
 
 Entry gm_mallows_entry() {
-  return {.make = [](const Options&) { return estimator_of<Huber>(Kind::mallows, default_bend); }};
+  return {.make = [](const Options&) { return estimator_of<Huber>(Kind::mallows, huber_bend); }};
 }
 
 }  // namespace robreg

@@ -16,7 +16,7 @@ bool may_hold(const Weighted& values, double centre, double length, double weigh
   std::array<double, bins> histogram{};
   const double per_bin = per_length / length;
   for (size_t i = 0; i < values.size; ++i) {
-    // The bins wrap round, which can only overstate a weight.
+    // The bins wrap round, which can only overstate a weight. 2^40 keeps places positive.
     const double place =
         std::min(std::max(-0x1p40, (values.values[i] - centre) * per_bin), 0x1p40) + 0x1p40;
     histogram[static_cast<size_t>(static_cast<std::int64_t>(place)) % bins] += values.weights[i];
@@ -32,17 +32,19 @@ bool may_hold(const Weighted& values, double centre, double length, double weigh
 
 class Lms final : public Solver {
  public:
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     require_spare_row(sample, "lms");
     require_at_most(sample.rows(), 10 * max_quadratic_rows, "rows for lms");
-    const double half = std::floor((sample.total + 1) / 2);
+    const double half = std::floor((sample.n() + 1) / 2);
     length_ = infinity;
     trial_.resize(sample.k());
     const auto try_slopes = [&] {
       allow_interrupt(sample.rows() * sample.k());
       if (!is_usable(trial_)) return;
       const Weighted residuals = slope_residuals(sample, trial_, residuals_);
-      if (may_hold(residuals, trial_[0], length_, half) && shorten(work_.sorted(residuals), half)) {
+      double& intercept = sample.intercept(trial_);
+      if (may_hold(residuals, intercept, length_, half) &&
+          shorten(work_.sorted(residuals), half, intercept)) {
         std::ranges::copy(trial_, coef.begin());
       }
     };
@@ -53,33 +55,33 @@ class Lms final : public Solver {
     // Where k is half of the rows, any elemental fit is a minimum.
     const size_t count = std::max<size_t>(1, affordable_starts(3000, sample));
     starts_.start(sample, count, affordable_starts(4999, sample), RandomStream());
-    while (length_ > 1e-6 * sample.zero() && starts_.next(trial_.data())) try_slopes();
+    while (length_ > sample.rounding() && starts_.next(trial_.data())) try_slopes();
     require(std::isfinite(length_),
             "no subset of the rows determines a fit: the predictors are all but collinear");
     return true;
   }
 
   void describe(Report& report) override {
-    const Sample& sample = report.sample();
+    const CountedSample& sample = report.sample();
     report.set_objective(square(length_ / 2), 2);
-    report.set_scale(madn_factor * (1 + 5 / (sample.total - static_cast<double>(sample.k()))) *
-                     length_ / 2);
+    report.set_scale(madn_factor * (1 + 5 / sample.residual_df()) * length_ / 2);
   }
 
  private:
   /// Looks for a shorter interval that holds the weight, and makes its midpoint the intercept.
-  bool shorten(const Weighted& sorted, double weight) {
+  bool shorten(const Weighted& sorted, double weight, double& intercept) {
     const double before = length_;
     double held = 0;
-    for (size_t first = 0, end = 0; first < sorted.size; held -= sorted.weights[first++]) {
+    for (size_t first = 0, end = 0; first < sorted.size; ++first) {
       while (held < weight && end < sorted.size) held += sorted.weights[end++];
       if (held < weight) break;
       const double length = sorted.values[end - 1] - sorted.values[first];
       // Of equal optima the first stays, whatever the rounding.
       if (length < length_ * (1 - same_score)) {
         length_ = length;
-        trial_[0] = midpoint(sorted.values[first], sorted.values[end - 1]);
+        intercept = midpoint(sorted.values[first], sorted.values[end - 1]);
       }
+      held -= sorted.weights[first];
     }
     return length_ < before;
   }

@@ -30,8 +30,19 @@ constexpr Corrections reweighted_corrections{
     {{1.586097, 1.463402, 0.773366, 2.020140, 0.337572, 2.020375},
      {0.391654, 1.031675, 0.474175, 1.396817, 0.276640, 1.425432}}};
 
-// With more rows the local optima lie too close together for shaking to be worth its time.
-constexpr size_t shaken_rows = 3000;
+// With more rows the local optima lie too close together for perturbation to be worth its time.
+constexpr size_t most_perturbed_rows = 3000;
+
+// The root of the 97.5% point of chi-squared: rows within this many scales are refitted.
+constexpr double reweighting_cutoff = 2.241403;
+
+LaneValues two_c_steps(StartLanes& lanes) {
+  for (int round = 0; round < 2; ++round) {
+    lanes.keep_smallest(lanes.squared_quantiles());
+    lanes.step();
+  }
+  return lanes.trimmed_sums(lanes.squared_quantiles());
+}
 
 struct Settings {
   std::optional<std::int64_t> count = {};
@@ -43,10 +54,10 @@ class Lts final : public Solver, private RegressionSearch {
  public:
   explicit Lts(Settings settings) : settings_(settings) {}
 
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     choose_coverage(sample);
-    Candidate best = minimise(sample, sample.k() == 2 ? 10 : 24);
-    if (sample.rows() <= shaken_rows) shake(sample, best);
+    Candidate best = minimise(sample, sample.is_line() ? 10 : 24);
+    if (sample.rows() <= most_perturbed_rows) perturb(sample, best);
     std::ranges::copy(best.parameters, coef.begin());
     objective_ = best.score;
     if (settings_.reweight) reweight(sample, coef);
@@ -54,7 +65,7 @@ class Lts final : public Solver, private RegressionSearch {
   }
 
   void describe(Report& report) override {
-    const Sample& sample = report.sample();
+    const CountedSample& sample = report.sample();
     const double* sizes = report.residuals().sizes();
     report.set_objective(objective_, 2);
     if (!settings_.reweight) {
@@ -71,11 +82,12 @@ class Lts final : public Solver, private RegressionSearch {
   }
 
  private:
-  void choose_coverage(const Sample& sample) {
+  void choose_coverage(const CountedSample& sample) {
     require_spare_row(sample, "lts");
-    const double n = total_ = sample.total;
+    const double n = sample.n();
+    n_ = n;
     const auto k = static_cast<double>(sample.k());
-    const double least = std::floor((n + k + 1) / 2);
+    const double least = half_weight(sample);
     fraction_ = settings_.fraction;
     kept_ = guarded_floor(2 * least - n + 2 * (n - least) * fraction_);
     if (!settings_.count) return;
@@ -87,23 +99,26 @@ class Lts final : public Solver, private RegressionSearch {
 
   /// C-steps stop at the first of many neighbouring optima. A step with a few rows more or fewer
   /// leads on to others.
-  void shake(const Sample& sample, Candidate& best) {
-    const double unit = std::ceil(std::sqrt(total_) / 8);
+  void perturb(const CountedSample& sample, Candidate& best) {
+    const double unit = std::ceil(std::sqrt(n_) / 8);
     Vector coef;
     for (const double rows : {4, -4, 2, -2, 1, -1}) {
       coef = best.parameters;
-      concentrate(sample, std::clamp(kept_ + rows * unit, 1.0, total_), coef, 2);
+      concentrate(sample, std::clamp(kept_ + rows * unit, 1.0, n_), coef, 2);
       const double objective = concentrate(sample, kept_, coef, StagedSearch::to_convergence);
       if (objective < best.score * (1 - same_score)) best = {objective, coef};
     }
   }
 
   [[nodiscard]] double kept_of(const Sample& sample) const {
-    return sample.total == total_ ? kept_ : std::floor(kept_ / total_ * sample.total);
+    return sample.total == n_ ? kept_ : std::floor(kept_ / n_ * sample.total);
   }
 
   void propose(const Sample& sample, ElementalFits& starts, Shortlist& best) override {
-    screen_.run(sample, starts, {kept_of(sample)}, best);
+    // Hundreds of lines cover the plane so well that one which fits badly at once can be let go.
+    // The trimmed sum of few rows is too rough for that.
+    const bool preselect = sample.is_line() && sample.total > 100;
+    screen_.run(sample, starts, {kept_of(sample), two_c_steps, preselect}, best);
   }
 
   double refine(const Sample& sample, std::span<double> coef, int steps,
@@ -131,7 +146,7 @@ class Lts final : public Solver, private RegressionSearch {
       } else {
         std::ranges::copy(trial_, coef.begin());
       }
-      const bool settled = stretch == 1 && !(lowered < objective * (1 - 1e-13));
+      const bool settled = stretch == 1 && !(lowered < objective * (1 - sum_rounding));
       objective = lowered;
       if (settled) break;
     }
@@ -140,13 +155,13 @@ class Lts final : public Solver, private RegressionSearch {
 
   /// Makes the root mean square of the `kept` smallest residuals estimate a normal error's
   /// deviation.
-  [[nodiscard]] double scale_factor(const Sample& sample, double kept,
+  [[nodiscard]] double scale_factor(const CountedSample& sample, double kept,
                                     const Corrections& table) const {
-    const double n = sample.total;
+    const double n = sample.n();
     if (kept >= n) return 1;
     const double t = normal_quantile((n + kept) / (2 * n));
     const double consistency = 1 / std::sqrt(1 - 2 * n / kept * t * normal_density(t));
-    const auto p = static_cast<double>(sample.k() - 1);
+    const auto p = static_cast<double>(sample.p());
     const double low = table[0].factor(n, p);
     const double high = table[1].factor(n, p);
     const double small_sample = fraction_ <= 0.875
@@ -155,12 +170,12 @@ class Lts final : public Solver, private RegressionSearch {
     return n > 2 * (p + 1) && small_sample > 0 ? consistency / small_sample : consistency;
   }
 
-  [[nodiscard]] double raw_scale(const Sample& sample) const {
+  [[nodiscard]] double raw_scale(const CountedSample& sample) const {
     return std::sqrt(objective_ / kept_) * scale_factor(sample, kept_, raw_corrections);
   }
 
-  void reweight(const Sample& sample, std::span<double> coef) {
-    const double limit = std::max(2.241403 * raw_scale(sample), sample.zero());
+  void reweight(const CountedSample& sample, std::span<double> coef) {
+    const double limit = std::max(reweighting_cutoff * raw_scale(sample), sample.zero());
     residuals_.update(sample, coef.data());
     weights_.resize(sample.stride());
     for (size_t i = 0; i < sample.stride(); ++i)
@@ -171,17 +186,20 @@ class Lts final : public Solver, private RegressionSearch {
     }
   }
 
-  [[nodiscard]] Vector whole_rows_kept(const Sample& sample, const double* sizes) const {
+  [[nodiscard]] Vector whole_rows_kept(const CountedSample& sample, const double* sizes) const {
     std::vector<Index> order;
     Sorter().sort({sizes, sample.rows()}, order);
     Vector copies(sample.rows());
     double left = kept_;
-    for (const Index i : order) left -= copies[i] = std::min(left, sample.weights()[i]);
+    for (const Index i : order) {
+      copies[i] = std::min(left, sample.weights()[i]);
+      left -= copies[i];
+    }
     return copies;
   }
 
   Settings settings_;
-  double total_ = 0;
+  double n_ = 0;
   double kept_ = 0;
   double fraction_ = 0;
   double objective_ = 0;

@@ -24,7 +24,7 @@ class TiedMm final : public Solver {
  public:
   explicit TiedMm(double cutoff) : cutoff_(cutoff) {}
 
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     start_->solve(sample, coef);
     leverage_ = LeverageWeights(sample);
     pairs_.assign(sample.weighted(sample.y()));
@@ -56,7 +56,7 @@ class TiedMm final : public Solver {
   }
 
   void describe(Report& report) override {
-    const Sample& sample = report.sample();
+    const CountedSample& sample = report.sample();
     const Residuals& residuals = report.residuals();
     const double limit = std::max(cutoff_ * scale_, sample.zero());
     Vector weights = bisquare_weights(sample, residuals, limit);

@@ -7,7 +7,7 @@ namespace {
 
 class Ols final : public Solver {
  public:
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     require_spare_row(sample, "ols");
     require(least_squares_.fit(sample, sample.weights(), coef, residuals_),
             "the predictors are all but collinear, or one row dwarfs the others");
@@ -15,10 +15,10 @@ class Ols final : public Solver {
   }
 
   void describe(Report& report) override {
-    const Sample& sample = report.sample();
+    const CountedSample& sample = report.sample();
     const double length = weighted_length(sample.weighted(report.residuals().values()));
     report.set_objective(square(length), 2);
-    report.set_scale(length / std::sqrt(sample.total - static_cast<double>(sample.k())));
+    report.set_scale(length / std::sqrt(sample.residual_df()));
   }
 
  private:

@@ -9,7 +9,7 @@ class Quantile final : public Solver {
  public:
   explicit Quantile(double q) : q_(q) {}
 
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     return solver_.minimise(sample, q_, coef);
   }
 

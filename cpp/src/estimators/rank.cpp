@@ -25,25 +25,25 @@ class Rank final : public Solver {
  public:
   explicit Rank(Scores scores) : sign_scores_(scores.name == "sign"), scores_(scores.function) {}
 
-  bool solve(const Sample& sample, std::span<double> coef) override {
-    scores_.set_size(sample.total);
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
+    scores_.set_size(sample.n());
     bool converged = true;
-    if (sample.k() == 2) {
-      line_.start(scores_, sample.weighted(sample.column(1)), sample.y());
+    if (sample.is_line()) {
+      line_.start(scores_, sample.counted(sample.predictor(0)), sample.y());
       const double lowest = line_.lowest_minimiser();
-      coef[1] = midpoint(lowest, line_.highest_minimiser());
+      sample.slopes(coef)[0] = midpoint(lowest, line_.highest_minimiser());
     } else if (sign_scores_) {
       // Their dispersion is the least sum of absolute residuals.
       converged = median_regression_.minimise(sample, 0.5, coef);
     } else {
-      converged = descent_.minimise(sample, scores_, coef.subspan(1));
+      converged = descent_.minimise(sample, scores_, sample.slopes(coef));
     }
     intercept_.set(sample, coef);
     return converged;
   }
 
   void describe(Report& report) override {
-    const Weighted residuals = report.sample().weighted(report.residuals().values());
+    const Counted residuals = report.sample().counted(report.residuals().values());
     Order order;
     Sorter().sort({residuals.values, residuals.size}, order);
     report.set_objective(scores_.weigh(residuals, order), 1);

@@ -10,15 +10,15 @@ namespace {
 
 class RepeatedMedian final : public Solver {
  public:
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     sample_ = &sample;
-    x_.assign(sample.weighted(sample.column(1)));
+    x_.assign(sample.weighted(sample.predictor(0)));
     medians_.assign(sample.rows(), not_a_number);
     if (sample.rows() > SlopeSearch::few_points) place_most_rows();
     for (size_t i = 0; i < sample.rows(); ++i) {
       if (std::isnan(medians_[i])) medians_[i] = own_median(i);
     }
-    coef[1] = select_.median(sample.weighted(medians_.data()));
+    sample.slopes(coef)[0] = select_.median(sample.weighted(medians_.data()));
     intercept_.set(sample, coef);
     return true;
   }
@@ -29,7 +29,7 @@ class RepeatedMedian final : public Solver {
 
   double own_median(size_t row) {
     const size_t size = sample_->stride();
-    vectorised([=, x = sample_->column(1), y = sample_->y(), counts = sample_->weights(),
+    vectorised([=, x = sample_->predictor(0), y = sample_->y(), counts = sample_->weights(),
                 slopes = ensure_size(slopes_, size), weights = ensure_size(weights_, size)] {
       for (size_t i = 0; i < size; i += Pack::size) {
         const Pack gap = Pack::load(x + i) - x[row];
@@ -38,22 +38,23 @@ class RepeatedMedian final : public Solver {
       }
     });
     allow_interrupt(size);
-    const double partners = sample_->total - x_.weights[x_.ranks[row]];
+    const double partners = sample_->n() - x_.weights[x_.ranks[row]];
     const Weighted slopes{slopes_.data(), weights_.data(), sample_->rows(), partners};
     const double rank = Selector::middle_rank(partners);
     const bool bracketed = sample_->rows() > SlopeSearch::few_points;
-    return Selector::median_from(bracketed
-                                     ? select_.at(slopes, rank, near_ - reach_, near_ + reach_)
-                                     : select_.at(slopes, rank),
-                                 partners);
+    return Selector::median_from(
+        bracketed ? select_.at(slopes, rank, near_ - half_width_, near_ + half_width_)
+                  : select_.at(slopes, rank),
+        partners);
   }
 
   /// Marks the rows whose medians lie below or above the middle ones with an infinity.
   void place_most_rows() {
-    const double first = Selector::middle_rank(sample_->total);
-    const double last = sample_->total + 1 - first;
+    const double first = Selector::middle_rank(sample_->n());
+    const double last = sample_->n() + 1 - first;
     set_margins();
-    near_ = reach_ = 0;
+    near_ = 0;
+    half_width_ = 0;
     // A row's median lies between its two middle slopes, so the answer lies between the median of
     // the lower ones and that of the upper ones.
     enclose(1, first, {});
@@ -68,8 +69,8 @@ class RepeatedMedian final : public Solver {
       count_passed(order, at_high_);
       return weight_passed(at_high_, middles);
     };
-    search_.start({sample_->column(1), sample_->rows()}, {sample_->y(), sample_->rows()}, level, 0,
-                  sample_->total, guess);
+    search_.start({sample_->predictor(0), sample_->rows()}, {sample_->y(), sample_->rows()}, level,
+                  0, sample_->n(), guess);
     const Slab slab = search_.find(target);
     count_passed(slab.low_order, at_low_);
     count_passed(slab.high_order, at_high_);
@@ -82,7 +83,7 @@ class RepeatedMedian final : public Solver {
       const auto [least, most] =
           std::ranges::minmax(Values(slab.crossings.slopes.data(), slab.crossings.size));
       near_ = midpoint(least, most);
-      reach_ = 4 * (most - least);
+      half_width_ = 4 * (most - least);
     }
   }
 
@@ -108,7 +109,7 @@ class RepeatedMedian final : public Solver {
     ensure_size(margins_, order.size());
     double before = 0;
     for (const Index i : order) {
-      margins_[i] = 2 * before - (sample_->total - x_.weights[x_.ranks[i]]);
+      margins_[i] = 2 * before - (sample_->n() - x_.weights[x_.ranks[i]]);
       before += sample_->weights()[i];
     }
   }
@@ -131,7 +132,7 @@ class RepeatedMedian final : public Solver {
     }
   }
 
-  const Sample* sample_ = nullptr;
+  const CountedSample* sample_ = nullptr;
   TiedRanks x_;
   Vector margins_;
   Vector medians_;
@@ -139,7 +140,7 @@ class RepeatedMedian final : public Solver {
   Passed at_high_;
   /// Where the medians that are left to compute are likely to lie.
   double near_ = 0;
-  double reach_ = 0;
+  double half_width_ = 0;
   Vector slopes_;
   Vector weights_;
   SlopeSearch search_;

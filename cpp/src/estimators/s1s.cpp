@@ -2,7 +2,7 @@
 #include "estimators/starts.hpp"
 #include "numeric/special.hpp"
 #include "solvers/reweighting/least_squares.hpp"
-#include "solvers/subset_search/robust_distances.hpp"
+#include "solvers/subset_search/mcd.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {
@@ -10,24 +10,22 @@ namespace {
 
 class S1s final : public Solver {
  public:
-  bool solve(const Sample& sample, std::span<double> coef) override {
-    constexpr double bend = 1.345;
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     require_spare_row(sample, "s1s");
     start_->solve(sample, coef);
     residuals_.update(sample, coef.data());
-    const auto k = static_cast<double>(sample.k());
-    scale_ = madn_factor * (1 + 5 / (sample.total - k)) *
-             select_.median(sample.weighted(residuals_.sizes()));
-    const double* distances = distances_(sample);
-    const double reach = chi_squared_quantile(0.95, k - 1);
+    scale_ = madn_factor * (1 + 5 / sample.residual_df()) *
+             work_.select.median(sample.weighted(residuals_.sizes()));
+    const Vector distances = squared_distances(sample);
+    const double cutoff = chi_squared_quantile(0.95, static_cast<double>(sample.p()));
     weights_.resize(sample.rows());
-    for (size_t i = 0; i < sample.rows(); ++i) weights_[i] = std::min(1.0, reach / distances[i]);
+    for (size_t i = 0; i < sample.rows(); ++i) weights_[i] = std::min(1.0, cutoff / distances[i]);
     if (scale_ <= sample.zero()) return true;
 
     Vector inside(sample.stride());
     Vector scores(sample.stride());
     for (size_t i = 0; i < sample.rows(); ++i) {
-      const double limit = bend * scale_ * weights_[i];
+      const double limit = huber_bend * scale_ * weights_[i];
       inside[i] = residuals_.sizes()[i] <= limit ? sample.weights()[i] : 0;
       scores[i] = sample.weights()[i] * std::clamp(residuals_.values()[i], -limit, limit);
     }
@@ -43,13 +41,28 @@ class S1s final : public Solver {
   }
 
  private:
+  /// Of the predictors from their bulk: by the MCD, or column by column where that is singular.
+  Vector squared_distances(const CountedSample& sample) {
+    const Values by_mcd = sample.p() > 1 ? mcd_.distances(sample) : Values();
+    if (!by_mcd.empty()) return copy_of(by_mcd);
+    Vector distances(sample.rows(), 0);
+    for (const size_t j : sample.predictor_columns()) {
+      const Weighted column = sample.weighted(sample.column(j));
+      const MedianAndMad middle = median_and_mad(column, work_);
+      const double size = spread(column, middle);
+      for (size_t i = 0; i < column.size; ++i)
+        distances[i] += square((column.values[i] - middle.median) / size);
+    }
+    return distances;
+  }
+
   std::unique_ptr<Solver> start_ = lts_start(/*reweight=*/true);
   double scale_ = 0;
   Vector weights_;
   Residuals residuals_;
-  RobustDistances distances_;
+  Mcd mcd_;
   LeastSquares least_squares_;
-  Selector select_;
+  Workspace work_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 /// it.
 #include "estimators/mm_tied.hpp"
 #include "estimators/starts.hpp"
+#include "numeric/special.hpp"
 #include "solvers/reweighting/bisquare_descent.hpp"
 #include "solvers/subset_search/regression_search.hpp"
 #include "solvers/subset_search/start_screen.hpp"
@@ -11,20 +12,27 @@ namespace {
 
 // Steps shorter than this many limits are close enough to a minimum for Newton's method.
 constexpr double close_move = 0.01;
+// Two steps leave no line so far from its own optimum that it could make up this ratio of
+// variances.
+constexpr double hopeless_ratio = 1.2;
+// In scales: starts this close share a basin, and descents this close end at the same optimum.
+constexpr double basin_radius = 0.15;
+constexpr double same_optimum = 1e-3;
+// In standard units. A larger limit comes from a gross fit, and is no guess for the next.
+constexpr double largest_guess = 1e3;
 constexpr double best_breakdown = 0.5;
-constexpr double default_efficiency = 0.95;
 
 class SEstimator final : public Solver, private RegressionSearch {
  public:
   SEstimator(double breakdown, double cutoff) : breakdown_(breakdown), cutoff_(cutoff) {}
 
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     require_spare_row(sample, "an S or MM fit");
-    rho_share_ = breakdown_ * (1 - static_cast<double>(sample.k()) / sample.total);
-    whole_total_ = sample.total;
-    whole_target_ = breakdown_ * (sample.total - static_cast<double>(sample.k()));
+    rho_share_ = breakdown_ * (1 - static_cast<double>(sample.k()) / sample.n());
+    n_ = sample.n();
+    whole_target_ = breakdown_ * sample.residual_df();
     limit_ = 0;
-    const Candidate best = minimise(sample, sample.k() == 2 ? 5 : 8);
+    const Candidate best = minimise(sample, sample.is_line() ? 5 : 8);
     std::ranges::copy(best.parameters, coef.begin());
     limit_ = best.score * cutoff_;
     scale_ = refine(sample, coef, StagedSearch::to_convergence, Shortlist(0));
@@ -53,7 +61,7 @@ class SEstimator final : public Solver, private RegressionSearch {
   [[nodiscard]] double scale() const { return scale_; }
 
   /// Goes on from the solution, at its scale, to a local minimum for another cutoff.
-  bool descend(const Sample& sample, double cutoff, std::span<double> coef) {
+  bool descend(const CountedSample& sample, double cutoff, std::span<double> coef) {
     double move = infinity;
     for (int step = 0; step < irls_steps && move > irls_tolerance * scale_; ++step) {
       move =
@@ -64,18 +72,33 @@ class SEstimator final : public Solver, private RegressionSearch {
 
  private:
   [[nodiscard]] double target(const Sample& sample) const {
-    return sample.total == whole_total_ ? whole_target_ : rho_share_ * sample.total;
+    return sample.total == n_ ? whole_target_ : rho_share_ * sample.total;
   }
 
   void propose(const Sample& sample, ElementalFits& starts, Shortlist& best) override {
-    screen_.run(sample, starts, {std::ceil(sample.total - target(sample)), cutoff_, target(sample)},
-                best);
+    const double kept = std::ceil(sample.total - target(sample));
+    const double quantile = normal_quantile(std::min(0.99, (1 + kept / sample.total) / 2));
+    const auto two_steps = [&, per_square = 1 / square(quantile)](StartLanes& lanes) {
+      LaneValues variances = lanes.squared_quantiles();
+      for (double& value : variances) value *= per_square;
+      for (int round = 0; round < 2; ++round) {
+        lanes.weigh_by_bisquare(cutoff_, target(sample), variances, /*newton=*/false);
+        lanes.step();
+      }
+      for (int round = 0; round < 3; ++round)
+        lanes.weigh_by_bisquare(cutoff_, target(sample), variances, /*newton=*/true);
+      return variances;
+    };
+    // Hundreds of lines cover the plane so well that the poor ones can be let go early.
+    const bool line = sample.is_line();
+    screen_.run(sample, starts,
+                {kept, two_steps, line, line ? hopeless_ratio : infinity, basin_radius}, best);
   }
 
   double refine(const Sample& sample, std::span<double> coef, int steps,
                 const Shortlist& known) override {
     residuals_.update(sample, coef.data());
-    if (!(limit_ > 0 && limit_ < 1e3)) limit_ = cutoff_;
+    if (!(limit_ > 0 && limit_ < largest_guess)) limit_ = cutoff_;
     move_ = infinity;
     for (int step = 0;; ++step) {
       limit_ = solve_limit(sample, residuals_, target(sample), limit_);
@@ -92,12 +115,12 @@ class SEstimator final : public Solver, private RegressionSearch {
     return std::ranges::any_of(known.entries, [&](const Candidate& optimum) {
       double distance = 0;
       for (size_t j = 0; j < sample.k(); ++j) distance += std::abs(coef[j] - optimum.parameters[j]);
-      return distance < 1e-3 * optimum.score;
+      return distance < same_optimum * optimum.score;
     });
   }
 
   /// The search stops as soon as the residuals count as zero, which leaves the last digits open.
-  void fit_zero_rows(const Sample& sample, std::span<double> coef) {
+  void fit_zero_rows(const CountedSample& sample, std::span<double> coef) {
     Vector weights(sample.stride());
     for (size_t i = 0; i < sample.rows(); ++i) {
       weights[i] = residuals_.sizes()[i] <= cutoff_ * sample.zero() ? sample.weights()[i] : 0;
@@ -109,7 +132,7 @@ class SEstimator final : public Solver, private RegressionSearch {
   double breakdown_;
   double cutoff_;
   double rho_share_ = 0;
-  double whole_total_ = 0;
+  double n_ = 0;
   double whole_target_ = 0;
   double limit_ = 0;
   double scale_ = 0;
@@ -123,7 +146,7 @@ class MmEstimator final : public Solver {
  public:
   explicit MmEstimator(double cutoff) : cutoff_(cutoff) {}
 
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     const bool start_converged = start_.solve(sample, coef);
     return start_.scale() == 0 || (start_.descend(sample, cutoff_, coef) && start_converged);
   }
@@ -132,14 +155,14 @@ class MmEstimator final : public Solver {
     start_.describe_start(report, cutoff_);
     report.add_length("last_scale", start_.scale());
     report.add_constants("last_cutoff", {cutoff_});
-    const Sample& sample = report.sample();
+    const CountedSample& sample = report.sample();
     // In an exact fit every residual that is not zero counts in full.
     const double limit = start_.scale() > 0 ? cutoff_ * start_.scale() : sample.zero();
     report.set_objective(sum_rho(sample, report.residuals(), limit).rho, 0);
   }
 
  private:
-  SEstimator start_{best_breakdown, half_breakdown_cutoff()};
+  SEstimator start_{best_breakdown, half_breakdown_cutoff};
   double cutoff_;
 };
 
@@ -157,12 +180,11 @@ SharedEstimator make_mm(const Options& options) {
 }  // namespace
 
 std::unique_ptr<Solver> s_start() {
-  return std::make_unique<SEstimator>(best_breakdown, half_breakdown_cutoff());
+  return std::make_unique<SEstimator>(best_breakdown, half_breakdown_cutoff);
 }
 
 std::unique_ptr<Solver> mm_start() {
-  static const double cutoff = cutoff_for_efficiency(default_efficiency);
-  return std::make_unique<MmEstimator>(cutoff);
+  return std::make_unique<MmEstimator>(default_efficiency_cutoff);
 }
 
 Entry s_entry() {

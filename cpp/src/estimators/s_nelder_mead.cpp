@@ -8,18 +8,24 @@
 namespace robreg {
 namespace {
 
+// The size of the simplex at which a search ends, in first steps.
+constexpr double simplex_tolerance = 1e-7;
+// A search is repeated while it lowers the scale by more than this share.
+constexpr double least_gain = 1e-9;
+
 class SNelderMead final : public Solver {
  public:
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     start_->solve(sample, coef);
-    const size_t p = sample.k() - 1;
+    const size_t p = sample.p();
     const double residual_spread = spread(slope_residuals(sample, coef, residuals_), work_);
     Vector steps(p);
     for (size_t j = 0; j < p; ++j)
-      steps[j] = 0.1 * residual_spread / spread(sample.weighted(sample.column(j + 1)), work_);
-    Vector trial(p + 1);
+      steps[j] = 0.1 * residual_spread / spread(sample.weighted(sample.predictor(j)), work_);
+    Vector trial(sample.k());
+    const std::span<double> slopes = sample.slopes(coef);
     const auto scale_at = [&](Values offsets) {
-      for (size_t j = 0; j < p; ++j) trial[j + 1] = coef[j + 1] + offsets[j] * steps[j];
+      for (size_t j = 0; j < p; ++j) sample.slopes(trial)[j] = slopes[j] + offsets[j] * steps[j];
       allow_interrupt(sample.rows() * p);
       const double scale =
           percentage_bend_scale(slope_residuals(sample, trial, residuals_), 0.2, work_);
@@ -28,11 +34,11 @@ class SNelderMead final : public Solver {
     scale_ = scale_at(Vector(p, 0));
     bool converged = true;
     for (int search = 0; search <= 10 && scale_ > sample.zero(); ++search) {
-      const LocalMinimum found = nelder_mead(scale_at, p, 1e-7);
+      const LocalMinimum found = nelder_mead(scale_at, p, simplex_tolerance);
       converged = found.converged;
-      if (!(found.value < scale_ * (1 - 1e-9))) break;
+      if (!(found.value < scale_ * (1 - least_gain))) break;
       scale_ = found.value;
-      for (size_t j = 0; j < p; ++j) coef[j + 1] += found.point[j] * steps[j];
+      for (size_t j = 0; j < p; ++j) slopes[j] += found.point[j] * steps[j];
     }
     require(std::isfinite(scale_),
             "the percentage bend midvariance of the residuals is undefined: they are too tied");

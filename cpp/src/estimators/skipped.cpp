@@ -6,23 +6,39 @@
 namespace robreg {
 namespace {
 
-class SkipRule {
+class Skipper {
  public:
-  explicit SkipRule(const Design& design) : design_(design) {}
+  explicit Skipper(const Design& design) : design_(design), gather_(design) {}
 
-  /// For each distinct row of the data, 1 if it stays and 0 if not, judged by the rows of `sample`.
-  const Vector& kept(const Sample& sample, Values input_coef) {
+  /// `fit(counts)` runs the base estimator, and leaves its coefficients in `coef`.
+  template <class Fit>
+  Status run(std::span<const Count> counts, Values coef, Fit fit) {
+    const Status first = fit(counts);
+    if (first == Status::degenerate) return first;
+    mark_kept(gather_(counts), coef);
+    counts_.resize(counts.size());
+    for (size_t i = 0; i < counts.size(); ++i)
+      counts_[i] = kept_[design_.slots()[i]] > 0 ? counts[i] : 0;
+    const Status second = fit(counts_);
+    return second == Status::ok ? first : second;
+  }
+
+  /// For each distinct row of the data, 1 if it stayed and 0 if not.
+  [[nodiscard]] const double* kept() const { return kept_.data(); }
+
+ private:
+  void mark_kept(const CountedSample& sample, Values input_coef) {
     coef_.assign(input_coef.begin(), input_coef.end());
     design_.to_standard_units(coef_);
     const auto [median, mad] = median_and_mad(slope_residuals(sample, coef_, kept_), work_);
-    const double reach = std::max(2 * madn_factor * mad, sample.zero());
+    const double limit = std::max(2 * madn_factor * mad, sample.zero());
     slope_residuals(design_.whole(), coef_, kept_);
-    for (double& value : kept_) value = std::abs(value - median) <= reach ? 1 : 0;
-    return kept_;
+    for (double& value : kept_) value = std::abs(value - median) <= limit ? 1 : 0;
   }
 
- private:
   const Design& design_;
+  Gatherer gather_;
+  std::vector<Count> counts_;
   Vector coef_;
   Vector kept_;
   Workspace work_;
@@ -31,27 +47,18 @@ class SkipRule {
 class SkippedFitter final : public Fitter {
  public:
   SkippedFitter(const Design& design, std::unique_ptr<Fitter> base)
-      : design_(design), base_(std::move(base)), gather_(design), rule_(design) {}
+      : base_(std::move(base)), skipper_(design) {}
 
   Status fit(std::span<const Count> counts, RandomStream& stream, std::span<double> out) override {
-    const Status first = base_->fit(counts, stream, out);
-    if (first == Status::degenerate) return first;
-    const Vector& kept = rule_.kept(gather_(counts), out);
-    counts_.resize(counts.size());
-    for (size_t i = 0; i < counts.size(); ++i)
-      counts_[i] = kept[design_.slots()[i]] > 0 ? counts[i] : 0;
-    const Status second = base_->fit(counts_, stream, out);
-    return second == Status::ok ? first : second;
+    return skipper_.run(counts, out,
+                        [&](std::span<const Count> rows) { return base_->fit(rows, stream, out); });
   }
 
   [[nodiscard]] std::string failure() const override { return base_->failure(); }
 
  private:
-  const Design& design_;
   std::unique_ptr<Fitter> base_;
-  Gatherer gather_;
-  SkipRule rule_;
-  std::vector<Count> counts_;
+  Skipper skipper_;
 };
 
 class PreparedSkipped final : public PreparedDesign {
@@ -76,32 +83,43 @@ class Skipped final : public Estimator {
     return std::make_unique<PreparedSkipped>(data, *base_);
   }
 
-  /// Through the base's own `fit`, which says whether it converged.
+  /// Through the base's own `fit`, whose errors name their cause.
   [[nodiscard]] FitResult fit(const Data& data) const override {
     const Design design(data);
-    const FitResult first = base_->fit(data);
-    const Vector kept = SkipRule(design).kept(design.whole(), first.coef);
+    Vector coef(design.whole().k());
+    Skipper skipper(design);
+    const Status status =
+        skipper.run(std::vector<Count>(data.y.size(), 1), coef, [&](std::span<const Count> counts) {
+          const FitResult result = fit_rows(data, counts);
+          require(result.coef.size() == coef.size(),
+                  "the base must give the intercept and every slope");
+          std::ranges::copy(result.coef, coef.begin());
+          return result.converged ? Status::ok : Status::unconverged;
+        });
+    design.to_standard_units(coef);
+    Report report(design, coef);
+    report.set_kept_rows(skipper.kept());
+    return report.finish(status == Status::ok);
+  }
+
+ private:
+  [[nodiscard]] FitResult fit_rows(const Data& data, std::span<const Count> counts) const {
     Vector x;
     Vector y;
-    for (size_t i = 0; i < data.y.size(); ++i) {
-      if (kept[design.slots()[i]] == 0) continue;
+    for (size_t i = 0; i < counts.size(); ++i) {
+      if (counts[i] == 0) continue;
       const Values row = data.x.subspan(i * data.predictors, data.predictors);
       x.insert(x.end(), row.begin(), row.end());
       y.push_back(data.y[i]);
     }
-    FitResult second;
     try {
-      second = base_->fit({x, y, data.predictors, data.names});
+      return base_->fit({x, y, data.predictors, data.names});
     } catch (const InputError& error) {
+      if (y.size() == counts.size()) throw;
       throw InputError(std::string("once the outlying rows are skipped, ") + error.what());
     }
-    design.to_standard_units(second.coef);
-    Report report(design, second.coef);
-    report.set_kept_rows(kept.data());
-    return report.finish(first.converged && second.converged);
   }
 
- private:
   SharedEstimator base_;
 };
 

@@ -3,21 +3,19 @@
 
 #include "model/solver.hpp"
 #include "solvers/reweighting/least_squares.hpp"
+#include "solvers/subset_search/factor_levels.hpp"
 #include "statistics/scale.hpp"
 #include "statistics/sn_covariance.hpp"
 
 namespace robreg {
 namespace {
 
-bool is_dummy(Values column) {
-  const auto [least, most] = std::ranges::minmax(column);
-  return std::ranges::all_of(
-      column, [low = least, high = most](double v) { return v == low || v == high; });
-}
+// Makes the mean absolute deviation estimate a normal deviation: the root of pi / 2.
+constexpr double mean_distance_factor = 1.2533;
 
 class SnCov final : public Solver {
  public:
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     require_at_most(sample.rows(), max_quadratic_rows, "rows for sn_cov");
     standardise(sample);
     const SnCovariance result = standardised_sn_covariance(table_, work_);
@@ -34,13 +32,14 @@ class SnCov final : public Solver {
 
  private:
   /// Sets the dummies aside, and centres the other columns within each combination of them.
-  void standardise(const Sample& sample) {
+  void standardise(const CountedSample& sample) {
     std::vector<size_t> dummies;
     std::vector<size_t> others;
-    for (size_t j = 1; j <= sample.k(); ++j) {
-      (j < sample.k() && is_dummy({sample.column(j), sample.rows()}) ? dummies : others)
-          .push_back(j);
+    for (const size_t j : sample.predictor_columns()) {
+      std::vector<size_t>& kind = as_dummy(sample, j) ? dummies : others;
+      kind.push_back(j);
     }
+    others.push_back(sample.k());
     std::map<Vector, std::vector<Index>> cells;
     Vector key(dummies.size());
     for (Index i = 0; i < sample.rows(); ++i) {
@@ -49,10 +48,10 @@ class SnCov final : public Solver {
     }
     table_.reshape(sample.rows(), others.size());
     std::copy_n(sample.weights(), sample.rows(), table_.weights());
-    table_.total = sample.total;
+    table_.total = sample.n();
     for (const auto& entry : cells) {
       const std::vector<Index>& rows = entry.second;
-      cell_.take(sample, rows, [&](size_t i) { return sample.weights()[rows[i]]; });
+      cell_.take(sample, rows);
       for (size_t c = 0; c < others.size(); ++c) {
         const double median = work_.select.median(cell_.weighted(cell_.column(others[c])));
         for (const Index i : rows) table_.column(c)[i] = sample.column(others[c])[i] - median;
@@ -60,9 +59,12 @@ class SnCov final : public Solver {
     }
     for (size_t c = 0; c < others.size(); ++c) {
       const Weighted column = table_.weighted(table_.column(c));
-      const double scale = others[c] < sample.k()
-                               ? positive_sn(column, sample.frame->names[others[c] - 1], work_)
-                               : response_scale(column);
+      const double scale =
+          others[c] < sample.k()
+              ? positive_sn(column,
+                            sample.design->predictor_names[others[c] - sample.first_predictor()],
+                            work_)
+              : response_scale(column);
       for (size_t i = 0; i < sample.rows(); ++i) table_.column(c)[i] /= scale;
     }
   }
@@ -70,11 +72,11 @@ class SnCov final : public Solver {
   double response_scale(const Weighted& response) {
     if (const double sn = raw_sn(response, work_); sn > 0) return sn;
     const double mean = mean_distance(response, 0);
-    return mean > 0 ? 1.2533 * mean : 1;
+    return mean > 0 ? mean_distance_factor * mean : 1;
   }
 
   Columns table_;
-  Columns cell_;
+  Sample cell_;
   Vector kept_;
   Residuals residuals_;
   LeastSquares least_squares_;

@@ -7,11 +7,16 @@
 namespace robreg {
 namespace {
 
-/// The largest absolute correlation between two predictors, which are columns 1 to k - 1.
-double closest_pair(const Columns& table, size_t k) {
+// Correlations at which back-fitting is given uncorrelated predictors: after it has failed, or at
+// once.
+constexpr double high_correlation = 0.95;
+constexpr double same_ranking = 0.99;
+
+/// The largest absolute correlation between two predictors.
+double closest_pair(const Sample& table) {
   double closest = 0;
-  for (size_t a = 1; a < k; ++a) {
-    for (size_t b = 1; b < a; ++b) {
+  for (const size_t a : table.predictor_columns()) {
+    for (size_t b = table.first_predictor(); b < a; ++b) {
       closest = std::max(closest, std::abs(weighted_correlation(table.weighted(table.column(a)),
                                                                 table.column(b))));
     }
@@ -23,46 +28,47 @@ class TheilSen final : public Solver {
  public:
   explicit TheilSen(Intercept::Rule rule) : harrell_davis_(rule.harrell_davis), intercept_(rule) {}
 
-  bool solve(const Sample& sample, std::span<double> coef) override {
+  bool solve(const CountedSample& sample, std::span<double> coef) override {
     predictors_.resize(sample.k());
-    for (size_t j = 1; j < sample.k(); ++j)
+    for (const size_t j : sample.predictor_columns())
       predictors_[j].assign(sample.weighted(sample.column(j)));
-    const bool ranked_alike = sample.k() > 2 && two_rank_alike(sample);
+    const bool ranked_alike = sample.p() > 1 && two_rank_alike(sample);
     bool converged = !ranked_alike && back_fit(sample, coef);
-    if (ranked_alike || (!converged && closest_pair(sample, sample.k()) > 0.95)) {
+    if (ranked_alike || (!converged && closest_pair(sample) > high_correlation)) {
       converged = fit_decorrelated(sample, coef);
     }
-    if (sample.k() > 2) refuse_if_diverged(sample, coef, "back-fitted Theil-Sen");
+    if (sample.p() > 1) refuse_if_diverged(sample, coef, "back-fitted Theil-Sen");
     intercept_.set(sample, coef);
     return converged;
   }
 
  private:
-  bool back_fit(const Sample& sample, std::span<double> coef) {
-    for (size_t j = 1; j < sample.k(); ++j) coef[j] = slope(j, sample.y(), {});
+  bool back_fit(const CountedSample& sample, std::span<double> coef) {
+    for (const size_t j : sample.predictor_columns()) coef[j] = slope(j, sample.y(), {});
     const auto sweep = [&](const double* residuals, auto move) {
-      for (size_t j = 1; j < sample.k(); ++j) move(j, slope(j, residuals, 0));
+      for (const size_t j : sample.predictor_columns()) move(j, slope(j, residuals, 0));
     };
-    return sample.k() == 2 || iteration_.run(sample, coef, sweep);
+    return sample.p() == 1 || iteration_.run(sample, coef, sweep);
   }
 
   /// A slope is 0 when Kendall's score is, and that sees only the order of a predictor. So x and
   /// its square give one equation for two slopes, and back-fitting stops at any of its solutions.
-  bool two_rank_alike(const Sample& sample) {
-    ranks_.copy(sample);
-    for (size_t j = 1; j < sample.k(); ++j)
+  bool two_rank_alike(const CountedSample& sample) {
+    ranks_ = sample;
+    for (const size_t j : sample.predictor_columns())
       std::ranges::copy(predictors_[j].ranks, ranks_.column(j));
-    return closest_pair(ranks_, sample.k()) > 0.99;
+    return closest_pair(ranks_) > same_ranking;
   }
 
   /// Takes out of each predictor its own lines on those before it, and fits the same model to the
   /// rest.
-  bool fit_decorrelated(const Sample& sample, std::span<double> coef) {
+  bool fit_decorrelated(const CountedSample& sample, std::span<double> coef) {
     const size_t k = sample.k();
-    Sample rest = sample;
+    const size_t first = sample.first_predictor();
+    CountedSample rest = sample;
     Vector taken(k * k);
-    for (size_t j = 1; j < k; ++j) {
-      for (size_t l = 1; l < j; ++l) {
+    for (size_t j = first; j < k; ++j) {
+      for (size_t l = first; l < j; ++l) {
         taken[j * k + l] = slope(l, rest.column(j), {});
         padded_add(rest.column(j), -taken[j * k + l], rest.column(l), rest.stride());
       }
@@ -71,8 +77,8 @@ class TheilSen final : public Solver {
               "the predictors are all but collinear");
     }
     const bool converged = back_fit(rest, coef);
-    for (size_t j = k - 1; j > 1; --j) {
-      for (size_t l = 1; l < j; ++l) coef[l] -= coef[j] * taken[j * k + l];
+    for (size_t j = k - 1; j > first; --j) {
+      for (size_t l = first; l < j; ++l) coef[l] -= coef[j] * taken[j * k + l];
     }
     return converged;
   }
@@ -85,7 +91,7 @@ class TheilSen final : public Solver {
   bool harrell_davis_;
   Intercept intercept_;
   std::vector<TiedRanks> predictors_;
-  Columns ranks_;
+  Sample ranks_;
   PairSlopes slopes_;
   DampedIteration iteration_;
 };

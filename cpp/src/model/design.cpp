@@ -12,54 +12,61 @@ Design::Design(const Data& data) {
   const size_t rows = data.y.size();
   const size_t p = data.predictors;
   require_regression(data.x, p, data.y);
-  for (size_t j = 0; j < p; ++j) frame_.names.push_back(column_name(data.names, j));
+  for (size_t j = 0; j < p; ++j) info_.predictor_names.push_back(column_name(data.names, j));
 
-  whole_.reshape(rows, p + 2);
-  whole_.total = static_cast<double>(rows);
-  whole_.frame = &frame_;
-  std::fill_n(whole_.column(0), rows, 1);
-  std::fill_n(whole_.weights(), rows, 1);
-  std::ranges::copy(data.y, whole_.column(p + 1));
+  Sample table;
+  table.design = &info_;
+  const size_t first = table.first_predictor();
+  table.reshape(rows, first + p + 1);
+  table.total = static_cast<double>(rows);
+  if (info_.has_intercept) std::fill_n(table.column(0), rows, 1);
+  std::fill_n(table.weights(), rows, 1);
+  std::ranges::copy(data.y, table.column(table.k()));
   for (size_t i = 0; i < rows; ++i) {
-    for (size_t j = 0; j < p; ++j) whole_.column(j + 1)[i] = data.x[i * p + j];
+    for (size_t j = 0; j < p; ++j) table.column(first + j)[i] = data.x[i * p + j];
   }
-  standardise();
-  merge_equal_rows();
+  standardise(table);
+  merge_equal_rows(std::move(table));
 }
 
-void Design::standardise() {
+void Design::standardise(Sample& table) {
+  // Sums of products with coefficients must not overflow.
+  constexpr double largest_value = 1e250;
   Workspace work;
-  centres_.assign(whole_.width(), 0);
-  units_.assign(whole_.width(), 1);
-  frame_.spreads.assign(whole_.width(), 1);
-  for (size_t j = 1; j < whole_.width(); ++j) {
-    const std::span<double> values(whole_.column(j), whole_.rows());
-    const MedianAndMad middle = median_and_mad(whole_.weighted(values.data()), work);
-    const double size = spread(whole_.weighted(values.data()), middle);
-    const double centre = centres_[j] = std::abs(middle.median) > 4 * size ? middle.median : 0;
-    const double per_unit = 1 / (units_[j] = binary_unit(size));
-    if (size > 0) frame_.spreads[j] = size * per_unit;
-    if (size > 0 && j < whole_.k()) {
-      frame_.precision = std::max(frame_.precision, 8 * epsilon * std::abs(centre) / size);
+  centres_.assign(table.width(), 0);
+  units_.assign(table.width(), 1);
+  info_.spreads.assign(table.width(), 1);
+  for (size_t j = table.first_predictor(); j < table.width(); ++j) {
+    const std::span<double> values(table.column(j), table.rows());
+    const MedianAndMad middle = median_and_mad(table.weighted(values.data()), work);
+    const double size = spread(table.weighted(values.data()), middle);
+    const double centre = std::abs(middle.median) > 4 * size ? middle.median : 0;
+    centres_[j] = centre;
+    units_[j] = binary_unit(size);
+    const double per_unit = 1 / units_[j];
+    if (size > 0) info_.spreads[j] = size * per_unit;
+    if (size > 0 && j < table.k()) {
+      info_.precision = std::max(info_.precision, 8 * epsilon * std::abs(centre) / size);
     }
     // Adding 0 turns -0 into 0, so that equal rows have equal bits.
     for (double& value : values) value = (value - centre) * per_unit + 0.0;
     if (!std::isfinite(size) ||
-        !std::ranges::all_of(values, [](double v) { return std::abs(v) < 1e250; })) {
-      throw InputError("the values of " + (j < whole_.k() ? frame_.names[j - 1] : "the response") +
-                       " span too wide a range to compute with");
+        !std::ranges::all_of(values, [](double v) { return std::abs(v) < largest_value; })) {
+      const std::string name =
+          j < table.k() ? info_.predictor_names[j - table.first_predictor()] : "the response";
+      throw InputError("the values of " + name + " span too wide a range to compute with");
     }
     allow_interrupt(values.size());
   }
 }
 
-void Design::merge_equal_rows() {
-  const size_t rows = whole_.rows();
-  const size_t width = whole_.width();
+void Design::merge_equal_rows(Sample table) {
+  const size_t rows = table.rows();
+  const size_t width = table.width();
   std::vector<std::uint64_t> hashes;
   filled(hashes, rows);
-  for (size_t j = 1; j < width; ++j) {
-    const double* values = whole_.column(j);
+  for (size_t j = table.first_predictor(); j < width; ++j) {
+    const double* values = table.column(j);
     for (size_t i = 0; i < rows; ++i) {
       const std::uint64_t mixed = hashes[i] ^ std::bit_cast<std::uint64_t>(values[i]);
       hashes[i] = (mixed ^ (mixed >> 32U)) * 0x9e3779b97f4a7c15U;
@@ -67,65 +74,72 @@ void Design::merge_equal_rows() {
   }
   const auto equal = [&](size_t a, size_t b) {
     if (hashes[a] != hashes[b]) return false;
-    for (size_t j = 1; j < width; ++j) {
-      if (whole_.column(j)[a] != whole_.column(j)[b]) return false;
+    for (size_t j = table.first_predictor(); j < width; ++j) {
+      if (table.column(j)[a] != table.column(j)[b]) return false;
     }
     return true;
   };
+  // A hash table with linear probing, which holds each distinct row's first occurrence.
   constexpr Index empty = std::numeric_limits<Index>::max();
-  std::vector<Index> table;
-  filled(table, std::bit_ceil(4 * rows), empty);
-  const auto shift = static_cast<unsigned>(std::countl_zero(std::uint64_t{table.size() - 1}));
+  std::vector<Index> buckets;
+  filled(buckets, std::bit_ceil(4 * rows), empty);
+  const auto shift = static_cast<unsigned>(std::countl_zero(std::uint64_t{buckets.size() - 1}));
   std::vector<Index> firsts;
   firsts.reserve(rows);
   filled(slots_, rows);
   for (Index i = 0; i < rows; ++i) {
     size_t place = hashes[i] >> shift;
-    while (table[place] != empty && !equal(table[place], i))
-      place = (place + 1) & (table.size() - 1);
-    if (table[place] == empty) {
-      table[place] = i;
+    while (buckets[place] != empty && !equal(buckets[place], i))
+      place = (place + 1) & (buckets.size() - 1);
+    if (buckets[place] == empty) {
+      buckets[place] = i;
       slots_[i] = static_cast<Index>(firsts.size());
       firsts.push_back(i);
     } else {
-      slots_[i] = slots_[table[place]];
-      ++whole_.weights()[table[place]];
+      slots_[i] = slots_[buckets[place]];
+      ++table.weights()[buckets[place]];
     }
   }
-  if (firsts.size() == rows) return;
-  Columns merged;
-  merged.take(whole_, firsts, [&](size_t i) { return whole_.weights()[firsts[i]]; });
-  static_cast<Columns&>(whole_) = std::move(merged);
+  if (firsts.size() == rows) {
+    whole_ = {std::move(table)};
+  } else {
+    whole_.take(table, firsts,
+                [&](size_t i) { return static_cast<Count>(table.weights()[firsts[i]]); });
+  }
 }
 
 void Design::require_full_rank() const {
-  require_rows(whole_.total, static_cast<double>(whole_.k()), "this model");
+  require_rows(whole_.n(), static_cast<double>(whole_.k()), "this model");
   if (const auto j = whole_.dependent_predictor()) {
-    throw InputError(frame_.names[*j] + " is constant or collinear with the predictors before it");
+    throw InputError(info_.predictor_names[*j] +
+                     " is constant or collinear with the predictors before it");
   }
 }
 
 void Design::to_input_units(std::span<double> coef) const {
-  coef[0] = y_centre() + y_unit() * coef[0];
-  for (size_t j = 1; j < coef.size(); ++j) {
+  double& intercept = whole_.intercept(coef);
+  intercept = y_centre() + y_unit() * intercept;
+  for (const size_t j : whole_.predictor_columns()) {
     coef[j] *= y_unit() / units_[j];
-    coef[0] -= coef[j] * centres_[j];
+    intercept -= coef[j] * centres_[j];
   }
 }
 
 void Design::to_standard_units(std::span<double> coef) const {
-  for (size_t j = 1; j < coef.size(); ++j) {
-    coef[0] += coef[j] * centres_[j];
+  double& intercept = whole_.intercept(coef);
+  for (const size_t j : whole_.predictor_columns()) {
+    intercept += coef[j] * centres_[j];
     coef[j] *= units_[j] / y_unit();
   }
-  coef[0] = (coef[0] - y_centre()) / y_unit();
+  intercept = (intercept - y_centre()) / y_unit();
 }
 
-const Sample& Gatherer::operator()(std::span<const Count> counts) {
-  const Sample& whole = design_.whole();
+const CountedSample& Gatherer::operator()(std::span<const Count> counts) {
+  const CountedSample& whole = design_.whole();
   if (std::ranges::all_of(counts, [](Count count) { return count == 1; })) return whole;
   Index* present = ensure_size(present_, whole.rows() + 1);
   const Count* weights = counts.data();
+  // Each row is written to the list, which then grows only if it counts: a branch would mispredict.
   size_t size = 0;
   if (whole.rows() == counts.size()) {
     for (Index i = 0; i < counts.size(); ++i) {
@@ -136,13 +150,13 @@ const Sample& Gatherer::operator()(std::span<const Count> counts) {
     merged_.assign(whole.rows(), 0);
     weights = merged_.data();
     for (size_t i = 0; i < counts.size(); ++i) {
-      const Index slot = present[size] = design_.slots()[i];
+      const Index slot = design_.slots()[i];
+      present[size] = slot;
       size += static_cast<size_t>(counts[i] > 0) & static_cast<size_t>(merged_[slot] == 0);
       merged_[slot] += counts[i];
     }
   }
   sample_.take(whole, {present, size}, [=](size_t i) { return weights[present[i]]; });
-  sample_.frame = whole.frame;
   return sample_;
 }
 

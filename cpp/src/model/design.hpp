@@ -16,7 +16,7 @@ class Design {
   Design(const Design&) = delete;
   Design& operator=(const Design&) = delete;
 
-  [[nodiscard]] const Sample& whole() const { return whole_; }
+  [[nodiscard]] const CountedSample& whole() const { return whole_; }
   /// For each input row, its row in `whole`.
   [[nodiscard]] std::span<const Index> slots() const { return slots_; }
   [[nodiscard]] double y_unit() const { return units_.back(); }
@@ -29,11 +29,11 @@ class Design {
   void to_standard_units(std::span<double> coef) const;
 
  private:
-  void standardise();
-  void merge_equal_rows();
+  void standardise(Sample& table);
+  void merge_equal_rows(Sample table);
 
-  Sample::Frame frame_;
-  Sample whole_;
+  DesignInfo info_;
+  CountedSample whole_;
   std::vector<Index> slots_;
   Vector centres_;
   Vector units_;
@@ -45,11 +45,11 @@ class Gatherer {
   explicit Gatherer(const Design& design) : design_(design) {}
 
   /// Valid until the next call.
-  const Sample& operator()(std::span<const Count> counts);
+  const CountedSample& operator()(std::span<const Count> counts);
 
  private:
   const Design& design_;
-  Sample sample_;
+  CountedSample sample_;
   std::vector<Index> present_;
   std::vector<Count> merged_;
 };

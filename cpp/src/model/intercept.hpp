@@ -6,10 +6,10 @@
 namespace robreg {
 
 /// y - X b, without the intercept. It is valid until `buffer` changes.
-inline Weighted slope_residuals(const Sample& sample, Values coef, Vector& buffer) {
+inline Weighted slope_residuals(const CountedSample& sample, Values coef, Vector& buffer) {
   double* values = ensure_size(buffer, sample.stride());
   std::copy_n(sample.y(), sample.stride(), values);
-  for (size_t j = 1; j < sample.k(); ++j)
+  for (const size_t j : sample.predictor_columns())
     padded_add(values, -coef[j], sample.column(j), sample.stride());
   return sample.weighted(values);
 }
@@ -26,14 +26,14 @@ class Intercept {
   Intercept() = default;
   explicit Intercept(Rule rule) : rule_(rule) {}
 
-  void set(const Sample& sample, std::span<double> coef) {
+  void set(const CountedSample& sample, std::span<double> coef) {
     if (!rule_.separate) {
-      coef[0] = centre(slope_residuals(sample, coef, residuals_));
+      sample.intercept(coef) = centre(slope_residuals(sample, coef, residuals_));
       return;
     }
-    coef[0] = centre(sample.weighted(sample.y()));
-    for (size_t j = 1; j < sample.k(); ++j)
-      coef[0] -= coef[j] * centre(sample.weighted(sample.column(j)));
+    sample.intercept(coef) = centre(sample.weighted(sample.y()));
+    for (const size_t j : sample.predictor_columns())
+      sample.intercept(coef) -= coef[j] * centre(sample.weighted(sample.column(j)));
   }
 
  private:

@@ -42,7 +42,10 @@ void Report::set_robustness_weights(const double* weights) {
 }
 
 void Report::set_kept_copies(Vector kept) {
-  for (const Index slot : design_.slots()) result_.weights.push_back(kept[slot]-- > 0.5 ? 1 : 0);
+  for (const Index slot : design_.slots()) {
+    result_.weights.push_back(kept[slot] > 0 ? 1 : 0);
+    --kept[slot];
+  }
   robustness_weights_ = true;
 }
 
@@ -68,6 +71,7 @@ void Report::add_constants(const std::string& name, Vector constants) {
 }
 
 FitResult Report::finish(bool converged) {
+  constexpr double outlier_cutoff = 2.5;  // In scales, as in Rousseeuw and Leroy (1987).
   const Residuals& fit = residuals();
   Workspace work;
   double scale = scale_ ? *scale_ : madn(sample().weighted(fit.values()), work);
@@ -80,7 +84,7 @@ FitResult Report::finish(bool converged) {
   }
   if (result_.outliers.empty()) {
     result_.outliers.resize(slots.size());
-    const double limit = scale == 0 ? zero : 2.5 * outlier_scale_.value_or(scale);
+    const double limit = scale == 0 ? zero : outlier_cutoff * outlier_scale_.value_or(scale);
     std::ranges::transform(slots, result_.outliers.begin(),
                            [&](Index slot) { return fit.sizes()[slot] > limit; });
   }

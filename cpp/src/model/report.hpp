@@ -10,7 +10,7 @@ class Report {
  public:
   Report(const Design& design, Values coef);
 
-  [[nodiscard]] const Sample& sample() const { return design_.whole(); }
+  [[nodiscard]] const CountedSample& sample() const { return design_.whole(); }
   /// Computed on first use, so that a solver which needs none can free its memory first.
   const Residuals& residuals();
 

@@ -8,6 +8,14 @@
 namespace robreg {
 namespace {
 
+// A row must stand out from the others by this share to show the rank beyond doubt.
+constexpr double plainly_independent = 0.03;
+// A column is dependent if at most this share of it is its own: more if an offset has cost digits.
+constexpr double least_rank_tolerance = 1e-7;
+constexpr double most_rank_tolerance = 1e-3;
+// The rounding error that a fitted value inherits from the coefficients, as a share of their size.
+constexpr double coef_rounding = 1e-14;
+
 double largest_in_row(const Sample& sample, size_t row) {
   double largest = 0;
   for (size_t j = 0; j < sample.k(); ++j)
@@ -25,7 +33,7 @@ bool plainly_full_rank(const Sample& sample) {
   for (size_t i = 0; i < sample.rows() && basis.rank() < k; i += step) {
     const double largest = largest_in_row(sample, i);
     for (size_t j = 0; j < k; ++j) row[j] = sample.column(j)[i] / largest;
-    basis.extend(row.data(), 0.03);
+    basis.extend(row.data(), plainly_independent);
     allow_interrupt(k * k);
   }
   return basis.rank() == k;
@@ -34,8 +42,8 @@ bool plainly_full_rank(const Sample& sample) {
 }  // namespace
 
 std::optional<size_t> Sample::dependent_predictor() const {
-  if (k() == 2) {
-    const Values x(column(1), rows());
+  if (is_line()) {
+    const Values x(predictor(0), rows());
     if (std::ranges::all_of(x, [=](double value) { return value == x[0]; })) return 0;
     return {};
   }
@@ -48,9 +56,9 @@ std::optional<size_t> Sample::dependent_predictor() const {
     for (size_t j = 0; j < k(); ++j) scaled.column(j)[i] /= largest;
   }
   Vector factor;
-  const size_t rank =
-      orthonormalise(scaled, 0, k(), factor, std::clamp(frame->precision, 1e-7, 1e-3));
-  return rank < k() ? std::optional(rank - 1) : std::nullopt;
+  const double tolerance = std::clamp(design->precision, least_rank_tolerance, most_rank_tolerance);
+  const size_t rank = orthonormalise(scaled, 0, k(), factor, tolerance);
+  return rank < k() ? std::optional(rank - first_predictor()) : std::nullopt;
 }
 
 Vector Sample::leverages() const {
@@ -77,11 +85,11 @@ double Residuals::update(const Sample& sample, const double* coef) {
   for (size_t j = 0; j < k; ++j) coef_size += std::abs(coef[j]);
   allow_interrupt(size * k);
   const double move = vectorised([=] {
-    Pack negated;
+    Pack negated;  // Minus the longest move, because a pack offers only its least lane.
     for (size_t i = 0; i < size; i += Pack::size) {
       Pack sum = coef[0] * Pack::load(columns + i) + coef[1] * Pack::load(columns + size + i);
       for (size_t j = 2; j < k; ++j) sum += coef[j] * Pack::load(columns + j * size + i);
-      negated = min(1e-13 * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
+      negated = min(sum_rounding * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
       sum.store(fitted + i);
       const Pack residual = Pack::load(columns + k * size + i) - sum;
       residual.store(values + i);
@@ -89,7 +97,7 @@ double Residuals::update(const Sample& sample, const double* coef) {
     }
     return -negated.least();
   });
-  return std::max(0.0, move - 1e-14 * coef_size);
+  return std::max(0.0, move - coef_rounding * coef_size);
 }
 
 }  // namespace robreg

@@ -1,38 +1,90 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
 #include <string>
 
+#include "model/tolerances.hpp"
 #include "numeric/columns.hpp"
+#include "robreg/statistic.hpp"
 
 namespace robreg {
 
-/// What an estimator sees of the data or of a resample: its distinct rows in standard units, each
-/// with its count as weight. The columns are the ones, the predictors and the response.
+/// Facts about the whole data that every resample shares.
+struct DesignInfo {
+  /// If so, its column of ones stands before the predictors, and its coefficient before the slopes.
+  bool has_intercept = true;
+  /// For each column, in standard units.
+  Vector spreads;
+  /// The relative error that the predictors carry from their offsets.
+  double precision = 0;
+  std::vector<std::string> predictor_names;
+};
+
+/// Rows of the model matrix and then the response, in standard units, with any real weights. Their
+/// `total` says nothing about the number of observations.
 class Sample : public Columns {
  public:
-  /// Facts about the whole data that every resample shares.
-  struct Frame {
-    /// For each column, in standard units.
-    Vector spreads;
-    /// The relative error that the predictors carry from their offsets.
-    double precision = 0;
-    std::vector<std::string> names;
-  };
+  const DesignInfo* design = nullptr;
 
-  const Frame* frame = nullptr;
-
-  /// The number of coefficients.
+  /// The numbers of coefficients and of predictors.
   [[nodiscard]] size_t k() const { return width() - 1; }
+  [[nodiscard]] size_t p() const { return k() - first_predictor(); }
+  [[nodiscard]] bool is_line() const { return design->has_intercept && p() == 1; }
+
+  [[nodiscard]] size_t first_predictor() const { return design->has_intercept ? 1 : 0; }
+  [[nodiscard]] auto predictor_columns() const { return std::views::iota(first_predictor(), k()); }
+  [[nodiscard]] const double* predictor(size_t j) const { return column(first_predictor() + j); }
   [[nodiscard]] const double* y() const { return column(k()); }
+
+  /// The parts of a vector of coefficients. Whatever calls these two needs an intercept.
+  [[nodiscard]] double& intercept(std::span<double> coef) const { return coef.front(); }
+  [[nodiscard]] const double* ones() const { return column(0); }
+  [[nodiscard]] std::span<double> slopes(std::span<double> coef) const {
+    return coef.subspan(first_predictor());
+  }
+
   /// Residuals and scales up to this size count as zero.
-  [[nodiscard]] double zero() const { return 1e-8 * frame->spreads.back(); }
+  [[nodiscard]] double zero() const { return zero_share * design->spreads.back(); }
+  /// Up to this far smaller size they are rounding error, and no search can improve on them.
+  [[nodiscard]] double rounding() const { return rounding_share_of_zero * zero(); }
+
+  /// Copies the listed rows, with the weights that `weight_of(place)` gives or else their own.
+  template <class WeightOf>
+  void take(const Sample& from, std::span<const Index> list, WeightOf weight_of) {
+    Columns::take(from, list, weight_of);
+    design = from.design;
+  }
+  void take(const Sample& from, std::span<const Index> list) {
+    take(from, list, [&](size_t place) { return from.weights()[list[place]]; });
+  }
 
   /// The first predictor that is constant or a linear function of those before it, from 0.
   [[nodiscard]] std::optional<size_t> dependent_predictor() const;
 
   /// The diagonal of the hat matrix, for one copy of each row.
   [[nodiscard]] Vector leverages() const;
+};
+
+/// Values whose weights are whole counts, so that they have ranks.
+struct Counted : Weighted {};
+
+/// What an estimator sees of the data or of a resample: the distinct rows, each with its count as
+/// weight. Code that needs n, or whole weights, asks for this type.
+class CountedSample : public Sample {
+ public:
+  /// The number of observations.
+  [[nodiscard]] double n() const { return total; }
+  [[nodiscard]] double residual_df() const { return n() - static_cast<double>(k()); }
+  [[nodiscard]] Counted counted(const double* values) const { return {weighted(values)}; }
+
+  // These two hide the ways in which a `Sample` gets real weights.
+  [[nodiscard]] const double* weights() const { return Sample::weights(); }
+  template <class CountOf>
+    requires std::is_same_v<std::invoke_result_t<CountOf, size_t>, Count>
+  void take(const Sample& from, std::span<const Index> list, CountOf count_of) {
+    Sample::take(from, list, count_of);
+  }
 };
 
 /// The fitted values and residuals of a sample, padded.

@@ -5,12 +5,12 @@
 namespace robreg {
 namespace {
 
-bool solve(Solver& solver, const Sample& sample, std::span<double> coef) {
+bool solve(Solver& solver, const CountedSample& sample, std::span<double> coef) {
   const bool converged = solver.solve(sample, coef);
   const Values y(sample.y(), sample.rows());
   if (std::ranges::any_of(y, [=](double value) { return value != y[0]; })) return converged;
   std::ranges::fill(coef, 0);
-  coef[0] = y[0];
+  sample.intercept(coef) = y[0];
   return true;
 }
 
@@ -33,7 +33,7 @@ Status SolverFitter::fit(std::span<const Count> counts, RandomStream& /*stream*/
                          std::span<double> out) {
   failure_.clear();
   allow_interrupt(counts.size());
-  const Sample& sample = gather_(counts);
+  const CountedSample& sample = gather_(counts);
   if (sample.rows() < sample.k() || sample.dependent_predictor()) return Status::degenerate;
   bool converged = false;
   try {

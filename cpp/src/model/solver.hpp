@@ -17,14 +17,14 @@ class Solver {
 
   /// Fits a sample of full rank, and returns whether it converged. It throws `InputError` for a
   /// sample that it cannot fit; in a resample that counts as a failure.
-  virtual bool solve(const Sample& sample, std::span<double> coef) = 0;
+  virtual bool solve(const CountedSample& sample, std::span<double> coef) = 0;
 
   /// After `solve` on the whole data, adds the estimator's own scale, objective and weights.
   virtual void describe(Report& /*report*/) {}
 };
 
-inline void require_spare_row(const Sample& sample, std::string_view method) {
-  require_rows(sample.total, static_cast<double>(sample.k() + 1), method);
+inline void require_spare_row(const CountedSample& sample, std::string_view method) {
+  require_rows(sample.n(), static_cast<double>(sample.k() + 1), method);
 }
 
 using SolverFactory = std::function<std::unique_ptr<Solver>()>;

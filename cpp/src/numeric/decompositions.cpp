@@ -1,4 +1,4 @@
-/// The only file that includes Eigen, which is slow to compile.
+/// The only file that includes Eigen's decompositions, which are slow to compile.
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 

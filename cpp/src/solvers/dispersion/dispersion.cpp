@@ -10,14 +10,16 @@ void RankScores::set_size(double n) {
   if (cumulative_.size() == size) return;
   filled(cumulative_, size);
   double mean = 0;
-  for (size_t i = 1; i < size; ++i)
-    mean += cumulative_[i] = function_(static_cast<double>(i) / (n + 1));
+  for (size_t i = 1; i < size; ++i) {
+    cumulative_[i] = function_(static_cast<double>(i) / (n + 1));
+    mean += cumulative_[i];
+  }
   mean /= n;
   for (size_t i = 1; i < size; ++i) cumulative_[i] = cumulative_[i - 1] + (cumulative_[i] - mean);
 }
 
 template <class Visit>
-void RankScores::visit(const Weighted& rows, const Order& order, Visit visit) const {
+void RankScores::visit(const Counted& rows, const Order& order, Visit visit) const {
   // If no row is repeated, the ranks need not wait for weights that are scattered in memory.
   const bool single = rows.total == static_cast<double>(rows.size);
   size_t before = 0;
@@ -28,17 +30,17 @@ void RankScores::visit(const Weighted& rows, const Order& order, Visit visit) co
   }
 }
 
-void RankScores::assign(const Weighted& rows, const Order& order, double* scores) const {
+void RankScores::assign(const Counted& rows, const Order& order, double* scores) const {
   visit(rows, order, [=](Index i, double score) { scores[i] = score; });
 }
 
-double RankScores::weigh(const Weighted& values, const Order& order) const {
+double RankScores::weigh(const Counted& values, const Order& order) const {
   double total = 0;
   visit(values, order, [&](Index i, double score) { total += values.values[i] * score; });
   return total;
 }
 
-void DispersionLine::start(const RankScores& scores, const Weighted& x, const double* y,
+void DispersionLine::start(const RankScores& scores, const Counted& x, const double* y,
                            std::optional<double> guess) {
   scores_ = &scores;
   x_ = x;
@@ -54,12 +56,16 @@ void DispersionLine::start(const RankScores& scores, const Weighted& x, const do
 }
 
 void DispersionLine::begin_replay(const Slab& slab) {
-  replayed_slab_ = derivative_ = slab.low_level;
+  replayed_slab_ = slab.low_level;
+  derivative_ = slab.low_level;
   replayed_ = 0;
   sorter_.sort({slab.crossings.slopes.data(), slab.crossings.size}, order_);
   ensure_size(before_, x_.size);
   double before = 0;
-  for (const Index i : slab.low_order) before = (before_[i] = before) + x_.weights[i];
+  for (const Index i : slab.low_order) {
+    before_[i] = before;
+    before += x_.weights[i];
+  }
 }
 
 double DispersionLine::kink_reaching(double derivative) {

@@ -1,6 +1,7 @@
 /// Jaeckel's (1972) rank dispersion, D = sum a(rank of e) e, which is convex and piecewise linear.
 #pragma once
 
+#include "model/sample.hpp"
 #include "numeric/slope_search.hpp"
 
 namespace robreg {
@@ -20,14 +21,14 @@ class RankScores {
   }
 
   /// Each row's sum of scores, for rows that stand in `order`.
-  void assign(const Weighted& rows, const Order& order, double* scores) const;
+  void assign(const Counted& rows, const Order& order, double* scores) const;
 
   /// The sum of the values times their scores, for rows that stand in `order`.
-  [[nodiscard]] double weigh(const Weighted& values, const Order& order) const;
+  [[nodiscard]] double weigh(const Counted& values, const Order& order) const;
 
  private:
   template <class Visit>
-  void visit(const Weighted& rows, const Order& order, Visit visit) const;
+  void visit(const Counted& rows, const Order& order, Visit visit) const;
 
   ScoreFunction function_;
   Vector cumulative_;
@@ -37,7 +38,7 @@ class RankScores {
 class DispersionLine {
  public:
   /// All three must stay valid during the calls below.
-  void start(const RankScores& scores, const Weighted& x, const double* y,
+  void start(const RankScores& scores, const Counted& x, const double* y,
              std::optional<double> guess = {});
 
   /// The ends of the minimum, which differ where it is flat. Ask for the lower first.
@@ -49,7 +50,7 @@ class DispersionLine {
   void begin_replay(const Slab& slab);
 
   const RankScores* scores_ = nullptr;
-  Weighted x_{};
+  Counted x_{};
   double flat_ = 0;
   SlopeSearch search_;
   Sorter sorter_;

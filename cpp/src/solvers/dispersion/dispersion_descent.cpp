@@ -1,5 +1,7 @@
 #include "solvers/dispersion/dispersion_descent.hpp"
 
+#include <Eigen/Core>
+
 #include "numeric/checks.hpp"
 #include "numeric/nearest_point.hpp"
 #include "parallel/interrupt.hpp"
@@ -12,55 +14,45 @@ constexpr size_t smooth_rows = 100;
 constexpr double smooth_tolerance = 1e-6;
 constexpr double zero_gradient = 1e-10;
 
-double product(const Vector& a, const Vector& b) { return dot(a.data(), b.data(), a.size()); }
+// The rounding error of a residual or of a column, as a share of the terms that make it.
+constexpr double rounding_share = 1e-14;
+// A tie fixes a new direction if more than this share of it lies outside the others.
+constexpr double new_direction = 1e-9;
+// A line search ends once the derivative has fallen to this share (Wolfe's condition).
+constexpr double wolfe_share = 0.6;
 
-Vector moved(Vector point, double step, const Vector& direction) {
-  for (size_t j = 0; j < point.size(); ++j) point[j] += step * direction[j];
-  return point;
-}
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
 
-Vector times(const Vector& matrix, const Vector& vector) {
-  Vector result(vector.size());
-  for (size_t a = 0; a < result.size(); ++a)
-    result[a] = dot(&matrix[a * vector.size()], vector.data(), vector.size());
-  return result;
-}
+auto mapped(std::span<double> values) { return VectorXd::Map(values.data(), std::ssize(values)); }
 
 /// The BFGS update of an inverse Hessian.
-void learn_curvature(Vector& inverse, const Vector& step, const Vector& change) {
-  const size_t p = step.size();
-  const double curvature = product(step, change);
-  const Vector image = times(inverse, change);
-  const double gain = 1 + product(change, image) / curvature;
-  for (size_t a = 0; a < p; ++a) {
-    for (size_t b = 0; b < p; ++b) {
-      inverse[a * p + b] +=
-          (gain * step[a] * step[b] - step[a] * image[b] - image[a] * step[b]) / curvature;
-    }
-  }
+void learn_curvature(MatrixXd& inverse, const VectorXd& step, const VectorXd& change) {
+  const double curvature = step.dot(change);
+  const VectorXd image = inverse * change;
+  const double gain = 1 + change.dot(image) / curvature;
+  inverse += (step * (gain * step - image).transpose() - image * step.transpose()) / curvature;
 }
 
 }  // namespace
 
-bool DispersionDescent::minimise(const Sample& sample, const RankScores& scores,
+bool DispersionDescent::minimise(const CountedSample& sample, const RankScores& scores,
                                  std::span<double> slopes) {
   const size_t p = slopes.size();
   scores_ = &scores;
-  y_ = sample.y();
+  sample_ = &sample;
   basis_.reshape(sample.rows(), p);
-  basis_.total = sample.total;
+  basis_.total = 1;
   Selector select;
   for (size_t j = 0; j < p; ++j) {
-    const double* column = sample.column(j + 1);
+    const double* column = sample.predictor(j);
     const double median = select.median(sample.weighted(column));
     for (size_t i = 0; i < sample.rows(); ++i) basis_.column(j)[i] = column[i] - median;
   }
-  for (size_t i = 0; i < sample.rows(); ++i)
-    basis_.weights()[i] = sample.weights()[i] / sample.total;
+  for (size_t i = 0; i < sample.rows(); ++i) basis_.weights()[i] = sample.weights()[i] / sample.n();
   Vector factor;
-  require(orthonormalise(basis_, 0, p, factor, 1e-14) == p,
+  require(orthonormalise(basis_, 0, p, factor, rounding_share) == p,
           "the predictors are all but collinear, or one row dwarfs the others");
-  std::copy_n(sample.weights(), sample.rows(), basis_.weights());
 
   point_.assign(p, 0);
   filled(row_scores_, sample.stride());
@@ -88,12 +80,12 @@ void DispersionDescent::combine(Values factors, double* values) const {
 Vector DispersionDescent::gradient_at(Values point) {
   Vector gradient(point.size());
   std::ranges::transform(point, gradient.begin(), std::negate<>());
-  std::copy_n(y_, basis_.stride(), ensure_size(residuals_, basis_.stride()));
+  std::copy_n(sample_->y(), basis_.stride(), ensure_size(residuals_, basis_.stride()));
   combine(gradient, residuals_.data());
   sorter_.sort({residuals_.data(), basis_.rows()}, order_);
-  scores_->assign(basis_.weighted(nullptr), order_, row_scores_.data());
+  scores_->assign(sample_->counted(nullptr), order_, row_scores_.data());
   for (size_t j = 0; j < point.size(); ++j) {
-    gradient[j] = -padded_dot(row_scores_.data(), basis_.column(j), basis_.stride()) / basis_.total;
+    gradient[j] = -padded_dot(row_scores_.data(), basis_.column(j), basis_.stride()) / sample_->n();
   }
   allow_interrupt(basis_.rows() * point.size());
   return gradient;
@@ -101,39 +93,40 @@ Vector DispersionDescent::gradient_at(Values point) {
 
 /// True if the gradient vanishes; false once the kinks get in the way.
 bool DispersionDescent::descend_smoothly() {
-  const size_t p = point_.size();
-  Vector inverse(p * p, 0);
-  for (size_t a = 0; a < p; ++a) inverse[a * p + a] = 1;
-  Vector gradient = gradient_at(point_);
+  auto point = mapped(point_);
+  const auto gradient_of = [&](const VectorXd& at) -> VectorXd {
+    Vector gradient = gradient_at({at.data(), point_.size()});
+    return mapped(gradient);
+  };
+  MatrixXd inverse = MatrixXd::Identity(point.size(), point.size());
+  VectorXd gradient = gradient_of(point);
   double shortest = infinity;
   for (size_t idle = 0; idle < 4;) {
-    const double length = std::sqrt(product(gradient, gradient));
+    const double length = gradient.norm();
     if (length <= smooth_tolerance) return true;
     idle = length < 0.7 * shortest ? 0 : idle + 1;
     const bool first_round = std::isinf(shortest);
     shortest = std::min(shortest, length);
-    const Vector direction = times(inverse, moved(Vector(p), -1, gradient));
-    const double descent = -product(gradient, direction);
+    const VectorXd direction = -(inverse * gradient);
+    const double descent = -gradient.dot(direction);
     // Derivatives alone steer the search, because gross outliers swamp differences in the value.
     double low = 0;
     double high = infinity;
     double step = 1;
-    Vector next;
+    VectorXd next;
     for (int trial = 0;; ++trial) {
       if (trial == 40 || !(descent > 0)) return false;
-      next = gradient_at(moved(point_, step, direction));
-      const double slope = product(next, direction) / descent;
-      if (std::abs(slope) <= 0.6) break;
+      next = gradient_of(point + step * direction);
+      const double slope = next.dot(direction) / descent;
+      if (std::abs(slope) <= wolfe_share) break;
       (slope < 0 ? low : high) = step;
       step = std::isinf(high) ? 3 * step : (low + high) / 2;
     }
-    const Vector taken = moved(Vector(p), step, direction);
-    const Vector change = moved(next, -1, gradient);
-    if (first_round) {
-      for (double& entry : inverse) entry *= product(taken, change) / product(change, change);
-    }
+    const VectorXd taken = step * direction;
+    const VectorXd change = next - gradient;
+    if (first_round) inverse *= taken.dot(change) / change.squaredNorm();
     learn_curvature(inverse, taken, change);
-    point_ = moved(point_, 1, taken);
+    point += taken;
     gradient = next;
   }
   return false;
@@ -149,16 +142,16 @@ bool DispersionDescent::descend_by_vertices() {
     const bool at_vertex = stuck || tied_directions_.rank() == p ||
                            tied_directions_.remove_from(way.data()) <= zero_gradient;
     if (at_vertex) way = shortest_subgradient(gradient);
-    const double length = std::sqrt(product(way, way));
+    const double length = mapped(way).norm();
     if (length <= zero_gradient) return true;
-    for (double& value : way) value /= -length;
+    mapped(way) /= -length;
     direction_.assign(basis_.stride(), 0);
     combine(way, direction_.data());
-    line_.start(*scores_, basis_.weighted(direction_.data()), residuals_.data(), 0);
+    line_.start(*scores_, sample_->counted(direction_.data()), residuals_.data(), 0);
     const double step = line_.lowest_minimiser();
-    stuck = !(step > 4 * epsilon * std::sqrt(product(point_, point_)));
+    stuck = !(step > 4 * epsilon * mapped(point_).norm());
     if (stuck && at_vertex) return true;
-    if (!stuck) point_ = moved(point_, step, way);
+    if (!stuck) mapped(point_) += step * mapped(way);
   }
   return false;
 }
@@ -168,20 +161,21 @@ void DispersionDescent::find_ties() {
   ties_.clear();
   tied_directions_.reset(p);
   Vector difference(p);
-  const double size = 1 + std::sqrt(product(point_, point_));
+  const double size = 1 + mapped(point_).norm();
+  const double* y = sample_->y();
   double before = 0;
   for (size_t place = 1; place < order_.size(); ++place) {
     const Index a = order_[place - 1];
     const Index b = order_[place];
-    const double noise = 1e-14 * (size + std::abs(y_[a] - residuals_[a]) +
-                                  std::abs(y_[b] - residuals_[b]) + std::abs(y_[a]));
+    const double noise = rounding_share * (size + std::abs(y[a] - residuals_[a]) +
+                                           std::abs(y[b] - residuals_[b]) + std::abs(y[a]));
     if (residuals_[b] - residuals_[a] <= noise) {
       if (ties_.empty() || ties_.back().end != place) ties_.push_back({place - 1, place, before});
       ++ties_.back().end;
       for (size_t j = 0; j < p; ++j) difference[j] = basis_.column(j)[b] - basis_.column(j)[a];
-      if (tied_directions_.rank() < p) tied_directions_.extend(difference.data(), 1e-9);
+      if (tied_directions_.rank() < p) tied_directions_.extend(difference.data(), new_direction);
     }
-    before += basis_.weights()[a];
+    before += sample_->weights()[a];
   }
 }
 
@@ -201,9 +195,9 @@ Vector DispersionDescent::shortest_subgradient(const Vector& gradient) {
       sorter_.sort(keys, within);
       double before = tie.before;
       for (const Index c : within) {
-        keys[c] =
-            (scores_->sum(before, basis_.weights()[rows[c]]) - row_scores_[rows[c]]) / basis_.total;
-        before += basis_.weights()[rows[c]];
+        keys[c] = (scores_->sum(before, sample_->weights()[rows[c]]) - row_scores_[rows[c]]) /
+                  sample_->n();
+        before += sample_->weights()[rows[c]];
       }
       for (size_t j = 0; j < p; ++j) {
         for (size_t c = 0; c < rows.size(); ++c) vertex[j] -= keys[c] * basis_.column(j)[rows[c]];

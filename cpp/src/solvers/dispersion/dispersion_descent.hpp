@@ -14,7 +14,7 @@ namespace robreg {
 class DispersionDescent {
  public:
   /// Returns whether it reached the minimum.
-  bool minimise(const Sample& sample, const RankScores& scores, std::span<double> slopes);
+  bool minimise(const CountedSample& sample, const RankScores& scores, std::span<double> slopes);
 
  private:
   /// The rows at these places of the order have equal residuals.
@@ -33,7 +33,7 @@ class DispersionDescent {
   Vector shortest_subgradient(const Vector& gradient);
 
   const RankScores* scores_ = nullptr;
-  const double* y_ = nullptr;
+  const CountedSample* sample_ = nullptr;
   /// The predictors made orthogonal, with a root mean square of 1, and the slopes on them.
   Columns basis_;
   Vector point_;

@@ -6,12 +6,14 @@
 
 namespace robreg {
 
+/// The default cutoffs are fixed to the last digit, on which a fit to tied data can turn.
+inline constexpr double half_breakdown_cutoff = 1.5476449809282244;
+inline constexpr double default_efficiency = 0.95;
+inline constexpr double default_efficiency_cutoff = 4.685064948543373;
+
 /// The cutoff at which the normal mean of rho is `breakdown`.
 double cutoff_for_breakdown(double breakdown);
-inline double half_breakdown_cutoff() {
-  static const double cutoff = cutoff_for_breakdown(0.5);
-  return cutoff;
-}
+
 /// The cutoff that gives this efficiency under normal errors.
 double cutoff_for_efficiency(double efficiency);
 
@@ -27,25 +29,9 @@ RhoSums sum_rho(const Sample& sample, const Residuals& residuals, double limit);
 double solve_limit(const Sample& sample, const Residuals& residuals, double target, double guess);
 
 /// How much one more copy of each row would raise the logarithm of that limit.
-Vector limit_influence(const Sample& sample, const Residuals& residuals, double limit);
+Vector limit_influence(const CountedSample& sample, const Residuals& residuals, double limit);
 
 /// The weight of one copy of each row.
 Vector bisquare_weights(const Sample& sample, const Residuals& residuals, double limit);
-
-/// Steps that lower the sum of rho at a fixed limit.
-class BisquareSteps {
- public:
-  /// Reweighted least squares or, once `close` to a minimum, Newton's method, which ends at the
-  /// same point in a tenth of the steps. Updates the residuals, and returns how far they moved.
-  double step(const Sample& sample, double limit, bool close, std::span<double> coef,
-              Residuals& residuals);
-
- private:
-  Vector weights_;
-  Vector curvatures_;
-  Vector scores_;
-  Vector trial_;
-  LeastSquares least_squares_;
-};
 
 }  // namespace robreg

@@ -13,37 +13,59 @@ constexpr double longest_move = 0.1;
 
 double BisquareDescent::step(const Sample& sample, double limit, int number, bool close,
                              std::span<double> coef, Residuals& residuals) {
-  if (number < plain_steps) return steps_.step(sample, limit, close, coef, residuals);
-  if (number == plain_steps) damping_ = most_damping;
-  damping_ *= try_mixed_step(sample, limit, coef, residuals) ? 0.25 : 2;
-  damping_ = std::clamp(damping_, least_damping, most_damping);
-  return steps_.step(sample, limit, false, coef, residuals);
+  const double rho = weigh(sample, limit, residuals);
+  if (number >= plain_steps) {
+    if (number == plain_steps) damping_ = most_damping;
+    for (size_t i = 0; i < sample.rows(); ++i)
+      curvatures_[i] = std::lerp(curvatures_[i], weights_[i], damping_);
+    const double* mixed = anchored(sample, curvatures_.data(), anchored_);
+    const bool taken = try_newton(sample, limit, mixed, rho, coef, residuals).has_value();
+    damping_ = std::clamp(damping_ * (taken ? 0.25 : 2), least_damping, most_damping);
+    if (taken) weigh(sample, limit, residuals);
+  } else if (close) {
+    if (const auto move = try_newton(sample, limit, curvatures_.data(), rho, coef, residuals))
+      return *move;
+  }
+  least_squares_.step(sample, weights_.data(), scores_.data(), coef.data());
+  return residuals.update(sample, coef.data());
 }
 
-bool BisquareDescent::try_mixed_step(const Sample& sample, double limit, std::span<double> coef,
-                                     Residuals& residuals) {
-  const Vector weights = bisquare_weights(sample, residuals, limit);
-  Vector curvatures(sample.stride(), 0);
-  Vector scores(sample.stride(), 0);
-  for (size_t i = 0; i < sample.rows(); ++i) {
-    if (weights[i] == 0) continue;
-    const double newton = 5 * weights[i] - 4 * std::sqrt(weights[i]);
-    curvatures[i] = sample.weights()[i] * std::lerp(newton, weights[i], damping_);
-    scores[i] = sample.weights()[i] * weights[i] * residuals.values()[i];
-  }
-  Vector trial(coef.begin(), coef.end());
-  Vector buffer;
-  if (!least_squares_.newton_step(sample, anchored(sample, curvatures.data(), buffer),
-                                  scores.data(), trial.data()))
-    return false;
-  const double before = sum_rho(sample, residuals, limit).rho;
-  if (residuals.update(sample, trial.data()) < longest_move * limit &&
-      sum_rho(sample, residuals, limit).rho <= before * (1 + 1e-13)) {
-    std::ranges::copy(trial, coef.begin());
-    return true;
+/// Sets each row's weight w(u), curvature psi'(u) and score w(u) r, and returns the sum of rho.
+double BisquareDescent::weigh(const Sample& sample, double limit, const Residuals& residuals) {
+  const size_t size = sample.stride();
+  return vectorised([size, per_limit = 1 / limit, own = sample.weights(),
+                     values = residuals.values(), weights = ensure_size(weights_, size),
+                     curvatures = ensure_size(curvatures_, size),
+                     scores = ensure_size(scores_, size)] {
+    Pack sum;
+    for (size_t i = 0; i < size; i += Pack::size) {
+      const Pack u = Pack::load(values + i) * per_limit;
+      const Pack u2 = min(u * u, 1.0);
+      const Pack tapered = Pack::load(own + i) * (1.0 - u2);
+      const Pack weight = tapered * (1.0 - u2);
+      weight.store(weights + i);
+      (tapered * (1.0 - 5.0 * u2)).store(curvatures + i);
+      if_less(u2, 1.0, weight * Pack::load(values + i)).store(scores + i);
+      sum += Pack::load(own + i) - weight * (1.0 - u2);
+    }
+    return sum.sum();
+  });
+}
+
+/// Takes the step if it is short and does not raise the sum of rho, and then returns its length.
+std::optional<double> BisquareDescent::try_newton(const Sample& sample, double limit,
+                                                  const double* curvatures, double rho,
+                                                  std::span<double> coef, Residuals& residuals) {
+  trial_.assign(coef.begin(), coef.end());
+  if (!least_squares_.newton_step(sample, curvatures, scores_.data(), trial_.data())) return {};
+  const double move = residuals.update(sample, trial_.data());
+  if (move < longest_move * limit &&
+      sum_rho(sample, residuals, limit).rho <= rho * (1 + sum_rounding)) {
+    std::ranges::copy(trial_, coef.begin());
+    return move;
   }
   residuals.update(sample, coef.data());
-  return false;
+  return {};
 }
 
 }  // namespace robreg

@@ -9,17 +9,24 @@ namespace robreg {
 /// long descent therefore mixes their two curvatures, in the manner of Marquardt (1963).
 class BisquareDescent {
  public:
-  /// As `BisquareSteps::step`. `number` counts the steps of this descent from 0.
+  /// Reweighted least squares or, once `close` to a minimum, Newton's method, which ends at the
+  /// same point in a tenth of the steps. Updates the residuals, and returns how far they moved.
+  /// `number` counts the steps of this descent from 0.
   double step(const Sample& sample, double limit, int number, bool close, std::span<double> coef,
               Residuals& residuals);
 
  private:
-  bool try_mixed_step(const Sample& sample, double limit, std::span<double> coef,
-                      Residuals& residuals);
+  double weigh(const Sample& sample, double limit, const Residuals& residuals);
+  std::optional<double> try_newton(const Sample& sample, double limit, const double* curvatures,
+                                   double rho, std::span<double> coef, Residuals& residuals);
 
   /// The share of the reweighting's curvature.
   double damping_ = 1;
-  BisquareSteps steps_;
+  Vector weights_;
+  Vector curvatures_;
+  Vector scores_;
+  Vector trial_;
+  Vector anchored_;
   LeastSquares least_squares_;
 };
 

@@ -6,7 +6,6 @@ namespace robreg {
 namespace {
 
 constexpr int huber_steps = 3;
-constexpr double huber_bend = 1.345;
 // In scales. Newton's method squares the error, so a step this short leaves a negligible one.
 constexpr double settled_move = 1e-6;
 // In scales. Newton's method is tried once the steps are shorter than this.
@@ -23,13 +22,13 @@ bool FixedScaleDescent::run(const Sample& sample, const Sample& trusted, double 
                             double cutoff, std::span<double> coef) {
   // The minima are judged as the S search would judge them. The efficient loss is so nearly
   // quadratic that it can prefer a fit through a cluster of leverage points.
-  const double strict_cutoff = half_breakdown_cutoff();
+  const double strict_limit = half_breakdown_cutoff * scale;
   rival_.assign(coef.begin(), coef.end());
   const bool converged = descend(sample, scale, cutoff, coef);
-  const double loss = sum_rho(sample, residuals_, strict_cutoff * scale).rho;
+  const double loss = sum_rho(sample, residuals_, strict_limit).rho;
   step_to_huber_fit(trusted, scale, rival_);
   const bool rival_converged = descend(sample, scale, cutoff, rival_);
-  const double rival_loss = sum_rho(sample, residuals_, strict_cutoff * scale).rho;
+  const double rival_loss = sum_rho(sample, residuals_, strict_limit).rho;
   if (!(rival_loss < loss - settled_move * sample.total)) return converged;
   std::ranges::copy(rival_, coef.begin());
   return rival_converged;
@@ -54,19 +53,19 @@ void FixedScaleDescent::step_to_huber_fit(const Sample& sample, double scale,
   least_squares_.reweighted_step(sample, sample.weights(), residuals_, coef.data());
   for (int step = 0; step < huber_steps; ++step) {
     residuals_.update(sample, coef.data());
-    vectorised([=, counts = sample.weights(), sizes = residuals_.sizes()] {
+    vectorised([=, own = sample.weights(), sizes = residuals_.sizes()] {
       for (size_t i = 0; i < size; i += Pack::size) {
         const Pack weight = min(huber_bend * scale / Pack::load(sizes + i), 1.0);
-        (Pack::load(counts + i) * weight).store(weights + i);
+        (Pack::load(own + i) * weight).store(weights + i);
       }
     });
     least_squares_.reweighted_step(sample, weights, residuals_, coef.data());
   }
 }
 
-LeverageWeights::LeverageWeights(const Sample& sample) {
+LeverageWeights::LeverageWeights(const CountedSample& sample) {
   Workspace work;
-  for (size_t j = 1; j < sample.k(); ++j) {
+  for (const size_t j : sample.predictor_columns()) {
     const Weighted values = sample.weighted(sample.column(j));
     const double centre = work.select.median(values);
     const Weighted distances = work.distances(values, centre);
@@ -75,7 +74,7 @@ LeverageWeights::LeverageWeights(const Sample& sample) {
     for (size_t i = 0; i < distances.size; ++i) {
       if (distances.values[i] == 0) at_centre += distances.weights[i];
     }
-    const double rank = at_centre + guarded_floor(bulk_share * (sample.total - at_centre));
+    const double rank = at_centre + guarded_floor(bulk_share * (sample.n() - at_centre));
     const double fence = fence_in_bulks * work.select.at(distances, rank).value;
     if (fence > 0 && std::ranges::max(Values(distances.values, distances.size)) > fence) {
       fences_.push_back({j, centre, fence});
@@ -89,14 +88,18 @@ double LeverageWeights::of(const Sample& sample, size_t row) const {
     const double distance = std::abs(sample.column(fence.column)[row] - fence.centre);
     if (distance > fence.distance) nearness = std::min(nearness, fence.distance / distance);
   }
-  // A row's pull grows as its squared distance, so the weight must fall faster than that.
+  // A row's influence grows as its squared distance, so the weight must fall faster than that.
   return square(square(nearness));
 }
 
 const Sample& LeverageWeights::apply(const Sample& sample) {
   if (fences_.empty()) return sample;
   weighted_ = sample;
-  for (size_t i = 0; i < sample.rows(); ++i) weighted_.weights()[i] *= of(sample, i);
+  weighted_.total = 0;
+  for (size_t i = 0; i < sample.rows(); ++i) {
+    weighted_.weights()[i] *= of(sample, i);
+    weighted_.total += weighted_.weights()[i];
+  }
   return weighted_;
 }
 

@@ -30,14 +30,15 @@ class FixedScaleDescent {
   LeastSquares least_squares_;
 };
 
-/// Mallows's weights, which take the pull from rows whose predictors lie far beyond all others.
+/// Mallows's weights, which take the influence from rows whose predictors lie far beyond all
+/// others.
 class LeverageWeights {
  public:
   LeverageWeights() = default;
-  explicit LeverageWeights(const Sample& sample);
+  explicit LeverageWeights(const CountedSample& sample);
 
   [[nodiscard]] double of(const Sample& sample, size_t row) const;
-  /// The sample with its counts multiplied by the weights. It is valid until the next call.
+  /// The sample with its weights multiplied by these. It is valid until the next call.
   const Sample& apply(const Sample& sample);
 
  private:

@@ -11,6 +11,10 @@ namespace {
 // From this many coefficients on, a design is likely to hold many dummies.
 constexpr size_t wide = 12;
 constexpr size_t block_rows = 256;
+// If centring leaves less than this share of a predictor's squares, the rest is rounding error.
+constexpr double least_variation = 1e-11;
+// A correction this much shorter than the longest step leaves no digits to win back.
+constexpr double settled_share = 1e-9;
 
 void line_equations(const double* x, const double* weights, const double* score, size_t size,
                     double* gram, double* right) {
@@ -73,6 +77,7 @@ void normal_equations(const Sample& sample, const double* weights, const double*
           std::array<Pack, 4> sums;
           for (size_t i = first; i < last; i += Pack::size) {
             const Pack weighted = Pack::load(weights + i) * Pack::load(own + i);
+            // Entries past the diagonal repeat it and are dropped, which keeps this loop unrolled.
             for (size_t c = 0; c < 4; ++c)
               sums[c] += weighted * Pack::load(columns + std::min(b + c, a) * size + i);
           }
@@ -106,11 +111,11 @@ bool LeastSquares::newton_step(const Sample& sample, const double* curvature, co
   const size_t k = sample.k();
   double* gram = ensure_size(gram_, k * k);
   double* step = ensure_size(step_, k);
-  if (k == 2) {
-    line_equations(sample.column(1), curvature, score, sample.stride(), gram, step);
+  if (sample.is_line()) {
+    line_equations(sample.predictor(0), curvature, score, sample.stride(), gram, step);
     const double mean = gram[2] / gram[0];
     const double variation = gram[3] - mean * gram[2];
-    if (!(gram[0] > 0 && variation > 1e-11 * std::abs(gram[3]))) return false;
+    if (!(gram[0] > 0 && variation > least_variation * std::abs(gram[3]))) return false;
     step[1] = (step[1] - mean * step[0]) / variation;
     step[0] = step[0] / gram[0] - mean * step[1];
   } else {
@@ -165,7 +170,7 @@ bool LeastSquares::fit(const Sample& sample, const double* weights, std::span<do
   for (int round = 0; round < 4; ++round) {
     determined = reweighted_step(sample, weights, residuals, coef.data());
     const double move = residuals.update(sample, coef.data());
-    if (move <= 1e-9 * last_move) break;
+    if (move <= settled_share * last_move) break;
     last_move = std::max(last_move, move);
   }
   return determined;

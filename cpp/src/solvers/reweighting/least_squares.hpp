@@ -5,7 +5,7 @@
 namespace robreg {
 
 /// Weighted least squares as a step from the current coefficients, so that iterations correct their
-/// own rounding error. All arrays are padded, and weights include the rows' counts.
+/// own rounding error. All arrays are padded, and weights include the rows' own.
 class LeastSquares {
  public:
   /// Adds the step that solves Z' diag(curvature) Z step = Z' score. False, with nothing changed,
@@ -40,5 +40,7 @@ const double* anchored(const Sample& sample, const double* weights, Vector& buff
 /// Iterations stop when no fitted value moves by more than this many scales.
 inline constexpr double irls_tolerance = 1e-9;
 inline constexpr int irls_steps = 2000;
+/// In scales. It gives Huber's estimate 95% efficiency under normal errors.
+inline constexpr double huber_bend = 1.345;
 
 }  // namespace robreg

@@ -17,7 +17,7 @@ class QuantileSolver {
   Sample part_;
   Residuals residuals_;
   std::vector<Index> rows_;
-  Vector reaches_;
+  Vector row_lengths_;
   Vector closeness_;
   Vector scores_;
   Selector select_;

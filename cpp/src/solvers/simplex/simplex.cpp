@@ -11,12 +11,25 @@ namespace {
 
 constexpr Index vacant = std::numeric_limits<Index>::max();
 
+constexpr double nudge_size = 1e-100;
+// The rounding errors of a residual and of a row's rise along an edge, as shares of their terms.
+constexpr double residual_rounding = 1e-12;
+constexpr double rise_rounding = 1e-11;
+// An edge is flat if the loss falls by less than this share of its row's weight.
+constexpr double flat_slope = 1e-10;
+// Slopes that differ by less than this share are equal, so that rounding chooses no edge.
+constexpr double same_slope = 1e-9;
+// After a pivot outside this range the basis is inverted afresh.
+constexpr double least_pivot = 1e-3;
+constexpr double most_pivot = 1e3;
+
 /// Ties are broken as if each y were moved by this much, which rules out cycling.
-double nudge(Index row) { return row == vacant ? 0 : 1e-100 * RandomStream(row).uniform(); }
+double nudge(Index row) { return row == vacant ? 0 : nudge_size * RandomStream(row).uniform(); }
 
 }  // namespace
 
-bool Simplex::minimise(const Sample& sample, double q, Values pull, std::span<double> coef) {
+bool Simplex::minimise(const Sample& sample, double q, Values held_gradient,
+                       std::span<double> coef) {
   const size_t k = sample.k();
   sample_ = &sample;
   q_ = q;
@@ -27,7 +40,7 @@ bool Simplex::minimise(const Sample& sample, double q, Values pull, std::span<do
   ensure_size(small_, 2 * k);
   for (pivots_ = 0; pivots_ < 1000 * k + sample.rows(); ++pivots_) {
     find_signed_residuals(coef);
-    std::optional<Edge> edge = choose_edge(pull);
+    std::optional<Edge> edge = choose_edge(held_gradient);
     if (!edge) return true;
     std::optional<Index> row = walk(*edge);
     if (!row && basis_[edge->place] == vacant) row = walk({edge->place, -edge->sign, -edge->slope});
@@ -72,16 +85,18 @@ void Simplex::find_signed_residuals(std::span<double> coef) {
   double* residuals = ensure_size(residuals_, size);
   double coef_size = 0;
   for (const double value : coef) coef_size += std::abs(value);
-  double zeros = vectorised([=, columns = sample.column(0)] {
+  const double intercept = sample.intercept(coef);
+  const size_t first = sample.first_predictor();
+  double zeros = vectorised([=, columns = sample.column(0), ones = sample.ones()] {
     Pack count;
     for (size_t i = 0; i < size; i += Pack::size) {
       const Pack y = Pack::load(columns + k * size + i);
-      Pack residual = y - coef[0];
-      for (size_t j = 1; j < k; ++j)
+      Pack residual = y - intercept;
+      for (size_t j = first; j < k; ++j)
         residual = residual - coef[j] * Pack::load(columns + j * size + i);
-      const Pack noise = 1e-12 * (abs(y) + coef_size);
+      const Pack noise = residual_rounding * (abs(y) + coef_size);
       if_at_most(abs(residual), noise, 0.0, residual).store(residuals + i);
-      count += if_at_most(abs(residual), noise, Pack::load(columns + i));
+      count += if_at_most(abs(residual), noise, Pack::load(ones + i));
     }
     return count.sum();
   });
@@ -101,7 +116,7 @@ void Simplex::find_signed_residuals(std::span<double> coef) {
   }
 }
 
-std::optional<Simplex::Edge> Simplex::choose_edge(Values pull) {
+std::optional<Simplex::Edge> Simplex::choose_edge(Values held_gradient) {
   const Sample& sample = *sample_;
   const size_t k = sample.k();
   const size_t size = sample.stride();
@@ -115,7 +130,8 @@ std::optional<Simplex::Edge> Simplex::choose_edge(Values pull) {
     }
   });
   for (size_t j = 0; j < k; ++j)
-    gradient[j] = padded_dot(scores, sample.column(j), size) + (pull.empty() ? 0 : pull[j]);
+    gradient[j] =
+        padded_dot(scores, sample.column(j), size) + (held_gradient.empty() ? 0 : held_gradient[j]);
 
   std::optional<Edge> best;
   double steepest = 0;
@@ -126,11 +142,12 @@ std::optional<Simplex::Edge> Simplex::choose_edge(Values pull) {
     if (basis_[place] == vacant) return Edge{place, sign, -std::abs(gain)};
     const double weight = sample.weights()[basis_[place]];
     const double slope = weight * (gain < 0 ? q_ : 1 - q_) - std::abs(gain);
-    if (slope > -1e-10 * weight) continue;
+    if (slope > -flat_slope * weight) continue;
     double length = 0;
-    for (size_t j = 1; j < k; ++j) length += square(step[j] * sample.frame->spreads[j]);
+    for (const size_t j : sample.predictor_columns())
+      length += square(step[j] * sample.design->spreads[j]);
     const double steepness = -slope / std::sqrt(length);
-    if (!best || steepness > steepest * (1 + 1e-9)) {
+    if (!best || steepness > steepest * (1 + same_slope)) {
       steepest = steepness;
       best = {place, sign, slope};
     }
@@ -143,27 +160,31 @@ std::optional<Index> Simplex::walk(const Edge& edge) {
   const Sample& sample = *sample_;
   const size_t k = sample.k();
   const size_t size = sample.stride();
-  const double* step = &steps_[edge.place * k];
+  const std::span<double> step(&steps_[edge.place * k], k);
+  const double level_rise = sample.intercept(step);
+  const size_t first = sample.first_predictor();
   double* breaks = ensure_size(breaks_, size);
   double* weights = ensure_size(break_weights_, size);
   Index* rows = ensure_size(break_rows_, size);
   double step_size = 0;
   for (size_t j = 0; j < k; ++j) step_size += std::abs(step[j]);
   const double total = vectorised([=, sign = edge.sign, columns = sample.column(0),
-                                   counts = sample.weights(), residuals = residuals_.data()] {
+                                   own = sample.weights(), residuals = residuals_.data()] {
     Pack sum;
     for (size_t i = 0; i < size; i += Pack::size) {
-      Pack rise = step[0];
-      for (size_t j = 1; j < k; ++j) rise += step[j] * Pack::load(columns + j * size + i);
+      Pack rise = level_rise;
+      for (size_t j = first; j < k; ++j) rise += step[j] * Pack::load(columns + j * size + i);
       const Pack distance = sign * Pack::load(residuals + i) / rise;
-      const Pack weight = if_less(
-          0.0, distance, if_less(1e-11 * step_size, abs(rise), abs(rise) * Pack::load(counts + i)));
+      const Pack weight =
+          if_less(0.0, distance,
+                  if_less(rise_rounding * step_size, abs(rise), abs(rise) * Pack::load(own + i)));
       distance.store(breaks + i);
       weight.store(weights + i);
       sum += weight;
     }
     return sum.sum();
   });
+  // Keeps the rows that the edge crosses, without a branch.
   size_t count = 0;
   for (Index i = 0; i < sample.rows(); ++i) {
     const double weight = weights[i];
@@ -172,9 +193,10 @@ std::optional<Index> Simplex::walk(const Edge& edge) {
     rows[count] = i;
     count += static_cast<size_t>(weight > 0);
   }
-  if (count == 0 || total < -edge.slope * (1 - 1e-9)) return {};
+  if (count == 0 || total < -edge.slope * (1 - same_slope)) return {};
   // Where the loss ends up flat, rounding must not decide how far the walk goes.
-  const double rank = std::max(-edge.slope * (1 - 1e-11), std::numeric_limits<double>::min());
+  const double rank =
+      std::max(-edge.slope * (1 - rise_rounding), std::numeric_limits<double>::min());
   const double stop = select_.at({breaks, weights, count, total}, rank).value;
   return rows[std::find(breaks, breaks + count - 1, stop) - breaks];
 }
@@ -194,7 +216,8 @@ void Simplex::exchange(size_t place, Index row) {
     for (size_t j = 0; j < k; ++j) steps_[other * k + j] -= rise * own[j];
   }
   // Updates gather rounding error, and a leverage point adds a lot at once.
-  if (pivots_ % (4 * k) != 4 * k - 1 && std::abs(pivot) > 1e-3 && std::abs(pivot) < 1e3) return;
+  const bool due = pivots_ % (4 * k) == 4 * k - 1;
+  if (!due && std::abs(pivot) > least_pivot && std::abs(pivot) < most_pivot) return;
   Vector transposed(k * k);
   for (size_t other = 0; other < k; ++other) {
     basis_row(other, entering);

@@ -8,9 +8,10 @@ namespace robreg {
 /// the next along the steepest edge, as far as the loss falls (Barrodale and Roberts 1973).
 class Simplex {
  public:
-  /// Starts from `coef`. `pull` is the weighted sum of the predictors, times q or q - 1, of further
-  /// rows whose residuals keep their signs; it may be empty. False if there is no minimum.
-  bool minimise(const Sample& sample, double q, Values pull, std::span<double> coef);
+  /// Starts from `coef`. `held_gradient` is the weighted sum of the predictors, times q or q - 1,
+  /// of further rows whose residuals keep their signs; it may be empty. False if there is no
+  /// minimum.
+  bool minimise(const Sample& sample, double q, Values held_gradient, std::span<double> coef);
 
  private:
   struct Edge {
@@ -21,7 +22,7 @@ class Simplex {
   };
 
   void find_signed_residuals(std::span<double> coef);
-  std::optional<Edge> choose_edge(Values pull);
+  std::optional<Edge> choose_edge(Values held_gradient);
   std::optional<Index> walk(const Edge& edge);
   void exchange(size_t place, Index row);
   void basis_row(size_t place, double* row) const;

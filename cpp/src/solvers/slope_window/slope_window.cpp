@@ -15,7 +15,7 @@ constexpr size_t most_rows = 20'000;
 std::pair<Cut, Cut> window_edges(const Design& design, const Arrangement& points, SlopeRule rule) {
   Cut low{-infinity, false};
   Cut high{infinity, true};
-  const Sample& sample = design.whole();
+  const CountedSample& sample = design.whole();
   if (sample.rows() <= 20) return {low, high};
   const std::span<const Index> slots = design.slots();
   RandomStream random;
@@ -28,29 +28,30 @@ std::pair<Cut, Cut> window_edges(const Design& design, const Arrangement& points
     const double gap = std::abs(points.x()[a] - points.x()[b]);
     if (gap == 0) continue;
     slopes.push_back(points.slope(a, b));
-    total += weights.emplace_back(rule == SlopeRule::wilcoxon ? gap : 1);
+    weights.push_back(rule == SlopeRule::wilcoxon ? gap : 1);
+    total += weights.back();
   }
   if (slopes.empty()) return {low, high};
-  double reach = 1.5 / std::sqrt(sample.total);
-  if (rule == SlopeRule::harrell_davis) reach += 6 / sample.total;
+  double half_width = 1.5 / std::sqrt(sample.n());
+  if (rule == SlopeRule::harrell_davis) half_width += 6 / sample.n();
   if (rule == SlopeRule::wilcoxon) {
-    reach *= 1.6 * standard_deviation(sample.weighted(sample.column(1))) *
-             static_cast<double>(slopes.size()) / total;
+    half_width *= 1.6 * standard_deviation(sample.weighted(sample.predictor(0))) *
+                  static_cast<double>(slopes.size()) / total;
   }
-  if (!(reach < 0.45)) return {low, high};
+  if (!(half_width < 0.45)) return {low, high};
   Selector select;
   const Weighted drawn{slopes.data(), weights.data(), slopes.size(), total};
-  low = Cut::before(select.at(drawn, (0.5 - reach) * total).value);
-  high = Cut::after(select.at(drawn, (0.5 + reach) * total).value);
+  low = Cut::before(select.at(drawn, (0.5 - half_width) * total).value);
+  high = Cut::after(select.at(drawn, (0.5 + half_width) * total).value);
   return {low, high};
 }
 
 }  // namespace
 
 std::optional<SlopeWindow> SlopeWindow::build(const Design& design, SlopeRule rule) {
-  const Sample& sample = design.whole();
+  const CountedSample& sample = design.whole();
   if (sample.rows() > most_rows) return {};
-  const Values x(sample.column(1), sample.rows());
+  const Values x(sample.predictor(0), sample.rows());
   Arrangement points;
   points.assign(x, {sample.y(), sample.rows()});
   const auto [low, high] = window_edges(design, points, rule);

@@ -1,7 +1,5 @@
 #include "solvers/slope_window/window_scan.hpp"
 
-#include <utility>
-
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -45,7 +43,8 @@ void WindowScan::count_pairs() {
     LanePacks seen;
     Index rank = 0;
     for (const Index i : x.order) {
-      if (std::exchange(rank, x.ranks[i]) != x.ranks[i]) smaller = seen;
+      if (x.ranks[i] != rank) smaller = seen;
+      rank = x.ranks[i];
       for (size_t q = 0; q < lane_packs; ++q) {
         total[q] += lanes_at(counts, i, q) * smaller[q];
         seen[q] += lanes_at(counts, i, q);
@@ -145,6 +144,7 @@ WindowScan::Place WindowScan::advance(size_t lane, Place place, double target) c
 }
 
 WindowScan::Place WindowScan::seek(size_t lane, double target) const {
+  // A binary search without branches.
   size_t chunk = 0;
   for (size_t length = chunks_; length > 1; length -= length / 2) {
     chunk += reached_[(chunk + length / 2) * lane_count + lane] < target ? length / 2 : 0;
@@ -170,7 +170,8 @@ double WindowScan::harrell_davis(size_t lane, Place place, double last) {
   const Index* right = &pairs.right[place.pair];
   size_t size = 0;
   for (double reached = place.before; reached < last; ++size) {
-    ends[size] = reached += counts[left[size] * lane_count] * counts[right[size] * lane_count];
+    reached += counts[left[size] * lane_count] * counts[right[size] * lane_count];
+    ends[size] = reached;
   }
   harrell_davis_.start(total_[lane]);
   harrell_davis_.add(&pairs.slopes[place.pair], ends, size);

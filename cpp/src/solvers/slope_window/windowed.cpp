@@ -40,13 +40,13 @@ class PreparedWindow final : public PreparedDesign {
       for (size_t lane = 0; lane < batch.size(); ++lane) {
         Replicate& one = batch[lane];
         const std::optional<double> slope = scan_ ? scan_->slope(lane) : std::nullopt;
-        const Sample* sample = slope ? &gather_(one.counts) : nullptr;
+        const CountedSample* sample = slope ? &gather_(one.counts) : nullptr;
         // Rounding can give a constant predictor some weight.
         if (!slope || sample->dependent_predictor()) {
           one.status = fit(one.counts, one.stream, one.out);
           continue;
         }
-        one.out[1] = *slope;
+        sample->slopes(one.out)[0] = *slope;
         intercept_.set(*sample, one.out);
         design_.to_input_units(one.out);
         one.status = Status::ok;

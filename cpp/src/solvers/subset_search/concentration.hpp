@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/tolerances.hpp"
 #include "numeric/columns.hpp"
 
 namespace robreg {

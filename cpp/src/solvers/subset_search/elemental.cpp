@@ -7,6 +7,9 @@
 
 namespace robreg {
 
+// A row depends on the chosen ones if eliminating them leaves at most this share of its size.
+constexpr double least_pivot = 1e-10;
+
 void ElementalFits::start(const Sample& sample, size_t count, size_t all_up_to,
                           RandomStream random) {
   sample_ = &sample;
@@ -81,7 +84,8 @@ bool ElementalFits::draw() {
 bool ElementalFits::accept(Index row, size_t place) {
   const size_t k = chosen_.size();
   chosen_[place] = row;
-  if (k == 2) return place == 0 || sample_->column(1)[row] != sample_->column(1)[chosen_[0]];
+  if (sample_->is_line())
+    return place == 0 || sample_->predictor(0)[row] != sample_->predictor(0)[chosen_[0]];
   double* reduced = &echelon_[place * (k + 1)];
   for (size_t j = 0; j <= k; ++j) reduced[j] = sample_->column(j)[row];
   const auto by_size = [](double value) { return std::abs(value); };
@@ -94,7 +98,7 @@ bool ElementalFits::accept(Index row, size_t place) {
   }
   const double* largest = std::ranges::max_element(reduced, reduced + k, {}, by_size);
   const double pivot = *largest;
-  if (!(std::abs(pivot) > 1e-10 * size)) return false;
+  if (!(std::abs(pivot) > least_pivot * size)) return false;
   pivots_[place] = static_cast<size_t>(largest - reduced);
   for (size_t j = 0; j <= k; ++j) reduced[j] /= pivot;
   return true;
@@ -102,12 +106,13 @@ bool ElementalFits::accept(Index row, size_t place) {
 
 void ElementalFits::back_substitute(double* coef) const {
   const size_t k = chosen_.size();
-  if (k == 2) {
-    const double* x = sample_->column(1);
+  if (sample_->is_line()) {
+    const double* x = sample_->predictor(0);
     const double* y = sample_->y();
     const Index near = std::abs(x[chosen_[0]]) < std::abs(x[chosen_[1]]) ? chosen_[0] : chosen_[1];
-    coef[1] = (y[chosen_[1]] - y[chosen_[0]]) / (x[chosen_[1]] - x[chosen_[0]]);
-    coef[0] = y[near] - coef[1] * x[near];
+    const double slope = (y[chosen_[1]] - y[chosen_[0]]) / (x[chosen_[1]] - x[chosen_[0]]);
+    sample_->slopes({coef, k})[0] = slope;
+    sample_->intercept({coef, k}) = y[near] - slope * x[near];
     return;
   }
   for (size_t place = k; place-- > 0;) {

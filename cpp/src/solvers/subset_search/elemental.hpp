@@ -29,7 +29,7 @@ class ElementalFits {
   bool exhaustive_ = false;
   size_t remaining_ = 0;
   RandomStream random_;
-  /// Each row as often as its weight says.
+  /// Each row as often as its weight says, rounded up.
   std::vector<Index> urn_;
   std::vector<Index> chosen_;
   /// The chosen rows in echelon form, and the column that each eliminates.

@@ -34,21 +34,21 @@ double weight_where(const Sample& sample, size_t column, double value, const dou
   });
 }
 
-struct Cluster {
+struct Mode {
   double centre;
   double weight;
 };
 
-/// Of some rows in ascending order, the one with the most weight within reach. Among equals it is
-/// the most central, and then the first in the data, so that the response's sign plays no part.
-Cluster densest(const Weighted& values, std::span<const Index> rows, double reach) {
+/// Of some rows in ascending order, the one with the most weight within the radius. Among equals it
+/// is the most central, and then the first in the data, so that the response's sign plays no part.
+Mode densest(const Weighted& values, std::span<const Index> rows, double radius) {
   Vector below(rows.size() + 1, 0);
   for (size_t i = 0; i < rows.size(); ++i) below[i + 1] = below[i] + values.weights[rows[i]];
   std::tuple<double, double, Index> best{0, 0, 0};
   for (size_t i = 0, first = 0, end = 0; i < rows.size(); ++i) {
     const double centre = values.values[rows[i]];
-    while (values.values[rows[first]] < centre - reach) ++first;
-    while (end < rows.size() && values.values[rows[end]] <= centre + reach) ++end;
+    while (values.values[rows[first]] < centre - radius) ++first;
+    while (end < rows.size() && values.values[rows[end]] <= centre + radius) ++end;
     const double imbalance = std::abs(below[i] + below[i + 1] - below.back());
     best = std::min(best, {below[first] - below[end], imbalance, rows[i]});
   }
@@ -72,7 +72,7 @@ std::optional<Dummy> as_dummy(const Sample& sample, size_t column) {
 
 bool FactorLevels::find(const Sample& sample) {
   factors_.clear();
-  for (size_t j = 1; j < sample.k(); ++j) {
+  for (const size_t j : sample.predictor_columns()) {
     const std::optional<Dummy> dummy = as_dummy(sample, j);
     if (!dummy) continue;
     const auto joins = [&](const Dummy& next) {
@@ -109,19 +109,19 @@ void FactorLevels::add_level(const Sample& sample, const Dummy& dummy, size_t le
   allow_interrupt(sample.rows());
 }
 
-bool FactorLevels::recentre(const Sample& sample, double reach, std::span<double> coef,
+bool FactorLevels::recentre(const Sample& sample, double radius, std::span<double> coef,
                             Residuals& residuals) {
   bool moved = false;
   for (const std::vector<Dummy>& factor : factors_) {
     label(sample, factor);
-    const Vector shift = shifts(sample, factor.size() + 1, reach, residuals);
+    const Vector shift = shifts(sample, factor.size() + 1, radius, residuals);
     if (std::ranges::all_of(shift, [](double value) { return value == 0; })) continue;
-    coef[0] += shift[0];
+    sample.intercept(coef) += shift[0];
     for (size_t place = 0; place < factor.size(); ++place) {
       const Dummy& dummy = factor[place];
       const double change = (shift[place + 1] - shift[0]) / (dummy.on - dummy.off);
       coef[dummy.column] += change;
-      coef[0] -= change * dummy.off;
+      sample.intercept(coef) -= change * dummy.off;
     }
     residuals.update(sample, coef.data());
     moved = true;
@@ -130,13 +130,15 @@ bool FactorLevels::recentre(const Sample& sample, double reach, std::span<double
 }
 
 /// How far each of the `count` labelled levels should move.
-Vector FactorLevels::shifts(const Sample& sample, size_t count, double reach,
+Vector FactorLevels::shifts(const Sample& sample, size_t count, double radius,
                             const Residuals& residuals) {
   const auto level_of = [&](size_t i) { return static_cast<Index>(levels_[i]); };
   Vector held(count, 0);
   Vector lost(count, 0);
-  for (size_t i = 0; i < sample.rows(); ++i)
-    (residuals.sizes()[i] <= reach ? held : lost)[level_of(i)] += sample.weights()[i];
+  for (size_t i = 0; i < sample.rows(); ++i) {
+    Vector& side = residuals.sizes()[i] <= radius ? held : lost;
+    side[level_of(i)] += sample.weights()[i];
+  }
   Vector shift(count, 0);
   if (std::ranges::equal(held, lost, std::greater<>())) return shift;
 
@@ -146,9 +148,8 @@ Vector FactorLevels::shifts(const Sample& sample, size_t count, double reach,
     if (held[level_of(i)] <= lost[level_of(i)]) members[level_of(i)].push_back(i);
   }
   for (size_t level = 0; level < count; ++level) {
-    const Cluster cluster = densest(sample.weighted(residuals.values()), members[level], reach);
-    if (cluster.weight > held[level] && std::abs(cluster.centre) > reach)
-      shift[level] = cluster.centre;
+    const Mode mode = densest(sample.weighted(residuals.values()), members[level], radius);
+    if (mode.weight > held[level] && std::abs(mode.centre) > radius) shift[level] = mode.centre;
   }
   return shift;
 }

@@ -26,15 +26,15 @@ class FactorLevels {
   bool find(const Sample& sample);
 
   /// Moves each level, the reference level too, whose fit has at most half of its rows within
-  /// `reach`, if it can have more elsewhere. Keeps the residuals up to date, and returns whether
+  /// `radius`, if it can have more elsewhere. Keeps the residuals up to date, and returns whether
   /// any level moved.
-  bool recentre(const Sample& sample, double reach, std::span<double> coef, Residuals& residuals);
+  bool recentre(const Sample& sample, double radius, std::span<double> coef, Residuals& residuals);
 
  private:
   /// Sets each row's level: 0 for the reference level, and else its dummy's place from 1.
   void label(const Sample& sample, std::span<const Dummy> factor);
   void add_level(const Sample& sample, const Dummy& dummy, size_t level);
-  Vector shifts(const Sample& sample, size_t count, double reach, const Residuals& residuals);
+  Vector shifts(const Sample& sample, size_t count, double radius, const Residuals& residuals);
 
   std::vector<std::vector<Dummy>> factors_;
   Vector levels_;

@@ -5,6 +5,7 @@
 #include "parallel/interrupt.hpp"
 #include "robreg/random.hpp"
 #include "solvers/subset_search/factor_levels.hpp"
+#include "solvers/subset_search/staged_search.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {
@@ -18,18 +19,18 @@ constexpr int skewing_steps = 5;
 constexpr double largest_square = 9;
 
 /// The steps that each direction gets, and how many directions go on afterwards.
-struct Heat {
+struct Round {
   int steps;
   size_t kept;
 };
-constexpr std::array<Heat, 2> heats{{{2, 24}, {10, 8}}};
+constexpr std::array<Round, 2> rounds{{{2, 24}, {10, 8}}};
 
 // Of a leverage from 1, which it reaches in a level of one row.
 constexpr double least_remainder = 1e-3;
 // Projections with a higher correlation show the same rows.
 constexpr double same_direction = 0.9;
-// Standardised values are capped, so that their squares can be summed.
-constexpr double gross = 1e100;
+// A column adds nothing to the basis if at most this share of it is its own.
+constexpr double redundant_share = 1e-10;
 
 double weighted_dot(const Sample& sample, const Vector& a, const Vector& b) {
   double sum = 0;
@@ -55,7 +56,7 @@ std::vector<Vector> OutlyingDirections::halves(const Sample& sample, size_t widt
     skew(sample, seed);
     found.push_back({std::move(seed), 1});
   }
-  for (const auto& [steps, kept] : heats) {
+  for (const auto& [steps, kept] : rounds) {
     for (Projection& projection : found) sharpen(sample, projection, steps);
     std::ranges::stable_sort(found, {}, &Projection::bulk_share);
     std::vector<Projection> best;
@@ -82,7 +83,7 @@ std::vector<Vector> OutlyingDirections::halves(const Sample& sample, size_t widt
 
 void OutlyingDirections::standardise(const Sample& sample) {
   std::vector<size_t> numeric;
-  for (size_t j = 1; j < sample.k(); ++j) {
+  for (const size_t j : sample.predictor_columns()) {
     if (!as_dummy(sample, j)) numeric.push_back(j);
   }
   standard_.reshape(sample.rows(), numeric.size());
@@ -107,11 +108,11 @@ void OutlyingDirections::find_basis(const Sample& sample, size_t width) {
   std::copy_n(sample.weights(), sample.stride(), basis_.weights());
   Vector factor;
   for (size_t done = 0; done < width; ++done) {
-    done += orthonormalise(basis_, done, width - done, factor, 1e-10);
+    done += orthonormalise(basis_, done, width - done, factor, redundant_share);
     if (done < width) std::fill_n(basis_.column(done), basis_.stride(), 0);
   }
   leverages_.assign(sample.stride(), 0);
-  for (size_t j = 1; j < width; ++j) {
+  for (size_t j = sample.first_predictor(); j < width; ++j) {
     for (size_t i = 0; i < sample.rows(); ++i)
       leverages_[i] += sample.weights()[i] * square(basis_.column(j)[i]);
   }
@@ -130,8 +131,8 @@ std::vector<Vector> OutlyingDirections::seeds(const Sample& sample) {
     for (size_t i = 0; i < sample.rows(); ++i)
       weighted[i] = sample.weights()[i] * column[i] / (1 + squared_lengths_[i]);
     for (size_t b = 0; b <= a; ++b) {
-      covariance[a * count + b] = covariance[b * count + a] =
-          padded_dot(weighted.data(), standard_.column(b), size);
+      covariance[a * count + b] = padded_dot(weighted.data(), standard_.column(b), size);
+      covariance[b * count + a] = covariance[a * count + b];
     }
     allow_interrupt(size * count);
   }
@@ -143,28 +144,28 @@ std::vector<Vector> OutlyingDirections::seeds(const Sample& sample) {
     allow_interrupt(size * count);
   }
   // Towards the rows of high leverage, and those with large residuals in the last column.
-  Vector pull(size, 0);
-  for (size_t i = 0; i < sample.rows(); ++i) pull[i] = leverages_[i] / sample.weights()[i];
-  project(sample, pull, result.emplace_back());
-  for (size_t i = 0; i < size; ++i) pull[i] = std::abs(basis_.column(basis_.width() - 1)[i]);
-  project(sample, pull, result.emplace_back());
+  Vector target(size, 0);
+  for (size_t i = 0; i < sample.rows(); ++i) target[i] = leverages_[i] / sample.weights()[i];
+  project(sample, target, result.emplace_back());
+  for (size_t i = 0; i < size; ++i) target[i] = std::abs(basis_.column(basis_.width() - 1)[i]);
+  project(sample, target, result.emplace_back());
   // A row of a tight cluster points at all of it.
   RandomStream random;
   for (size_t seed = 0; seed < row_seeds; ++seed) {
-    pull.assign(size, 0);
-    pull[random.below(static_cast<Index>(sample.rows()))] = 1;
-    project(sample, pull, result.emplace_back());
+    target.assign(size, 0);
+    target[random.below(static_cast<Index>(sample.rows()))] = 1;
+    project(sample, target, result.emplace_back());
   }
   return result;
 }
 
-/// The combination of the columns that is nearest to the pull, centred.
-void OutlyingDirections::project(const Sample& sample, Values pull, Vector& values) const {
+/// The combination of the columns that is nearest to the target, centred.
+void OutlyingDirections::project(const Sample& sample, Values target, Vector& values) const {
   const size_t size = sample.stride();
   Vector weighted(size);
-  for (size_t i = 0; i < size; ++i) weighted[i] = sample.weights()[i] * pull[i];
+  for (size_t i = 0; i < size; ++i) weighted[i] = sample.weights()[i] * target[i];
   values.assign(size, 0);
-  for (size_t j = 1; j < basis_.width(); ++j) {
+  for (size_t j = sample.first_predictor(); j < basis_.width(); ++j) {
     const double* column = basis_.column(j);
     padded_add(values.data(), padded_dot(weighted.data(), column, size), column, size);
   }
@@ -172,10 +173,10 @@ void OutlyingDirections::project(const Sample& sample, Values pull, Vector& valu
 }
 
 /// As `project`, to length 1. What a row adds to its own value is left out, or with few rows for
-/// each column any pull would confirm itself.
-void OutlyingDirections::turn(const Sample& sample, Values pull, Vector& values) const {
-  project(sample, pull, values);
-  for (size_t i = 0; i < sample.rows(); ++i) values[i] -= leverages_[i] * pull[i];
+/// each column any target would confirm itself.
+void OutlyingDirections::turn(const Sample& sample, Values target, Vector& values) const {
+  project(sample, target, values);
+  for (size_t i = 0; i < sample.rows(); ++i) values[i] -= leverages_[i] * target[i];
   const double length = std::sqrt(weighted_dot(sample, values, values));
   for (double& value : values) value = std::isnormal(length) ? value / length : 0;
 }
@@ -183,21 +184,21 @@ void OutlyingDirections::turn(const Sample& sample, Values pull, Vector& values)
 /// Turns a direction towards greater skewness. While it only faintly shows a group of about a fifth
 /// of the rows, its tails are no longer than normal ones, but it is lopsided.
 void OutlyingDirections::skew(const Sample& sample, Vector& values) const {
-  Vector pull = values;
-  project(sample, pull, values);
+  Vector target = values;
+  project(sample, target, values);
   for (int step = 0; step < skewing_steps; ++step) {
     const double variance = weighted_dot(sample, values, values) / sample.total;
     if (!std::isnormal(variance)) return;
     for (size_t i = 0; i < sample.rows(); ++i)
-      pull[i] = std::min(square(values[i]) / variance, largest_square) - 1;
-    turn(sample, pull, values);
+      target[i] = std::min(square(values[i]) / variance, largest_square) - 1;
+    turn(sample, target, values);
   }
 }
 
 /// A step turns the direction towards the rows in its tails.
 void OutlyingDirections::sharpen(const Sample& sample, Projection& projection, int steps) {
   Vector& values = projection.values;
-  Vector pull(sample.stride(), 0);
+  Vector target(sample.stride(), 0);
   for (int step = 0; step <= steps; ++step) {
     const double median = work_.select.median(sample.weighted(values.data()));
     const Weighted distances = work_.distances(sample.weighted(values.data()), median);
@@ -207,19 +208,18 @@ void OutlyingDirections::sharpen(const Sample& sample, Projection& projection, i
     double all = 0;
     for (size_t i = 0; i < sample.rows(); ++i) {
       const double distance = std::min(distances.values[i], cap);
-      pull[i] = distance > edge ? std::copysign(distance, values[i] - median) : 0;
+      target[i] = distance > edge ? std::copysign(distance, values[i] - median) : 0;
       bulk += sample.weights()[i] * square(std::min(distance, edge));
       all += sample.weights()[i] * square(distance);
     }
     projection.bulk_share = bulk < all ? bulk / all : 1;
     if (step == steps || projection.bulk_share == 1) return;
-    turn(sample, pull, values);
+    turn(sample, target, values);
   }
 }
 
 Vector OutlyingDirections::nearest_half(const Sample& sample, const double* distances) {
-  const double half = std::floor((sample.total + static_cast<double>(sample.k()) + 1) / 2);
-  rows_.keep_smallest(sample, distances, std::min(half, sample.total));
+  rows_.keep_smallest(sample, distances, std::min(half_weight(sample), sample.total));
   return {rows_.weights(), rows_.weights() + sample.stride()};
 }
 

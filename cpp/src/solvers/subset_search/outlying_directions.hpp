@@ -19,7 +19,7 @@ class OutlyingDirections {
   std::vector<Vector> halves(const Sample& sample, size_t width);
 
  private:
-  /// A value for each row, and the share of their squares that is left if the tails are pulled in.
+  /// A value for each row, and the share of their squares that is left if the tails are winsorized.
   struct Projection {
     Vector values;
     double bulk_share;
@@ -30,8 +30,8 @@ class OutlyingDirections {
   std::vector<Vector> seeds(const Sample& sample);
   void sharpen(const Sample& sample, Projection& projection, int steps);
   void skew(const Sample& sample, Vector& values) const;
-  void turn(const Sample& sample, Values pull, Vector& values) const;
-  void project(const Sample& sample, Values pull, Vector& values) const;
+  void turn(const Sample& sample, Values target, Vector& values) const;
+  void project(const Sample& sample, Values target, Vector& values) const;
   Vector nearest_half(const Sample& sample, const double* distances);
 
   /// The predictors that are not dummies, less their medians and over their spreads.

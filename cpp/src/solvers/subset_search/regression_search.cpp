@@ -83,16 +83,15 @@ void RegressionSearch::approach_l1(const Sample& sample, const double* weights,
 /// The rows that a fit accepts, thinned at random if they are many.
 std::vector<Index> RegressionSearch::take_inliers(const Sample& sample, Values coef) {
   residuals_.update(sample, coef.data());
-  const double reach = outlier_cutoff * rough_scale(sample);
+  const double limit = outlier_cutoff * rough_scale(sample);
   const double share =
       rows_for_directions * static_cast<double>(sample.k()) / static_cast<double>(sample.rows());
   RandomStream random;
   std::vector<Index> rows;
   for (Index i = 0; i < sample.rows(); ++i) {
-    if (random.uniform() < share && residuals_.sizes()[i] <= reach) rows.push_back(i);
+    if (random.uniform() < share && residuals_.sizes()[i] <= limit) rows.push_back(i);
   }
-  inliers_.take(sample, rows, [&](size_t i) { return sample.weights()[rows[i]]; });
-  inliers_.frame = sample.frame;
+  inliers_.take(sample, rows);
   return rows;
 }
 
@@ -103,8 +102,7 @@ bool RegressionSearch::recentre_levels(const Sample& sample, std::span<double> c
 
 /// From the median residual, without the k smallest, which any fit can make 0.
 double RegressionSearch::rough_scale(const Sample& sample) {
-  const double rank = std::floor((sample.total + static_cast<double>(sample.k()) + 1) / 2);
-  const double median = select_.at(sample.weighted(residuals_.sizes()), rank).value;
+  const double median = select_.at(sample.weighted(residuals_.sizes()), half_weight(sample)).value;
   return std::max(madn_factor * median, sample.zero());
 }
 

@@ -7,11 +7,6 @@
 
 namespace robreg {
 
-/// False for a fit through gross values, whose residuals could overflow.
-inline bool is_usable(Values coef) {
-  return std::ranges::all_of(coef, [](double value) { return std::abs(value) < 1e50; });
-}
-
 /// The staged search for a regression's coefficients, with the starts that it builds from the data:
 /// L1 fits, which withstand outliers in y in any number of levels, to all rows and to halves that
 /// leave out leverage points. An estimator supplies `propose` and `refine`.

@@ -1,6 +1,7 @@
 #include "solvers/subset_search/staged_search.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include "numeric/checks.hpp"
@@ -67,14 +68,15 @@ void Shortlist::offer(double score, Values parameters) {
 void StagedSearch::find_rare_rows(const Sample& sample) {
   const Vector leverages = sample.leverages();
   double sum = 0;
-  for (size_t i = 0; i < sample.rows(); ++i)
-    cumulative_[i] = sum += leverages[i] * sample.weights()[i];
+  for (size_t i = 0; i < sample.rows(); ++i) {
+    sum += leverages[i] * sample.weights()[i];
+    cumulative_[i] = sum;
+  }
   for (const size_t per_level : {4, 8, 16}) {
     rare_rows_.clear();
     draw_stratified(cumulative_, per_level * sample.k(), random_,
                     [&](Index row) { rare_rows_.push_back(row); });
     part_.take(sample, rare_rows_, [](size_t) { return 1.0; });
-    part_.frame = sample.frame;
     if (!part_.dependent_predictor()) return;
   }
 }
@@ -92,7 +94,6 @@ void StagedSearch::draw_part(const Sample& sample, size_t size, Sample& part) {
     }
   });
   part.take(sample, rows, [&](size_t i) { return weights[i]; });
-  part.frame = sample.frame;
 }
 
 Candidate StagedSearch::minimise(SearchObjective& objective, const Sample& sample,

@@ -15,8 +15,10 @@ inline bool needs_built_starts(const Sample& sample) { return sample.k() > 11; }
 /// How many of `count` random starts are still worth their time, which grows with k^3.
 size_t affordable_starts(size_t count, const Sample& sample);
 
-/// Scores that differ by less than this share are equal but for rounding.
-inline constexpr double same_score = 1e-10;
+/// The weight of just over half of the rows, which gives the highest breakdown point.
+inline double half_weight(const Sample& sample) {
+  return std::floor((sample.total + static_cast<double>(sample.k()) + 1) / 2);
+}
 
 struct Candidate {
   double score;

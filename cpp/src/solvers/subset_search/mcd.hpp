@@ -3,16 +3,15 @@
 #include "solvers/subset_search/concentration.hpp"
 #include "solvers/subset_search/outlying_directions.hpp"
 #include "solvers/subset_search/staged_search.hpp"
-#include "statistics/workspace.hpp"
 
 namespace robreg {
 
-/// How far each row's predictors lie from their bulk, by the reweighted minimum covariance
-/// determinant, or column by column where that is singular.
-class RobustDistances final : private SearchObjective {
+/// The reweighted minimum covariance determinant (Rousseeuw and Van Driessen 1999) of the
+/// predictors.
+class Mcd final : private SearchObjective {
  public:
-  /// Squared, and valid until the next call.
-  const double* operator()(const Sample& sample);
+  /// Each row's squared robust distance, valid until the next call. Empty if the MCD is singular.
+  Values distances(const CountedSample& sample);
 
  private:
   void propose(const Sample& sample, ElementalFits& starts, Shortlist& best) override;
@@ -20,8 +19,6 @@ class RobustDistances final : private SearchObjective {
   double refine(const Sample& sample, std::span<double> shape, int steps,
                 const Shortlist& known) override;
 
-  bool by_covariance(const Sample& sample);
-  void by_column(const Sample& sample);
   /// A shape is a mean, then the Cholesky factor of a covariance. Returns the logarithm of its
   /// determinant, which is minus infinity if it is singular.
   double fit_shape(const Sample& sample, const double* weights, std::span<double> shape);
@@ -34,7 +31,7 @@ class RobustDistances final : private SearchObjective {
   Vector distances_;
   Vector centred_;
   Vector weights_;
-  Workspace work_;
+  Selector select_;
 };
 
 }  // namespace robreg

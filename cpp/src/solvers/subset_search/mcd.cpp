@@ -1,48 +1,37 @@
-#include "solvers/subset_search/robust_distances.hpp"
+#include "solvers/subset_search/mcd.hpp"
 
 #include <utility>
 
 #include "numeric/linear_algebra.hpp"
 #include "numeric/special.hpp"
 #include "parallel/interrupt.hpp"
-#include "statistics/scale.hpp"
 
 namespace robreg {
 
-const double* RobustDistances::operator()(const Sample& sample) {
-  if (sample.k() == 2 || !by_covariance(sample)) by_column(sample);
-  return distances_.data();
-}
+// A fall in the determinant's logarithm below this is rounding error.
+constexpr double least_gain = 1e-12;
+// In standard units: the square of an error that rounding leaves in a constant column.
+constexpr double least_variance = 1e-20;
+constexpr double largest_distance = 1e300;
 
-void RobustDistances::by_column(const Sample& sample) {
-  distances_.assign(sample.stride(), 0);
-  for (size_t j = 1; j < sample.k(); ++j) {
-    const Weighted column = sample.weighted(sample.column(j));
-    const MedianAndMad middle = median_and_mad(column, work_);
-    const double size = spread(column, middle);
-    for (size_t i = 0; i < column.size; ++i)
-      distances_[i] += square((column.values[i] - middle.median) / size);
-  }
-}
-
-bool RobustDistances::by_covariance(const Sample& sample) {
-  const auto p = static_cast<double>(sample.k() - 1);
-  kept_share_ = std::floor((sample.total + p + 1) / 2) / sample.total;
+Values Mcd::distances(const CountedSample& sample) {
+  const auto p = static_cast<double>(sample.p());
+  kept_share_ = std::floor((sample.n() + p + 1) / 2) / sample.n();
   Candidate best = search_.minimise(*this, sample, 10);
-  if (!std::isfinite(best.score)) return false;
+  if (!std::isfinite(best.score)) return {};
   measure(sample, best.parameters);
-  const double limit = work_.select.median(sample.weighted(distances_.data())) *
+  const double limit = select_.median(sample.weighted(distances_.data())) *
                        chi_squared_quantile(0.975, p) / chi_squared_quantile(0.5, p);
   weights_.resize(sample.stride());
   for (size_t i = 0; i < sample.stride(); ++i)
     weights_[i] = distances_[i] <= limit ? sample.weights()[i] : 0;
-  if (!std::isfinite(fit_shape(sample, weights_.data(), best.parameters))) return false;
+  if (!std::isfinite(fit_shape(sample, weights_.data(), best.parameters))) return {};
   measure(sample, best.parameters);
-  return true;
+  return {distances_.data(), sample.rows()};
 }
 
-void RobustDistances::propose(const Sample& sample, ElementalFits& starts, Shortlist& best) {
-  Vector shape(sample.k() * (sample.k() - 1));
+void Mcd::propose(const Sample& sample, ElementalFits& starts, Shortlist& best) {
+  Vector shape(sample.k() * sample.p());
   Vector coef(sample.k());
   Sample chosen;
   const Shortlist none(0);
@@ -56,10 +45,10 @@ void RobustDistances::propose(const Sample& sample, ElementalFits& starts, Short
   if (best.entries.empty()) best.offer(-infinity, Vector(shape.size(), not_a_number));
 }
 
-void RobustDistances::propose_built(const Sample& sample, Shortlist& best) {
+void Mcd::propose_built(const Sample& sample, Shortlist& best) {
   std::vector<Vector> halves = directions_.halves(sample, sample.k());
   halves.push_back(directions_.central_half(sample));
-  Vector shape(sample.k() * (sample.k() - 1));
+  Vector shape(sample.k() * sample.p());
   for (const Vector& half : halves) {
     fit_shape(sample, half.data(), shape);
     const double score = refine(sample, shape, 2, Shortlist(0));
@@ -67,8 +56,8 @@ void RobustDistances::propose_built(const Sample& sample, Shortlist& best) {
   }
 }
 
-double RobustDistances::refine(const Sample& sample, std::span<double> shape, int steps,
-                               const Shortlist& /*known*/) {
+double Mcd::refine(const Sample& sample, std::span<double> shape, int steps,
+                   const Shortlist& /*known*/) {
   // A part can be singular where the whole is not. The search then goes on from all rows.
   if (std::isnan(shape[0]) && !std::isfinite(fit_shape(sample, sample.weights(), shape)))
     return -infinity;
@@ -77,28 +66,30 @@ double RobustDistances::refine(const Sample& sample, std::span<double> shape, in
     measure(sample, shape);
     rows_.keep_smallest(sample, distances_.data(), std::round(kept_share_ * sample.total));
     const double before = std::exchange(score, fit_shape(sample, rows_.weights(), shape));
-    if (score == -infinity || score > before - 1e-12) break;
+    if (score == -infinity || score > before - least_gain) break;
   }
   return score;
 }
 
-double RobustDistances::fit_shape(const Sample& sample, const double* weights,
-                                  std::span<double> shape) {
-  const size_t p = sample.k() - 1;
+double Mcd::fit_shape(const Sample& sample, const double* weights, std::span<double> shape) {
+  const size_t p = sample.p();
   const size_t size = sample.stride();
-  const double total = padded_dot(weights, sample.column(0), size);
+  const double total = padded_dot(weights, sample.ones(), size);
   double* centred = ensure_size(centred_, (p + 1) * size);
   double* weighted = centred + p * size;
   double* factor = &shape[p];
   bool varied = true;
   for (size_t a = 0; a < p; ++a) {
-    const double* column = sample.column(a + 1);
-    const double mean = shape[a] = padded_dot(weights, column, size) / total;
-    for (size_t i = 0; i < size; ++i)
-      weighted[i] = weights[i] * (centred[a * size + i] = column[i] - mean);
+    const double* column = sample.predictor(a);
+    shape[a] = padded_dot(weights, column, size) / total;
+    const double mean = shape[a];
+    for (size_t i = 0; i < size; ++i) {
+      centred[a * size + i] = column[i] - mean;
+      weighted[i] = weights[i] * centred[a * size + i];
+    }
     for (size_t b = 0; b <= a; ++b)
       factor[a * p + b] = padded_dot(weighted, centred + b * size, size) / (total - 1);
-    varied = varied && factor[a * p + a] > 1e-20;
+    varied = varied && factor[a * p + a] > least_variance;
   }
   allow_interrupt(size * p * p);
   if (!varied || !cholesky(factor, p)) {
@@ -110,10 +101,11 @@ double RobustDistances::fit_shape(const Sample& sample, const double* weights,
   return logarithm;
 }
 
-void RobustDistances::measure(const Sample& sample, Values shape) {
-  const size_t p = sample.k() - 1;
+/// Squared Mahalanobis distances, by forward substitution on a pack of rows at a time.
+void Mcd::measure(const Sample& sample, Values shape) {
+  const size_t p = sample.p();
   const size_t size = sample.stride();
-  vectorised([=, columns = sample.column(1), factor = &shape[p],
+  vectorised([=, columns = sample.predictor(0), factor = &shape[p],
               solved = ensure_size(centred_, p * Pack::size), out = ensure_size(distances_, size)] {
     for (size_t i = 0; i < size; i += Pack::size) {
       Pack sum;
@@ -125,7 +117,7 @@ void RobustDistances::measure(const Sample& sample, Values shape) {
         value.store(solved + a * Pack::size);
         sum += value * value;
       }
-      min(sum, 1e300).store(out + i);
+      min(sum, largest_distance).store(out + i);
     }
   });
 }

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "model/sample.hpp"
+
+namespace robreg {
+
+/// Sixteen starts of a regression side by side in vector lanes. Their steps only rank the starts,
+/// so a residual quantile is found to 0.4%, on 16-bit keys.
+class StartLanes {
+ public:
+  /// `starts` holds k coefficients each, and must stay valid. `kept` is the quantile, as a weight.
+  void load(const Sample& sample, Values starts, double kept);
+  /// Puts the chosen starts into the lanes.
+  void choose(std::span<const Index> chosen);
+  [[nodiscard]] double coef(size_t j, size_t lane) const { return coef_[j * lane_count + lane]; }
+
+  /// For each lane, a bound just above the smallest squared residuals of the kept weight.
+  [[nodiscard]] LaneValues squared_quantiles();
+  /// The sum of the kept squares, with an error of second order in that of the limit.
+  [[nodiscard]] LaneValues trimmed_sums(const LaneValues& limits) const;
+  void keep_smallest(const LaneValues& limits);
+  /// Sets the weights from the squared scales, then moves those a step towards the M-scale's, at
+  /// which rho sums to `target`.
+  void weigh_by_bisquare(double cutoff, double target, LaneValues& variances, bool newton);
+  /// One step of weighted least squares in every lane.
+  void step();
+  /// Whether two fits differ by less than the radius, on average over a few rows.
+  [[nodiscard]] bool within(double radius, Values coef, Values other) const;
+
+ private:
+  double key_unit(const Sample& sample);
+  void find_residuals();
+
+  Values starts_;
+  size_t rows_ = 0;
+  size_t k_ = 0;
+  double total_ = 0;
+  double kept_ = 0;
+  double least_square_ = 0;
+  double per_unit_ = 1;
+  std::int16_t kept_keys_ = 0;
+  /// By row: the model matrix, the response and the weight.
+  Vector table_;
+  std::vector<std::int16_t> key_weights_;
+  /// These hold a value for each lane: by coefficient, by row, or by matrix entry.
+  Vector coef_;
+  Vector residuals_;
+  Vector weights_;
+  std::vector<std::int16_t> keys_;
+  Vector gram_;
+  Residuals plain_residuals_;
+  Selector select_;
+};
+
+}  // namespace robreg
