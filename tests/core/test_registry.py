@@ -215,7 +215,9 @@ def test_units_and_offsets_change_nothing(
         np.testing.assert_allclose(np.r_[intercept, slopes], plain.coef, atol=1e-5)
 
 
-@pytest.mark.parametrize(("name", "p"), [model for model in MODELS if model[0] != "sn_cov"])
+@pytest.mark.parametrize(
+    ("name", "p"), [(name, p) for name, p in MODELS if ENTRIES[name].abilities.is_equivariant]
+)
 @pytest.mark.parametrize("seed", range(4))
 def test_regression_equivariance(regression_data, name, p, seed):
     x, y = regression_data(41, p, seed=seed)

@@ -12,8 +12,7 @@ namespace {
 
 // Steps shorter than this many limits are close enough to a minimum for Newton's method.
 constexpr double close_move = 0.01;
-// Two steps leave no line so far from its own optimum that it could make up this ratio of
-// variances.
+// After two steps no line is so far from its optimum as to make up this ratio of variances.
 constexpr double hopeless_ratio = 1.2;
 // In scales: starts this close share a basin, and descents this close end at the same optimum.
 constexpr double basin_radius = 0.15;

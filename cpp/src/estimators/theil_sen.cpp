@@ -7,8 +7,7 @@
 namespace robreg {
 namespace {
 
-// Correlations at which back-fitting is given uncorrelated predictors: after it has failed, or at
-// once.
+// Predictors are decorrelated above these: once back-fitting has failed, or from the start.
 constexpr double high_correlation = 0.95;
 constexpr double same_ranking = 0.99;
 

@@ -37,7 +37,7 @@ class Sample : public Columns {
   [[nodiscard]] const double* predictor(size_t j) const { return column(first_predictor() + j); }
   [[nodiscard]] const double* y() const { return column(k()); }
 
-  /// The parts of a vector of coefficients. Whatever calls these two needs an intercept.
+  /// Code that calls `intercept` or `ones` is the code that needs a design with an intercept.
   [[nodiscard]] double& intercept(std::span<double> coef) const { return coef.front(); }
   [[nodiscard]] const double* ones() const { return column(0); }
   [[nodiscard]] std::span<double> slopes(std::span<double> coef) const {

@@ -30,8 +30,7 @@ class FixedScaleDescent {
   LeastSquares least_squares_;
 };
 
-/// Mallows's weights, which take the influence from rows whose predictors lie far beyond all
-/// others.
+/// Mallows's weights, which are small for rows whose predictors lie far beyond all others.
 class LeverageWeights {
  public:
   LeverageWeights() = default;
