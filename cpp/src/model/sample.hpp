@@ -79,6 +79,7 @@ class CountedSample : public Sample {
   [[nodiscard]] Counted counted(const double* values) const { return {weighted(values)}; }
 
   // These two hide the ways in which a `Sample` gets real weights.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   [[nodiscard]] const double* weights() const { return Sample::weights(); }
   template <class CountOf>
     requires std::is_same_v<std::invoke_result_t<CountOf, size_t>, Count>

@@ -39,6 +39,7 @@ class LeverageWeights {
   [[nodiscard]] double of(const Sample& sample, size_t row) const;
   /// The sample with its weights multiplied by these. It is valid until the next call.
   const Sample& apply(const Sample& sample);
+  const Sample& apply(Sample&& temporary) = delete;
 
  private:
   struct Fence {
