@@ -40,6 +40,7 @@ plugins:
         python:
           options:
             docstring_style: numpy
+            extensions: [.ci/declared_defaults.py]
             show_root_heading: true
             show_source: false
             separate_signature: true
