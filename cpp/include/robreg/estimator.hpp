@@ -17,6 +17,8 @@
 
 namespace robreg {
 
+struct PredictorExtents;
+
 /// A view of regression data. Every model has an intercept, which `x` does not hold.
 struct Data {
   /// Row-major, `y.size()` rows by `predictors` columns.
@@ -25,6 +27,8 @@ struct Data {
   std::size_t predictors = 1;
   /// The predictors' names for error messages; may be empty.
   std::span<const std::string> names = {};
+  /// The library sets it where it fits many responses to this `x`, to measure `x` only once.
+  const PredictorExtents* extents = nullptr;
 };
 
 struct FitResult {

@@ -48,10 +48,9 @@ class S1s final : public Solver {
     Vector distances(sample.rows(), 0);
     for (const size_t j : sample.predictor_columns()) {
       const Weighted column = sample.weighted(sample.column(j));
-      const MedianAndMad middle = median_and_mad(column, work_);
-      const double size = spread(column, middle);
+      const auto [median, size] = extent_of(column, work_);
       for (size_t i = 0; i < column.size; ++i)
-        distances[i] += square((column.values[i] - middle.median) / size);
+        distances[i] += square((column.values[i] - median) / size);
     }
     return distances;
   }

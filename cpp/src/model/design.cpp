@@ -4,9 +4,15 @@
 
 #include "numeric/checks.hpp"
 #include "parallel/interrupt.hpp"
-#include "statistics/scale.hpp"
 
 namespace robreg {
+
+PredictorExtents::PredictorExtents(const Data& data) {
+  const Columns table = checked_columns(data.x, data.predictors);
+  Workspace work;
+  for (size_t j = 0; j < table.width(); ++j)
+    columns.push_back(extent_of(table.weighted(table.column(j)), work));
+}
 
 Design::Design(const Data& data) {
   const size_t rows = data.y.size();
@@ -25,11 +31,11 @@ Design::Design(const Data& data) {
   for (size_t i = 0; i < rows; ++i) {
     for (size_t j = 0; j < p; ++j) table.column(first + j)[i] = data.x[i * p + j];
   }
-  standardise(table);
+  standardise(table, data.extents);
   merge_equal_rows(std::move(table));
 }
 
-void Design::standardise(Sample& table) {
+void Design::standardise(Sample& table, const PredictorExtents* known) {
   // Sums of products with coefficients must not overflow.
   constexpr double largest_value = 1e250;
   Workspace work;
@@ -38,9 +44,10 @@ void Design::standardise(Sample& table) {
   info_.spreads.assign(table.width(), 1);
   for (size_t j = table.first_predictor(); j < table.width(); ++j) {
     const std::span<double> values(table.column(j), table.rows());
-    const MedianAndMad middle = median_and_mad(table.weighted(values.data()), work);
-    const double size = spread(table.weighted(values.data()), middle);
-    const double centre = std::abs(middle.median) > 4 * size ? middle.median : 0;
+    const auto [median, size] = known != nullptr && j < table.k()
+                                    ? known->columns[j - table.first_predictor()]
+                                    : extent_of(table.weighted(values.data()), work);
+    const double centre = std::abs(median) > 4 * size ? median : 0;
     centres_[j] = centre;
     units_[j] = binary_unit(size);
     const double per_unit = 1 / units_[j];

@@ -2,8 +2,16 @@
 
 #include "model/sample.hpp"
 #include "robreg/estimator.hpp"
+#include "statistics/scale.hpp"
 
 namespace robreg {
+
+/// The costly part of a design that no response changes.
+struct PredictorExtents {
+  explicit PredictorExtents(const Data& data);
+
+  std::vector<Extent> columns;
+};
 
 /// Checked regression data in standard units, with equal rows merged.
 ///
@@ -29,7 +37,7 @@ class Design {
   void to_standard_units(std::span<double> coef) const;
 
  private:
-  void standardise(Sample& table);
+  void standardise(Sample& table, const PredictorExtents* known);
   void merge_equal_rows(Sample table);
 
   DesignInfo info_;

@@ -1,5 +1,6 @@
 #include "procedures/response_statistics.hpp"
 
+#include "model/design.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/moments.hpp"
 #include "parallel/interrupt.hpp"
@@ -47,19 +48,19 @@ std::unique_ptr<Prepared> prepare(ResponseStatistic statistic, size_t width, boo
                                                           rows, width, thread_safe);
 }
 
-/// An estimator on fixed predictors.
+/// An estimator on fixed predictors. Each response still has its own units and its own equal rows.
 class Refit {
  public:
   Refit(std::shared_ptr<const Estimator> estimator, const Data& data)
-      : estimator_(std::move(estimator)), x_(copy_of(data.x)), predictors_(data.predictors) {}
+      : estimator_(std::move(estimator)), x_(copy_of(data.x)), extents_(data) {}
 
   [[nodiscard]] Vector coefficients(Values y) const {
-    return estimator_->prepare({x_, y, predictors_})->evaluate();
+    return estimator_->prepare(with_response(y))->evaluate();
   }
 
   /// All 0 if every row lies on the fit.
   [[nodiscard]] Vector centred_residuals(Values y) const {
-    FitResult fit = estimator_->fit({x_, y, predictors_});
+    FitResult fit = estimator_->fit(with_response(y));
     const bool exact = fit.scale == 0 && std::ranges::count(fit.outliers, 1) == 0;
     const Vector ones(y.size(), 1);
     const double mean = weighted_mean(unweighted(fit.residuals, ones));
@@ -68,9 +69,13 @@ class Refit {
   }
 
  private:
+  [[nodiscard]] Data with_response(Values y) const {
+    return {x_, y, extents_.columns.size(), {}, &extents_};
+  }
+
   std::shared_ptr<const Estimator> estimator_;
   Vector x_;
-  size_t predictors_;
+  PredictorExtents extents_;
 };
 
 }  // namespace
@@ -89,10 +94,12 @@ std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {
   require_finite(table, "the table");
   auto function = [table = copy_of(table), width](Values y, std::span<double> out) {
     std::ranges::fill(out, 0);
-    for (size_t i = 0; i < y.size(); ++i) {
-      const double response = y[i];
-      for (size_t j = 0; j < width; ++j) out[j] += response * table[i * width + j];
-    }
+    vectorised([=, row = table.data()]() mutable {
+      for (const double response : y) {
+        for (size_t j = 0; j < width; ++j) out[j] += response * row[j];
+        row += width;
+      }
+    });
     allow_interrupt(table.size());
   };
   return prepare({std::move(function), Vector(table.size() / width, 1)}, width, true);

@@ -1,7 +1,7 @@
 #include "procedures/rounding_noise.hpp"
 
+#include "model/design.hpp"
 #include "numeric/checks.hpp"
-#include "statistics/scale.hpp"
 
 namespace robreg {
 namespace {
@@ -11,42 +11,32 @@ constexpr double fit_error = 1e-11;
 // What an offset may cost, as a share of that offset.
 constexpr double offset_error = 16 * epsilon;
 
-struct Extent {
-  double offset;
-  double spread;
-};
-
-Extent extent_of(Values values, Workspace& work) {
-  const Vector ones(values.size(), 1);
-  const Weighted sample = unweighted(values, ones);
-  const MedianAndMad middle = median_and_mad(sample, work);
-  return {std::abs(middle.median), spread(sample, middle)};
+Extent outcome_extent(const Data& data) {
+  require_regression(data.x, data.predictors, data.y);
+  Workspace work;
+  return extent_of(unweighted(data.y, Vector(data.y.size(), 1)), work);
 }
 
 }  // namespace
 
 Vector coefficient_noise(std::span<const Data> groups) {
   require(!groups.empty(), "there is no group");
-  for (const Data& data : groups) require_regression(data.x, data.predictors, data.y);
-  const Data& first = groups[0];
-  Workspace work;
-  Extent y = extent_of(first.y, work);
+  Extent y = outcome_extent(groups[0]);
   for (const Data& data : groups.subspan(1))
-    y.spread = std::max(y.spread, extent_of(data.y, work).spread);
+    y.spread = std::max(y.spread, outcome_extent(data).spread);
 
   // A coefficient's unit is the outcome's over its predictor's.
   Vector units{1};
   double offsets = 0;
-  Vector column(first.y.size());
-  for (size_t j = 0; j < first.predictors; ++j) {
-    for (size_t i = 0; i < column.size(); ++i) column[i] = first.x[i * first.predictors + j];
-    const Extent x = extent_of(column, work);
+  const PredictorExtents predictors(groups[0]);
+  for (const Extent& x : predictors.columns) {
     // Only a caller's own estimator accepts a constant predictor.
     units.push_back(x.spread > 0 ? x.spread : infinity);
-    offsets += x.offset / units.back();
+    offsets += std::abs(x.median) / units.back();
   }
   // An offset in y or in a predictor leaves fewer digits for the differences.
-  const double level = fit_error * y.spread + offset_error * (y.offset + offsets * y.spread);
+  const double level =
+      fit_error * y.spread + offset_error * (std::abs(y.median) + offsets * y.spread);
   Vector noise;
   for (const double unit : units) noise.push_back(level / unit);
   return noise;

@@ -8,7 +8,9 @@ class RowSampler : public Sampler {
  public:
   void draw(DrawId id, size_t rows, Draw& out) const override {
     RandomStream stream = id.stream();
-    Count* counts = filled(out.counts, rows);
+    out.counts.resize(rows);
+    Count* counts = out.counts.data();
+    std::fill_n(counts, rows, 0);
     for (size_t i = 0; i < rows; ++i) ++counts[stream.below(static_cast<Index>(rows))];
     out.stream = stream;
   }

@@ -28,8 +28,9 @@ double mean_distance(const Weighted& sample, double centre) {
   return mean;
 }
 
-double spread(const Weighted& sample, MedianAndMad middle) {
-  return middle.mad > 0 ? madn_factor * middle.mad : mean_distance(sample, middle.median);
+Extent extent_of(const Weighted& sample, Workspace& work) {
+  const auto [median, mad] = median_and_mad(sample, work);
+  return {median, mad > 0 ? madn_factor * mad : mean_distance(sample, median)};
 }
 
 double winsorized_sd(const Weighted& sample, const Trimming& bounds, Workspace& work) {

@@ -34,11 +34,16 @@ Fourths ideal_fourths(const Weighted& sample, Selector& select);
 
 double mean_distance(const Weighted& sample, double centre);
 
-/// The MADN or, if that is 0, the mean distance from the median.
-double spread(const Weighted& sample, MedianAndMad middle);
+/// Where a sample lies. The spread is the MADN or, if that is 0, the mean distance from the median.
+struct Extent {
+  double median;
+  double spread;
+};
+
+Extent extent_of(const Weighted& sample, Workspace& work);
 
 inline double spread(const Weighted& sample, Workspace& work) {
-  return spread(sample, median_and_mad(sample, work));
+  return extent_of(sample, work).spread;
 }
 
 double winsorized_sd(const Weighted& sample, const Trimming& bounds, Workspace& work);

@@ -90,11 +90,10 @@ void OutlyingDirections::standardise(const Sample& sample) {
   squared_lengths_.assign(sample.stride(), 0);
   for (size_t place = 0; place < numeric.size(); ++place) {
     const Weighted column = sample.weighted(sample.column(numeric[place]));
-    const MedianAndMad middle = median_and_mad(column, work_);
-    const double size = spread(column, middle);
+    const auto [median, size] = extent_of(column, work_);
     double* out = standard_.column(place);
     for (size_t i = 0; i < column.size; ++i) {
-      out[i] = size > 0 ? std::clamp((column.values[i] - middle.median) / size, -gross, gross) : 0;
+      out[i] = size > 0 ? std::clamp((column.values[i] - median) / size, -gross, gross) : 0;
       squared_lengths_[i] += square(out[i]);
     }
     allow_interrupt(column.size);
