@@ -45,7 +45,7 @@ TEST_CASE("matched rows are the first group's in every group") {
 /// Its resamples differ in size, as those of clusters do.
 class GrowingSampler final : public Sampler {
  public:
-  void draw(DrawId id, size_t size, Draw& out) const override {
+  void draw(const DrawId& id, size_t size, Draw& out) const override {
     out.counts.assign(size, static_cast<Count>(id.replicate + 1));
   }
 };

@@ -39,7 +39,7 @@ class Sampler {
   virtual void check(std::span<const std::size_t> /*rows*/) const {}
 
   /// For a group of `rows` rows. `out` may hold an earlier draw, whose memory is there to reuse.
-  virtual void draw(DrawId id, std::size_t rows, Draw& out) const = 0;
+  virtual void draw(const DrawId& id, std::size_t rows, Draw& out) const = 0;
 };
 
 /// Draws each group's rows with replacement, independently of the other groups.

@@ -94,12 +94,18 @@ std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {
   require_finite(table, "the table");
   auto function = [table = copy_of(table), width](Values y, std::span<double> out) {
     std::ranges::fill(out, 0);
-    vectorised([=, row = table.data()]() mutable {
-      for (const double response : y) {
-        for (size_t j = 0; j < width; ++j) out[j] += response * row[j];
-        row += width;
+    const auto add_rows = [=, values = table.data()](size_t first, size_t count) {
+      for (size_t j = 0; j < width; ++j) {
+        double sum = out[j];
+        for (size_t i = 0; i < count; ++i) sum += y[first + i] * values[(first + i) * width + j];
+        out[j] = sum;
       }
-    });
+    };
+    // A few rows at a time, so that a sum is stored less often.
+    constexpr size_t block = 4;
+    const size_t rest = y.size() % block;
+    for (size_t first = 0; first < y.size() - rest; first += block) add_rows(first, block);
+    add_rows(y.size() - rest, rest);
     allow_interrupt(table.size());
   };
   return prepare({std::move(function), Vector(table.size() / width, 1)}, width, true);

@@ -19,7 +19,7 @@ class ResponseSampler final : public Sampler {
             "the sampler and the statistic differ in their number of rows");
   }
 
-  void draw(DrawId id, size_t /*rows*/, Draw& out) const override {
+  void draw(const DrawId& id, size_t /*rows*/, Draw& out) const override {
     RandomStream stream = id.stream();
     out.response.resize(rows_);
     for (size_t i = 0; i < rows_; ++i) out.response[i] = response_of_(i, stream);

@@ -6,7 +6,7 @@ namespace {
 
 class RowSampler : public Sampler {
  public:
-  void draw(DrawId id, size_t rows, Draw& out) const override {
+  void draw(const DrawId& id, size_t rows, Draw& out) const override {
     RandomStream stream = id.stream();
     out.counts.resize(rows);
     Count* counts = out.counts.data();
@@ -23,7 +23,7 @@ class MatchedRowSampler final : public RowSampler {
             "paired groups must have equal lengths");
   }
 
-  void draw(DrawId id, size_t rows, Draw& out) const override {
+  void draw(const DrawId& id, size_t rows, Draw& out) const override {
     RowSampler::draw({id.seed, id.replicate, 0}, rows, out);
   }
 };
