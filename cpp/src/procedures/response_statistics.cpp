@@ -1,76 +1,66 @@
 #include "procedures/response_statistics.hpp"
 
+#include "model/design.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/moments.hpp"
 #include "parallel/interrupt.hpp"
 #include "resampling/response_samplers.hpp"
 #include "statistics/cumulated_sums.hpp"
+#include "statistics/prepared.hpp"
 
 namespace robreg {
 namespace {
 
-/// Writes the statistic of a response. All threads share it.
-using ResponseFunction = std::function<void(Values y, std::span<double> out)>;
+struct ResponseStatistic {
+  /// Writes the statistic of a response. All threads call it at once.
+  std::function<void(Values y, std::span<double> out)> compute;
+  Vector observed;
+};
 
-class ResponseStatistic final : public Prepared {
+class ResponseFitter final : public Fitter {
  public:
-  ResponseStatistic(ResponseFunction function, Values observed, size_t width, bool thread_safe)
-      : function_(std::move(function)),
-        observed_(copy_of(observed)),
-        width_(width),
-        thread_safe_(thread_safe) {}
+  explicit ResponseFitter(ResponseStatistic statistic)
+      : statistic_(std::make_shared<ResponseStatistic>(std::move(statistic))) {}
 
-  [[nodiscard]] size_t rows() const override { return observed_.size(); }
-  [[nodiscard]] size_t width() const override { return width_; }
-  [[nodiscard]] bool thread_safe() const override { return thread_safe_; }
-  [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
-    return std::make_unique<Worker>(*this);
+  Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
+             std::span<double> out) override {
+    require(std::ranges::all_of(counts, [](Count count) { return count == 1; }),
+            "this statistic takes a new response, not resampled rows");
+    return fit_response(statistic_->observed, out);
+  }
+
+  Status fit_response(Values y, std::span<double> out) override {
+    try {
+      statistic_->compute(y, out);
+    } catch (const InputError&) {
+      return Status::degenerate;
+    }
+    return Status::ok;
   }
 
  private:
-  class Worker final : public Fitter {
-   public:
-    explicit Worker(const ResponseStatistic& shared) : shared_(shared) {}
-
-    Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
-               std::span<double> out) override {
-      require(std::ranges::all_of(counts, [](Count count) { return count == 1; }),
-              "this statistic takes a new response, not resampled rows");
-      return fit_response(shared_.observed_, out);
-    }
-
-    Status fit_response(Values y, std::span<double> out) override {
-      try {
-        shared_.function_(y, out);
-      } catch (const InputError&) {
-        return Status::degenerate;
-      }
-      return Status::ok;
-    }
-
-   private:
-    const ResponseStatistic& shared_;
-  };
-
-  ResponseFunction function_;
-  Vector observed_;
-  size_t width_;
-  bool thread_safe_;
+  std::shared_ptr<const ResponseStatistic> statistic_;
 };
 
-/// An estimator on fixed predictors.
+std::unique_ptr<Prepared> prepare(ResponseStatistic statistic, size_t width, bool thread_safe) {
+  const size_t rows = statistic.observed.size();
+  return std::make_unique<PreparedCopies<ResponseFitter>>(ResponseFitter(std::move(statistic)),
+                                                          rows, width, thread_safe);
+}
+
+/// An estimator on fixed predictors. Each response still has its own units and its own equal rows.
 class Refit {
  public:
   Refit(std::shared_ptr<const Estimator> estimator, const Data& data)
-      : estimator_(std::move(estimator)), x_(copy_of(data.x)), predictors_(data.predictors) {}
+      : estimator_(std::move(estimator)), x_(copy_of(data.x)), extents_(data) {}
 
   [[nodiscard]] Vector coefficients(Values y) const {
-    return estimator_->prepare({x_, y, predictors_})->evaluate();
+    return estimator_->prepare(with_response(y))->evaluate();
   }
 
   /// All 0 if every row lies on the fit.
   [[nodiscard]] Vector centred_residuals(Values y) const {
-    FitResult fit = estimator_->fit({x_, y, predictors_});
+    FitResult fit = estimator_->fit(with_response(y));
     const bool exact = fit.scale == 0 && std::ranges::count(fit.outliers, 1) == 0;
     const Vector ones(y.size(), 1);
     const double mean = weighted_mean(unweighted(fit.residuals, ones));
@@ -79,9 +69,13 @@ class Refit {
   }
 
  private:
+  [[nodiscard]] Data with_response(Values y) const {
+    return {x_, y, extents_.columns.size(), {}, &extents_};
+  }
+
   std::shared_ptr<const Estimator> estimator_;
   Vector x_;
-  size_t predictors_;
+  PredictorExtents extents_;
 };
 
 }  // namespace
@@ -92,8 +86,7 @@ std::unique_ptr<Prepared> prepare_refit(std::shared_ptr<const Estimator> estimat
   auto function = [refit = Refit(std::move(estimator), data)](Values y, std::span<double> out) {
     std::ranges::copy(refit.coefficients(y), out.begin());
   };
-  return std::make_unique<ResponseStatistic>(std::move(function), data.y, data.predictors + 1,
-                                             thread_safe);
+  return prepare({std::move(function), copy_of(data.y)}, data.predictors + 1, thread_safe);
 }
 
 std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {
@@ -101,14 +94,21 @@ std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {
   require_finite(table, "the table");
   auto function = [table = copy_of(table), width](Values y, std::span<double> out) {
     std::ranges::fill(out, 0);
-    for (size_t i = 0; i < y.size(); ++i) {
-      const double response = y[i];
-      for (size_t j = 0; j < width; ++j) out[j] += response * table[i * width + j];
-    }
+    const auto add_rows = [=, values = table.data()](size_t first, size_t count) {
+      for (size_t j = 0; j < width; ++j) {
+        double sum = out[j];
+        for (size_t i = 0; i < count; ++i) sum += y[first + i] * values[(first + i) * width + j];
+        out[j] = sum;
+      }
+    };
+    // A few rows at a time, so that a sum is stored less often.
+    constexpr size_t block = 4;
+    const size_t rest = y.size() % block;
+    for (size_t first = 0; first < y.size() - rest; first += block) add_rows(first, block);
+    add_rows(y.size() - rest, rest);
     allow_interrupt(table.size());
   };
-  return std::make_unique<ResponseStatistic>(std::move(function), Vector(table.size() / width, 1),
-                                             width, true);
+  return prepare({std::move(function), Vector(table.size() / width, 1)}, width, true);
 }
 
 std::pair<std::unique_ptr<Prepared>, std::unique_ptr<Sampler>> prepare_linearity(
@@ -123,8 +123,7 @@ std::pair<std::unique_ptr<Prepared>, std::unique_ptr<Sampler>> prepare_linearity
                       Values y, std::span<double> out) {
     out[0] = sums.length(refit.centred_residuals(y)) / static_cast<double>(y.size());
   };
-  return {std::make_unique<ResponseStatistic>(std::move(function), data.y, 1, thread_safe),
-          std::move(sampler)};
+  return {prepare({std::move(function), copy_of(data.y)}, 1, thread_safe), std::move(sampler)};
 }
 
 }  // namespace robreg

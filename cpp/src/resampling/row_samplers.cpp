@@ -6,9 +6,11 @@ namespace {
 
 class RowSampler : public Sampler {
  public:
-  void draw(DrawId id, size_t rows, Draw& out) const override {
+  void draw(const DrawId& id, size_t rows, Draw& out) const override {
     RandomStream stream = id.stream();
-    Count* counts = filled(out.counts, rows);
+    out.counts.resize(rows);
+    Count* counts = out.counts.data();
+    std::fill_n(counts, rows, 0);
     for (size_t i = 0; i < rows; ++i) ++counts[stream.below(static_cast<Index>(rows))];
     out.stream = stream;
   }
@@ -21,7 +23,7 @@ class MatchedRowSampler final : public RowSampler {
             "paired groups must have equal lengths");
   }
 
-  void draw(DrawId id, size_t rows, Draw& out) const override {
+  void draw(const DrawId& id, size_t rows, Draw& out) const override {
     RowSampler::draw({id.seed, id.replicate, 0}, rows, out);
   }
 };

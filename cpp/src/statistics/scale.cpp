@@ -28,8 +28,9 @@ double mean_distance(const Weighted& sample, double centre) {
   return mean;
 }
 
-double spread(const Weighted& sample, MedianAndMad middle) {
-  return middle.mad > 0 ? madn_factor * middle.mad : mean_distance(sample, middle.median);
+Extent extent_of(const Weighted& sample, Workspace& work) {
+  const auto [median, mad] = median_and_mad(sample, work);
+  return {median, mad > 0 ? madn_factor * mad : mean_distance(sample, median)};
 }
 
 double winsorized_sd(const Weighted& sample, const Trimming& bounds, Workspace& work) {
@@ -82,7 +83,7 @@ double raw_sn(const Weighted& sample, Workspace& work) {
   const Weighted sorted = work.sorted(sample);
   const auto n = static_cast<size_t>(sample.total);
   double* repeated = ensure_size(work.scratch, n + sample.size);
-  double* reaches = repeated + n;
+  double* inner_medians = repeated + n;
   double* end = repeated;
   for (size_t i = 0; i < sorted.size; ++i) {
     end = std::fill_n(end, static_cast<size_t>(sorted.weights[i]), sorted.values[i]);
@@ -94,9 +95,10 @@ double raw_sn(const Weighted& sample, Workspace& work) {
     const double value = sorted.values[i];
     while (first + window < n && repeated[first + window] - value < value - repeated[first])
       ++first;
-    reaches[i] = std::max(value - repeated[first], repeated[first + window - 1] - value);
+    inner_medians[i] = std::max(value - repeated[first], repeated[first + window - 1] - value);
   }
-  return 1.1926 * work.select.at(sorted.with(reaches), Selector::middle_rank(sample.total)).value;
+  return sn_factor *
+         work.select.at(sorted.with(inner_medians), Selector::middle_rank(sample.total)).value;
 }
 
 double sn_scale(const Weighted& sample, Workspace& work) {

@@ -6,7 +6,10 @@
 
 namespace robreg {
 
+/// Makes the MAD estimate the standard deviation of a normal law.
 inline constexpr double madn_factor = 1.4826;
+/// Makes Sn estimate the standard deviation of a normal law.
+inline constexpr double sn_factor = 1.1926;
 /// A value further than this many MADNs from the median is an outlier.
 inline constexpr double mad_median_cutoff = 2.24;
 
@@ -31,11 +34,16 @@ Fourths ideal_fourths(const Weighted& sample, Selector& select);
 
 double mean_distance(const Weighted& sample, double centre);
 
-/// The MADN or, if that is 0, the mean distance from the median.
-double spread(const Weighted& sample, MedianAndMad middle);
+/// Where a sample lies. The spread is the MADN or, if that is 0, the mean distance from the median.
+struct Extent {
+  double median;
+  double spread;
+};
+
+Extent extent_of(const Weighted& sample, Workspace& work);
 
 inline double spread(const Weighted& sample, Workspace& work) {
-  return spread(sample, median_and_mad(sample, work));
+  return extent_of(sample, work).spread;
 }
 
 double winsorized_sd(const Weighted& sample, const Trimming& bounds, Workspace& work);
@@ -47,7 +55,8 @@ double biweight_scale(const Weighted& sample, Workspace& work);
 
 /// Distances within this share of a bend equal it, but for the rounding of values near `median`.
 inline double bend_slack(double median, double bend) {
-  return std::min(1e-12 + 4 * epsilon * std::abs(median) / bend, 1e-3);
+  constexpr double most = 1e-3;
+  return std::min(boundary_slack + 4 * epsilon * std::abs(median) / bend, most);
 }
 
 /// The root of the percentage bend midvariance; NaN if no value lies inside the bend.
