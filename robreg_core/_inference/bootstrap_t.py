@@ -56,7 +56,7 @@ def bootstrap_t_rule(
             hochberg(pvalue) if adjust == "hochberg" else tail_share(law, observed)
         )
     # The most replicates that may reach a significant statistic. The guard is for 0.29 * 100.
-    allowed = min(math.floor(alpha * len(law) + 1e-9), len(law) - 1)
+    allowed = min(math.floor(alpha * len(law) + TIE_TOLERANCE), len(law) - 1)
     place = len(law) - 1 - allowed
     critical = np.partition(law, place, axis=0)[place] if allowed else np.full(law.shape[1], np.inf)
     noise = TIE_TOLERANCE * np.maximum(np.abs(estimate), se)

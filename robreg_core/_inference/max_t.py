@@ -17,6 +17,9 @@ from robreg_core._input import Floats
 
 _DIRECTIONS = 2**13
 _REACH_BINS = 256
+_ANGLE_ROUNDING = 1e-12
+# A direction this much shorter than the longest moves no p-value in its first ten digits.
+_NEGLIGIBLE_DIMENSION = 1e-6
 
 
 class _Law(NamedTuple):
@@ -39,7 +42,7 @@ def _plane_law(contrasts: Floats, two_sided: bool) -> _Law:
     # The reach changes sign at a right angle, where the integrand is not smooth.
     right = math.pi / 2
     pieces = [(0.0, min(half, right)) for half in halves]
-    pieces += [(right, half - right) for half in halves if half > right + 1e-12]
+    pieces += [(right, half - right) for half in halves if half > right + _ANGLE_ROUNDING]
     start, length = np.array(pieces).T[:, :, None]
     nodes, weights = _gauss_legendre()
     return _Law(2, np.cos(start + length * nodes).ravel(), (length * weights).ravel() * 2 / period)
@@ -76,7 +79,7 @@ def _law(contrasts: Floats, two_sided: bool) -> _Law:
     """The law for unit rows, in as few dimensions as they span."""
     if contrasts.shape[1] != 2:
         left, singular, _ = np.linalg.svd(contrasts, full_matrices=False)
-        rank = int((singular > 1e-6 * singular[0]).sum())
+        rank = int((singular > _NEGLIGIBLE_DIMENSION * singular[0]).sum())
         contrasts = left[:, :rank] * np.copysign(singular[:rank], left[0, :rank])
         if rank > 2:
             return _space_law(contrasts, two_sided)

@@ -18,6 +18,7 @@ from robreg_core._input import Floats
 
 # Beyond this the t and normal laws agree to 1e-10, so it stands in for infinity.
 _LARGEST_DF = 1e12
+_CRITICAL_PRECISION = 1e-10
 _CHEBYSHEV_DEGREES = np.arange(40.0)
 
 
@@ -51,7 +52,7 @@ def solve_maximum(
         return low
     if excess(high) >= 0:
         return high
-    return float(brentq(excess, low, high, xtol=1e-10))
+    return float(brentq(excess, low, high, xtol=_CRITICAL_PRECISION))
 
 
 @lru_cache(maxsize=64)

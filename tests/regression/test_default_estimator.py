@@ -67,10 +67,11 @@ def test_most_rows_on_a_sloped_line_do_not_hide_those_one_step_off():
     assert rr.fit(arm, yes).coef == pytest.approx([0.2, 0.6], abs=0.02)
 
 
-def test_a_sloped_line_with_gross_outliers_stays_exact():
+@pytest.mark.parametrize("error", [3, 30])
+def test_a_sloped_line_with_outliers_stays_exact(error):
     x = np.tile(np.arange(5.0), 12)
     with pytest.warns(rr.ExactFitWarning):
-        fit = rr.fit(x, 1 + 2 * x + 30 * (np.arange(60) < 4))
+        fit = rr.fit(x, 1 + 2 * x + error * (np.arange(60) < 4))
     assert fit.coef == pytest.approx([1, 2])
     assert np.flatnonzero(fit.outliers).tolist() == [0, 1, 2, 3]
 
@@ -79,6 +80,15 @@ def test_gross_outliers_do_not_make_an_outcome_look_tied():
     x, y = np.random.default_rng(2).normal(size=(2, 100))
     y[:20] *= 1e15
     assert rr.fit(x, y).estimator == rr.MM()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_tied_test_ignores_the_units_when_the_predictor_is_tied_too(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(1, 6, 80)
+    y = np.round(rng.normal(x / 3))
+    whole, tenths = (rr.fit(x / d, y / d).infer(n_resamples=99, rng=1).se[1] for d in (1, 10))
+    assert tenths == pytest.approx(whole, rel=1e-5)
 
 
 def test_rare_events_are_no_outliers():

@@ -28,10 +28,10 @@ class TiedMm final : public Solver {
     start_->solve(sample, coef);
     leverage_ = LeverageWeights(sample);
     pairs_.assign(sample.weighted(sample.y()));
-    // Rounding to a step leaves errors of its size, even if most rows lie on one sloped line.
+    // Rounding to a step leaves errors of its size, however many rows lie on the fit.
     step_ = pairs_.distance_quantile(sample.y(), step_share);
     scale_ = 0;
-    if (step_ == 0) return true;
+    if (step_ == 0 || is_exact_sloped_fit(sample, coef)) return true;
     const Sample& weighted = leverage_.apply(sample);
     const auto residual_scale = [&] {
       residuals_.update(sample, coef.data());
@@ -73,7 +73,7 @@ class TiedMm final : public Solver {
     report.set_outlier_scale(scale_);
     report.set_robustness_weights(weights.data());
     report.set_objective(sum_rho(leverage_.apply(sample), residuals, limit).rho, 0);
-    report.add_by_row("scale_influence", scale_ > step_
+    report.add_by_row("scale_influence", scale_ > step_ + sample.zero()
                                              ? pairs_.influence(residuals.values(), qn_share)
                                              : Vector(sample.rows(), 0));
     report.add_length("last_scale", scale_);
@@ -81,6 +81,21 @@ class TiedMm final : public Solver {
   }
 
  private:
+  /// Whether unequal outcomes lie on the fit, and the other rows are not just a step off it.
+  bool is_exact_sloped_fit(const CountedSample& sample, Values coef) {
+    residuals_.update(sample, coef.data());
+    if (pairs_.distance_quantile(residuals_.values(), qn_share) > sample.zero()) return false;
+    double off = 0;
+    double one_step_off = 0;
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      const double size = residuals_.sizes()[i];
+      if (size <= sample.zero()) continue;
+      off += sample.weights()[i];
+      if (size <= step_ + sample.zero()) one_step_off += sample.weights()[i];
+    }
+    return off < sample.total / 2 && one_step_off <= qn_share * off;
+  }
+
   std::unique_ptr<Solver> start_ = s_start();
   double cutoff_;
   double step_ = 0;
