@@ -71,7 +71,12 @@ TEST_CASE("response samplers draw what they say") {
   }
 }
 
+class EmptySampler final : public Sampler {
+  void draw(const DrawId& /*id*/, size_t /*size*/, Draw& /*out*/) const override {}
+};
+
 TEST_CASE("a sampler and a statistic that do not go together are refused") {
+  CHECK_THROWS_AS(resample_twice(*prepare_counts(), EmptySampler()), InputError);
   CHECK_THROWS_AS(resample_twice(*prepare_counts(), *sign_sampler(rows)), InputError);
   CHECK_THROWS_AS(resample_twice(*prepare_response(), *row_sampler()), InputError);
   CHECK_THROWS_AS(resample_twice(*prepare_response(), *sign_sampler(rows + 1)), InputError);

@@ -27,7 +27,11 @@ class BatchFitter {
     const std::span batch(batch_.data(), out.size() / width);
     for (size_t b = 0; b < batch.size(); ++b, ++id.replicate) {
       sampler_.draw(id, rows, draws_[b]);
-      batch[b] = {draws_[b].counts, draws_[b].stream, out.subspan(b * width, width)};
+      const Draw& draw = draws_[b];
+      require(
+          draw.response.empty() ? draw.counts.size() == rows : draw.response.size() == group.rows(),
+          "a sampler must give a count or a response for each row");
+      batch[b] = {draw.counts, draw.stream, out.subspan(b * width, width)};
     }
     if (draws_[0].response.empty()) {
       fitter->fit_batch(batch);
