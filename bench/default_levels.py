@@ -28,6 +28,7 @@ PREDICTORS: dict[str, Callable[[Generator, int], np.ndarray]] = {
     "normal": lambda rng, n: rng.normal(size=n),
     "uniform": lambda rng, n: rng.uniform(-np.sqrt(3), np.sqrt(3), n),
     "skewed": lambda rng, n: (rng.gamma(2, size=n) - 2) / np.sqrt(2),
+    "lognormal": lambda rng, n: (rng.lognormal(size=n) - np.exp(0.5)) / np.sqrt(np.e**2 - np.e),
     "rated": lambda rng, n: rng.permutation(np.resize(np.arange(-3, 4) / 2, n)),
     "dummy": lambda rng, n: (rng.permutation(np.arange(n) < n / 3) - 1 / 3) * 3 / np.sqrt(2),
 }
@@ -37,6 +38,7 @@ OUTCOMES: dict[str, Callable[[Generator, np.ndarray, np.ndarray], np.ndarray]] =
     "heavy tails": lambda rng, eta, x: eta + rng.standard_t(2.5, eta.size) / 2,
     "skewed": lambda rng, eta, x: eta + rng.exponential(size=eta.size),
     "rising spread": lambda rng, eta, x: rng.normal(eta, np.exp(0.4 * x)),
+    "fan": lambda rng, eta, x: eta + (x + 0.8) * (rng.exponential(size=eta.size) - 1),
     "outliers": lambda rng, eta, x: rng.normal(eta) + 15 * (rng.random(eta.size) < 0.08),
     "rating": lambda rng, eta, x: np.clip(np.round(rng.normal(3.8 + eta)), 1, 5),
     "count": lambda rng, eta, x: rng.poisson(1.4 * np.exp(0.8 * eta)),
@@ -224,7 +226,8 @@ CALLS: dict[str, tuple[str, Callable[[Any, Generator], Outcome], list[Any]]] = {
     "linearity_test": (
         "linearity",
         linearity,
-        [model for model in MODELS if model.k == 2 and model.predictor != "dummy"],
+        [model for model in MODELS if model.k == 2 and model.predictor != "dummy"]
+        + [Model(100, 2, "lognormal", "fan")],
     ),
     "ancova": ("ancova", ancova, COVARIATES),
 }

@@ -81,9 +81,10 @@ def report(
     alternative: str | None = None,
     adjust: str | None = None,
 ) -> Inference:
+    """Without an `estimand`, estimates from two groups are taken to be their difference."""
     data, (estimator, notes) = estimates.fits.data, estimates.fits.choice
     sides: dict[str, Any] = {}
-    if len(data.groups) == 2 and "estimate" in tested.columns:
+    if len(data.groups) == 2 and "estimate" in tested.columns and not estimand:
         first, second = data.groups
         own_1, own_2 = np.einsum("mgk,gk->gm", estimates.matrix, estimates.fits.coefs)
         sides = {
