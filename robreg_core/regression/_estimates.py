@@ -1,7 +1,7 @@
 """From fits to tests: linear functions of the groups' coefficients, with their uncertainty.
 
-A procedure builds a matrix, and asks for `test` or `wald`. Rounding noise, rare levels and ties
-are dealt with here.
+A procedure gives weights and a design, and asks for `test` or `wald`. Rounding noise, rare levels
+and ties are dealt with here.
 """
 
 from __future__ import annotations
@@ -64,12 +64,8 @@ class GroupFits:
         return zip(self.data.groups, self.solutions, strict=True)
 
     def estimates(self, weights: ArrayLike, design: Floats) -> Estimates:
-        """Each row of `design` times the coefficients, summed over the groups with `weights`.
-
-        With several rows of weights, those vary slowest.
-        """
-        matrix = np.einsum("wg,rk->wrgk", np.array(weights, ndmin=2), design)
-        return Estimates(self, matrix.reshape(-1, *matrix.shape[2:]))
+        """`weights` are over the groups: one row, or several."""
+        return Estimates(self, np.array(weights, dtype=np.float64, ndmin=2), design)
 
     @property
     def coefs(self) -> list[Floats]:
@@ -108,10 +104,12 @@ class GroupFits:
 
 @dataclass(frozen=True)
 class Estimates:
-    """Linear functions of the coefficients. `matrix` is rows x groups x coefficients."""
+    """Each row of `design` times the coefficients, summed over the groups with each row of
+    `weights`. The weights vary slowest."""
 
     fits: GroupFits
-    matrix: Floats
+    weights: Floats
+    design: Floats
 
     @cached_property
     def values(self) -> Floats:
@@ -122,7 +120,7 @@ class Estimates:
         fits, method = self.fits, self.fits.method
         if isinstance(method, Inversion):
             ((group, fit),) = fits
-            tested = method.test(group, fit, self.matrix[:, 0], alpha, alternative, fits.options)
+            tested = method.test(group, fit, self.design, alpha, alternative, fits.options)
         elif isinstance(method, Bootstrap):
             replicates = self._replicates()
             if fits.is_expanded:
@@ -169,15 +167,15 @@ class Estimates:
     def wald(self, *, tie_correction: bool) -> Tested:
         """One test that all the rows are 0, for independent groups, by Johansen's law."""
         self._require_testable()
-        fits, df = self.fits, len(self.matrix)
+        fits, df = self.fits, len(self.values)
         noise = self._noise
         unit = np.where(noise > 0, noise, 1.0)
         roots = np.stack(self._group_roots(), axis=1) / unit[:, None, None]
         sizes = np.array([len(group.y) for group in fits.data.groups])
         if isinstance(fits.method, Bootstrap) and fits.method.spends_rows:
-            roots *= np.sqrt(sizes / (sizes - self.matrix.shape[2]))[:, None]
-        for (group, _), root, own in zip(fits, roots.swapaxes(0, 1), self._by_group(), strict=True):
-            _require_regular(root, min(own.any(axis=0).sum(), own.any(axis=1).sum()), group)
+            roots *= np.sqrt(sizes / (sizes - self.design.shape[1]))[:, None]
+        for group, root in zip(fits.data.groups, roots.swapaxes(0, 1), strict=True):
+            _require_regular(root, min(self.design.shape), group)
         degrees = (sizes - 1) * (_SANDWICH_DF_SHARE if fits.is_expanded else 1)
         whitening, correction, singular = johansen_wald(roots, degrees)
         if singular[-1] <= _SINGULAR * singular[0]:
@@ -200,16 +198,11 @@ class Estimates:
         columns: ResultColumns = {"statistic": statistic, "df": df, "pvalue": pvalue}
         return Tested(columns, replicates, run, [TIE_NOTE] * (inflation > 1))
 
-    def _flat(self) -> Floats:
-        return np.asarray(self.matrix.reshape(len(self.matrix), -1))
-
-    def _by_group(self) -> Floats:
-        return self.matrix.swapaxes(0, 1)
-
     def _of(self, coefs: Sequence[Floats]) -> Floats:
         """The rows' values for each group's coefficients, or for many sets of them."""
-        values: Floats = np.concatenate(coefs, axis=-1) @ self._flat().T
-        return values
+        combined = self.weights @ np.reshape(coefs, (len(coefs), -1))
+        blocks = combined.reshape(-1, *coefs[0].shape) @ self.design.T
+        return np.concatenate(blocks, axis=-1)
 
     def _replicates(self) -> Floats:
         return without_noise(self._of(self.fits.resampled[0]), self._noise)
@@ -217,19 +210,24 @@ class Estimates:
     @cached_property
     def _noise(self) -> Floats:
         """A row with an intercept is a height, whose rounding error is that of the outcome."""
-        noises = np.abs(self.matrix).max(axis=1) * coefficient_noise(*self.fits.data.groups)
-        return np.asarray(np.where(noises[:, 0] > 0, noises[:, 0], noises.max(axis=1)))
+        noises = np.abs(self.design) * coefficient_noise(*self.fits.data.groups)
+        rows = np.where(noises[:, 0] > 0, noises[:, 0], noises.max(axis=1))
+        return np.ravel(np.abs(self.weights).max(axis=1, keepdims=True) * rows)
 
     def _group_roots(self) -> list[Floats]:
-        pairs = zip(self._by_group(), self.fits.covariances, strict=True)
-        return [own @ _square_root(covariance.deviations) for own, covariance in pairs]
+        """Each group's share of `_root`."""
+        roots = (self.design @ _square_root(part.deviations) for part in self.fits.covariances)
+        pairs = zip(self.weights.T, roots, strict=True)
+        return [np.concatenate(np.multiply.outer(weights, root)) for weights, root in pairs]
 
     def _root(self) -> Floats:
         """A matrix whose product with its own transpose is the rows' covariance."""
-        if isinstance(self.fits.method, ClosedForm) and not self.fits.data.paired:
-            return np.hstack(self._group_roots())
-        joint = _square_root(np.hstack([part.deviations for part in self.fits.covariances]))
-        return self._flat() @ joint
+        pairs = zip(self.weights.T, self.fits.covariances, strict=True)
+        shares = [weights[:, None] * part.deviations[:, None] for weights, part in pairs]
+        matched = isinstance(self.fits.method, Bootstrap) or self.fits.data.paired
+        deviations = sum(shares[1:], shares[0]) if matched else np.concatenate(shares)
+        root = _square_root(deviations.reshape(len(deviations), -1))
+        return np.concatenate(self.design @ root.reshape(len(self.weights), -1, root.shape[1]))
 
     def _checked(self, se: Floats) -> Floats:
         if (se <= self._noise).any():
@@ -245,9 +243,9 @@ class Estimates:
 
     def _t_tests(self, alpha: float, alternative: str) -> Tested:
         root, covariances = self._root(), self.fits.covariances
-        for own, covariance in zip(self._by_group(), covariances, strict=True):
+        for covariance in covariances:
             if covariance.doubt:
-                covariance.doubt(own)
+                covariance.doubt(self.design)
         se = self._checked(np.hypot.reduce(root, axis=1))
         if (signs := covariances[0].signs) is None:
             return Tested(t_rule(self.values, se, self._t_df(), alpha, alternative))
@@ -264,10 +262,9 @@ class Estimates:
         method = self.fits.method
         assert isinstance(method, Bootstrap)
         assert method.df
-        df = np.full(self._by_group().shape[:2], np.inf)
-        for own_df, (group, fit), own in zip(df, self.fits, self._by_group(), strict=True):
-            used = own.any(axis=1)
-            own_df[used] = method.df(group, fit, own[used])
+        df = np.tile(
+            [method.df(group, fit, self.design) for group, fit in self.fits], len(self.weights)
+        )
         if len(df) > 1 and not self.fits.data.paired:
             se = np.hypot.reduce(self._group_roots(), axis=2)
             if (total := np.hypot.reduce(se, axis=0)).all():
@@ -275,12 +272,12 @@ class Estimates:
         return np.asarray(df.min(axis=0))
 
     def _untestable(self) -> Mask:
-        affected = np.zeros(len(self.matrix), dtype=bool)
-        for group, own in zip(self.fits.data.groups, self._by_group(), strict=True):
+        affected = np.zeros((len(self.weights), len(self.design)), dtype=bool)
+        for group, weights in zip(self.fits.data.groups, self.weights.T, strict=True):
             if not self.fits.method.tests_rare_levels and may_have_dummies(group.x):
-                used = own.any(axis=1)
-                affected[used] |= rests_on_rare_levels(group, own[used], self.fits.is_expanded)
-        return affected
+                rare = rests_on_rare_levels(group, self.design, self.fits.is_expanded)
+                affected[weights != 0] |= rare
+        return affected.ravel()
 
     def _require_testable(self) -> None:
         if self._untestable().any():

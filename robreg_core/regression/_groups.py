@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from robreg_core._inference import require_replicate_room
 from robreg_core._input import Points, RegressionData, ResamplingOptions, require_rows
 from robreg_core.errors import SmallSampleWarning, warn
@@ -86,10 +84,10 @@ def report(
     sides: dict[str, Any] = {}
     if len(data.groups) == 2 and "estimate" in tested.columns and not estimand:
         first, second = data.groups
-        own_1, own_2 = np.einsum("mgk,gk->gm", estimates.matrix, estimates.fits.coefs)
+        own_1, own_2 = (estimates.design @ coef for coef in estimates.fits.coefs)
         sides = {
             "estimate_1": own_1,
-            "estimate_2": -own_2,
+            "estimate_2": own_2,
             "n_1": first.y.size,
             "n_2": second.y.size,
         }

@@ -95,12 +95,14 @@ def _add_unseen_events(
     rng = np.random.default_rng(seed)
     for (group, fit), coefs in zip(fits, replicates, strict=True):
         q, to_coef = orthonormal_basis(group.x, fit.weights)
-        whitened = np.linalg.solve(to_coef, (coefs[~np.isnan(coefs[:, 0])] - fit.coef).T / event)
-        variances, directions = np.linalg.eigh(np.cov(whitened))
+        kept = coefs[~np.isnan(coefs[:, 0])]
+        whitened = np.linalg.solve(to_coef, (kept - kept.mean(axis=0)).T) / np.sqrt(len(kept) - 1)
+        directions, sds, _ = np.linalg.svd(whitened, full_matrices=False)
+        variances = np.square(np.minimum(sds, event) / event)
         least = np.square(np.square(q @ directions)).sum(axis=0)
         if (missing := np.maximum(least - variances, 0)).any():
-            noise = rng.standard_normal(coefs.shape) * np.sqrt(missing)
-            coefs += noise @ (to_coef @ directions).T * event
+            noise = rng.standard_normal(coefs.shape) @ (directions * np.sqrt(missing))
+            coefs += noise @ directions.T @ to_coef.T * event
 
 
 def _bootstrap_df(group: Group, fit: Solution, contrasts: Floats) -> Floats:
