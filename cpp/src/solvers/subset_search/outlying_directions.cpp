@@ -1,5 +1,7 @@
 #include "solvers/subset_search/outlying_directions.hpp"
 
+#include <map>
+
 #include "numeric/linear_algebra.hpp"
 #include "numeric/moments.hpp"
 #include "parallel/interrupt.hpp"
@@ -57,10 +59,14 @@ std::vector<Vector> OutlyingDirections::halves(const Sample& sample, size_t widt
     found.push_back({std::move(seed), 1});
   }
   for (const auto& [steps, kept] : rounds) {
-    for (Projection& projection : found) sharpen(sample, projection, steps);
-    std::ranges::stable_sort(found, {}, &Projection::bulk_share);
-    std::vector<Projection> best;
+    std::multimap<double, Projection*> by_bulk_share;
     for (Projection& projection : found) {
+      sharpen(sample, projection, steps);
+      by_bulk_share.emplace(projection.bulk_share, &projection);
+    }
+    std::vector<Projection> best;
+    for (const auto& ranked : by_bulk_share) {
+      Projection& projection = *ranked.second;
       const auto same = [&](const Projection& other) {
         return std::abs(weighted_dot(sample, projection.values, other.values)) > same_direction;
       };
