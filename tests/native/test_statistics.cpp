@@ -114,15 +114,16 @@ void test_untied_pairs(const Vector& outcomes, const Vector& values, double shar
   if (all == 0) return;
 
   // One more copy of a row adds its pairs, and so changes the logarithm of the share that is close.
+  const double limit = quantile * (1 + UntiedPairs::distance_slack);
   const auto near =
-      static_cast<double>(std::ranges::upper_bound(distances, quantile) - distances.begin());
+      static_cast<double>(std::ranges::upper_bound(distances, limit) - distances.begin());
   const Vector influence = pairs.influence(values.data(), share);
   for (size_t i = 0; i < rows; ++i) {
     double expected = 0;
     for (size_t l = 0; l < rows; ++l) {
       if (outcomes[i] == outcomes[l]) continue;
       expected += weights[l] / all;
-      if (std::abs(values[i] - values[l]) <= quantile) expected -= weights[l] / near;
+      if (std::abs(values[i] - values[l]) <= limit) expected -= weights[l] / near;
     }
     CHECK(close(influence[i], expected));
   }

@@ -45,9 +45,7 @@ double UntiedPairs::distance_quantile(const double* values, double share) {
 }
 
 Vector UntiedPairs::influence(const double* values, double share) {
-  // Many pairs can lie at just that distance, and a change of units must not split them.
-  constexpr double slack = 1e-7;
-  const Vector close = partners(distance_quantile(values, share) * (1 + slack));
+  const Vector close = partners(distance_quantile(values, share) * (1 + distance_slack));
   const Vector all = partners(infinity);
   const double close_pairs =
       std::inner_product(close.begin(), close.end(), sorted_weights_.begin(), 0.0) / 2;

@@ -16,6 +16,8 @@ class UntiedPairs {
   /// How much one more copy of each row would raise the logarithm of that distance, if the share
   /// of close pairs is in proportion to the distance, as it is for small ones.
   Vector influence(const double* values, double share);
+  /// Many pairs can lie at just that distance, and a change of units must not split them.
+  static constexpr double distance_slack = 1e-7;
 
  private:
   struct ClosePairs {
