@@ -10,7 +10,7 @@ from enum import IntEnum
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import TIE_TOLERANCE, Floats, Group
+from robreg_core._input import TIE_TOLERANCE, Floats, Group, Rows, tie_counts
 
 TIE_NOTE = "Ties: the standard errors were widened to cover the resamples' steps (tie_correction)."
 
@@ -28,11 +28,7 @@ class Ties(IntEnum):
     HEAVY = 2
 
 
-def _tied_pairs(ordered: Floats, slack: float) -> int:
-    (ends,) = (ordered[1:] - ordered[:-1] > slack).nonzero()
-    if ends.size == ordered.size - 1:
-        return 0
-    sizes = np.diff(ends, prepend=-1, append=ordered.size - 1)
+def _pairs_within(sizes: Rows) -> int:
     return int(sizes @ (sizes - 1)) // 2
 
 
@@ -43,14 +39,15 @@ def _pin_a_median(tied_pairs: int, n: int) -> bool:
 def outcome_ties(y: Floats) -> Ties:
     if y.size < 2:
         return Ties.FEW
-    pairs = _tied_pairs(np.sort(y), 0.0)
+    pairs = _pairs_within(tie_counts(y))
     if pairs >= max(_HEAVY_SHARE * math.comb(y.size, 2), y.size):
         return Ties.HEAVY
     return Ties.PIN_A_MEDIAN if _pin_a_median(pairs, y.size) else Ties.FEW
 
 
 def _tied_residual_pairs(group: Group, residuals: Floats) -> int:
-    return _tied_pairs(np.sort(residuals), TIE_TOLERANCE * _core.summarize("spread", group.y)[0])
+    slack = TIE_TOLERANCE * _core.summarize("spread", group.y)[0]
+    return _pairs_within(tie_counts(residuals, slack))
 
 
 def moves_in_steps(group: Group, residuals: Floats) -> bool:
@@ -67,7 +64,7 @@ def is_pinned(group: Group, residuals: Floats) -> bool:
     if not _pin_a_median(pairs, group.y.size):
         return False
     copies = np.unique(np.column_stack([group.x, group.y]), axis=0, return_counts=True)[1]
-    return _pin_a_median(pairs - int(copies @ (copies - 1)) // 2, group.y.size)
+    return _pin_a_median(pairs - _pairs_within(copies), group.y.size)
 
 
 def variance_inflation(wald: Floats, df: int) -> Floats:
