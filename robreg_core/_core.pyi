@@ -16,6 +16,8 @@ _Mask: TypeAlias = NDArray[np.bool_]
 
 __version__: Final[str]
 MAX_ROWS: Final[int]
+MAX_OBSERVATIONS: Final[int]
+"""The limit of the sum of frequency weights."""
 MAX_PREDICTORS: Final[int]
 MAX_RESAMPLES: Final[int]
 MAX_REPLICATE_VALUES: Final[int]
@@ -28,6 +30,20 @@ def use_avx2(enabled: bool) -> bool:
 def usable_cores() -> int: ...
 
 # Regression
+
+@final
+class Data:
+    def __init__(
+        self,
+        x: _Floats,
+        y: _Floats,
+        names: Sequence[str] = ...,
+        intercept: bool = True,
+        weights: _Floats | None = None,
+        weight_type: str | None = None,
+        clusters: _Rows | None = None,
+    ) -> None:
+        """One group's rows and its model, as `Group.to_core` gives them."""
 
 @final
 class Estimator:
@@ -56,6 +72,8 @@ class Abilities:
     is_equivariant: bool
     is_quick: bool
     most_predictors: int
+    needs_intercept: bool
+    takes_sampling_weights: bool
     def __init__(self) -> None: ...
 
 @final
@@ -82,12 +100,12 @@ class FitResult:
     """For `s` and `mm`: `start_residuals`, and `tuning`, which is (c0, c1, delta).
     For `mm`, tied or not: `last_scale`, `scale_influence` and `last_cutoff`, for its last stage."""
 
-def fit(estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...) -> FitResult: ...
-def dependent_column(x: _Floats) -> int | None:
+def fit(estimator: Estimator, data: Data) -> FitResult: ...
+def dependent_column(x: _Floats, intercept: bool = True) -> int | None:
     """The first column that is constant or a linear function of those before it."""
 
-def coefficient_noise(groups: Sequence[tuple[_Floats, _Floats]]) -> _Floats:
-    """For each coefficient of groups (x, y), the size up to which it is rounding error."""
+def coefficient_noise(groups: Sequence[Data]) -> _Floats:
+    """For each coefficient of the groups, the size up to which it is rounding error."""
 
 def pair_slope_order_statistics(x: _Floats, y: _Floats, ranks: Sequence[int]) -> _Floats:
     """Of the slopes of all pairs with unequal x, those at `ranks`, counted from 1."""
@@ -153,14 +171,11 @@ class Prepared:
     def evaluate(self, counts: NDArray[np.uint32] | None = None) -> _Floats:
         """The statistic with each row taken `counts` times (once if None); NaN if it fails."""
 
-def prepare_fit(
-    estimator: Estimator, x: _Floats, y: _Floats, names: Sequence[str] = ...
-) -> Prepared:
+def prepare_fit(estimator: Estimator, data: Data) -> Prepared:
     """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
 
 def prepare_fixed_scale(
-    x: _Floats,
-    y: _Floats,
+    data: Data,
     coef: _Floats,
     scale: float,
     scale_influence: _Floats,
@@ -182,14 +197,14 @@ def prepare_correlation(method: str, a: _Floats, b: _Floats) -> Prepared: ...
 def prepare_function(function: Callable[[_Rows], _Floats], rows: int, width: int) -> Prepared:
     """Adapt a function of a resample's row numbers. It runs on the calling thread."""
 
-def prepare_refit(estimator: Estimator, x: _Floats, y: _Floats) -> Prepared:
+def prepare_refit(estimator: Estimator, data: Data) -> Prepared:
     """The coefficients for a new response."""
 
 def prepare_column_sums(table: _Floats) -> Prepared:
     """`table.T @ v` for a new response v."""
 
 def prepare_linearity(
-    estimator: Estimator, x: _Floats, y: _Floats, widening: _Floats
+    estimator: Estimator, data: Data, widening: _Floats
 ) -> tuple[Prepared, Sampler]:
     """The root of the cumulated-residual statistic, and the sampler of its wild bootstrap."""
 
@@ -202,6 +217,9 @@ def row_sampler() -> Sampler:
 
 def matched_row_sampler() -> Sampler:
     """The same rows in every group."""
+
+def cluster_sampler(clusters: Sequence[_Rows], frequencies: Sequence[_Rows] = ...) -> Sampler:
+    """Whole clusters. Groups that shared clusters link draw together from their common pool."""
 
 def residual_sampler(fitted: _Floats, residuals: _Floats) -> Sampler:
     """A new response: `fitted` plus residuals drawn with replacement."""

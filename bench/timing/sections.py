@@ -248,14 +248,21 @@ def overhead(_: Peers) -> Iterator[Row]:
     }
 
     def core_comparison() -> None:
-        groups = [_core.prepare_fit(theil_sen, x[s], y[s]) for s in (slice(40), slice(40, None))]
+        groups = [
+            _core.prepare_fit(theil_sen, _core.Data(x[s], y[s]))
+            for s in (slice(40), slice(40, None))
+        ]
         for prepared in groups:
             prepared.evaluate()
         first, second = _core.resample(groups, 199, 1, workers=1)
         _core.percentile_rule(first - second, 0.05, "two-sided")
 
     for case, whole, core in (
-        ("fit", partial(rr.fit, x, y, estimator="theil_sen"), partial(_core.fit, theil_sen, x, y)),
+        (
+            "fit",
+            partial(rr.fit, x, y, estimator="theil_sen"),
+            partial(_core.fit, theil_sen, _core.Data(x, y)),
+        ),
         (
             "compare_slopes",
             partial(rr.compare_slopes, x, y, **comparison),

@@ -16,10 +16,19 @@ namespace py = pybind11;
 using namespace py::literals;
 
 using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
+using Counts = py::array_t<Count, py::array::c_style | py::array::forcecast>;
+using Ids = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
 using Names = std::vector<std::string>;
 
-inline Values values_of(const Array& array) {
+template <class T, int flags>
+std::span<const T> values_of(const py::array_t<T, flags>& array) {
   return {array.data(), static_cast<size_t>(array.size())};
+}
+
+/// Empty for None.
+template <class T, int flags>
+std::span<const T> values_of(const std::optional<py::array_t<T, flags>>& array) {
+  return array ? values_of(*array) : std::span<const T>();
 }
 
 inline size_t width_of(const Array& table) {

@@ -15,6 +15,7 @@ PYBIND11_MODULE(_core, module) {
 
   module.attr("__version__") = ROBREG_VERSION;
   module.attr("MAX_ROWS") = max_rows;
+  module.attr("MAX_OBSERVATIONS") = max_observations;
   module.attr("MAX_PREDICTORS") = max_predictors;
   module.attr("MAX_RESAMPLES") = max_resamples;
   module.attr("MAX_REPLICATE_VALUES") = max_replicate_values;

@@ -1,5 +1,6 @@
 #include "python_functions.hpp"
 
+#include "estimators/registry.hpp"
 #include "model/design.hpp"
 
 namespace robreg::bindings {
@@ -36,6 +37,7 @@ class FunctionEstimator final : public Estimator {
   explicit FunctionEstimator(py::function function) : function_(share(std::move(function))) {}
 
   [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
+    require_abilities("a function", {}, data);
     Design(data).require_full_rank();
     const size_t p = data.predictors;
     auto call = [function = function_, p, x = copy_of(data.x),

@@ -25,6 +25,8 @@ void bind_registry(py::module_& module) {
       .def_readonly("is_equivariant", &Abilities::is_equivariant)
       .def_readonly("is_quick", &Abilities::is_quick)
       .def_readonly("most_predictors", &Abilities::most_predictors)
+      .def_readonly("needs_intercept", &Abilities::needs_intercept)
+      .def_readonly("takes_sampling_weights", &Abilities::takes_sampling_weights)
       .def(py::init());
   py::class_<NamedEntry>(module, "Entry", py::is_final())
       .def_readonly("name", &NamedEntry::name)

@@ -28,9 +28,38 @@ Handle named_estimator(std::string_view name, const py::object& given) {
   return {make_estimator(name, options)};
 }
 
-Data data_of(const Array& x, const Array& y, std::span<const std::string> names = {}) {
-  return {values_of(x), values_of(y), width_of(x), names};
+WeightType weight_type_named(std::string_view name) {
+  struct Named {
+    std::string_view name;
+    WeightType value;
+  };
+  static constexpr std::array<Named, 3> types{{{"frequency", WeightType::frequency},
+                                               {"precision", WeightType::precision},
+                                               {"sampling", WeightType::sampling}}};
+  return find_named(types, name, "weight_type").value;
 }
+
+/// Keeps alive what a `Data` views.
+struct HeldData {
+  Array x;
+  Array y;
+  Names names;
+  bool intercept;
+  std::optional<Array> weights;
+  std::optional<std::string> weight_type;
+  std::optional<Ids> clusters;
+
+  [[nodiscard]] Data view() const {
+    return {.x = values_of(x),
+            .y = values_of(y),
+            .predictors = width_of(x),
+            .names = names,
+            .intercept = intercept,
+            .weights = values_of(weights),
+            .weight_type = weight_type ? weight_type_named(*weight_type) : WeightType::none,
+            .clusters = values_of(clusters)};
+  }
+};
 
 /// Converted once, so that reading a field copies nothing.
 struct PythonFit {
@@ -55,6 +84,11 @@ struct PythonFit {
 };
 
 void bind_fits(py::module_& module) {
+  py::class_<HeldData>(module, "Data", py::is_final())
+      .def(py::init<Array, Array, Names, bool, std::optional<Array>, std::optional<std::string>,
+                    std::optional<Ids>>(),
+           "x"_a, "y"_a, "names"_a = Names(), "intercept"_a = true, "weights"_a = py::none(),
+           "weight_type"_a = py::none(), "clusters"_a = py::none());
   py::class_<Handle>(module, "Estimator", py::is_final())
       .def(py::init(&named_estimator), "name"_a, "options"_a = py::dict())
       .def_static(
@@ -74,19 +108,21 @@ void bind_fits(py::module_& module) {
   module.def("estimator_names", estimator_names);
   module.def(
       "fit",
-      [](const Handle& handle, const Array& x, const Array& y, const Names& names) {
-        return PythonFit(released([&] { return handle.estimator->fit(data_of(x, y, names)); }));
+      [](const Handle& handle, const HeldData& data) {
+        return PythonFit(released([&] { return handle.estimator->fit(data.view()); }));
       },
-      "estimator"_a, "x"_a, "y"_a, "names"_a = Names());
+      "estimator"_a, "data"_a);
   module.def(
       "dependent_column",
-      [](const Array& x) {
+      [](const Array& x, bool intercept) {
         const size_t width = width_of(x);
         // The response plays no part.
         const Vector y(values_of(x).size() / std::max<size_t>(width, 1), 0);
-        return Design({values_of(x), y, width, {}}).whole().dependent_predictor();
+        return Design({.x = values_of(x), .y = y, .predictors = width, .intercept = intercept})
+            .whole()
+            .dependent_predictor();
       },
-      without_gil, "x"_a);
+      without_gil, "x"_a, "intercept"_a = true);
   module.def("pair_slope_order_statistics", pair_slope_order_statistics, without_gil, "x"_a, "y"_a,
              "ranks"_a);
 }
@@ -94,44 +130,43 @@ void bind_fits(py::module_& module) {
 void bind_bootstraps(py::module_& module) {
   module.def(
       "prepare_fit",
-      [](const Handle& handle, const Array& x, const Array& y, const Names& names) {
-        return handle.estimator->prepare(data_of(x, y, names));
+      [](const Handle& handle, const HeldData& data) {
+        return handle.estimator->prepare(data.view());
       },
-      without_gil, "estimator"_a, "x"_a, "y"_a, "names"_a = Names());
+      without_gil, "estimator"_a, "data"_a);
   module.def(
       "prepare_fixed_scale",
-      [](const Array& x, const Array& y, Values coef, double scale, Values influence, double cutoff,
+      [](const HeldData& data, Values coef, double scale, Values influence, double cutoff,
          bool leverage_weights) {
-        return prepare_fixed_scale(data_of(x, y),
-                                   {coef, scale, influence, cutoff, leverage_weights});
+        return prepare_fixed_scale(data.view(), {coef, scale, influence, cutoff, leverage_weights});
       },
-      without_gil, "x"_a, "y"_a, "coef"_a, "scale"_a, "scale_influence"_a, "cutoff"_a,
+      without_gil, "data"_a, "coef"_a, "scale"_a, "scale_influence"_a, "cutoff"_a,
       "leverage_weights"_a);
   module.def(
       "prepare_refit",
-      [](const Handle& handle, const Array& x, const Array& y) {
-        return prepare_refit(handle.estimator, data_of(x, y));
+      [](const Handle& handle, const HeldData& data) {
+        return prepare_refit(handle.estimator, data.view());
       },
-      without_gil, "estimator"_a, "x"_a, "y"_a);
+      without_gil, "estimator"_a, "data"_a);
   module.def(
       "prepare_column_sums",
       [](const Array& table) { return prepare_column_sums(values_of(table), width_of(table)); },
       "table"_a);
   module.def(
       "coefficient_noise",
-      [](const std::vector<std::pair<Array, Array>>& groups) {
+      [](const std::vector<const HeldData*>& groups) {
         std::vector<Data> data;
         data.reserve(groups.size());
-        for (const auto& [x, y] : groups) data.push_back(data_of(x, y));
+        for (const HeldData* group : groups) data.push_back(group->view());
         return coefficient_noise(data);
       },
       without_gil, "groups"_a);
   module.def(
       "prepare_linearity",
-      [](const Handle& handle, const Array& x, const Array& y, Values widening) {
-        return prepare_linearity(handle.estimator, data_of(x, y), widening);
+      [](const Handle& handle, const HeldData& data, Values widening) {
+        return prepare_linearity(handle.estimator, data.view(), widening);
       },
-      without_gil, "estimator"_a, "x"_a, "y"_a, "widening"_a);
+      without_gil, "estimator"_a, "data"_a, "widening"_a);
 }
 
 void bind_smoothers(py::module_& module) {

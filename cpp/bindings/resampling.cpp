@@ -7,11 +7,9 @@
 namespace robreg::bindings {
 namespace {
 
-using Counts = py::array_t<Count, py::array::c_style | py::array::forcecast>;
-
 Vector evaluate(const Prepared& prepared, const std::optional<Counts>& counts) {
   if (!counts) return prepared.evaluate();
-  return prepared.evaluate({counts->data(), static_cast<size_t>(counts->size())});
+  return prepared.evaluate(values_of(counts));
 }
 
 py::array drawn_rows(size_t rows, std::uint64_t seed, size_t replicate, size_t group,
@@ -20,6 +18,16 @@ py::array drawn_rows(size_t rows, std::uint64_t seed, size_t replicate, size_t g
   Draw draw;
   sampler.draw({seed, replicate, group}, rows, draw);
   return to_array(repeated_rows(draw.counts));
+}
+
+std::unique_ptr<Sampler> sampler_of_clusters(const std::vector<Ids>& clusters,
+                                             const std::vector<Counts>& frequencies) {
+  std::vector<SampledRows> groups(clusters.size());
+  for (size_t g = 0; g < groups.size(); ++g) {
+    groups[g].clusters = values_of(clusters[g]);
+    if (!frequencies.empty()) groups[g].frequencies = values_of(frequencies.at(g));
+  }
+  return cluster_sampler(groups);
 }
 
 size_t discard_in_place(std::vector<py::array_t<double, py::array::c_style>> groups) {
@@ -83,6 +91,7 @@ void bind_resampling(py::module_& module) {
   const py::class_<Sampler> sampler(module, "Sampler", py::is_final());
   module.def("row_sampler", row_sampler);
   module.def("matched_row_sampler", matched_row_sampler);
+  module.def("cluster_sampler", sampler_of_clusters, "clusters"_a, "frequencies"_a = py::tuple());
   module.def("sign_sampler", sign_sampler, "rows"_a);
   module.def("residual_sampler", residual_sampler, "fitted"_a, "residuals"_a);
   module.def("resample", run_loop, "groups"_a, "n_resamples"_a, "seed"_a,

@@ -14,6 +14,7 @@ from robreg_core._inference.resampling import (
     require_replicate_room,
     resample,
     row_sampler,
+    sampler_of,
 )
 from robreg_core._inference.rules import (
     ResultColumns,
@@ -64,6 +65,7 @@ __all__ = [
     "require_replicate_room",
     "resample",
     "row_sampler",
+    "sampler_of",
     "smm_critical",
     "smm_tail",
     "studentize",

@@ -65,7 +65,7 @@ class Neighbourhoods(NamedTuple):
         y = np.concatenate([_clipped(group.y, self.winsorized) for group in groups])
         # Huber's fit would collapse on the tied outcomes for which least squares is used.
         estimator = Huber() if self.estimator and self.estimator.moves_in_steps else OLS()
-        bend = design[:, 4:] @ _core.fit(estimator.to_core(), design[:, 1:], y).coef[4:]
+        bend = design[:, 4:] @ _core.fit(estimator.to_core(), _core.Data(design[:, 1:], y)).coef[4:]
         variance = np.linalg.inv(gram)[1, 1] / np.linalg.inv(gram[:4, :4])[1, 1]
         parts = zip(groups, np.split(bend, sizes[:1]), strict=True)
         straightened = [group._replace(y=group.y - own) for group, own in parts]
@@ -80,7 +80,9 @@ class Neighbourhoods(NamedTuple):
                 f"the neighbours of {point:g} in group {group.label!r} all have one other value of "
                 "the covariate, so that no line leads to the point; change at or raise span"
             )
-        slope = _core.fit(self.estimator.to_core(), offsets, _clipped(y, self.winsorized)).coef[1]
+        slope = _core.fit(
+            self.estimator.to_core(), _core.Data(offsets, _clipped(y, self.winsorized))
+        ).coef[1]
         scaled = offsets / np.abs(offsets).max()
         # The variance of a line at the point, over that of a mean, with the slope's lost row.
         variance = (1 + scaled.mean() ** 2 / scaled.var()) * (y.size - 1) / (y.size - 2)

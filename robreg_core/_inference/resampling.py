@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from robreg_core import _core
-from robreg_core._input import Floats, ResamplingOptions, Rows, check_integer, seed_of
+from robreg_core._input import (
+    Floats,
+    RegressionData,
+    ResamplingOptions,
+    Rows,
+    check_integer,
+    seed_of,
+)
 from robreg_core._progress import ProgressBar
 from robreg_core.errors import InputError, ResamplingWarning, warn
 
@@ -28,6 +35,26 @@ class MatchedRowSampler(RowSampler):
 
     def to_core(self) -> _core.Sampler:
         return _core.matched_row_sampler()
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterSampler(RowSampler):
+    """Draws whole clusters. Groups that shared clusters link draw from their common pool."""
+
+    clusters: Sequence[Rows]
+    frequencies: Sequence[Rows] = ()
+
+    def to_core(self) -> _core.Sampler:
+        return _core.cluster_sampler(self.clusters, self.frequencies)
+
+
+def sampler_of(data: RegressionData) -> RowSampler:
+    """The sampler of whatever is independent in these data: clusters, subjects or rows."""
+    rows = [group.rows for group in data.groups]
+    counts = [own for group in data.groups if (own := group.frequencies) is not None]
+    if clusters := [group.clusters for group in data.groups if group.clusters is not None]:
+        return ClusterSampler(rows, clusters, counts)
+    return row_sampler(rows, data.paired)
 
 
 def row_sampler(rows: Sequence[Rows], paired: bool) -> RowSampler:

@@ -2,6 +2,7 @@
 
 from robreg_core._input.arrays import Floats, Mask, Rows, as_floats, as_vector
 from robreg_core._input.factorial import Factorial, read_factorial
+from robreg_core._input.group import Group, with_intercept
 from robreg_core._input.options import (
     ResamplingOptions,
     Rng,
@@ -18,8 +19,9 @@ from robreg_core._input.options import (
 )
 from robreg_core._input.predictors import Points, Predictors
 from robreg_core._input.regression import (
-    Group,
+    ModelOptions,
     RegressionData,
+    number_clusters,
     read_grouped_regression,
     read_regression,
 )
@@ -43,6 +45,7 @@ __all__ = [
     "Floats",
     "Group",
     "Mask",
+    "ModelOptions",
     "Multivariate",
     "OneSample",
     "Points",
@@ -64,6 +67,7 @@ __all__ = [
     "check_trim",
     "check_workers",
     "count_dropped",
+    "number_clusters",
     "read_columns",
     "read_factorial",
     "read_grouped_regression",
@@ -76,4 +80,5 @@ __all__ = [
     "second_argument",
     "seed_of",
     "tie_counts",
+    "with_intercept",
 ]

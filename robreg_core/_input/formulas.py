@@ -18,6 +18,7 @@ Tokens: TypeAlias = tuple[Piece | str, ...]
 # formulaic tells factors apart by their text, and a column may be named "1".
 _ONE = "0x1"
 _FIRST_TRIAL_PIECES = 16
+_RANDOM_EFFECT = re.compile(r"(?:\s?\+)?\s?\((?:[^()|]|\([^()]*\))*\|+([^()|]+)\)")
 
 
 class Formula(NamedTuple):
@@ -30,6 +31,7 @@ class Formula(NamedTuple):
     response: Piece
     terms: tuple[tuple[Piece, ...], ...]
     right: Any
+    intercept: bool
 
     @property
     def pieces(self) -> list[Piece]:
@@ -45,11 +47,19 @@ class Formula(NamedTuple):
         return _columns_of(self.pieces)
 
 
-def parse_formula(text: str, table: Table, reserved: Sequence[object] = ()) -> Formula:
-    """A dot on the right stands for every other column but the `reserved` ones."""
+def parse_formula(
+    text: str, table: Table, reserved: Sequence[object] = (), *, intercept: bool | None = None
+) -> Formula:
+    """A dot on the right stands for every other column but the `reserved` ones.
+
+    `intercept` is None if the procedure always has one. If it is True, the formula may remove it.
+    """
     tokens = _tokenize(text, frozenset(known_names().intersection(table.names)))
     others = _other_columns(tokens, table, reserved) if "." in tokens else ()
-    return _parse(text, tokens, others)
+    formula = _parse(text, tokens, others, intercept is not False)
+    if intercept is None and not formula.intercept:
+        raise InputError(f"this procedure needs an intercept; remove '- 1' or '+ 0' from {text!r}")
+    return formula
 
 
 def factor_columns(formula: Formula) -> list[str]:
@@ -82,6 +92,8 @@ def _tokenize(text: str, shadowing: frozenset[str]) -> Tokens:
                 tokens.append("%in%" if token.token == "in" else token.token)
     except (FormulaicError, SyntaxError, RecursionError) as error:
         raise _unreadable(text, first_line(error)) from error
+    if "|" in tokens or "||" in tokens:
+        raise _bar_error(text)
     for before, operator in itertools.pairwise(tokens):
         # In a formula, x**2 crosses x with itself and so is just x, which nobody means.
         if isinstance(before, Piece) and operator in ("**", "^"):
@@ -108,8 +120,8 @@ def _other_columns(tokens: Tokens, table: Table, reserved: Sequence[object]) -> 
 
 def _expand(
     text: str, tokens: Tokens, dot: Sequence[Piece], symbols: Mapping[Piece, str]
-) -> tuple[Piece, list[Tokens]]:
-    """The outcome, and each term of the right side as pieces and numbers.
+) -> tuple[Piece, list[Tokens], bool]:
+    """The outcome, each term on the right as pieces and numbers, and whether there is an intercept.
 
     formulaic sees a plain symbol for each piece, so that no name can confuse it.
     """
@@ -127,15 +139,13 @@ def _expand(
     if not isinstance(left, formulaic.SimpleFormula) or len(left) != 1 or str(left) not in pieces:
         raise InputError(f"the formula {text!r} must have one outcome on its left, as in 'y ~ x'")
     if not isinstance(right, formulaic.SimpleFormula):
-        raise InputError(f"the formula {text!r} has a '|'; use group= or subject= instead")
-    if not any(term.degree == 0 for term in right):
-        raise InputError(f"every model has an intercept; remove '- 1' or '+ 0' from {text!r}")
+        raise _bar_error(text)
     terms = (tuple(pieces.get(f.expr, f.expr) for f in t.factors) for t in right if t.degree)
-    return pieces[str(left)], list(terms)
+    return pieces[str(left)], list(terms), any(term.degree == 0 for term in right)
 
 
 @functools.lru_cache(maxsize=256)
-def _parse(text: str, tokens: Tokens, others: tuple[str, ...]) -> Formula:
+def _parse(text: str, tokens: Tokens, others: tuple[str, ...], intercept: bool) -> Formula:
     import formulaic
     from formulaic.parser.types import Factor, Term
 
@@ -150,14 +160,16 @@ def _parse(text: str, tokens: Tokens, others: tuple[str, ...]) -> Formula:
     distinct = _FIRST_TRIAL_PIECES
     while True:
         symbols = {piece: f"_{min(j, distinct)}" for j, piece in enumerate(pieces)}
-        response, products = _expand(text, tokens, dot, symbols)
+        response, products, keeps_intercept = _expand(text, tokens, dot, symbols)
         _check_terms(len(products))
         if distinct >= len(pieces):
             break
         distinct *= 2
-    right = formulaic.SimpleFormula([Term(map(factor, term)) for term in [(_ONE,), *products]])
+    intercept = intercept and keeps_intercept
+    ones: list[Tokens] = [(_ONE,)] * intercept
+    right = formulaic.SimpleFormula([Term(map(factor, term)) for term in [*ones, *products]])
     terms = tuple(tuple(part for part in term if isinstance(part, Piece)) for term in products)
-    formula = Formula(text, response, terms, right)
+    formula = Formula(text, response, terms, right, intercept)
     if not formula.columns:
         raise InputError(f"the formula {text!r} needs at least one column on its right")
     if response in formula.pieces:
@@ -168,6 +180,20 @@ def _parse(text: str, tokens: Tokens, others: tuple[str, ...]) -> Formula:
 def _check_terms(at_least: int) -> None:
     if at_least > _core.MAX_PREDICTORS:
         raise InputError(f"the model has too many columns; the limit is {_core.MAX_PREDICTORS:,}")
+
+
+def _bar_error(text: str) -> InputError:
+    """Shows the call with cluster= to those who write a random effect, as one does in R."""
+    if not (effect := _RANDOM_EFFECT.search(text)):
+        return InputError(
+            f"the formula {text!r} has a '|'; use group=, subject= or cluster= instead"
+        )
+    fixed = re.sub(r"~\s*\+", "~", _RANDOM_EFFECT.sub("", text)).strip()
+    ids = effect[1].partition("/")[0].strip().strip("`")  # Of nested ones, the outermost.
+    return InputError(
+        f"the formula {text!r} has a random effect. In a regression, name the dependent rows "
+        f'apart: ("{fixed}", data, cluster="{ids}"). A comparison of samples takes subject="{ids}"'
+    )
 
 
 def _unreadable(text: str, cause: str) -> InputError:

@@ -56,15 +56,24 @@ def learn_model(formula: Formula, frame: Frame) -> tuple[Floats, Any, tuple[Expr
 
 def apply_model(spec: Any, expressions: Sequence[Expression], frame: Frame) -> Floats:
     values = {each.text: each.at(frame) for each in expressions}
-    _, *terms = spec.formula
+    terms = [term for term in spec.formula if term.degree]
     has_labels = frame.factors or any(each.levels for each in expressions)
     if not has_labels and all(len(term.factors) == 1 for term in terms):
         # With nothing to code or to cross, formulaic would take most of the time.
         texts = [term.factors[0].expr for term in terms]
         columns = np.hstack([as_table(values.get(t, frame.columns.get(t))) for t in texts])
-        if columns.dtype.kind in "biuf" and columns.shape[1] == len(spec.column_names) - 1:
+        if columns.dtype.kind in "biuf" and columns.shape[1] == len(column_names_of(spec)):
             return columns.astype(np.float64)
     return _evaluate(spec, frame, values)[0]
+
+
+def column_names_of(spec: Any) -> tuple[str, ...]:
+    """Without the intercept's."""
+    return tuple(spec.column_names[_has_intercept(spec) :])
+
+
+def _has_intercept(spec: Any) -> bool:
+    return bool(spec.formula[0].degree == 0)
 
 
 def read_response(formula: Formula, table: Table) -> Floats:
@@ -124,6 +133,7 @@ def _evaluate(model: Any, frame: Frame, values: Mapping[str, Any]) -> tuple[Floa
             matrix = model.get_model_matrix(
                 frame.columns, context=values, na_action="ignore", output="numpy"
             )
-        return np.asarray(matrix, dtype=np.float64)[:, 1:], matrix.model_spec
+        spec = matrix.model_spec
+        return np.asarray(matrix, dtype=np.float64)[:, int(_has_intercept(spec)) :], spec
     except Exception as error:
         raise InputError(f"cannot evaluate the formula: {first_line(error)}") from error

@@ -18,7 +18,13 @@ from robreg_core._input.arrays import (
 from robreg_core._input.expressions import Expression
 from robreg_core._input.formulas import Formula
 from robreg_core._input.labels import Labels, category_order, locate, read_labels
-from robreg_core._input.model_matrix import apply_model, frame_of, learn_model, require_finite
+from robreg_core._input.model_matrix import (
+    apply_model,
+    column_names_of,
+    frame_of,
+    learn_model,
+    require_finite,
+)
 from robreg_core._input.pieces import spelling
 from robreg_core._input.rows import check_lengths
 from robreg_core._input.tables import Table, as_matrix, column_names
@@ -48,6 +54,7 @@ class Predictors(NamedTuple):
     by_name: bool = False
     expressions: tuple[Expression, ...] = ()
     also_numbers: tuple[str, ...] = ()
+    intercept: bool = True
 
     @property
     def is_one_number(self) -> bool:
@@ -68,7 +75,11 @@ class Predictors(NamedTuple):
             return ":".join(str(f) if f.expr in self.variables else f.expr for f in term.factors)
 
         indices = self.spec.term_indices.items()
-        return {name(term): [j - 1 for j in columns] for term, columns in indices if term.degree}
+        return {
+            name(term): [j - self.intercept for j in columns]
+            for term, columns in indices
+            if term.degree
+        }
 
     def read(self, new: Any, argument: str, limit: int = _core.MAX_ROWS) -> Points:
         """New points, as a table or an array of the variables. An incomplete row is all NaN."""
@@ -196,10 +207,17 @@ def build_predictors(
     values, also_numbers = np.column_stack(columns), variables.also_numbers
     frame = frame_of(variables.columns, values, factors, also_numbers)
     x, spec, expressions = learn_model(formula, frame)
-    names = tuple(spec.column_names[1:])
+    names = column_names_of(spec)
     require_finite(x, names, rows)
     predictors = Predictors(
-        names, tuple(variables.columns), factors, spec, True, expressions, also_numbers
+        names,
+        tuple(variables.columns),
+        factors,
+        spec,
+        True,
+        expressions,
+        also_numbers,
+        formula.intercept,
     )
     return predictors, Points(x, values)
 

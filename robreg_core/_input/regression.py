@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robreg_core._input.arrays import Floats, Mask, Rows, as_vector, name_of
+from robreg_core._input.arrays import as_vector, name_of
 from robreg_core._input.formulas import Formula, parse_formula
+from robreg_core._input.group import Group
 from robreg_core._input.labels import Labels, count_labels, read_labels, require_groups
 from robreg_core._input.model_matrix import read_response
-from robreg_core._input.predictors import Predictors, build_predictors, read_variables
+from robreg_core._input.options import check_flag
+from robreg_core._input.predictors import Points, Predictors, build_predictors, read_variables
 from robreg_core._input.rows import (
     Dropped,
     check_indexes,
@@ -19,20 +21,8 @@ from robreg_core._input.rows import (
 )
 from robreg_core._input.tables import Table, as_matrix, column_names, second_argument
 from robreg_core._input.ties import restore_ties
+from robreg_core._input.weights import check_weight_type, read_weights
 from robreg_core.errors import InputError
-
-
-class Group(NamedTuple):
-    """One group's complete rows: the model's columns, the outcome and the caller's variables."""
-
-    label: str
-    x: Floats
-    y: Floats
-    variables: Floats
-    rows: Rows
-
-    def take(self, keep: Mask) -> "Group":
-        return Group(self.label, self.x[keep], self.y[keep], self.variables[keep], self.rows[keep])
 
 
 class RegressionData(NamedTuple):
@@ -48,12 +38,38 @@ class RegressionData(NamedTuple):
     dropped: Dropped
     leverage: tuple[Group, ...] = ()
 
+    @property
+    def n(self) -> int:
+        """The number of observations in all groups."""
+        return sum(group.n for group in self.groups)
+
+    @property
+    def n_clusters(self) -> int | None:
+        """A cluster that spans several groups counts once."""
+        codes = [group.clusters for group in self.groups if group.clusters is not None]
+        return int(np.concatenate(codes).max()) + 1 if codes else None
+
+
+class ModelOptions(NamedTuple):
+    """The caller's keywords of these names, for a procedure that takes them.
+
+    `intercept` is None if the procedure always has one.
+    """
+
+    cluster: Any = None
+    weights: Any = None
+    weight_type: Any = None
+    intercept: Any = None
+
+
+_PLAIN = ModelOptions()
+
 
 def read_regression(
-    x: Any, y: Any, *, data: Any = None, nan_policy: str = "omit"
+    x: Any, y: Any, *, data: Any = None, nan_policy: str = "omit", model: ModelOptions = _PLAIN
 ) -> RegressionData:
     """One group, from `(x, y)` or a formula and a table."""
-    return _read(x, second_argument(x, y, data), None, None, None, nan_policy, exactly_two=False)
+    return _read(x, second_argument(x, y, data), _Grouping(), model, nan_policy)
 
 
 def read_grouped_regression(
@@ -66,26 +82,49 @@ def read_grouped_regression(
     levels: Any = None,
     nan_policy: str = "omit",
     exactly_two: bool = True,
+    model: ModelOptions = _PLAIN,
 ) -> RegressionData:
     """Two groups, or two or more. `group` and `subject` are column names with a formula."""
     y = second_argument(x, y, data)
     if group is None:
         if isinstance(x, str):
             table = Table(y)
-            raise _misplaced_group(parse_formula(x, table), table, None)
+            raise _misplaced_group(parse_formula(x, table, intercept=True), table, None)
         raise InputError("group= is required: an array with each row's label")
-    return _read(x, y, group, subject, levels, nan_policy, exactly_two=exactly_two)
+    if subject is not None and model.cluster is not None:
+        raise InputError(
+            "subject= and cluster= cannot be combined. A cluster may span the groups, so "
+            f"cluster= alone allows for dependent groups: {_cluster_call(x, group, model.cluster)}"
+        )
+    return _read(x, y, _Grouping(group, subject, levels, exactly_two), model, nan_policy)
+
+
+class _Grouping(NamedTuple):
+    group: Any = None
+    subject: Any = None
+    levels: Any = None
+    exactly_two: bool = False
 
 
 def _read(
-    x: Any, y: Any, group: Any, subject: Any, levels: Any, nan_policy: str, *, exactly_two: bool
+    x: Any, y: Any, grouping: _Grouping, model: ModelOptions, nan_policy: str
 ) -> RegressionData:
+    group, subject, levels, exactly_two = grouping
     table = Table(y) if isinstance(x, str) else None
     groups = _labels("group", group, table, levels)
     ids = _labels("subject", subject, table, None)
-    labels = [column for column in (groups, ids) if column is not None]
+    clusters = _labels("cluster", model.cluster, table, None)
+    labels = [column for column in (groups, ids, clusters) if column is not None]
     if groups is not None:
         require_groups(groups, exactly_two=exactly_two)
+    weight_type = check_weight_type(model.weight_type, model.weights)
+    intercept = None if model.intercept is None else check_flag("intercept", model.intercept)
+    beside = {
+        "group": group,
+        "subject": subject,
+        "cluster": model.cluster,
+        "weights": model.weights,
+    }
 
     if table is None:
         if isinstance(y, str):
@@ -93,11 +132,11 @@ def _read(
         matrix, names = as_matrix(x, "x")
         by_name = column_names(x) is not None
         given = {f"column {k!r}": x[k] for k in x} if by_name and isinstance(x, Mapping) else {}
-        check_indexes({"x": x, **given, "y": y, "group": group, "subject": subject})
+        check_indexes({"x": x, **given, "y": y, **beside})
         response, outcome = name_of(y, "y"), as_vector(y, "y")
         numbers = {"x": matrix, "y": outcome}
     else:
-        formula = parse_formula(x, table, [group, subject])
+        formula = parse_formula(x, table, list(beside.values()), intercept=intercept)
         if group in formula.columns:
             raise _misplaced_group(formula, table, group)
         response, outcome = formula.response.text, read_response(formula, table)
@@ -108,26 +147,70 @@ def _read(
                 labels.append(variable)
             else:
                 numbers[f"column {name!r}"] = variable
+    weights = None
+    if weight_type:
+        values, name = _column("weights", model.weights, table)
+        numbers[name] = weights = read_weights(values, name, weight_type)
 
-    rows, dropped = complete_rows(numbers, labels, nan_policy)
+    rows, dropped = complete_rows(numbers, labels, nan_policy, weights)
     require_rows(rows.size, 2, "the data", dropped)
-    members, dropped = split_groups(groups, ids, rows, dropped) if groups else ([rows], dropped)
-    titles = map(str, groups.levels) if groups else [""]
-    outcomes = restore_ties(*(outcome[rows] for rows in members))
-    parts = []
+    members, cure = [rows], ""
+    if ids is not None:
+        call = _cluster_call(x, group, subject)
+        cure = f". For several rows per subject, compare lines or slopes with {call}"
+        if weights is not None and weight_type == "frequency" and weights[rows].max() > 1:
+            raise InputError(f"a frequency above 1 would duplicate an id in {ids.name}{cure}")
+    if groups is not None:
+        members, dropped = split_groups(groups, ids, rows, dropped, cure)
     if table is None:
-        predictors = Predictors(names, names, by_name=by_name)
-        for title, rows, own in zip(titles, members, outcomes, strict=True):
-            values = matrix.take(rows, axis=0)
-            parts.append(Group(title, values, own, values, rows))
+        predictors = Predictors(names, names, by_name=by_name, intercept=intercept is not False)
+        own = [Points(*[matrix.take(rows, axis=0)] * 2) for rows in members]
     else:
         # All groups share one evaluation, so that a coefficient means the same in each.
         used = np.sort(np.concatenate(members))
         predictors, points = build_predictors(formula, variables, used)
-        for title, rows, own in zip(titles, members, outcomes, strict=True):
-            at = np.searchsorted(used, rows)
-            parts.append(Group(title, points.x[at], own, points.variables[at], rows))
-    return RegressionData(response, predictors, tuple(parts), ids is not None, dropped)
+        places = (np.searchsorted(used, rows) for rows in members)
+        own = [Points(points.x[at], points.variables[at]) for at in places]
+    titles = map(str, groups.levels) if groups else [""]
+    outcomes = restore_ties(*(outcome[rows] for rows in members))
+    parts = tuple(
+        Group(
+            title,
+            points.x,
+            values,
+            points.variables,
+            rows,
+            predictors.intercept,
+            None if weights is None else weights[rows],
+            weight_type,
+            None if clusters is None else clusters.codes[rows],
+        )
+        for title, points, values, rows in zip(titles, own, outcomes, members, strict=True)
+    )
+    return RegressionData(response, predictors, number_clusters(parts), ids is not None, dropped)
+
+
+def number_clusters(groups: tuple[Group, ...]) -> tuple[Group, ...]:
+    """The groups with their clusters numbered as they first occur, whatever their ids were."""
+    ids = [group.clusters for group in groups if group.clusters is not None]
+    if not ids:
+        return groups
+    for group, own in zip(groups, ids, strict=True):
+        if own.size and own.min() == own.max():
+            where = f"group {group.label!r}" if group.label else "the data"
+            raise InputError(
+                f"all rows of {where} are in one cluster, which shows nothing of how clusters "
+                "vary; cluster= needs at least two"
+            )
+    _, firsts, codes = np.unique(np.concatenate(ids), return_index=True, return_inverse=True)
+    numbers = np.split(firsts.argsort().argsort()[codes], np.cumsum([own.size for own in ids])[:-1])
+    return tuple(group._replace(clusters=own) for group, own in zip(groups, numbers, strict=True))
+
+
+def _cluster_call(x: Any, group: Any, ids: Any) -> str:
+    if isinstance(x, str):
+        return f'("{x}", data, group="{group}", cluster="{ids}")'
+    return "(x, y, group=labels, cluster=ids)"
 
 
 def _misplaced_group(formula: Formula, table: Table, group: str | None) -> InputError:
@@ -143,14 +226,19 @@ def _misplaced_group(formula: Formula, table: Table, group: str | None) -> Input
     )
 
 
+def _column(option: str, value: Any, table: Table | None) -> tuple[Any, str]:
+    """The values that an option gives or names, and what to call them."""
+    if table is not None:
+        return table.named_column(option, value), f"column {value!r}"
+    if isinstance(value, str):
+        kind = "numbers" if option == "weights" else "labels"
+        raise InputError(
+            f"with arrays, {option} must be an array of {kind}, not the name {value!r}"
+        )
+    return value, option
+
+
 def _labels(option: str, value: Any, table: Table | None, levels: Any) -> Labels | None:
     if value is None:
         return None
-    name = option
-    if table is not None:
-        value, name = table.named_column(option, value), f"column {value!r}"
-    elif isinstance(value, str):
-        raise InputError(
-            f"with arrays, {option} must be an array of labels, not the name {value!r}"
-        )
-    return read_labels(value, name, levels, keep_case=option == "subject")
+    return read_labels(*_column(option, value, table), levels, keep_case=option != "group")

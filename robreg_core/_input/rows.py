@@ -6,13 +6,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from robreg_core._input.arrays import Mask, Rows
+from robreg_core._input.arrays import Floats, Mask, Rows
 from robreg_core._input.labels import MISSING, NOT_CHOSEN, Labels
 from robreg_core._input.options import check_choice
 from robreg_core.errors import InputError
 
 Dropped: TypeAlias = dict[str, int]
-"""Rows left out, by reason: "missing", "unmatched", "leverage" or "other groups". Never 0."""
+"""Rows left out, by reason: "missing", "zero weight", "unmatched", "leverage" or "other groups".
+Never 0."""
 
 
 def count_dropped(dropped: Dropped, reason: str, count: int) -> Dropped:
@@ -47,9 +48,12 @@ def check_indexes(columns: Mapping[str, Any]) -> None:
 
 
 def complete_rows(
-    numbers: Mapping[str, NDArray[Any]], labels: Sequence[Labels], nan_policy: str
+    numbers: Mapping[str, NDArray[Any]],
+    labels: Sequence[Labels],
+    nan_policy: str,
+    weights: Floats | None = None,
 ) -> tuple[Rows, Dropped]:
-    """The rows in chosen groups that have a value in every column."""
+    """The rows in chosen groups that have a value in every column, and no weight of 0."""
     check_choice("nan_policy", nan_policy, ("omit", "raise"))
     n = check_lengths({**numbers, **{column.name: column.codes for column in labels}})
     gaps: dict[str, Mask] = {}
@@ -57,13 +61,18 @@ def complete_rows(
         if np.count_nonzero(missing := np.isnan(values)):
             gaps[name] = missing if missing.ndim == 1 else np.any(missing, axis=1)
     uncoded = [column for column in labels if np.count_nonzero(column.codes < 0)]
-    if not gaps and not uncoded:
+    if not gaps and not uncoded and (weights is None or weights.all()):
         return np.arange(n, dtype=np.int64), {}
 
     chosen = np.ones(n, dtype=bool)
     for column in uncoded:
         chosen &= column.codes != NOT_CHOSEN
         gaps[column.name] = column.codes == MISSING
+    in_groups = int(np.count_nonzero(chosen))
+    if weights is not None:
+        chosen &= weights != 0
+        if in_groups and not chosen.any():
+            raise InputError("no rows are left: every weight in the chosen groups is zero")
     keep = chosen.copy()
     for name, gap in gaps.items():
         if nan_policy == "raise" and np.any(gap & chosen):
@@ -79,13 +88,17 @@ def complete_rows(
         raise InputError(f"no rows are left: every row has a missing value in {where}")
     n_chosen = int(np.count_nonzero(chosen))
     dropped = count_dropped({}, "missing", n_chosen - rows.size)
-    return rows, count_dropped(dropped, "other groups", n - n_chosen)
+    dropped = count_dropped(dropped, "zero weight", in_groups - n_chosen)
+    return rows, count_dropped(dropped, "other groups", n - in_groups)
 
 
-def match_subjects(subject: Labels, cells: Rows, names: Sequence[str], rows: Rows) -> Rows:
+def match_subjects(
+    subject: Labels, cells: Rows, names: Sequence[str], rows: Rows, cure: str = ""
+) -> Rows:
     """A subjects x cells table of row numbers, for the subjects that have a row in every cell.
 
-    `cells` gives the cell of each of `rows`, and `names` describes each cell.
+    `cells` gives the cell of each of `rows`, and `names` describes each cell. `cure` ends
+    the message for a subject with two rows in one cell.
     """
     slots = subject.codes[rows] * len(names) + cells
     unique, counts = np.unique(slots, return_counts=True)
@@ -95,7 +108,7 @@ def match_subjects(subject: Labels, cells: Rows, names: Sequence[str], rows: Row
         first, second = rows[slots == slot][:2]
         raise InputError(
             f"{subject.name} has a duplicate id: {subject.levels[who]!r} appears more than once "
-            f"in {names[cell]} (rows {first} and {second})"
+            f"in {names[cell]} (rows {first} and {second}){cure}"
         )
     complete = np.bincount(subject.codes[rows])[subject.codes[rows]] == len(names)
     if not complete.any():
@@ -108,13 +121,13 @@ def match_subjects(subject: Labels, cells: Rows, names: Sequence[str], rows: Row
 
 
 def split_groups(
-    group: Labels, subject: Labels | None, rows: Rows, dropped: Dropped
+    group: Labels, subject: Labels | None, rows: Rows, dropped: Dropped, cure: str = ""
 ) -> tuple[list[Rows], Dropped]:
     """The rows of each group. With subjects, equal positions hold the same subject."""
     codes = group.codes[rows]
     if subject is None:
         return [rows[codes == j] for j in range(len(group.levels))], dropped
-    table = match_subjects(subject, codes, [f"group {key!r}" for key in group.levels], rows)
+    table = match_subjects(subject, codes, [f"group {key!r}" for key in group.levels], rows, cure)
     return list(table.T.copy()), count_dropped(dropped, "unmatched", rows.size - table.size)
 
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robreg_core._input import Floats
-from robreg_core.regression._model import with_intercept
+from robreg_core._input import Floats, with_intercept
 
 # Keeps a column in the design when all its rows are rejected.
 _LEAST_WEIGHT = 1e-24

@@ -45,6 +45,6 @@ def with_gross_values_pulled_in(groups: Sequence[Group]) -> list[Group]:
     Outcomes are clipped to the range of those that one fit to all the groups does not reject.
     """
     x, y = np.concatenate([g.x for g in groups]), np.concatenate([g.y for g in groups])
-    fit = _core.fit(MM(tied=True).to_core(), x[:, independent_columns(x)], y)
+    fit = _core.fit(MM(tied=True).to_core(), _core.Data(x[:, independent_columns(x)], y))
     kept = y[np.asarray(fit.weights) > 0]
     return [group._replace(y=group.y.clip(kept.min(), kept.max())) for group in groups]

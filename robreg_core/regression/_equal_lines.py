@@ -4,7 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core._input import Rng, check_flag, check_resampling, read_grouped_regression
+from robreg_core._input import (
+    ModelOptions,
+    Rng,
+    check_flag,
+    check_resampling,
+    read_grouped_regression,
+)
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._groups import (
@@ -25,6 +31,10 @@ def equal_lines_test(
     group: Any = None,
     levels: Any = None,
     slopes_only: bool = False,
+    cluster: Any = None,
+    weights: Any = None,
+    weight_type: str | None = None,
+    intercept: bool = True,
     estimator: EstimatorOrDefault = None,
     method: str | None = None,
     tie_correction: bool = True,
@@ -41,7 +51,7 @@ def equal_lines_test(
 
     Parameters
     ----------
-    x, y, data, group, method, drop_leverage
+    x, y, data, group, cluster, weights, weight_type, intercept, method, drop_leverage
         As in `compare_slopes`.
     estimator : str, Estimator or function, optional
         As in `fit`.
@@ -62,18 +72,21 @@ def equal_lines_test(
     """
     slopes_only = check_flag("slopes_only", slopes_only)
     tie_correction = check_flag("tie_correction", tie_correction)
+    model = ModelOptions(cluster, weights, weight_type, intercept)
     sample = read_grouped_regression(
-        x, y, group, data=data, levels=levels, nan_policy=nan_policy, exactly_two=False
+        x, y, group, data=data, levels=levels, nan_policy=nan_policy, exactly_two=False, model=model
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     options = check_resampling(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, choose_estimator(estimator, sample), method, options)
 
     # The test is the same in any basis. With the height at the centre, offsets cannot hurt it.
-    basis = np.eye(len(sample.predictors.names) + 1)
-    basis[0, 1:] = np.median(np.concatenate([part.x for part in sample.groups]), axis=0)
+    basis = np.eye(sample.groups[0].k)
+    if sample.predictors.intercept:
+        basis[0, 1:] = np.median(np.concatenate([part.x for part in sample.groups]), axis=0)
+        basis = basis[1:] if slopes_only else basis
     groups = np.eye(len(sample.groups))
-    differences = fits.estimates(groups[1:] - groups[0], basis[1:] if slopes_only else basis)
+    differences = fits.estimates(groups[1:] - groups[0], basis)
     return report(
         title(fits, f"Test of one regression of {sample.response} in {len(groups)} groups"),
         ["equal slopes" if slopes_only else "equal lines"],

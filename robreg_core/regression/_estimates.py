@@ -24,7 +24,7 @@ from robreg_core._inference import (
     max_t_rule,
     percentile_rule,
     resample,
-    row_sampler,
+    sampler_of,
     t_rule,
     without_noise,
 )
@@ -77,8 +77,7 @@ class GroupFits:
         prepared = [self.method.prepare(group, fit) for group, fit in self]
         if self.method.new_response:
             return resample(prepared, self.options, self.method.new_response(*self.solutions))
-        rows = [group.rows for group in self.data.groups]
-        coefs, run = resample(prepared, self.options, row_sampler(rows, self.data.paired))
+        coefs, run = resample(prepared, self.options, sampler_of(self.data))
         if self.method.smooth:
             self.method.smooth(list(self), coefs, run.seed)
         return coefs, run
@@ -171,7 +170,7 @@ class Estimates:
         noise = self._noise
         unit = np.where(noise > 0, noise, 1.0)
         roots = np.stack(self._group_roots(), axis=1) / unit[:, None, None]
-        sizes = np.array([len(group.y) for group in fits.data.groups])
+        sizes = np.array([group.n for group in fits.data.groups])
         if isinstance(fits.method, Bootstrap) and fits.method.spends_rows:
             roots *= np.sqrt(sizes / (sizes - self.design.shape[1]))[:, None]
         for group, root in zip(fits.data.groups, roots.swapaxes(0, 1), strict=True):

@@ -10,6 +10,7 @@ import numpy as np
 from robreg_core._input import (
     Floats,
     Mask,
+    ModelOptions,
     Points,
     RegressionData,
     ResamplingOptions,
@@ -33,7 +34,7 @@ from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._methods import choose_method
 from robreg_core.regression._methods.base import TITLES
 from robreg_core.regression._methods.rank import drop_statistic
-from robreg_core.regression._model import Solution, coefficient_names, solve, with_intercept
+from robreg_core.regression._model import Solution, coefficient_names, solve
 from robreg_core.results import Figure, Inference, note_texts
 from robreg_core.results._plotting import new_axes, plain
 from robreg_core.results._table import PrintedTable, format_number
@@ -49,11 +50,15 @@ def fit(
     y: Any = None,
     *,
     data: Any = None,
+    cluster: Any = None,
+    weights: Any = None,
+    weight_type: str | None = None,
+    intercept: bool = True,
     estimator: EstimatorOrDefault = None,
     drop_leverage: bool = False,
     nan_policy: str = "omit",
 ) -> Fit:
-    """Fit a linear model with an intercept. The same data always give the same fit.
+    """Fit a linear model. The same data always give the same fit.
 
     Parameters
     ----------
@@ -62,6 +67,16 @@ def fit(
         `"y ~ x1 + x2"` and a table.
     data : table, optional
         The table of a formula, if it is not given second.
+    cluster : str or array, optional
+        Ids of dependent rows, such as the pupils of a school or the visits of a patient: a column
+        name with a formula, an array otherwise. They change the inference, and not the estimate.
+    weights : str or array, optional
+        Each row's weight, given like `cluster`. A weight of 0 leaves its row out.
+    weight_type : {"frequency", "precision", "sampling"}
+        Required with `weights`: counts of equal rows, inverse variances, or factors of the rows'
+        losses, as in a survey.
+    intercept : bool
+        Whether the model has one. In a formula, `- 1` or `0 +` also removes it.
     estimator : str, Estimator or function, optional
         One of `estimator_names()`, an options object such as `LTS(reweight=True)`, or a function
         `(X, y) -> coefficients` with the intercept first. By default `"mm"`, or `MM(tied=True)`
@@ -77,12 +92,12 @@ def fit(
     >>> rr.fit("calls ~ year", rr.datasets.load("phones")).coef.round(1)
     array([-52.4,   1.1])
     """
+    model = ModelOptions(cluster, weights, weight_type, intercept)
     sample = apply_leverage_rule(
-        read_regression(x, y, data=data, nan_policy=nan_policy), drop_leverage
+        read_regression(x, y, data=data, nan_policy=nan_policy, model=model), drop_leverage
     )
     (group,) = sample.groups
-    k = group.x.shape[1] + 1
-    require_rows(len(group.y), k, f"a model with {k} coefficients", sample.dropped)
+    require_rows(group.n, group.k, f"a model with {group.k} coefficients", sample.dropped)
     choice = choose_estimator(estimator, sample)
     return Fit(sample, choice, solve(choice.estimator, sample, group))
 
@@ -93,7 +108,7 @@ class Fit(FittedModel):
     Attributes
     ----------
     coef : ndarray
-        The coefficients, the intercept first.
+        The coefficients, any intercept first.
     names : tuple of str
         Their names.
     estimator : Estimator
@@ -138,7 +153,12 @@ class Fit(FittedModel):
         new : table or array
             The original variables: a formula's transforms and factors are applied again.
         """
-        return self._data.predictors.read(new, "new").x @ self.coef[1:] + float(self.coef[0])
+        x = self._data.predictors.read(new, "new").x
+        return (
+            x @ self.coef[1:] + float(self.coef[0])
+            if self._data.predictors.intercept
+            else x @ self.coef
+        )
 
     def infer(
         self,
@@ -211,7 +231,8 @@ class Fit(FittedModel):
         fits = GroupFits(
             data, Choice(self.estimator, self._notes), [self._solution], chosen, options
         )
-        estimates = fits.estimates([1], np.eye(k) if points is None else with_intercept(points.x))
+        design = np.eye(k) if points is None else data.groups[0].design(points.x)
+        estimates = fits.estimates([1], design)
         labels = self.names if points is None else data.predictors.labels(points)
         tested = estimates.test(labels, alpha, alternative)
         if self.n < _FEW_ROWS:

@@ -7,7 +7,7 @@ from typing import Any
 from robreg_core._input import Floats, RegressionData, Rows
 from robreg_core.regression._model import strength
 from robreg_core.results._frozen import Frozen
-from robreg_core.results._table import Printable, dropped_note
+from robreg_core.results._table import Printable, dropped_note, used_note
 
 
 class FittedModel(Frozen, Printable):
@@ -23,8 +23,13 @@ class FittedModel(Frozen, Printable):
 
     @property
     def n(self) -> int:
-        """How many rows were used."""
-        return len(self.rows)
+        """How many rows were used, each as often as its frequency weight says."""
+        return self._data.n
+
+    @property
+    def n_clusters(self) -> int | None:
+        """How many clusters those rows form, if `cluster=` was given."""
+        return self._data.n_clusters
 
     @property
     def dropped(self) -> Mapping[str, int]:
@@ -42,4 +47,6 @@ class FittedModel(Frozen, Printable):
         return strength(self.fitted, self._data.groups[0].y)
 
     def _rows_note(self) -> str:
-        return " ".join(filter(None, [f"{self.n} rows used.", dropped_note(self.dropped)]))
+        return " ".join(
+            filter(None, [used_note(self.n, self.n_clusters), dropped_note(self.dropped)])
+        )

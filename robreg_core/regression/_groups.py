@@ -20,14 +20,14 @@ _SMALL_GROUP = 20
 
 def require_group_sizes(data: RegressionData) -> None:
     for group in data.groups:
-        require_rows(len(group.y), group.x.shape[1] + 2, f"group {group.label!r}", data.dropped)
+        require_rows(group.n, group.k + 1, f"group {group.label!r}", data.dropped)
 
 
 def require_room(
     data: RegressionData, method: Method, options: ResamplingOptions, points: Points | None
 ) -> None:
     if isinstance(method, Bootstrap):
-        coefficients = len(data.groups) * (len(data.predictors.names) + 1)
+        coefficients = sum(group.k for group in data.groups)
         rows = 0 if points is None else len(points.x)
         require_replicate_room(options.n_resamples, max(coefficients, rows))
 
@@ -43,10 +43,10 @@ def fit_groups(
     require_group_sizes(data)
     require_room(data, chosen, options, points)
     solutions = [solve(choice.estimator, data, group) for group in data.groups]
-    smallest = min(data.groups, key=lambda group: len(group.y))
-    if len(smallest.y) < _SMALL_GROUP:
+    smallest = min(data.groups, key=lambda group: group.n)
+    if smallest.n < _SMALL_GROUP:
         warn(
-            f"Group {smallest.label!r} has only {len(smallest.y)} rows; the test's level is known "
+            f"Group {smallest.label!r} has only {smallest.n} rows; the test's level is known "
             f"for {_SMALL_GROUP} or more.",
             SmallSampleWarning,
         )
@@ -88,8 +88,8 @@ def report(
         sides = {
             "estimate_1": own_1,
             "estimate_2": own_2,
-            "n_1": first.y.size,
-            "n_2": second.y.size,
+            "n_1": first.n,
+            "n_2": second.n,
         }
         estimand = f"{first.label} minus {second.label}"
     return Inference(
@@ -101,7 +101,8 @@ def report(
         confidence_level=confidence_level,
         alternative=alternative,
         adjust=adjust,
-        n=sum(len(group.y) for group in data.groups),
+        n=data.n,
+        n_clusters=data.n_clusters,
         dropped=data.dropped,
         replicates=tested.replicates,
         resampling=tested.run,

@@ -3,7 +3,15 @@
 import numpy as np
 
 from robreg_core._inference import LeverageRule
-from robreg_core._input import Group, Mask, Predictors, RegressionData, check_flag, count_dropped
+from robreg_core._input import (
+    Group,
+    Mask,
+    Predictors,
+    RegressionData,
+    check_flag,
+    count_dropped,
+    number_clusters,
+)
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
 from robreg_core.results import LeverageNote
@@ -34,7 +42,7 @@ def apply_leverage_rule(data: RegressionData, drop_leverage: bool) -> Regression
         flags = [np.any(flags, axis=0)] * len(flags)
     pairs = list(zip(data.groups, flags, strict=True))
     return data._replace(
-        groups=tuple(group.take(~flag) for group, flag in pairs),
+        groups=number_clusters(tuple(group.take(~flag) for group, flag in pairs)),
         leverage=tuple(group.take(flag) for group, flag in pairs),
         dropped=count_dropped(data.dropped, "leverage", sum(int(flag.sum()) for flag in flags)),
     )

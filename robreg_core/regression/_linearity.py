@@ -6,7 +6,7 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import resample, tail_share
-from robreg_core._input import Rng, check_resampling, read_regression, require_rows
+from robreg_core._input import ModelOptions, Rng, check_resampling, read_regression, require_rows
 from robreg_core.errors import InputError
 from robreg_core.estimators import OLS, EstimatorOrDefault
 from robreg_core.regression._basis import orthonormal_basis, residual_freedom
@@ -26,6 +26,7 @@ def linearity_test(
     y: Any = None,
     *,
     data: Any = None,
+    cluster: Any = None,
     estimator: EstimatorOrDefault = None,
     drop_leverage: bool = False,
     n_resamples: int = 1999,
@@ -41,7 +42,7 @@ def linearity_test(
 
     Parameters
     ----------
-    x, y, data, drop_leverage, nan_policy
+    x, y, data, cluster, drop_leverage, nan_policy
         As in `fit`.
     estimator : str, Estimator or function, optional
         By default least squares, once the outcomes that `fit` rejects have been pulled in. With a
@@ -50,7 +51,8 @@ def linearity_test(
         As in `Fit.infer`.
     """
     sample = apply_leverage_rule(
-        read_regression(x, y, data=data, nan_policy=nan_policy), drop_leverage
+        read_regression(x, y, data=data, nan_policy=nan_policy, model=ModelOptions(cluster)),
+        drop_leverage,
     )
     (group,) = sample.groups
     minimum = max(_MIN_ROWS, group.x.shape[1] + 2)
@@ -68,12 +70,12 @@ def linearity_test(
         # A residual is smaller than its error, by the factor that HC2 takes out.
         widening = 1 / np.sqrt(residual_freedom(orthonormal_basis(group.x).q))
         prepared, sampler = _core.prepare_linearity(
-            OLS().to_core(), group.x, pulled_in(group, fit), widening
+            OLS().to_core(), group._replace(y=pulled_in(group, fit)).to_core(), widening
         )
         how = f"ols on outcomes pulled in by {chosen}"
     else:
         prepared, sampler = _core.prepare_linearity(
-            chosen.to_core(), group.x, group.y, np.ones(len(group.y))
+            chosen.to_core(), group.to_core(), np.ones(len(group.y))
         )
         how, notes = str(chosen), (_CAUTION,)
     (roots,), run = resample([prepared], options, sampler)
@@ -89,7 +91,8 @@ def linearity_test(
         ["linearity"],
         statistic=statistic,
         pvalue=pvalue,
-        n=len(group.y),
+        n=group.n,
+        n_clusters=sample.n_clusters,
         dropped=sample.dropped,
         replicates=replicates,
         resampling=run,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from robreg_core._input import (
+    ModelOptions,
     Rng,
     alpha_of,
     check_alternative,
@@ -28,7 +29,6 @@ from robreg_core.regression._groups import (
     title,
 )
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.regression._model import with_intercept
 from robreg_core.results import Inference
 
 
@@ -41,6 +41,10 @@ def compare_lines(
     at: Any = None,
     subject: Any = None,
     levels: Any = None,
+    cluster: Any = None,
+    weights: Any = None,
+    weight_type: str | None = None,
+    intercept: bool = True,
     estimator: EstimatorOrDefault = None,
     adjust: str = "max_t",
     method: str | None = None,
@@ -58,9 +62,9 @@ def compare_lines(
 
     Parameters
     ----------
-    x, y, data, group, subject, levels, method, drop_leverage
+    x, y, data, group, subject, levels, cluster, weights, weight_type, intercept, method
         As in `compare_slopes`.
-    estimator : str, Estimator or function, optional
+    estimator, drop_leverage
         As in `fit`.
     at : array, table or "wilcox", optional
         The design points, as values of the original variables. For one variable, the default is
@@ -86,8 +90,9 @@ def compare_lines(
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     check_choice("adjust", adjust, ("max_t", "hochberg", "smm", "none"))
     tie_correction = check_flag("tie_correction", tie_correction)
+    model = ModelOptions(cluster, weights, weight_type, intercept)
     sample = read_grouped_regression(
-        x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy
+        x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy, model=model
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     require_group_sizes(sample)
@@ -98,7 +103,7 @@ def compare_lines(
         warn_of_extrapolation(sample, points)
     options = check_resampling(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, points)
-    differences = fits.estimates([1, -1], with_intercept(points.x))
+    differences = fits.estimates([1, -1], sample.groups[0].design(points.x))
     if figures := line_figures(fits):
         figures["difference"] = difference_figure(sample)
     return report(

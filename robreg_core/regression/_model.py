@@ -34,7 +34,7 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
     """Fit one group, and warn of a fit that is exact, pinned by ties, or did not converge."""
     where = f" in group {group.label!r}" if group.label else ""
     try:
-        result = _core.fit(estimator.to_core(), group.x, group.y, data.predictors.names)
+        result = _core.fit(estimator.to_core(), group.to_core(data.predictors.names))
     except InputError as error:
         if where:
             raise InputError(f"in group {group.label!r}: {error}") from None
@@ -67,22 +67,16 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
 
 def _is_poor(group: Group, residuals: Floats) -> bool:
     """Whether median regression beats these residuals, in their bulk and in their tails."""
-    rival = np.abs(_core.fit(Quantile().to_core(), group.x, group.y).residuals)
+    rival = np.abs(_core.fit(Quantile().to_core(), group.to_core()).residuals)
     sizes = np.abs(residuals)
     # It passes through a row for each coefficient, and gains that share by chance alone.
-    margin = _POOR + (group.x.shape[1] + 1) / sizes.size
+    margin = _POOR + group.k / group.n
     in_tails = sizes.mean() > margin * rival.mean() + zero_level(group)
     return bool(in_tails and np.median(sizes) > np.median(rival))
 
 
 def coefficient_names(data: RegressionData) -> tuple[str, ...]:
-    return ("Intercept", *data.predictors.names)
-
-
-def with_intercept(x: Floats) -> Floats:
-    design = np.ones((len(x), x.shape[1] + 1))
-    design[:, 1:] = x
-    return design
+    return ("Intercept",) * data.predictors.intercept + data.predictors.names
 
 
 def summary(name: str, values: Floats, *parameters: float) -> float:
@@ -96,7 +90,7 @@ def zero_level(*groups: Group) -> float:
 
 def coefficient_noise(*groups: Group) -> Floats:
     """For each coefficient, the size up to which it is rounding error."""
-    return _core.coefficient_noise([(group.x, group.y) for group in groups])
+    return _core.coefficient_noise([group.to_core() for group in groups])
 
 
 def independent_columns(x: Floats) -> list[int]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core._input import (
+    ModelOptions,
     Rng,
     alpha_of,
     check_alternative,
@@ -32,6 +33,10 @@ def compare_slopes(
     group: Any = None,
     subject: Any = None,
     levels: Any = None,
+    cluster: Any = None,
+    weights: Any = None,
+    weight_type: str | None = None,
+    intercept: bool = True,
     estimator: EstimatorOrDefault = None,
     method: str | None = None,
     drop_leverage: bool = False,
@@ -58,6 +63,8 @@ def compare_slopes(
         Ids that make the groups dependent. Rows are matched by id, never by position.
     levels : pair, optional
         The first and the second group. By default they stand in category order, else sorted.
+    cluster, weights, weight_type, intercept
+        As in `fit`. A cluster may lie inside one group or span both.
     estimator : str, Estimator or function, optional
         By default `"theil_sen"` for one numeric predictor and an untied outcome, and otherwise
         as in `fit`.
@@ -78,8 +85,9 @@ def compare_slopes(
     array([ True])
     """
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
+    model = ModelOptions(cluster, weights, weight_type, intercept)
     sample = read_grouped_regression(
-        x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy
+        x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy, model=model
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     options = check_resampling(n_resamples, rng, workers, progress)

@@ -87,7 +87,7 @@ def quantile_spline(group: Group, names: tuple[str, ...], q: float) -> tuple[Flo
     # The basis sums to 1, so the intercept stands in for its first function.
     basis = BSpline.design_matrix(x, knots, _DEGREE).toarray()[:, 1:]
     used = independent_columns(basis)
-    fit = _core.fit(Quantile(q).to_core(), basis[:, used], group.y)
+    fit = _core.fit(Quantile(q).to_core(), _core.Data(basis[:, used], group.y))
     if len(used) < basis.shape[1]:
         # With so few distinct values, the data fix the spline at them alone.
         return fit.fitted, _interpolator(x, fit.fitted)

@@ -59,6 +59,7 @@ class Findings(Frozen):
     alternative: str | None
     adjust: str | None
     n: int | None
+    n_clusters: int | None = None
     replicates: Floats | None
     skipped_rows: NDArray[np.int64] | None
     _dropped: dict[str, int]

@@ -65,7 +65,9 @@ class Inference(Findings, Printable):
     confidence_level, alternative, adjust
         The options of the test.
     n : int
-        The number of input rows used.
+        The number of input rows used, each as often as its frequency weight says.
+    n_clusters : int
+        The number of clusters that they form.
     replicates : ndarray
         For a resampling method, n_resamples x rows, with NaN for a failed resample. For the
         bootstrap-t they are values of the centred test statistic.
@@ -87,6 +89,7 @@ class Inference(Findings, Printable):
         alternative: str | None = None,
         adjust: str | None = None,
         n: int | None = None,
+        n_clusters: int | None = None,
         dropped: Mapping[str, int] | None = None,
         replicates: Floats | None = None,
         resampling: Resampling | None = None,
@@ -105,6 +108,7 @@ class Inference(Findings, Printable):
             "alternative": alternative,
             "adjust": adjust,
             "n": n,
+            "n_clusters": n_clusters,
             "replicates": replicates,
             "skipped_rows": skipped_rows,
             "_dropped": {reason: int(count) for reason, count in (dropped or {}).items() if count},

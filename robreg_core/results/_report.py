@@ -1,7 +1,7 @@
 """What a printed `Inference` says."""
 
 from robreg_core.results._findings import Findings
-from robreg_core.results._table import PrintedTable, dropped_note, format_number
+from robreg_core.results._table import PrintedTable, dropped_note, format_number, used_note
 
 _HEADERS = {"pvalue": "p", "pvalue_adjusted": "p adj.", "effect_size": "effect"}
 _ADJUSTMENTS = {
@@ -21,7 +21,7 @@ def _footnotes(result: Findings) -> list[str]:
         settings.append(f"Null value {result.null:.10g}.")
     if result.pvalue_adjusted is not None and result.adjust in _ADJUSTMENTS:
         settings.append(f"p adjusted by {_ADJUSTMENTS[result.adjust]}.")
-    counts = [None if result.n is None else f"{result.n} rows used.", dropped_note(result.dropped)]
+    counts = [used_note(result.n, result.n_clusters), dropped_note(result.dropped)]
     if result.seed is not None:
         failed = f" ({result.n_failed} failed)" if result.n_failed else ""
         counts.append(f"{result.n_resamples} resamples{failed}, seed {result.seed}.")

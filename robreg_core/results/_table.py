@@ -15,6 +15,11 @@ def format_number(value: float) -> str:
     return f"{value + 0.0:.4g}"
 
 
+def used_note(n: int | None, n_clusters: int | None) -> str | None:
+    clusters = f", in {n_clusters} clusters" if n_clusters else ""
+    return None if n is None else f"{n} rows used{clusters}."
+
+
 def dropped_note(dropped: Mapping[str, int]) -> str | None:
     """A sentence that counts the rows left out for each reason."""
     total = sum(dropped.values())

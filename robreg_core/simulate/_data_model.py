@@ -100,12 +100,12 @@ def build_model(groups: Sequence[Group], predictor: str) -> DataModel:
 
 
 def _line(x: Floats, y: Floats, *, tied: bool) -> Floats:
-    fit = _core.fit(TheilSen().to_core(), x[:, None], y)
+    fit = _core.fit(TheilSen().to_core(), _core.Data(x[:, None], y))
     near = np.abs(fit.residuals) <= _FAR_OUT * np.abs(fit.residuals).mean()
     if not tied or np.ptp(x[near]) == 0:
         return fit.coef
     # On a coarse scale a median of slopes is often exactly 0, whatever the trend.
-    return _core.fit(OLS().to_core(), x[near, None], y[near]).coef
+    return _core.fit(OLS().to_core(), _core.Data(x[near, None], y[near])).coef
 
 
 def _share_of_tied_pairs(groups: Sequence[Group]) -> float:

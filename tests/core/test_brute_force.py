@@ -14,7 +14,7 @@ SHAPES = ["heavy", "likert", "tied_y", "decimal", "outliers"]
 
 
 def core_fit(name, x, y, **options):
-    return _core.fit(_core.Estimator(name, options), x, y)
+    return _core.fit(_core.Estimator(name, options), _core.Data(x, y))
 
 
 def pair_slopes(x, y):
@@ -55,7 +55,9 @@ PAIR_SLOPE_ESTIMATORS = ["theil_sen", "theil_sen_hd", "rank", "repeated_median"]
 def test_slopes_of_fits_and_replicates(regression_data, name, shape, n):
     x, y = regression_data(n, shape=shape)
     assert core_fit(name, x, y).coef[1] == pytest.approx(plain_slope(name, x[:, 0], y), abs=1e-10)
-    (replicates,) = _core.resample([_core.prepare_fit(_core.Estimator(name), x, y)], 18, 5)
+    (replicates,) = _core.resample(
+        [_core.prepare_fit(_core.Estimator(name), _core.Data(x, y))], 18, 5
+    )
     for b in range(0, 18, 1 + n // 100):
         rows = _core.resample_rows(n, 5, b, 0)
         wanted = plain_slope(name, x[rows, 0], y[rows]) if np.ptp(x[rows]) else np.nan

@@ -71,7 +71,9 @@ def test_ctrl_c_stops_a_job_of_many_hours(workers, request):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     x = RNG.normal(size=(30_000, 4))
-    prepared = _core.prepare_fit(_core.Estimator("sn_cov"), x, x[:, 0] + RNG.normal(size=len(x)))
+    prepared = _core.prepare_fit(
+        _core.Estimator("sn_cov"), _core.Data(x, x[:, 0] + RNG.normal(size=len(x)))
+    )
     # The timer can only fire because the loop has released the GIL.
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
@@ -87,7 +89,7 @@ def test_progress_rises_and_its_exception_ends_the_job(workers):
         if len(shares) == 3:
             raise TimeoutError
 
-    prepared = _core.prepare_fit(_core.Estimator("mm"), X, Y)
+    prepared = _core.prepare_fit(_core.Estimator("mm"), _core.Data(X, Y))
     with pytest.raises(TimeoutError):
         _core.resample([prepared], 5_000_000, 1, workers=workers, progress=progress)
     assert 0 < shares[0] <= shares[1] <= shares[2] < 1

@@ -78,7 +78,7 @@ def test_both_languages_list_an_option_s_choices(name, rule):
 @pytest.mark.parametrize("call", [_core.fit, _core.prepare_fit])
 def test_too_many_predictors_are_refused(regression_data, name, call):
     with pytest.raises(rr.InputError, match=f"{name} takes"):
-        call(_core.Estimator(name), *regression_data(30, 3))
+        call(_core.Estimator(name), _core.Data(*regression_data(30, 3)))
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,9 @@ def test_too_many_predictors_are_refused(regression_data, name, call):
 )
 def test_the_default_cutoffs_solve_their_equations(regression_data, name, option, default):
     fixed, solved = (
-        _core.fit(_core.Estimator(name, {option: value}), *regression_data(30)).details["tuning"]
+        _core.fit(_core.Estimator(name, {option: value}), _core.Data(*regression_data(30))).details[
+            "tuning"
+        ]
         for value in (default, np.nextafter(default, 0))
     )
     np.testing.assert_allclose(fixed, solved, rtol=1e-13)
@@ -151,10 +153,10 @@ def test_a_replicate_is_the_plain_fit_of_its_rows(regression_data, name, p, shap
 def test_counts_equal_repeated_rows_where_the_fit_does_not_converge(regression_data):
     x, y = regression_data(25, 5, "outliers")
     estimator = _core.Estimator("theil_sen_hd")
-    prepared = _core.prepare_fit(estimator, x, y)
+    prepared = _core.prepare_fit(estimator, _core.Data(x, y))
     unconverged = 0
     for rows in np.sort(np.random.default_rng(0).integers(25, size=(12, 25))):
-        plain = _core.fit(estimator, x[rows], y[rows])
+        plain = _core.fit(estimator, _core.Data(x[rows], y[rows]))
         unconverged += not plain.converged
         counts = np.bincount(rows, minlength=25)
         np.testing.assert_allclose(prepared.evaluate(counts), plain.coef, atol=1e-6)
@@ -169,7 +171,7 @@ def test_counts_equal_repeated_rows_with_ties(name, seed, n, levels):
     x = np.r_[0, 1, rng.integers(levels, size=n - 2)][:, None].astype(float)
     y = x[:, 0] + rng.normal(size=n)
     x[-2:], y[-2:] = x[:2], y[:2]
-    prepared = _core.prepare_fit(_core.Estimator(name), x, y)
+    prepared = _core.prepare_fit(_core.Estimator(name), _core.Data(x, y))
     (replicates,) = _core.resample([prepared], 17, seed)
     for b in (0, 16):
         counts = np.bincount(_core.resample_rows(n, seed, b, 0), minlength=n)
@@ -186,7 +188,9 @@ def test_the_portable_kernels_give_the_same_bits(regression_data, name, p):
     try:
         for enabled in (False, True):
             _core.use_avx2(enabled)
-            results += _core.resample([_core.prepare_fit(_core.Estimator(name), x, y)], 5, 1)
+            results += _core.resample(
+                [_core.prepare_fit(_core.Estimator(name), _core.Data(x, y))], 5, 1
+            )
     finally:
         _core.use_avx2(True)
     np.testing.assert_array_equal(*results)

@@ -169,7 +169,7 @@ def test_built_starts_ignore_units_offsets_and_added_planes(wide, name):
 @pytest.mark.parametrize("name", ["mm", "lts"])
 def test_wide_replicates_are_plain_fits_with_the_same_bits_anywhere(wide, name):
     x, y = wide
-    prepared = _core.prepare_fit(_core.Estimator(name), x, y)
+    prepared = _core.prepare_fit(_core.Estimator(name), _core.Data(x, y))
     (replicates,) = _core.resample([prepared], 3, 1)
     try:
         _core.use_avx2(False)

@@ -13,6 +13,8 @@ class InputError : public std::invalid_argument {
 
 /// Input past these limits is refused before anything is allocated.
 inline constexpr std::size_t max_rows = 100'000'000;
+/// The sum of frequency weights.
+inline constexpr std::size_t max_observations = 1'000'000'000;
 inline constexpr std::size_t max_predictors = 1'000;
 inline constexpr std::size_t max_resamples = 10'000'000;
 /// Resamples times values per resample, over all groups.

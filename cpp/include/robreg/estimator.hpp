@@ -19,7 +19,17 @@ namespace robreg {
 
 struct PredictorExtents;
 
-/// A view of regression data. Every model has an intercept, which `x` does not hold.
+enum class WeightType : std::uint8_t {
+  none,
+  /// Whole numbers: a row stands for so many equal rows.
+  frequency,
+  /// Inverse variances: a row, with its 1 for the intercept, is scaled by the root of its weight.
+  precision,
+  /// Factors of the rows' losses, rescaled to a mean of 1.
+  sampling
+};
+
+/// A view of regression data. `x` holds no column for the intercept.
 struct Data {
   /// Row-major, `y.size()` rows by `predictors` columns.
   std::span<const double> x;
@@ -29,10 +39,22 @@ struct Data {
   std::span<const std::string> names = {};
   /// The library sets it where it fits many responses to this `x`, to measure `x` only once.
   const PredictorExtents* extents = nullptr;
+  bool intercept = true;
+  /// Empty, or a positive weight for each row, of the type that follows.
+  std::span<const double> weights = {};
+  WeightType weight_type = WeightType::none;
+  /// Empty, or an id for each row. Rows with one id are dependent, also between groups.
+  std::span<const std::int64_t> clusters = {};
+
+  [[nodiscard]] std::size_t coefficients() const { return predictors + (intercept ? 1 : 0); }
+  /// The weights if they are frequencies, and otherwise empty.
+  [[nodiscard]] std::span<const double> frequencies() const {
+    return weight_type == WeightType::frequency ? weights : std::span<const double>();
+  }
 };
 
 struct FitResult {
-  /// The intercept, then the slopes.
+  /// The intercept, if the model has one, then the slopes.
   std::vector<double> coef;
   std::vector<double> fitted;
   std::vector<double> residuals;

@@ -23,7 +23,7 @@ struct DrawId {
 
 /// One group's resample: a count for each row, or else a new response for each row.
 struct Draw {
-  /// Their total is positive, and need not be the number of rows.
+  /// Their total need not be the number of rows. If it is 0, the resample is degenerate.
   std::vector<Count> counts;
   std::vector<double> response;
   /// The rest of the stream, which goes to `Fitter::fit`.
@@ -47,5 +47,17 @@ std::unique_ptr<Sampler> row_sampler();
 
 /// Draws the same rows in every group: row i is one subject throughout.
 std::unique_ptr<Sampler> matched_row_sampler();
+
+/// One group's rows, as a sampler sees them. It copies what it needs.
+struct SampledRows {
+  /// How many observations each row stands for; empty for one each.
+  std::span<const Count> frequencies = {};
+  /// Each row's cluster, as any number.
+  std::span<const std::int64_t> clusters = {};
+};
+
+/// Draws whole clusters with replacement, as many as there are. Groups that shared clusters link
+/// draw together from their common pool, and any other group draws its own.
+std::unique_ptr<Sampler> cluster_sampler(std::span<const SampledRows> groups);
 
 }  // namespace robreg

@@ -67,6 +67,8 @@ class Prepared {
   [[nodiscard]] virtual std::size_t width() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Fitter> make_fitter() const = 0;
 
+  /// How often each row occurs in the data as they are; empty for once each.
+  [[nodiscard]] virtual std::span<const Count> frequencies() const { return {}; }
   /// False for a statistic that needs only the stream. A row sampler then leaves its counts empty.
   [[nodiscard]] virtual bool resamples_rows() const { return true; }
   /// False keeps every call on the calling thread.

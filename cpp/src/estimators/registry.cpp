@@ -75,7 +75,7 @@ OptionValue checked(const OptionRule& rule, const T& value) {
   throw InputError("option '" + rule.name + "' has the wrong type");
 }
 
-/// Holds an estimator to the most predictors that it declares.
+/// Holds an estimator to the abilities that it declares.
 class Limited final : public Estimator {
  public:
   Limited(const NamedEntry& entry, SharedEstimator inner)
@@ -90,18 +90,42 @@ class Limited final : public Estimator {
 
  private:
   [[nodiscard]] Data admitted(const Data& data) const {
-    const size_t most = entry_.abilities.most_predictors;
-    if (data.predictors <= most) return data;
-    const std::string limit =
-        most == 1 ? "one predictor" : "at most " + std::to_string(most) + " predictors";
-    throw InputError(entry_.name + " takes " + limit + "; use theil_sen or mm for several");
+    require_abilities(entry_.name, entry_.abilities, data);
+    return data;
   }
 
   const NamedEntry& entry_;
   SharedEstimator inner_;
 };
 
+/// What the data ask for beyond these abilities, or null.
+const char* unmet_need(const Abilities& abilities, const Data& data) {
+  if (abilities.needs_intercept && !data.intercept) return "fit a model without an intercept";
+  if (abilities.needs_intercept && data.weight_type == WeightType::precision)
+    return "take precision weights";
+  if (!abilities.takes_sampling_weights && data.weight_type == WeightType::sampling)
+    return "take sampling weights";
+  return nullptr;
+}
+
 }  // namespace
+
+void require_abilities(const std::string& name, const Abilities& abilities, const Data& data) {
+  if (const size_t most = abilities.most_predictors;
+      data.predictors > most && most < max_predictors) {
+    const std::string limit =
+        most == 1 ? "one predictor" : "at most " + std::to_string(most) + " predictors";
+    throw InputError(name + " takes " + limit + "; use theil_sen or mm for several");
+  }
+  const char* need = unmet_need(abilities, data);
+  if (need == nullptr) return;
+  std::string able;
+  for (const NamedEntry& entry : registry()) {
+    if (unmet_need(entry.abilities, data) == nullptr)
+      able.append(able.empty() ? "" : ", ").append(entry.name);
+  }
+  throw InputError(name + " cannot " + need + "; the estimators that can are " + able);
+}
 
 SharedEstimator make_estimator(std::string_view name, const Options& options) {
   const NamedEntry& entry = find_named(registry(), name, "estimator");
@@ -118,7 +142,6 @@ SharedEstimator make_estimator(std::string_view name, const Options& options) {
     if (!complete.contains(key))
       throw InputError("option '" + key + "' is unknown to " + entry.name);
   }
-  if (entry.abilities.most_predictors == max_predictors) return entry.make(complete);
   return std::make_shared<Limited>(entry, entry.make(complete));
 }
 

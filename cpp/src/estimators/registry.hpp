@@ -10,4 +10,7 @@ struct NamedEntry : Entry {
 
 const std::vector<NamedEntry>& registry();
 
+/// Throws `InputError` for data that need other abilities, and names the estimators that have them.
+void require_abilities(const std::string& name, const Abilities& abilities, const Data& data);
+
 }  // namespace robreg

@@ -18,6 +18,8 @@ Design::Design(const Data& data) {
   const size_t rows = data.y.size();
   const size_t p = data.predictors;
   require_regression(data.x, p, data.y);
+  require(data.intercept && data.weights.empty(),
+          "this estimator takes no weights, and needs an intercept");
   for (size_t j = 0; j < p; ++j) info_.predictor_names.push_back(column_name(data.names, j));
 
   Sample table;

@@ -42,6 +42,10 @@ struct Abilities {
   /// A thousand bootstraps of a line take seconds, so that a simulation can afford them.
   bool is_quick = false;
   size_t most_predictors = max_predictors;
+  /// If not, it also takes precision weights, whose scaled rows have no column of ones.
+  bool needs_intercept = true;
+  /// It minimises a sum of losses, each of which can be multiplied by any positive number.
+  bool takes_sampling_weights = false;
 };
 
 struct Entry {

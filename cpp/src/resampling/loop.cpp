@@ -24,15 +24,21 @@ class BatchFitter {
     if (!fitter) fitter = group.make_fitter();
     const size_t rows = group.resamples_rows() ? group.rows() : 0;
     const size_t width = group.width();
-    const std::span batch(batch_.data(), out.size() / width);
-    for (size_t b = 0; b < batch.size(); ++b, ++id.replicate) {
-      sampler_.draw(id, rows, draws_[b]);
-      const Draw& draw = draws_[b];
+    size_t size = 0;
+    for (size_t first = 0; first < out.size(); first += width, ++id.replicate) {
+      Draw& draw = draws_[size];
+      sampler_.draw(id, rows, draw);
       require(
           draw.response.empty() ? draw.counts.size() == rows : draw.response.size() == group.rows(),
           "a sampler must give a count or a response for each row");
-      batch[b] = {draw.counts, draw.stream, out.subspan(b * width, width)};
+      if (!draw.counts.empty() && std::ranges::none_of(draw.counts, std::identity())) {
+        std::ranges::fill(out.subspan(first, width), not_a_number);
+      } else {
+        batch_[size++] = {draw.counts, draw.stream, out.subspan(first, width)};
+      }
     }
+    if (size == 0) return;
+    const std::span batch(batch_.data(), size);
     if (draws_[0].response.empty()) {
       fitter->fit_batch(batch);
     } else {

@@ -98,7 +98,7 @@ class Inversion(Method):
 
 def row_bootstrap(estimator: Estimator) -> Bootstrap:
     def prepare(group: Group, fit: Solution) -> _core.Prepared:
-        return _core.prepare_fit(estimator.to_core(), group.x, group.y)
+        return _core.prepare_fit(estimator.to_core(), group.to_core())
 
     return Bootstrap("bootstrap", prepare, compares=True)
 

@@ -56,7 +56,7 @@ def _(estimator: MM) -> list[Method]:
             return refit.prepare(group, fit)
         (scale,), (cutoff,) = fit.details["last_scale"], fit.details["last_cutoff"]
         influence = fit.details["scale_influence"]
-        return _core.prepare_fixed_scale(group.x, group.y, fit.coef, scale, influence, cutoff, tied)
+        return _core.prepare_fixed_scale(group.to_core(), fit.coef, scale, influence, cutoff, tied)
 
     smooth = _add_unseen_events if tied else None
     return [
@@ -75,7 +75,8 @@ def pulled_in(group: Group, fit: Solution) -> Floats:
     """
     if fit.scale == 0:
         return group.y
-    spread = _core.fit(Quantile().to_core(), group.x, np.abs(fit.residuals)).fitted / _NORMAL_MAD
+    sizes = group._replace(y=np.abs(fit.residuals))
+    spread = _core.fit(Quantile().to_core(), sizes.to_core()).fitted / _NORMAL_MAD
     limit = fit.details["last_cutoff"] * np.maximum(spread, fit.details["last_scale"])
     outcomes: Floats = fit.fitted + fit.residuals.clip(-limit, limit)
     return outcomes

@@ -31,7 +31,7 @@ from robreg_core.regression._model import Solution
 @cache
 def _(estimator: OLS) -> list[Method]:
     def refit(group: Group, fit: Solution) -> _core.Prepared:
-        return _core.prepare_refit(estimator.to_core(), group.x, group.y)
+        return _core.prepare_refit(estimator.to_core(), group.to_core())
 
     closed_form = partial(ClosedForm, tests_rare_levels=True)
     return [

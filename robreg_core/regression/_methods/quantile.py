@@ -45,7 +45,7 @@ def _covariance(group: Group, fit: Solution, level: float) -> Covariance:
     while not step < level < 1 - step:
         step /= 2
     low, high = (
-        _core.fit(Quantile(level + sign * step).to_core(), group.x, group.y).fitted
+        _core.fit(Quantile(level + sign * step).to_core(), group.to_core()).fitted
         for sign in (-1, 1)
     )
     gaps = high - low

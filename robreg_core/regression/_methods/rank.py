@@ -144,7 +144,7 @@ def drop_statistic(group: Group, fit: Solution, estimator: Estimator, dropped: l
     tau = _slope_scale(estimator.scores, ordered, group)
     rest = np.delete(group.x, dropped, axis=1)
     if rest.size:
-        reduced = _core.fit(estimator.to_core(), rest, group.y).residuals
+        reduced = _core.fit(estimator.to_core(), group._replace(x=rest).to_core()).residuals
     else:
         reduced = group.y - summary("median", group.y)
     drop = max(float(scores @ (np.sort(reduced) - ordered)), 0.0)
