@@ -104,6 +104,9 @@ def assert_as_good(name, x, y, coef, plain):
         start = rr.percentage_bend_midvariance(rr.fit(x, y, estimator="mm").residuals)
         assert rr.percentage_bend_midvariance(residuals) <= start * (1 + 1e-9)
         assert np.median(residuals) == pytest.approx(0, abs=1e-6)
+    elif name == "s1s" and plain.scale == 0:
+        # It keeps an exact LTS start, and repeated rows can leave several.
+        assert objective("lts", residuals, x.shape[1]) == pytest.approx(0, abs=1e-18)
     elif name in MANY_FIXED_POINTS:
         kept = slice(None) if plain.weights is None else plain.weights > 0
         for column in x[kept].T:
