@@ -134,7 +134,8 @@ def summarize(name: str, values: _Floats, parameters: Sequence[float] = ...) -> 
     Names, with their parameters: `median`, `trimmed_mean` (trim), `harrell_davis` (one or more q,
     with a result for each), `onestep_m`, `modified_onestep_m`, `winsorized_variance` (trim),
     `trimmed_moments` (trim; gives the trimmed mean and the Winsorized standard deviation), `madn`,
-    `spread`, `sn_scale`, `biweight_midvariance`, `percentage_bend_midvariance` (beta), and
+    `spread`, `sn_scale`, `qn_scale`, `biweight_midvariance`, `percentage_bend_midvariance` (beta),
+    and
     `percentage_bend_scale` (beta), which is the root of the last and does not overflow.
     """
 
@@ -152,6 +153,11 @@ def outliers(rule: str, table: _Floats, names: Sequence[str] = ...) -> _Mask:
 
     `far_projection` takes linear time, and flags a part of what `projection` flags.
     """
+
+def mcd(
+    table: _Floats, h: int, names: Sequence[str] = ...
+) -> tuple[tuple[_Floats, _Floats, _Floats], tuple[_Floats, _Floats, _Floats], _Mask, float]:
+    """Location, scatter and distances, reweighted and raw; the outliers; the log determinant."""
 
 def sn_covariance(
     table: _Floats, names: Sequence[str] = ...

@@ -146,13 +146,14 @@ LOCATIONS = ["trimmed_mean", "median", "harrell_davis", "onestep_m", "modified_o
 CORRELATIONS = ["skipped", "pearson", "spearman", "kendall", "winsorized", "percentage_bend"]
 SUMMARIES = [
     *(rr.trimmed_mean, rr.harrell_davis, rr.onestep_m, rr.modified_onestep_m, rr.madn, rr.sn_scale),
-    *(rr.winsorized_variance, rr.biweight_midvariance, rr.percentage_bend_midvariance),
+    *(rr.winsorized_variance, rr.biweight_midvariance, rr.percentage_bend_midvariance, rr.qn_scale),
 ]
 ASYMPTOTIC = ["ols", "huber", "mm", "s", "quantile", "theil_sen", "rank"]
 CALLS = [
     *(partial(one_sample, function) for function in [*SUMMARIES, rr.trimmed_t_test]),
     *each(one_sample, rr.outliers, "rule", ["mad_median", "boxplot"]),
-    *each(table, rr.outliers, "rule", ["projection", "sn_cov"]),
+    *each(table, rr.outliers, "rule", ["projection", "sn_cov", "mcd"]),
+    partial(table, rr.mcd),
     partial(table, rr.sn_covariance),
     *each(one_sample, rr.location_test, "statistic", LOCATIONS),
     *each(two_samples, rr.yuen, "paired", [False, True]),

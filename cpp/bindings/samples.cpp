@@ -1,4 +1,5 @@
 #include "conversions.hpp"
+#include "procedures/mcd_covariance.hpp"
 #include "statistics/broken_ties.hpp"
 #include "statistics/correlation.hpp"
 #include "statistics/outliers.hpp"
@@ -16,6 +17,18 @@ py::tuple sn_covariance_of(const Array& table, const Names& names) {
   });
   return py::make_tuple(result.location, to_array(std::move(result.scatter), width_of(table)),
                         std::move(result.distances), std::move(result.kept));
+}
+
+py::tuple mcd_of(const Array& table, size_t kept, const Names& names) {
+  const size_t width = width_of(table);
+  McdCovariance result =
+      released([&] { return mcd_covariance(values_of(table), width, kept, names); });
+  const auto fields = [=](McdCovariance::Estimate& estimate) {
+    return py::make_tuple(estimate.location, to_array(std::move(estimate.scatter), width),
+                          std::move(estimate.distances));
+  };
+  return py::make_tuple(fields(result.reweighted), fields(result.raw), std::move(result.outliers),
+                        result.objective);
 }
 
 py::tuple restore_ties(const py::tuple& samples, Values pooled, double noise) {
@@ -62,6 +75,7 @@ void bind_samples(py::module_& module) {
       },
       without_gil, "rule"_a, "table"_a, "names"_a = Names());
   module.def("sn_covariance", sn_covariance_of, "table"_a, "names"_a = Names());
+  module.def("mcd", mcd_of, "table"_a, "h"_a, "names"_a = Names());
 }
 
 }  // namespace robreg::bindings

@@ -2,8 +2,9 @@
 
 from robreg_core.samples._anova import trimmed_anova
 from robreg_core.samples._association import correlation
+from robreg_core.samples._covariance import RobustCovariance, mcd, sn_covariance
 from robreg_core.samples._dominance import superiority
-from robreg_core.samples._outlier_rules import RobustCovariance, outliers, sn_covariance
+from robreg_core.samples._outlier_rules import outliers
 from robreg_core.samples._percentile_tests import (
     compare_locations,
     compare_quantiles,
@@ -17,6 +18,7 @@ from robreg_core.samples._summaries import (
     modified_onestep_m,
     onestep_m,
     percentage_bend_midvariance,
+    qn_scale,
     sn_scale,
     trimmed_mean,
     winsorized_variance,
@@ -32,11 +34,13 @@ __all__ = [
     "harrell_davis",
     "location_test",
     "madn",
+    "mcd",
     "modified_onestep_m",
     "onestep_m",
     "outliers",
     "pairwise",
     "percentage_bend_midvariance",
+    "qn_scale",
     "sn_covariance",
     "sn_scale",
     "superiority",

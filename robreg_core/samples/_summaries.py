@@ -177,6 +177,18 @@ def sn_scale(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") ->
     return _summarize("sn_scale", a, (), axis, nan_policy, minimum=2)
 
 
+def qn_scale(a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit") -> FloatOrArray:
+    """Rousseeuw and Croux's (1993) Qn, with the small-sample factor of R's `Qn`.
+
+    It is a multiple of the first quartile of the distances between all pairs of values. Like
+    `sn_scale` it resists half the data, and under normality it is more efficient: 82% against 58%.
+    It is 0 where a quarter of the pairs are tied, as on a short rating scale.
+
+    The arguments and the result are as in `trimmed_mean`.
+    """
+    return _summarize("qn_scale", a, (), axis, nan_policy, minimum=2)
+
+
 def biweight_midvariance(
     a: ArrayLike, *, axis: int | None = 0, nan_policy: str = "omit"
 ) -> FloatOrArray:

@@ -16,6 +16,7 @@ SUMMARIES = [
     (rr.modified_onestep_m, 1, True),
     (rr.madn, 1, False),
     (rr.sn_scale, 1, False),
+    (rr.qn_scale, 1, False),
     (rr.winsorized_variance, 2, False),
     (rr.biweight_midvariance, 2, False),
     (rr.percentage_bend_midvariance, 2, False),
@@ -104,3 +105,22 @@ def test_sn_covariance_reweights():
     ]:
         centred = used - location
         assert_allclose(distances, np.sum(centred @ np.linalg.inv(scatter) * centred, axis=1))
+
+
+@pytest.mark.parametrize("n", [2, 3, 12, 13, 14, 301, 600])
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_qn_is_an_order_statistic_of_the_distances(n, decimals):
+    def plain(values):
+        half = n // 2 + 1
+        distances = abs(values[:, None] - values)[np.triu_indices(n, 1)]
+        return np.sort(distances)[half * (half - 1) // 2 - 1]
+
+    values, even = (3 * np.random.default_rng(n).standard_cauchy(n)).round(decimals), np.arange(n)
+    factor = rr.qn_scale(even) / plain(even)
+    assert rr.qn_scale(values) == pytest.approx(factor * plain(values), rel=1e-14)
+
+
+@pytest.mark.parametrize("n", [2, 5, 12, 13, 20])
+def test_qn_is_unbiased_for_a_normal_law(n):
+    values = np.random.default_rng(0).normal(size=(n, 20_000 // n))
+    assert rr.qn_scale(values).mean() == pytest.approx(1, abs=0.025)

@@ -12,8 +12,7 @@
 namespace robreg {
 namespace {
 
-// Qn (Rousseeuw and Croux 1993) is this multiple of the first quartile of the pairs' distances.
-constexpr double qn_factor = 2.21914;
+// Qn (Rousseeuw and Croux 1993) is a multiple of the first quartile of the pairs' distances.
 constexpr double qn_share = 0.25;
 // This share of the untied pairs are one step apart, on any scale of up to 40 steps.
 constexpr double step_share = 0.05;

@@ -54,6 +54,18 @@ void cholesky_solve(const double* factor, size_t size, double* vector) {
   }
 }
 
+void invert_lower(double* factor, size_t size) {
+  for (size_t a = 0; a < size; ++a) {
+    double* row = factor + a * size;
+    row[a] = 1 / row[a];
+    for (size_t b = 0; b < a; ++b) {
+      const double share = -row[a] * row[b];
+      row[b] = 0;
+      for (size_t c = 0; c <= b; ++c) row[c] += share * factor[b * size + c];
+    }
+  }
+}
+
 bool invert(Vector& matrix, size_t size) {
   const auto row = [&](size_t a) { return matrix.data() + a * size; };
   std::vector<size_t> swapped(size);

@@ -22,6 +22,8 @@ void forward_substitute(const double* factor, size_t size, double* vector);
 /// Solves L L' v = vector in place.
 void cholesky_solve(const double* factor, size_t size, double* vector);
 
+/// Inverts a lower triangle in place.
+void invert_lower(double* factor, size_t size);
 /// Inverts in place; false if the matrix is singular.
 bool invert(Vector& matrix, size_t size);
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "numeric/moments.hpp"
+#include "statistics/untied_pairs.hpp"
 
 namespace robreg {
 
@@ -106,6 +107,21 @@ double sn_scale(const Weighted& sample, Workspace& work) {
   const auto n = static_cast<size_t>(sample.total);
   const double large = n % 2 == 1 ? sample.total / (sample.total - 0.9) : 1;
   return (n < small.size() ? small[n] : large) * raw_sn(sample, work);
+}
+
+double qn_scale(const Weighted& sample, Workspace& /*work*/) {
+  constexpr std::array small{1.0,     1.0,     0.399356, 0.99365, 0.51321, 0.84401, 0.6122,
+                             0.85877, 0.66993, 0.87344,  0.72014, 0.88906, 0.75743};
+  const double n = sample.total;
+  const auto count = static_cast<size_t>(n);
+  const double bias = count % 2 == 1 ? (1.60188 + (-2.1284 - 5.172 / n) / n) / n
+                                     : (3.67561 + (1.9654 + (6.987 - 77 / n) / n) / n) / n;
+  const double half = std::floor(n / 2) + 1;
+  // Tied pairs are the closest, so those beyond the distance that is sought are all untied.
+  UntiedPairs pairs;
+  pairs.assign(sample);
+  return qn_factor * (count < small.size() ? small[count] : 1 / (1 + bias)) *
+         pairs.distance_exceeded_by(sample.values, (n * (n - 1) - half * (half - 1)) / 2);
 }
 
 }  // namespace robreg

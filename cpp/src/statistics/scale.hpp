@@ -10,6 +10,8 @@ namespace robreg {
 inline constexpr double madn_factor = 1.4826;
 /// Makes Sn estimate the standard deviation of a normal law.
 inline constexpr double sn_factor = 1.1926;
+/// Makes Qn do the same.
+inline constexpr double qn_factor = 2.21914;
 /// A value further than this many MADNs from the median is an outlier.
 inline constexpr double mad_median_cutoff = 2.24;
 
@@ -65,5 +67,8 @@ double percentage_bend_scale(const Weighted& sample, double beta, Workspace& wor
 /// Sn (Rousseeuw and Croux 1993) without its small-sample factor.
 double raw_sn(const Weighted& sample, Workspace& work);
 double sn_scale(const Weighted& sample, Workspace& work);
+
+/// Their Qn, with the small-sample factors of R's robustbase.
+double qn_scale(const Weighted& sample, Workspace& work);
 
 }  // namespace robreg

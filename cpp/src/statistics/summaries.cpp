@@ -117,7 +117,7 @@ struct Entry {
   Summary (*make)(Values);
 };
 
-constexpr std::array<Entry, 14> summaries{{
+constexpr std::array<Entry, 15> summaries{{
     {"median", plain<median>},
     {"trimmed_mean", trimmed},
     {"harrell_davis", harrell_davis},
@@ -129,6 +129,7 @@ constexpr std::array<Entry, 14> summaries{{
     {"fourth_spread", plain<fourth_spread>},
     {"spread", plain<spread>},
     {"sn_scale", plain<sn_scale>},
+    {"qn_scale", plain<qn_scale>},
     {"biweight_midvariance", squared<plain<biweight_scale>>},
     {"percentage_bend_midvariance", squared<percentage_bend>},
     {"percentage_bend_scale", percentage_bend},

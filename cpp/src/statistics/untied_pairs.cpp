@@ -14,6 +14,16 @@ void UntiedPairs::assign(const Weighted& outcomes) {
 }
 
 double UntiedPairs::distance_quantile(const double* values, double share) {
+  const ClosePairs all = arrange(values);
+  return distance_holding(share * all.count, all);
+}
+
+double UntiedPairs::distance_exceeded_by(const double* values, double pairs) {
+  const ClosePairs all = arrange(values);
+  return distance_holding(all.count - pairs, all);
+}
+
+UntiedPairs::ClosePairs UntiedPairs::arrange(const double* values) {
   const size_t size = outcomes_.size;
   sorter_.sort({values, size}, order_);
   sorted_values_.resize(size);
@@ -24,21 +34,35 @@ double UntiedPairs::distance_quantile(const double* values, double share) {
     sorted_weights_[i] = outcomes_.weights[order_[i]];
     sorted_levels_[i] = levels_[order_[i]];
   }
-  const ClosePairs all = within(infinity);
+  return within(infinity);
+}
+
+/// A search in which each bound moves on to a distance that occurs.
+double UntiedPairs::distance_holding(double wanted, const ClosePairs& all) {
   const ClosePairs equal = within(0);
-  const double wanted = share * all.count;
   if (equal.count >= wanted) return 0;
-  // Bisection, in which each bound moves on to a distance that occurs.
   double low = equal.above;
   double high = all.below;
+  double shortfall = wanted - equal.count;
+  double excess = all.count - wanted + 1;
+  bool was_enough = false;
   while (low < high) {
-    // Halving the ratio, and not the difference, skips the range of a gross outlier.
-    const double middle = std::sqrt(low) * std::sqrt(high);
+    // Halving the ratio skips the range of a gross outlier. Then the count is nearly linear.
+    const double middle =
+        high > 2 * low
+            ? std::sqrt(low) * std::sqrt(std::min(high, std::numeric_limits<double>::max()))
+            : low + (high - low) * (shortfall / (shortfall + excess));
     const ClosePairs pairs = within(middle > low && middle < high ? middle : low);
-    if (pairs.count >= wanted) {
+    const bool enough = pairs.count >= wanted;
+    // A bound that stays put counts for less each time (the Illinois rule).
+    if (enough == was_enough) (enough ? shortfall : excess) /= 2;
+    was_enough = enough;
+    if (enough) {
       high = pairs.below;
+      excess = pairs.count - wanted + 1;
     } else {
       low = pairs.above;
+      shortfall = wanted - pairs.count;
     }
   }
   return high;

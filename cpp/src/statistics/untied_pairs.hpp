@@ -13,6 +13,9 @@ class UntiedPairs {
   /// The distance in `values`, one for each row, that holds `share` of the pairs; 0 without pairs.
   double distance_quantile(const double* values, double share);
 
+  /// The least distance that at most this many of the pairs exceed.
+  double distance_exceeded_by(const double* values, double pairs);
+
   /// How much one more copy of each row would raise the logarithm of that distance, if the share
   /// of close pairs is in proportion to the distance, as it is for small ones.
   Vector influence(const double* values, double share);
@@ -27,6 +30,9 @@ class UntiedPairs {
     double above = infinity;
   };
 
+  /// Sorts the rows by their values, and counts all pairs.
+  ClosePairs arrange(const double* values);
+  double distance_holding(double wanted, const ClosePairs& all);
   ClosePairs within(double distance);
   /// For each row in sorted order, the weight of the untied rows within the distance.
   Vector partners(double distance);

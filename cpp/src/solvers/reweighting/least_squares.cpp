@@ -55,6 +55,8 @@ bool add_if_sparse(const Sample& sample, const double* weights, size_t a, size_t
   return true;
 }
 
+}  // namespace
+
 /// Goes through the rows in blocks that stay in the cache, four entries of a row at a time.
 void normal_equations(const Sample& sample, const double* weights, const double* score,
                       double* gram, double* right) {
@@ -88,8 +90,6 @@ void normal_equations(const Sample& sample, const double* weights, const double*
     allow_interrupt((last - first) * k * k / 8);
   }
 }
-
-}  // namespace
 
 const double* anchored(const Sample& sample, const double* weights, Vector& buffer) {
   constexpr double trace = 1e-6;

@@ -33,6 +33,10 @@ class LeastSquares {
   Vector scratch_;
 };
 
+/// The lower triangle of Z' diag(weights) Z, and Z' score.
+void normal_equations(const Sample& sample, const double* weights, const double* score,
+                      double* gram, double* right);
+
 /// The weights, with a trace for each row that has none. While the scores of those rows are 0, this
 /// only holds in place a level that has lost all its rows, and spares a step the QR decomposition.
 const double* anchored(const Sample& sample, const double* weights, Vector& buffer);

@@ -26,6 +26,12 @@ bool StartLanes::within(double radius, Values coef, Values other) const {
 
 void StartLanes::load(const Sample& sample, Values starts, double kept) {
   starts_ = starts;
+  load_rows(sample, kept);
+  ensure_size(coef_, k_ * lane_count);
+  per_unit_ = 1 / key_unit(sample);
+}
+
+void StartLanes::load_rows(const Sample& sample, double kept) {
   kept_ = kept;
   rows_ = sample.rows();
   k_ = sample.k();
@@ -42,12 +48,10 @@ void StartLanes::load(const Sample& sample, Values starts, double kept) {
     key_total += key_weights_[i];
   }
   kept_keys_ = static_cast<std::int16_t>(std::ceil(kept_ / total_ * key_total - weight_slack));
-  ensure_size(coef_, k_ * lane_count);
   ensure_size(residuals_, rows_ * lane_count);
   ensure_size(weights_, rows_ * lane_count);
   ensure_size(keys_, (rows_ + 1) * lane_count);
   ensure_size(gram_, (k_ + 1) * k_ * lane_count);
-  per_unit_ = 1 / key_unit(sample);
 }
 
 /// Keys are rounded relative to a typical squared residual, so that they ignore the data's units.
@@ -178,12 +182,11 @@ void StartLanes::weigh_by_bisquare(double cutoff, double target, LaneValues& var
   });
 }
 
-/// Rows 0 to k - 1 of `gram` get the normal equations, and row k their right side and then the
-/// step.
-void StartLanes::step() {
-  vectorised([rows = rows_, k = k_, table = table_.data(), residuals = residuals_.data(),
-              weights = weights_.data(), gram = gram_.data(), coef = coef_.data()] {
-    for (size_t a = 0; a <= k; ++a) {
+/// Rows 0 to k - 1 get the normal equations, and row k their right side.
+void StartLanes::sum_products(size_t count) {
+  vectorised([count, rows = rows_, k = k_, table = table_.data(), residuals = residuals_.data(),
+              weights = weights_.data(), gram = gram_.data()] {
+    for (size_t a = 0; a < count; ++a) {
       if (a == k) {
         for (size_t i = 0; i < rows * lane_count; ++i) weights[i] *= residuals[i];
       }
@@ -197,6 +200,12 @@ void StartLanes::step() {
         for (size_t q = 0; q < lane_packs; ++q) set_lanes(gram, a * k + b, q, sums[q]);
       }
     }
+  });
+}
+
+void StartLanes::step() {
+  sum_products(k_ + 1);
+  vectorised([k = k_, gram = gram_.data(), coef = coef_.data()] {
     for (size_t q = 0; q < lane_packs; ++q) solve_lanes(gram, k, q);
     for (size_t i = 0; i < k * lane_count; ++i) coef[i] += gram[k * k * lane_count + i];
   });

@@ -27,11 +27,11 @@ class StartLanes {
   /// Whether two fits differ by less than the radius, on average over a few rows.
   [[nodiscard]] bool within(double radius, Values coef, Values other) const;
 
- private:
-  double key_unit(const Sample& sample);
-  void find_residuals();
+ protected:
+  void load_rows(const Sample& sample, double kept);
+  /// Fills that many rows of `gram_`, under the lanes' weights.
+  void sum_products(size_t count);
 
-  Values starts_;
   size_t rows_ = 0;
   size_t k_ = 0;
   double total_ = 0;
@@ -42,12 +42,18 @@ class StartLanes {
   /// By row: the model matrix, the response and the weight.
   Vector table_;
   std::vector<std::int16_t> key_weights_;
-  /// These hold a value for each lane: by coefficient, by row, or by matrix entry.
-  Vector coef_;
+  /// These hold a value for each lane: by row, or by matrix entry.
   Vector residuals_;
   Vector weights_;
   std::vector<std::int16_t> keys_;
   Vector gram_;
+
+ private:
+  double key_unit(const Sample& sample);
+  void find_residuals();
+
+  Values starts_;
+  Vector coef_;
   Residuals plain_residuals_;
   Selector select_;
 };
