@@ -1,12 +1,27 @@
 """Intervals, p-values and multiplicity adjustments, as functions of arrays."""
 
 from robreg_core._inference.bootstrap_t import bootstrap_t_rule, tail_share
+from robreg_core._inference.bounded import (
+    CORRELATION,
+    PROBABILITY,
+    cliff_rule,
+    fisher_rule,
+    unanimous_rule,
+)
 from robreg_core._inference.box import box_f
+from robreg_core._inference.equivalence import TestedRow, equivalence_rule
 from robreg_core._inference.expanded import expanded_rule
 from robreg_core._inference.johansen import johansen_chi2, johansen_f, johansen_wald
 from robreg_core._inference.leverage import LeverageRule, two_valued
 from robreg_core._inference.max_t import max_t_rule
-from robreg_core._inference.multiplicity import adjusted_rule, hochberg, smm_critical, smm_tail
+from robreg_core._inference.multiplicity import (
+    adjusted_rule,
+    hochberg,
+    holm,
+    holm_rule,
+    smm_critical,
+    smm_tail,
+)
 from robreg_core._inference.neighbourhoods import COMPARABLE, Neighbourhoods, Neighbours
 from robreg_core._inference.resampling import (
     Resampling,
@@ -17,6 +32,8 @@ from robreg_core._inference.resampling import (
     sampler_of,
 )
 from robreg_core._inference.rules import (
+    Law,
+    Numbers,
     ResultColumns,
     critical_value,
     evidence,
@@ -26,6 +43,7 @@ from robreg_core._inference.rules import (
     tail_area,
     without_noise,
 )
+from robreg_core._inference.sen import sen_rule
 from robreg_core._inference.trimmed import (
     TrimmedGroup,
     explanatory_effect_size,
@@ -37,24 +55,35 @@ from robreg_core._inference.trimmed import (
     yuen_difference,
     yuen_replicates,
 )
+from robreg_core._inference.wild import wild_rule
 
 __all__ = [
     "COMPARABLE",
+    "CORRELATION",
+    "PROBABILITY",
+    "Law",
     "LeverageRule",
     "Neighbourhoods",
     "Neighbours",
+    "Numbers",
     "Resampling",
     "ResultColumns",
     "RowSampler",
+    "TestedRow",
     "TrimmedGroup",
     "adjusted_rule",
     "bootstrap_t_rule",
     "box_f",
+    "cliff_rule",
     "critical_value",
+    "equivalence_rule",
     "evidence",
     "expanded_rule",
     "explanatory_effect_size",
+    "fisher_rule",
     "hochberg",
+    "holm",
+    "holm_rule",
     "interval",
     "johansen_chi2",
     "johansen_f",
@@ -66,6 +95,7 @@ __all__ = [
     "resample",
     "row_sampler",
     "sampler_of",
+    "sen_rule",
     "smm_critical",
     "smm_tail",
     "studentize",
@@ -74,7 +104,9 @@ __all__ = [
     "tail_share",
     "trimmed_group",
     "two_valued",
+    "unanimous_rule",
     "widen_if_skewed",
+    "wild_rule",
     "winsorize",
     "without_noise",
     "yuen_difference",

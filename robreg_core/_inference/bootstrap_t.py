@@ -6,6 +6,7 @@ import numpy as np
 
 from robreg_core._inference.multiplicity import hochberg
 from robreg_core._inference.rules import (
+    Law,
     Numbers,
     ResultColumns,
     evidence,
@@ -34,13 +35,14 @@ def bootstrap_t_rule(
     alternative: str,
     *,
     adjust: str = "none",
+    null: Numbers = 0.0,
 ) -> ResultColumns:
     """The symmetric bootstrap-t, for B x m replicates of the centred statistic, without NaN.
 
     Under `"smm"` and `"hochberg"` the intervals come from the law of each resample's maximum.
     With too few replicates for a p-value of `alpha`, they have no ends.
     """
-    statistic = standardize(estimate, se)
+    statistic = standardize(estimate, se, null)
     observed = without_noise(np.asarray(evidence(statistic, alternative)), TIE_TOLERANCE)
     law = without_noise(np.asarray(evidence(studentized, alternative)), TIE_TOLERANCE)
     pvalue = tail_share(law, observed)
@@ -49,6 +51,8 @@ def bootstrap_t_rule(
         "se": se,
         "statistic": statistic,
         "pvalue": pvalue,
+        "null": null,
+        "law": Law("bootstrap_t"),
     }
     if adjust != "none":
         law = law.max(axis=1, keepdims=True)
@@ -61,7 +65,7 @@ def bootstrap_t_rule(
     critical = np.partition(law, place, axis=0)[place] if allowed else np.full(law.shape[1], np.inf)
     noise = TIE_TOLERANCE * np.maximum(np.abs(estimate), se)
     columns["ci_low"], columns["ci_high"] = (
-        without_noise(np.asarray(limit), noise)
+        without_noise(np.asarray(limit), noise, null)
         for limit in interval(estimate, critical * se, alternative)
     )
     return columns

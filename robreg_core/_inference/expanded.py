@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from robreg_core._inference.rules import Numbers, ResultColumns, tail_area
+from robreg_core._inference.rules import Law, Numbers, ResultColumns, tail_area
 from robreg_core._input import Floats
 
 _LEAST_TAIL = 1e-300
@@ -46,8 +46,9 @@ def expanded_rule(
     df: Numbers,
     alternative: str,
     normal_rule: Callable[[Floats], ResultColumns],
+    null: Numbers = 0.0,
 ) -> ResultColumns:
-    """Tests against 0 for B x m replicates. Failed resamples are NaN.
+    """Tests against `null` for B x m replicates. Failed resamples are NaN.
 
     `normal_rule` tests standard normal statistics, and so sets the level and any adjustment.
     """
@@ -58,7 +59,7 @@ def expanded_rule(
     # In units of the range the squares cannot overflow.
     width = np.maximum(ordered[:, -1:] - ordered[:, :1], _LEAST_SE)
     se = ((ordered - ordered[:, :1]) / width).std(axis=1, ddof=1) * width[:, 0]
-    statistic = np.array(list(map(_statistic, ordered, se.tolist())))
+    statistic = np.array(list(map(_statistic, ordered - np.reshape(null, (-1, 1)), se.tolist())))
     tail = np.maximum(special.stdtr(df, -np.abs(statistic)), _LEAST_TAIL)
     normal = np.copysign(special.ndtri(tail), statistic)
     columns = normal_rule(normal)
@@ -80,4 +81,6 @@ def expanded_rule(
         "ci_low": limit(columns["ci_low"]),
         "ci_high": limit(columns["ci_high"]),
         "pvalue": tail_area(statistic, df, alternative),
+        "null": null,
+        "law": Law("expanded"),
     }

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robreg_core._inference.multiplicity import solve_maximum
-from robreg_core._inference.rules import ResultColumns, evidence, standardize, t_rule
+from robreg_core._inference.rules import Numbers, ResultColumns, evidence, standardize, t_rule
 from robreg_core._input import Floats
 
 _DIRECTIONS = 2**13
@@ -99,7 +99,12 @@ def _radius_tail(squared: Floats, dimension: int, df: float | None) -> Floats:
 
 
 def max_t_rule(
-    estimate: Floats, factor: Floats, df: float | None, alpha: float, alternative: str
+    estimate: Floats,
+    factor: Floats,
+    df: float | None,
+    alpha: float,
+    alternative: str,
+    null: Numbers = 0.0,
 ) -> ResultColumns:
     """`t_rule` with p-values and intervals that hold for all the estimates together.
 
@@ -108,7 +113,7 @@ def max_t_rule(
     """
     count = estimate.size
     se = np.hypot.reduce(factor, axis=1, initial=0.0)
-    statistic = standardize(estimate, se)
+    statistic = standardize(estimate, se, null)
     dimension, reach, weights = _law(factor / se[:, None], alternative == "two-sided")
     ahead, behind = reach > 0, reach < 0
     stretch_ahead, weights_ahead = reach[ahead] ** -2.0, weights[ahead]
@@ -121,7 +126,7 @@ def max_t_rule(
         return 1 - float(below)
 
     critical = solve_maximum(tail, count, df, alpha, alternative)
-    columns = t_rule(estimate, se, df, alpha, alternative, critical=critical)
+    columns = t_rule(estimate, se, df, alpha, alternative, null=null, critical=critical)
     single = columns["pvalue"]
     joint = [tail(value) for value in np.asarray(evidence(statistic, alternative)).tolist()]
     columns["pvalue_adjusted"] = np.minimum(

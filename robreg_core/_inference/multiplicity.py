@@ -1,4 +1,4 @@
-"""Hochberg's adjustment and the Studentized maximum modulus (SMM)."""
+"""Holm's and Hochberg's adjustments, and the Studentized maximum modulus (SMM)."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,9 @@ from robreg_core._inference.rules import (
     critical_value,
     evidence,
     sides,
+    standardize,
     t_rule,
+    tail_area,
 )
 from robreg_core._input import Floats
 
@@ -29,6 +31,41 @@ def hochberg(pvalues: Numbers) -> Floats:
     adjusted = np.empty(values.size)
     adjusted[descending] = np.minimum.accumulate(values[descending] * np.arange(1, values.size + 1))
     return adjusted
+
+
+def _hypotheses_left(pvalues: Floats) -> Floats:
+    """For each p-value, how many are at least as large. NaN does not count."""
+    ordered = np.sort(pvalues[~np.isnan(pvalues)])
+    return np.maximum(ordered.size - ordered.searchsorted(pvalues), 1.0)
+
+
+def holm(pvalues: Numbers) -> Floats:
+    """Adjusted p-values by Holm's (1979) step-down method, which holds under any dependence."""
+    values = np.atleast_1d(pvalues)
+    ascending = values.argsort()
+    adjusted = np.empty(values.size)
+    adjusted[ascending] = np.maximum.accumulate((values * _hypotheses_left(values))[ascending])
+    return np.minimum(adjusted, 1.0)
+
+
+def holm_rule(
+    estimate: Floats,
+    se: Floats,
+    df: Numbers | None,
+    alpha: float,
+    alternative: str,
+    null: Numbers = 0.0,
+) -> ResultColumns:
+    """`t_rule` with Holm's p-values, and intervals that exclude `null` just where those reject.
+
+    The intervals are Bonferroni's, but a row that only a later step rejects has that step's level.
+    """
+    pvalues = np.atleast_1d(tail_area(standardize(estimate, se, null), df, alternative))
+    adjusted, left = holm(pvalues), _hypotheses_left(pvalues)
+    by_later_step = (adjusted <= alpha) & (pvalues * left.max() > alpha)
+    critical = critical_value(df, alpha / np.where(by_later_step, left, left.max()), alternative)
+    columns = t_rule(estimate, se, df, alpha, alternative, null=null, critical=critical)
+    return {**columns, "pvalue_adjusted": adjusted}
 
 
 def solve_maximum(
@@ -130,13 +167,21 @@ def smm_critical(
 
 
 def adjusted_rule(
-    estimate: Floats, se: Floats, df: Numbers | None, alpha: float, alternative: str, adjust: str
+    estimate: Floats,
+    se: Floats,
+    df: Numbers | None,
+    alpha: float,
+    alternative: str,
+    adjust: str,
+    null: Numbers = 0.0,
 ) -> ResultColumns:
-    """`t_rule` under `"none"`, `"hochberg"` or `"smm"`. The last two take SMM intervals."""
+    """`t_rule` under `"none"` or `"holm"`, or with SMM intervals, `"hochberg"` or `"smm"`."""
     if adjust == "none":
-        return t_rule(estimate, se, df, alpha, alternative)
+        return t_rule(estimate, se, df, alpha, alternative, null=null)
+    if adjust == "holm":
+        return holm_rule(estimate, se, df, alpha, alternative, null)
     critical = smm_critical(estimate.size, df, alpha, alternative)
-    columns = t_rule(estimate, se, df, alpha, alternative, critical=critical)
+    columns = t_rule(estimate, se, df, alpha, alternative, null=null, critical=critical)
     columns["pvalue_adjusted"] = (
         hochberg(columns["pvalue"])
         if adjust == "hochberg"

@@ -3,7 +3,8 @@
 Throughout, `df=None` means the normal law, and `alternative` has been checked by the caller.
 """
 
-from typing import TypeAlias, TypedDict, cast
+import math
+from typing import NamedTuple, TypeAlias, TypedDict, cast
 
 import numpy as np
 
@@ -12,6 +13,21 @@ from robreg_core._input import Floats
 from robreg_core.errors import InputError
 
 Numbers: TypeAlias = Floats | float
+
+
+class Law(NamedTuple):
+    """Which rule tested a result's rows, so that they can be tested against other values.
+
+    `details` has what that rule needs beside the result's own columns and replicates, with the
+    rows along its last axis. `bounds` is the range of the estimated quantity.
+    """
+
+    name: str
+    details: Floats | None = None
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+
+
+_T, _PERCENTILE = Law("t"), Law("percentile")
 
 
 class ResultColumns(TypedDict, total=False):
@@ -29,6 +45,8 @@ class ResultColumns(TypedDict, total=False):
     pvalue: Numbers
     pvalue_adjusted: Numbers
     effect_size: Numbers
+    null: Numbers
+    law: Law
 
 
 def sides(alternative: str) -> int:
@@ -51,13 +69,13 @@ def tail_area(statistic: Numbers, df: Numbers | None, alternative: str) -> Numbe
     return sides(alternative) * cast("Numbers", tail)
 
 
-def critical_value(df: Numbers | None, alpha: float, alternative: str) -> Numbers:
+def critical_value(df: Numbers | None, alpha: Numbers, alternative: str) -> Numbers:
     from scipy import special
 
     tail = alpha / sides(alternative)
     quantile = special.ndtri(tail) if df is None else special.stdtrit(df, tail)
     # Older SciPy puts the median of t a rounding error above 0.
-    return cast("Numbers", np.abs(quantile) if tail <= 0.5 else -quantile)
+    return cast("Numbers", np.copysign(quantile, 0.5 - tail))
 
 
 def interval(estimate: Numbers, margin: Numbers, alternative: str) -> tuple[Numbers, Numbers]:
@@ -68,9 +86,13 @@ def interval(estimate: Numbers, margin: Numbers, alternative: str) -> tuple[Numb
     )
 
 
-def standardize(estimate: Numbers, se: Numbers, null: float = 0.0) -> Numbers:
+def require_spread(se: Numbers) -> None:
     if not (se > 0 if isinstance(se, float) else (se > 0).all()):
         raise InputError("the standard error is zero: the data have no spread about the estimate")
+
+
+def standardize(estimate: Numbers, se: Numbers, null: Numbers = 0.0) -> Numbers:
+    require_spread(se)
     return (estimate - null) / se
 
 
@@ -81,7 +103,7 @@ def t_rule(
     alpha: float,
     alternative: str,
     *,
-    null: float = 0.0,
+    null: Numbers = 0.0,
     critical: Numbers | None = None,
 ) -> ResultColumns:
     """Refer (estimate - null) / se to Student's t. `critical` replaces the interval's quantile."""
@@ -97,17 +119,32 @@ def t_rule(
         "ci_low": low,
         "ci_high": high,
         "pvalue": tail_area(statistic, df, alternative),
+        "null": null,
+        "law": _T,
     }
 
 
-def without_noise(values: Floats, noise: Numbers, null: float = 0.0) -> Floats:
+def without_noise(values: Floats, noise: Numbers, null: Numbers = 0.0) -> Floats:
     """Values within rounding error of `null` become it, so that ties do not depend on the units."""
     return np.asarray(_core.without_noise(values, noise, null))
 
 
 def percentile_rule(
-    estimate: Numbers, replicates: Floats, alpha: float, alternative: str, *, null: float = 0.0
+    estimate: Numbers, replicates: Floats, alpha: float, alternative: str, *, null: Numbers = 0.0
 ) -> ResultColumns:
     """The percentile bootstrap, for B x m replicates. NaN replicates are left out."""
-    se, low, high, pvalue = _core.percentile_rule(replicates, alpha, alternative, null)
-    return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "pvalue": pvalue}
+    if isinstance(null, np.ndarray):
+        each = zip(replicates.T[:, :, None], null.tolist(), strict=True)
+        tests = [_core.percentile_rule(column, alpha, alternative, at) for column, at in each]
+        se, low, high, pvalue = np.concatenate(tests, axis=1)
+    else:
+        se, low, high, pvalue = _core.percentile_rule(replicates, alpha, alternative, null)
+    return {
+        "estimate": estimate,
+        "se": se,
+        "ci_low": low,
+        "ci_high": high,
+        "pvalue": pvalue,
+        "null": null,
+        "law": _PERCENTILE,
+    }

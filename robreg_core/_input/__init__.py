@@ -1,8 +1,10 @@
 """The one input layer: callers' options and data in; checked arrays and row numbers out."""
 
 from robreg_core._input.arrays import Floats, Mask, Rows, as_floats, as_vector
+from robreg_core._input.contrasts import Compare, Contrasts, read_contrasts
 from robreg_core._input.factorial import Factorial, read_factorial
 from robreg_core._input.group import Group, with_intercept
+from robreg_core._input.hypotheses import Null, check_margin, check_null
 from robreg_core._input.options import (
     ResamplingOptions,
     Rng,
@@ -40,6 +42,8 @@ from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts
 
 __all__ = [
     "TIE_TOLERANCE",
+    "Compare",
+    "Contrasts",
     "Dropped",
     "Factorial",
     "Floats",
@@ -47,6 +51,7 @@ __all__ = [
     "Mask",
     "ModelOptions",
     "Multivariate",
+    "Null",
     "OneSample",
     "Points",
     "Predictors",
@@ -62,6 +67,8 @@ __all__ = [
     "check_choice",
     "check_flag",
     "check_integer",
+    "check_margin",
+    "check_null",
     "check_number",
     "check_resampling",
     "check_trim",
@@ -69,6 +76,7 @@ __all__ = [
     "count_dropped",
     "number_clusters",
     "read_columns",
+    "read_contrasts",
     "read_factorial",
     "read_grouped_regression",
     "read_regression",

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 _NUMBER = re.compile(
     r"[(<>~]?\s*[-+\u2212]?\s*[$€£¥]?\s*[-+\u2212]?"
@@ -43,6 +44,14 @@ def listing(labels: Sequence[object]) -> str:
     """The labels for an error message, cut short if there are many."""
     shown = ", ".join(map(repr, labels[:_SHOWN]))
     return shown if len(labels) <= _SHOWN else f"{shown} and {len(labels) - _SHOWN} more"
+
+
+def by_label(values: Any) -> Mapping[Any, Any] | None:
+    """A dict, or a pandas Series with text labels as one. None for anything else."""
+    if isinstance(values, Mapping):
+        return values
+    has_text_index = getattr(getattr(values, "index", None), "inferred_type", None) == "string"
+    return dict(values.items()) if has_text_index else None
 
 
 def first_line(error: Exception) -> str:

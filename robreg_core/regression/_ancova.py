@@ -24,6 +24,7 @@ from robreg_core._inference import (
 )
 from robreg_core._input import (
     Floats,
+    Null,
     Points,
     ResamplingOptions,
     Rng,
@@ -31,6 +32,7 @@ from robreg_core._input import (
     check_alternative,
     check_choice,
     check_flag,
+    check_null,
     check_number,
     check_resampling,
     check_trim,
@@ -90,6 +92,7 @@ def ancova(
     adjust: str = "smm",
     tie_correction: bool = True,
     drop_leverage: bool = False,
+    null: Null = 0.0,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     n_resamples: int = 1999,
@@ -123,7 +126,7 @@ def ancova(
         How the p-values and intervals are made to hold for all points together.
     tie_correction : bool
         As in `yuen`.
-    confidence_level, alternative, n_resamples, rng, workers, progress
+    null, confidence_level, alternative, n_resamples, rng, workers, progress
         As in `Fit.infer`.
     nan_policy : {"omit", "raise"}
 
@@ -190,6 +193,7 @@ def ancova(
         warn_of_extrapolation(sample, points)
         _warn_of_few_neighbours(pairs, labels)
 
+    nulls = check_null(null, labels)
     estimate, se, df = np.array(
         [
             yuen_difference(a.widened, b.widened, f"the groups' neighbours at {label}")
@@ -197,11 +201,13 @@ def ancova(
         ]
     ).T
     if method == "yuen":
-        columns = adjusted_rule(estimate, se, df, alpha, alternative, adjust)
+        columns = adjusted_rule(estimate, se, df, alpha, alternative, adjust, nulls)
         replicates, run = None, None
     else:
         replicates, run = _bootstrap(pairs, trim, options)
-        columns = bootstrap_t_rule(estimate, se, replicates, alpha, alternative, adjust=adjust)
+        columns = bootstrap_t_rule(
+            estimate, se, replicates, alpha, alternative, adjust=adjust, null=nulls
+        )
     corrected = any(part.trimmed.tie_corrected for pair in pairs for part in pair)
     first, second = sample.groups
     return Inference(

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robreg_core._inference import (
+    Numbers,
     Resampling,
     ResultColumns,
     adjusted_rule,
@@ -114,22 +115,26 @@ class Estimates:
     def values(self) -> Floats:
         return self._of(self.fits.coefs)
 
-    def test(self, labels: Sequence[str], alpha: float, alternative: str) -> Tested:
-        """Each row against 0, on its own. One that rests on a rare level gets no test."""
+    def test(
+        self, labels: Sequence[str], alpha: float, alternative: str, null: Numbers = 0.0
+    ) -> Tested:
+        """Each row against `null`, on its own. One that rests on a rare level gets no test."""
         fits, method = self.fits, self.fits.method
         if isinstance(method, Inversion):
             ((group, fit),) = fits
-            tested = method.test(group, fit, self.design, alpha, alternative, fits.options)
+            tested = method.test(group, fit, self.design, alpha, alternative, fits.options, null)
         elif isinstance(method, Bootstrap):
-            replicates = self._replicates()
+            replicates = self._replicates(null)
             if fits.is_expanded:
                 rule = partial(t_rule, se=1.0, df=None, alpha=alpha, alternative=alternative)
-                columns = expanded_rule(self.values, replicates, self._df(), alternative, rule)
+                columns = expanded_rule(
+                    self.values, replicates, self._df(), alternative, rule, null
+                )
             else:
-                columns = percentile_rule(self.values, replicates, alpha, alternative)
+                columns = percentile_rule(self.values, replicates, alpha, alternative, null=null)
             tested = Tested(columns, replicates, fits.resampled[1])
         else:
-            tested = self._t_tests(alpha, alternative)
+            tested = self._t_tests(alpha, alternative, null)
         if (untestable := self._untestable()).any():
             _blank(tested.columns, untestable)
             names = ", ".join(np.array(labels)[untestable])
@@ -138,29 +143,39 @@ class Estimates:
         return tested
 
     def test_together(
-        self, alpha: float, alternative: str, adjust: str, *, tie_correction: bool
+        self,
+        alpha: float,
+        alternative: str,
+        adjust: str,
+        *,
+        tie_correction: bool,
+        null: Numbers = 0.0,
     ) -> Tested:
-        """Each row against 0, adjusted for all the rows. It takes standard errors or expansion."""
+        """Each row against `null`, adjusted for all rows. It takes standard errors or expansion."""
         self._require_testable()
         fits, root = self.fits, self._root()
         se = self._checked(np.hypot.reduce(root, axis=1))
         resampled = isinstance(fits.method, Bootstrap)
-        replicates, run = (self._replicates(), fits.resampled[1]) if resampled else (None, None)
+        replicates, run = (self._replicates(null), fits.resampled[1]) if resampled else (None, None)
         widening = np.ones(len(se))
         if replicates is not None and tie_correction and fits.has_lumpy_replicates:
             widening = np.sqrt(variance_inflation(((replicates - self.values) / se) ** 2, df=1))
 
-        def rule(values: Floats, errors: Floats) -> ResultColumns:
+        def rule(values: Floats, errors: Floats, null: Numbers = 0.0) -> ResultColumns:
             df = None if resampled else self._t_df()
             if adjust == "max_t":
-                return max_t_rule(values, root * (errors / se)[:, None], df, alpha, alternative)
-            return adjusted_rule(values, errors, df, alpha, alternative, adjust)
+                return max_t_rule(
+                    values, root * (errors / se)[:, None], df, alpha, alternative, null
+                )
+            return adjusted_rule(values, errors, df, alpha, alternative, adjust, null)
 
         if replicates is not None and fits.is_expanded:
             normal_rule = partial(rule, errors=np.ones(len(se)))
-            columns = expanded_rule(self.values, replicates, self._df(), alternative, normal_rule)
+            columns = expanded_rule(
+                self.values, replicates, self._df(), alternative, normal_rule, null
+            )
         else:
-            columns = rule(self.values, se * widening)
+            columns = rule(self.values, se * widening, null)
         return Tested(columns, replicates, run, [TIE_NOTE] * bool(widening.max() > 1))
 
     def wald(self, *, tie_correction: bool) -> Tested:
@@ -203,8 +218,8 @@ class Estimates:
         blocks = combined.reshape(-1, *coefs[0].shape) @ self.design.T
         return np.concatenate(blocks, axis=-1)
 
-    def _replicates(self) -> Floats:
-        return without_noise(self._of(self.fits.resampled[0]), self._noise)
+    def _replicates(self, null: Numbers = 0.0) -> Floats:
+        return without_noise(self._of(self.fits.resampled[0]), self._noise, null)
 
     @cached_property
     def _noise(self) -> Floats:
@@ -240,16 +255,18 @@ class Estimates:
         df = [covariance.df for covariance in self.fits.covariances]
         return min(df) if self.fits.data.paired else sum(df)
 
-    def _t_tests(self, alpha: float, alternative: str) -> Tested:
+    def _t_tests(self, alpha: float, alternative: str, null: Numbers) -> Tested:
         root, covariances = self._root(), self.fits.covariances
         for covariance in covariances:
             if covariance.doubt:
                 covariance.doubt(self.design)
         se = self._checked(np.hypot.reduce(root, axis=1))
         if (signs := covariances[0].signs) is None:
-            return Tested(t_rule(self.values, se, self._t_df(), alpha, alternative))
+            return Tested(t_rule(self.values, se, self._t_df(), alpha, alternative, null=null))
         kept = np.square(root / se[:, None]) @ signs
-        columns = t_rule(self.values, se * np.sqrt(np.abs(kept)), self._t_df(), alpha, alternative)
+        columns = t_rule(
+            self.values, se * np.sqrt(np.abs(kept)), self._t_df(), alpha, alternative, null=null
+        )
         if kept.min() > 0:
             return Tested(columns)
         warn(_NEGATIVE_NOTE, RobregWarning)

@@ -11,6 +11,7 @@ from robreg_core._input import (
     Floats,
     Mask,
     ModelOptions,
+    Null,
     Points,
     RegressionData,
     ResamplingOptions,
@@ -18,6 +19,7 @@ from robreg_core._input import (
     alpha_of,
     check_alternative,
     check_choice,
+    check_null,
     check_resampling,
     read_regression,
     require_rows,
@@ -164,6 +166,7 @@ class Fit(FittedModel):
         self,
         method: str | None = None,
         *,
+        null: Null = 0.0,
         confidence_level: float = 0.95,
         alternative: str = "two-sided",
         n_resamples: int = 1999,
@@ -171,7 +174,7 @@ class Fit(FittedModel):
         workers: int | None = None,
         progress: bool | None = None,
     ) -> Inference:
-        """For each coefficient, an interval and a test that it is 0.
+        """For each coefficient, an interval and a test that it is `null`.
 
         Parameters
         ----------
@@ -181,6 +184,9 @@ class Fit(FittedModel):
             stage, and for `ols`. `"asymptotic"` exists for `ols`, `huber`, `mm`, `s`, `rank`,
             `quantile`, reweighted `lts` and one-predictor `theil_sen`. OLS also has `"hc4"` (its
             default), `"hc3"`, `"wild"` and `"residual_bootstrap"`.
+        null : float, sequence or dict
+            The value under the null hypothesis: one number, one for each row, or a dict by label,
+            in which a row left out has 0.
         confidence_level : float
         alternative : {"two-sided", "less", "greater"}
         n_resamples : int
@@ -192,13 +198,14 @@ class Fit(FittedModel):
             By default a bar appears once a call has run for two seconds.
         """
         options = check_resampling(n_resamples, rng, workers, progress)
-        return self._infer(None, method, confidence_level, alternative, options)
+        return self._infer(None, method, null, confidence_level, alternative, options)
 
     def infer_at(
         self,
         new: Any,
         method: str | None = None,
         *,
+        null: Null = 0.0,
         confidence_level: float = 0.95,
         alternative: str = "two-sided",
         n_resamples: int = 1999,
@@ -213,12 +220,13 @@ class Fit(FittedModel):
         points = read_points(self._data, new, "new")
         warn_of_extrapolation(self._data, points)
         options = check_resampling(n_resamples, rng, workers, progress)
-        return self._infer(points, method, confidence_level, alternative, options)
+        return self._infer(points, method, null, confidence_level, alternative, options)
 
     def _infer(
         self,
         points: Points | None,
         method: str | None,
+        null: Null,
         confidence_level: float,
         alternative: str,
         options: ResamplingOptions,
@@ -234,7 +242,7 @@ class Fit(FittedModel):
         design = np.eye(k) if points is None else data.groups[0].design(points.x)
         estimates = fits.estimates([1], design)
         labels = self.names if points is None else data.predictors.labels(points)
-        tested = estimates.test(labels, alpha, alternative)
+        tested = estimates.test(labels, alpha, alternative, check_null(null, labels))
         if self.n < _FEW_ROWS:
             warn(
                 f"With only {self.n} rows, the tests may not keep their level.", SmallSampleWarning

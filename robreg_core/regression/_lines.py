@@ -4,11 +4,13 @@ from typing import Any
 
 from robreg_core._input import (
     ModelOptions,
+    Null,
     Rng,
     alpha_of,
     check_alternative,
     check_choice,
     check_flag,
+    check_null,
     check_resampling,
     read_grouped_regression,
 )
@@ -50,6 +52,7 @@ def compare_lines(
     method: str | None = None,
     tie_correction: bool = True,
     drop_leverage: bool = False,
+    null: Null = 0.0,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     n_resamples: int = 1999,
@@ -70,14 +73,14 @@ def compare_lines(
         The design points, as values of the original variables. For one variable, the default is
         up to five even steps over the range that the groups share, and `"wilcox"` gives the
         published rule's points.
-    adjust : {"max_t", "hochberg", "smm", "none"}
+    adjust : {"max_t", "holm", "hochberg", "smm", "none"}
         How the p-values and intervals are made to hold for all points together. `"max_t"` uses
-        the joint law of the statistics; the next two ignore their correlation and lose power.
+        the joint law of the statistics; the next three ignore their correlation and lose power.
     tie_correction : bool
         Where ties make a named estimator move in steps, widen each bootstrap standard error until
         its 90% and 98% normal intervals hold those shares of the replicates. Without it, the test
         rejects too often.
-    confidence_level, alternative, n_resamples, rng, workers, progress
+    null, confidence_level, alternative, n_resamples, rng, workers, progress
         As in `Fit.infer`.
     nan_policy : {"omit", "raise"}
 
@@ -88,7 +91,7 @@ def compare_lines(
         `plot(kind="difference")` their difference.
     """
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    check_choice("adjust", adjust, ("max_t", "hochberg", "smm", "none"))
+    check_choice("adjust", adjust, ("max_t", "holm", "hochberg", "smm", "none"))
     tie_correction = check_flag("tie_correction", tie_correction)
     model = ModelOptions(cluster, weights, weight_type, intercept)
     sample = read_grouped_regression(
@@ -101,6 +104,8 @@ def compare_lines(
     else:
         points = read_points(sample, at)
         warn_of_extrapolation(sample, points)
+    labels = sample.predictors.labels(points)
+    nulls = check_null(null, labels)
     options = check_resampling(n_resamples, rng, workers, progress)
     fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, points)
     differences = fits.estimates([1, -1], sample.groups[0].design(points.x))
@@ -108,9 +113,11 @@ def compare_lines(
         figures["difference"] = difference_figure(sample)
     return report(
         title(fits, f"Fitted {sample.response} at design points"),
-        sample.predictors.labels(points),
+        labels,
         differences,
-        differences.test_together(alpha, alternative, adjust, tie_correction=tie_correction),
+        differences.test_together(
+            alpha, alternative, adjust, tie_correction=tie_correction, null=nulls
+        ),
         figures,
         points=points,
         confidence_level=confidence_level,

@@ -6,9 +6,11 @@ import numpy as np
 
 from robreg_core._input import (
     ModelOptions,
+    Null,
     Rng,
     alpha_of,
     check_alternative,
+    check_null,
     check_resampling,
     read_grouped_regression,
 )
@@ -40,6 +42,7 @@ def compare_slopes(
     estimator: EstimatorOrDefault = None,
     method: str | None = None,
     drop_leverage: bool = False,
+    null: Null = 0.0,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     n_resamples: int = 1999,
@@ -73,7 +76,7 @@ def compare_slopes(
         bootstrap. The bootstraps draw rows, or subjects.
     drop_leverage : bool
         First remove the rows whose predictors are outliers within their group.
-    confidence_level, alternative, n_resamples, rng, workers, progress
+    null, confidence_level, alternative, n_resamples, rng, workers, progress
         As in `Fit.infer`.
     nan_policy : {"omit", "raise"}
 
@@ -98,7 +101,7 @@ def compare_slopes(
         title(fits, f"Coefficients for {sample.response}", percentiles=True),
         names,
         differences,
-        differences.test(names, alpha, alternative),
+        differences.test(names, alpha, alternative, check_null(null, names)),
         line_figures(fits),
         confidence_level=confidence_level,
         alternative=alternative,

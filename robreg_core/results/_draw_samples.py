@@ -57,7 +57,7 @@ def draw_distributions(figure: Distributions, result: Findings, ax: Axes) -> Non
             bars = ax.hlines(estimate, place - 0.4, place + 0.4, color="black", lw=1.8, zorder=3)
             keys = [(bars, measure)]
     if len(samples) == 1:
-        keys.append((ax.axhline(result.null, **REFERENCE, ls="--"), "null value"))
+        keys.append((ax.axhline(float(result.null), **REFERENCE, ls="--"), "null value"))
     ticks = [
         f"{plain(name)}\nn = {len(v)}".strip() for name, v in zip(labels, samples, strict=True)
     ]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from robreg_core._inference import Resampling
+from robreg_core._inference import Law, Resampling
 from robreg_core._input import Floats
 from robreg_core.results._frozen import Frozen
 from robreg_core.results._notes import Note, note_texts
@@ -54,7 +54,8 @@ class Findings(Frozen):
     effect_size: Floats | None = None
     groups: tuple[str, ...]
     estimand: str
-    null: float
+    null: Floats | float
+    margin: Floats | None = None
     confidence_level: float | None
     alternative: str | None
     adjust: str | None
@@ -62,6 +63,7 @@ class Findings(Frozen):
     n_clusters: int | None = None
     replicates: Floats | None
     skipped_rows: NDArray[np.int64] | None
+    _law: Law | None = None
     _dropped: dict[str, int]
     _resampling: Resampling | None
     _notes: Sequence[Note]

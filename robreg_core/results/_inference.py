@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from robreg_core._inference import Resampling
-from robreg_core._input import Floats
+from robreg_core._inference import Law, Resampling, TestedRow, equivalence_rule
+from robreg_core._input import Floats, check_margin
 from robreg_core.errors import InputError
 from robreg_core.results._drawing import draw
 from robreg_core.results._figures import Figure, Intervals
 from robreg_core.results._findings import COLUMNS, COUNT_COLUMNS, Findings
 from robreg_core.results._notes import Note
+from robreg_core.results._picking import Row, position, positions
 from robreg_core.results._plotting import new_axes
 from robreg_core.results._report import describe
 from robreg_core.results._table import Printable, PrintedTable
@@ -24,17 +25,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class UnknownRowError(InputError, KeyError):
-    """A result has no row with that label."""
-
-    __str__ = InputError.__str__
-
-
 class Inference(Findings, Printable):
     """An immutable table with a row per hypothesis.
 
     Each column is a 1-d array, also for a single row, or None where it does not apply.
-    `result["Temp"]` and `result[0]` give one row, as an `Inference`.
+    `result["Temp"]` and `result[0]` give one row, as an `Inference`; a list, a slice or a mask
+    gives several. `row` gives plain numbers.
 
     Attributes
     ----------
@@ -60,8 +56,10 @@ class Inference(Findings, Printable):
         The names of the groups, in order.
     estimand : str
         What `estimate` measures, in words.
-    null : float
-        The value of `estimate` under the null hypothesis.
+    null : float or ndarray
+        The value of `estimate` under the null hypothesis, or each row's.
+    margin : ndarray
+        After `equivalence`, each row's low and high.
     confidence_level, alternative, adjust
         The options of the test.
     n : int
@@ -84,7 +82,8 @@ class Inference(Findings, Printable):
         *,
         groups: Sequence[str] = (),
         estimand: str = "",
-        null: float = 0.0,
+        null: Floats | float = 0.0,
+        law: Law | None = None,
         confidence_level: float | None = None,
         alternative: str | None = None,
         adjust: str | None = None,
@@ -111,6 +110,7 @@ class Inference(Findings, Printable):
             "n_clusters": n_clusters,
             "replicates": replicates,
             "skipped_rows": skipped_rows,
+            "_law": law,
             "_dropped": {reason: int(count) for reason, count in (dropped or {}).items() if count},
             "_resampling": resampling,
             "_notes": notes,
@@ -140,25 +140,93 @@ class Inference(Findings, Printable):
     def __contains__(self, label: object) -> bool:
         return label in self.labels.tolist()
 
-    def __getitem__(self, key: str | int) -> Inference:
-        labels = self.labels.tolist()
-        if isinstance(key, str) and key in labels:
-            row = labels.index(key)
-        elif isinstance(key, int | np.integer) and -len(labels) <= key < len(labels):
-            row = key % len(labels)
-        else:
-            raise UnknownRowError(f"there is no row {key!r}; give a position or one of {labels}")
-        if len(labels) == 1:
+    def __getitem__(self, key: str | int | slice | ArrayLike) -> Inference:
+        rows = positions(key, self.labels)  # type: ignore[arg-type]
+        if isinstance(rows, slice) and range(len(self))[rows] == range(len(self)):
             return self
         # A procedure's own figures need all its rows.
-        state = {**self.__dict__, "_figures": {}}
-        for name in state.keys() & {"labels", *COLUMNS}:
-            state[name] = state[name][row : row + 1]
+        changes: dict[str, Any] = {"_figures": {}}
+        for name in ("labels", "null", "margin", *COLUMNS):
+            if isinstance(column := self.__dict__.get(name), np.ndarray):
+                changes[name] = column[rows]
+        if np.size(changes.get("null", ())) == 1:
+            changes["null"] = changes["null"].item()
         if self.replicates is not None:
-            state["replicates"] = self.replicates[:, row : row + 1]
-        picked = object.__new__(Inference)
-        picked.__setstate__(state)
-        return picked
+            changes["replicates"] = self.replicates[:, rows]
+        if self._law and self._law.details is not None:
+            changes["_law"] = self._law._replace(details=self._law.details[..., rows])
+        return self._changed(changes)
+
+    def _changed(self, changes: dict[str, Any], without: Sequence[str] = ()) -> Inference:
+        state = self.__dict__ | changes
+        result = object.__new__(type(self))
+        result.__setstate__({name: state[name] for name in state if name not in without})
+        return result
+
+    def row(self, key: str | int | None = None) -> Row:
+        """One row as plain numbers by column: `row["pvalue"]` or `row.pvalue`.
+
+        Parameters
+        ----------
+        key : str or int, optional
+            Its label or position. A result of one row needs none.
+        """
+        key = 0 if key is None and len(self) == 1 else key
+        columns = self[position(key, self.labels)].to_dict()  # type: ignore[arg-type]
+        return Row({name: value for name, (value,) in columns.items() if name != "labels"})
+
+    def equivalence(self, margin: float | tuple[ArrayLike, ArrayLike]) -> Inference:
+        """Two one-sided tests that each row lies within a margin, by the law of its own test.
+
+        Parameters
+        ----------
+        margin : float or pair
+            `(low, high)`, or m for `(-m, m)`. Each side is a number, or one for each row. An
+            infinite side makes it a test of non-inferiority.
+
+        Returns
+        -------
+        Inference
+            The same estimates, with the larger of the two p-values, and intervals at the level
+            1 - 2 alpha: 90% for a result at 95%. An interval lies inside the margin just where p is
+            at most alpha. The rows are not adjusted for one another.
+        """
+        law, ends = self._require_law(), check_margin(margin, self.labels)  # type: ignore[arg-type]
+        if law.bounds[0] == 0 and not np.iterable(margin):
+            raise InputError("a probability's margin must be a pair, such as (0.4, 0.6)")
+        alpha = (1 - (self.confidence_level or 0.95)) / (1 if self.margin is None else 2)
+        if alpha >= 0.5:
+            raise InputError("equivalence needs a result whose confidence_level is above 0.5")
+        rows = [self._tested_row(law, j) for j in range(len(self))]
+        changes: dict[str, Any] = equivalence_rule(rows, law, ends, alpha)
+        changes |= {"margin": ends, "alternative": "equivalence", "adjust": None}
+        changes |= {"confidence_level": round(1 - 2 * alpha, 15), "_figures": {}}
+        unused = ["statistic"] * bool(np.isnan(changes["statistic"]).all())
+        return self._changed(changes, without=["pvalue_adjusted", *unused])
+
+    def _require_law(self) -> Law:
+        if self._law:
+            return self._law
+        if self.estimate is None:
+            cause = "it has no signed estimate; test the contrasts that you care about"
+        elif self.estimand == "correlation":
+            cause = "its p-value is that of independence alone; use bootstrap=True"
+        else:
+            cause = "it does not hold what that takes; use null= in two one-sided tests"
+        raise InputError(f"this result ({self.method}) has no test of equivalence: {cause}")
+
+    def _tested_row(self, law: Law, j: int) -> TestedRow | None:
+        assert self.estimate is not None
+        if self.pvalue is not None and np.isnan(self.pvalue[j]):
+            return None
+        return TestedRow(
+            law.name,
+            float(self.estimate[j]),
+            np.nan if self.se is None else float(self.se[j]),
+            None if self.df is None else float(self.df[j]),
+            np.empty(0) if self.replicates is None else self.replicates[:, j : j + 1],
+            np.empty(0) if law.details is None else law.details[..., j],
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """The columns that apply, as a pandas table indexed by `labels`."""
@@ -179,6 +247,8 @@ class Inference(Findings, Printable):
         """
         if kind is not None and kind not in self.plot_kinds:
             raise InputError(f"kind must be one of {self.plot_kinds}, not {kind!r}")
+        if not len(self):
+            raise InputError("this result has no rows to draw")
         ax = new_axes(ax)
         draw(self._figures.get(kind or self.plot_kinds[0], Intervals()), self, ax)
         return ax

@@ -106,19 +106,30 @@ def add_legend_beside(
         legend.set_bbox_to_anchor((1, 1))
 
 
+def _spans(positions: Floats) -> tuple[Floats, Floats]:
+    """Short stretches around the positions, which do not meet."""
+    half = 0.4 * np.diff(np.unique(positions)).min(initial=np.ptp(positions))
+    return positions - half, positions + half
+
+
 def draw_limits(ax: Axes, positions: Floats, result: Findings, *, horizontal: bool = False) -> None:
-    """The result's estimates and intervals, with the null value. Open ends become arrows."""
+    """The result's estimates and intervals, with null or margin. Open ends become arrows."""
     assert result.estimate is not None
     style = group_style(0)
 
     def oriented(place: Any, value: Any) -> tuple[Any, Any]:
         return (value, place) if horizontal else (place, value)
 
-    if result.pvalue is not None:
-        (ax.axvline if horizontal else ax.axhline)(result.null, **REFERENCE)
+    marks = [np.ravel(result.null)] if result.margin is None else list(result.margin.T)
+    for values in marks if result.pvalue is not None else ():
+        if (values != values[0]).any():
+            (ax.vlines if horizontal else ax.hlines)(values, *_spans(positions), **REFERENCE)
+        elif np.isfinite(values[0]):
+            (ax.axvline if horizontal else ax.axhline)(values[0], **REFERENCE)
     if result.ci_low is not None and result.ci_high is not None:
         limits = np.stack([result.ci_low, result.ci_high])
-        shown = np.concatenate([limits[np.isfinite(limits)], result.estimate, [result.null]])
+        shown = np.concatenate([*limits, result.estimate, *marks])
+        shown = shown[np.isfinite(shown)]
         margin = 0.1 * (np.ptp(shown) or 1.0)
         ends = limits.clip(shown.min() - margin, shown.max() + margin)
         ax.plot(*oriented(np.stack([positions, positions]), ends), **style.line)

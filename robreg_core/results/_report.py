@@ -1,23 +1,44 @@
 """What a printed `Inference` says."""
 
+import numpy as np
+
 from robreg_core.results._findings import Findings
 from robreg_core.results._table import PrintedTable, dropped_note, format_number, used_note
 
 _HEADERS = {"pvalue": "p", "pvalue_adjusted": "p adj.", "effect_size": "effect"}
 _ADJUSTMENTS = {
+    "holm": "Holm's method",
     "hochberg": "Hochberg's method",
     "smm": "the Studentized maximum modulus",
     "max_t": "the joint law of the largest statistic",
 }
 
 
+def _hypotheses(result: Findings) -> dict[str, list[float]]:
+    """Columns for null values or margins that differ between rows."""
+    if result.margin is None:
+        return {"null": result.null.tolist()} if isinstance(result.null, np.ndarray) else {}
+    low, high = result.margin.T.tolist()
+    return (
+        {"margin_low": low, "margin_high": high} if len({*zip(low, high, strict=True)}) > 1 else {}
+    )
+
+
 def _footnotes(result: Findings) -> list[str]:
     settings = []
     if result.confidence_level is not None and result.ci_low is not None:
         settings.append(f"{100 * result.confidence_level:.10g}% confidence limits.")
-    if result.alternative in ("less", "greater"):
-        settings.append(f"One-sided: the alternative is {result.alternative} than {result.null:g}.")
-    elif result.null:
+    own_null = "null" in _hypotheses(result)
+    if result.margin is not None:
+        shared = [] if _hypotheses(result) else result.margin[:1].tolist()
+        within = "".join(f" ({low:g}, {high:g})" for low, high in shared)
+        settings.append(
+            f"Equivalence: each row's own p tests that it lies within the margin{within}."
+        )
+    elif result.alternative in ("less", "greater"):
+        null = "null" if own_null else f"{result.null:g}"
+        settings.append(f"One-sided: the alternative is {result.alternative} than {null}.")
+    elif not own_null and result.null:
         settings.append(f"Null value {result.null:.10g}.")
     if result.pvalue_adjusted is not None and result.adjust in _ADJUSTMENTS:
         settings.append(f"p adjusted by {_ADJUSTMENTS[result.adjust]}.")
@@ -30,7 +51,7 @@ def _footnotes(result: Findings) -> list[str]:
 
 
 def describe(result: Findings) -> PrintedTable:
-    columns = result.to_dict()
+    columns = result.to_dict() | _hypotheses(result)
     labels = columns.pop("labels")
     columns.pop("at", None)  # The labels name the design points.
     headers, heading = dict(_HEADERS), [result.method]

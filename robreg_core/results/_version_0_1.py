@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robreg_core._inference import (
+    CORRELATION,
+    PROBABILITY,
+    Law,
     LeverageRule,
     Neighbourhoods,
     Resampling,
@@ -131,9 +134,34 @@ def _predictors(names: Any, variables: Any, factors: Any, spec: Any, _: bool) ->
     return LeverageRule(rebuild(names), rebuild(variables), rebuild([*factors]), has_interactions)
 
 
+def _law(state: dict[str, Any]) -> Law | None:
+    """That version kept no law, but its titles and columns tell which it was.
+
+    Nor did it keep what Sen's test and the wild bootstrap need for another null value.
+    """
+    title, resampled = state["method"], state["replicates"] is not None
+    if "estimate" not in state or (resampled and title.endswith("wild bootstrap-t")):
+        return None
+    if state["estimand"] == "correlation":
+        if title == "Pearson's correlation" and state["n"] > 3 and abs(state["estimate"][0]) < 1:
+            details = [np.arctanh(state["estimate"]), [(state["n"] - 3) ** -0.5], [np.inf]]
+            return Law("fisher", np.array(details), CORRELATION)
+        return Law("percentile", bounds=CORRELATION) if resampled else None
+    if title in ("Cliff's method", "Brunner-Munzel test"):
+        if state["se"][0] == 0:
+            return Law("unanimous", np.minimum(state["n_1"], state["n_2"]), PROBABILITY)
+        return Law("cliff" if title == "Cliff's method" else "t", bounds=PROBABILITY)
+    if resampled and "statistic" not in state:
+        return Law("percentile")
+    if resampled and title.removesuffix(", dependent groups").endswith("bootstrap-t"):
+        return Law("bootstrap_t")
+    return Law("t") if "se" in state else None
+
+
 def _inference(state: dict[str, Any]) -> Inference:
     """Each field is the constructor's argument of that name, less an underscore."""
-    return Inference(**{name.removeprefix("_"): value for name, value in state.items()})
+    fields = {name.removeprefix("_"): value for name, value in state.items()}
+    return Inference(**fields, law=_law(state))
 
 
 def _rebuild_record(record: Record) -> Any:

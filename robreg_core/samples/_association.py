@@ -1,31 +1,33 @@
 """Correlations, with closed-form and bootstrap tests."""
 
 import math
-import sys
 from typing import Any
 
 import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
+    CORRELATION,
+    Law,
     ResultColumns,
     RowSampler,
     critical_value,
-    interval,
+    fisher_rule,
     kept_count,
     percentile_rule,
     resample,
-    t_rule,
     tail_area,
 )
 from robreg_core._input import (
     Floats,
     Multivariate,
+    Null,
     Rng,
     alpha_of,
     check_alternative,
     check_choice,
     check_flag,
+    check_null,
     check_resampling,
     read_two_variables,
     restore_ties,
@@ -55,6 +57,7 @@ _SPREAD_CORRECTED = ("winsorized", "percentage_bend")
 _EXCESS_VARIANCE = 1.15
 # A correlation beyond this is 1 but for rounding, and has no variance to compare.
 _PERFECT = 1 - 1e-9
+_PERFECT_Z = 1e100
 _WINSORIZING = 0.2
 _ENOUGH_ROWS = 10
 # Where one value has this share of the rows, and this many, ties decide the default.
@@ -70,6 +73,7 @@ def correlation(
     b: Any = None,
     *,
     data: Any = None,
+    null: Null = 0.0,
     method: str | None = None,
     bootstrap: bool = False,
     spread_correction: bool = True,
@@ -87,6 +91,9 @@ def correlation(
     ----------
     a, b
         Two variables, or a formula `"y ~ x"` and a table, which may be given as `data=`.
+    null : float
+        The correlation under the null hypothesis. A method without a closed-form interval tests
+        any but 0 by the bootstrap.
     method : str, optional
         `"skipped"` is Pearson's r of the rows that the projection rule of `outliers` keeps. It
         alone resists points that are unusual only as a pair. It is the default, unless a fifth of
@@ -125,7 +132,9 @@ def correlation(
     if method is None:
         method, notes = _default_method(pairs)
     skips = method == "skipped"
-    bootstrap = bootstrap or skips
+    label = " and ".join(pairs.names)
+    null = float(check_null(null, [label], *CORRELATION))
+    bootstrap = bootstrap or skips or (null != 0 and method not in ("pearson", "rank"))
     skipped = _core.outliers("projection", pairs.values, pairs.names) if skips else None
     kept = pairs if skipped is None else pairs._replace(values=pairs.values[~skipped])
     r = _estimate(method, kept)
@@ -144,7 +153,8 @@ def correlation(
     if bootstrap:
         prepared = _core.prepare_correlation("spearman" if method == "rank" else method, x, y)
         (replicates,), record = resample([prepared], options, RowSampler([pairs.rows]))
-        columns = percentile_rule(r, replicates, alpha, alternative)
+        columns = percentile_rule(r, replicates, alpha, alternative, null=null)
+        columns["law"] = Law("percentile", bounds=CORRELATION)
         columns["ci_low"] = np.maximum(columns["ci_low"], -1)
         columns["ci_high"] = np.minimum(columns["ci_high"], 1)
         if len(x) < _ENOUGH_ROWS:
@@ -154,19 +164,20 @@ def correlation(
                 SmallSampleWarning,
             )
     elif method == "rank":
-        columns = _sandwich_test(x, y, r, alpha, alternative)
+        columns = _sandwich_test(x, y, r, alpha, alternative, null)
     elif ranks and (exact := exact_pvalue(method, x, y, alternative)) is not None:
         columns = {"estimate": r, "pvalue": exact}
         notes.append("The p-value is exact.")
     else:
-        columns = _closed_form(method, r, statistic, len(x), alpha, alternative)
+        columns = _closed_form(method, r, statistic, len(x), alpha, alternative, null)
         if ranks and columns["pvalue"] < _SMALL_PVALUE:
             columns["pvalue"] = max(float(columns["pvalue"]), least_pvalue(x, y, alternative))
-    columns.setdefault("statistic", statistic)
+    if not null:
+        columns.setdefault("statistic", statistic)
     skipped_rows = None if skipped is None else pairs.rows[skipped]
     return Inference(
         _TITLES[method] + (", percentile bootstrap" if bootstrap else ""),
-        [" and ".join(pairs.names)],
+        [label],
         estimand="correlation",
         confidence_level=confidence_level,
         alternative=alternative,
@@ -220,7 +231,9 @@ def _t_statistic(r: float, n: int) -> float:
     return r * math.sqrt((n - 2) / (1 - r * r)) if abs(r) < 1 else math.copysign(math.inf, r)
 
 
-def _sandwich_test(x: Floats, y: Floats, r: float, alpha: float, alternative: str) -> ResultColumns:
+def _sandwich_test(
+    x: Floats, y: Floats, r: float, alpha: float, alternative: str, null: float
+) -> ResultColumns:
     """Spearman's r on Fisher's scale, with the larger of his variance and the sandwich.
 
     The sandwich alone is far too small where some values are rare, and 0 if they all coincide.
@@ -232,13 +245,11 @@ def _sandwich_test(x: Floats, y: Floats, r: float, alpha: float, alternative: st
     least = least_pvalue(x, y, "two-sided")
     if least < 1 and tail_area(z / se, None, "two-sided") < least:
         se = abs(z) / float(critical_value(None, least, "two-sided"))
-    columns = t_rule(z, se, None, alpha, alternative)
-    columns["ci_low"], columns["ci_high"] = np.tanh(columns["ci_low"]), np.tanh(columns["ci_high"])
-    return {**columns, "estimate": r, "se": se * (1 - bounded**2)}
+    return {**fisher_rule(r, z, se, None, alpha, alternative, null), "se": se * (1 - bounded**2)}
 
 
 def _closed_form(
-    method: str, r: float, statistic: float, n: int, alpha: float, alternative: str
+    method: str, r: float, statistic: float, n: int, alpha: float, alternative: str, null: float
 ) -> ResultColumns:
     kept = kept_count(n, _WINSORIZING) if method == "winsorized" else n
     df = None if method == "kendall" else kept - 2
@@ -247,12 +258,16 @@ def _closed_form(
         "df": df,
         "pvalue": tail_area(statistic, df, alternative),
     }
-    if method == "pearson":
-        limits: tuple[Any, Any] = (-math.inf, math.inf)
-        if n > 3:
-            # Finite, so that the open end of a one-sided interval is not inf - inf.
-            centre = math.atanh(r) if abs(r) < 1 else math.copysign(sys.float_info.max, r)
-            margin = critical_value(None, alpha, alternative) / math.sqrt(n - 3)
-            limits = interval(centre, margin, alternative)
-        columns["ci_low"], columns["ci_high"] = np.tanh(limits)
-    return columns
+    if method != "pearson":
+        return columns
+    if n == 3:
+        return {
+            **({"estimate": r, "pvalue": 1.0} if null else columns),
+            "ci_low": -1.0,
+            "ci_high": 1.0,
+            "null": null,
+        }
+    # Finite, so that the open end of a one-sided interval is not inf - inf.
+    z = math.atanh(r) if abs(r) < 1 else math.copysign(_PERFECT_Z, r)
+    fisher = fisher_rule(r, z, 1 / math.sqrt(n - 3), None, alpha, alternative, null)
+    return fisher if null else {**fisher, **columns, "statistic": statistic}

@@ -5,12 +5,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robreg_core._inference import ResultColumns, critical_value, interval, t_rule, tail_area
+from robreg_core._inference import (
+    PROBABILITY,
+    Law,
+    ResultColumns,
+    cliff_rule,
+    t_rule,
+    unanimous_rule,
+)
 from robreg_core._input import (
     Floats,
+    Null,
     alpha_of,
     check_alternative,
     check_choice,
+    check_null,
     read_two_samples,
     restore_ties,
     second_argument,
@@ -49,53 +58,24 @@ def _signs(a: Floats, b: Floats) -> _Signs:
     )
 
 
-def _cliff(signs: _Signs, alpha: float, alternative: str) -> ResultColumns:
+def _cliff(signs: _Signs, alpha: float, alternative: str, null: float) -> ResultColumns:
     variance = (
         (signs.n_2 - 1) * signs.variance_of_row_means
         + (signs.n_1 - 1) * signs.variance_of_column_means
         + signs.variance
     ) / (signs.n_1 * signs.n_2)
-    largest_variance = 1 - signs.mean**2  # Of signs with this mean, which they have if none is 0.
-    z = critical_value(None, alpha, alternative)
-    denominator = largest_variance + z**2 * variance
-    centre = signs.mean * largest_variance / denominator
-    margin = z * math.sqrt(variance * (largest_variance**2 + z**2 * variance)) / denominator
-    low, high = interval((1 - centre) / 2, margin / 2, alternative)
-    statistic = -signs.mean * math.sqrt(largest_variance / variance)
-    return {
-        "estimate": (1 - signs.mean) / 2,
-        "se": math.sqrt(variance) / 2,
-        "statistic": statistic,
-        "ci_low": low,
-        "ci_high": high,
-        "pvalue": tail_area(statistic, None, alternative),
-    }
+    return cliff_rule((1 - signs.mean) / 2, math.sqrt(variance) / 2, alpha, alternative, null)
 
 
-def _brunner_munzel(signs: _Signs, alpha: float, alternative: str) -> ResultColumns:
+def _brunner_munzel(signs: _Signs, alpha: float, alternative: str, null: float) -> ResultColumns:
     first = signs.variance_of_row_means / (4 * signs.n_1)
     second = signs.variance_of_column_means / (4 * signs.n_2)
     df = (first + second) ** 2 / (first**2 / (signs.n_1 - 1) + second**2 / (signs.n_2 - 1))
-    return t_rule((1 - signs.mean) / 2, math.sqrt(first + second), df, alpha, alternative, null=0.5)
-
-
-def _separated(signs: _Signs, alpha: float, alternative: str) -> ResultColumns:
-    """Groups that do not overlap: a sign test on as many pairs as the smaller group has values."""
-    pairs = min(signs.n_1, signs.n_2)
-    estimate = (1 - signs.mean) / 2
-    if alternative == ("less" if estimate else "greater"):
-        bound, pvalue = 0.0, 1.0
-    else:
-        sides = 2 if alternative == "two-sided" else 1
-        bound, pvalue = (alpha / sides) ** (1 / pairs), sides * 0.5**pairs
-    return {
-        "estimate": estimate,
-        "se": 0.0,
-        "statistic": math.nan,
-        "ci_low": bound if estimate else 0.0,
-        "ci_high": 1.0 if estimate else 1 - bound,
-        "pvalue": pvalue,
-    }
+    se = math.sqrt(first + second)
+    columns = t_rule((1 - signs.mean) / 2, se, df, alpha, alternative, null=null)
+    for limit in ("ci_low", "ci_high"):
+        columns[limit] = min(max(float(columns[limit]), 0.0), 1.0)
+    return {**columns, "law": Law("t", bounds=PROBABILITY)}
 
 
 def superiority(
@@ -103,13 +83,14 @@ def superiority(
     b: Any = None,
     *,
     data: Any = None,
+    null: Null = 0.5,
     method: str = "cliff",
     levels: Any = None,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
 ) -> Inference:
-    """Estimate P(a < b) + P(a = b) / 2 for independent groups, and test that it is 1/2.
+    """Estimate P(a < b) + P(a = b) / 2 for independent groups, and test that it is `null`.
 
     This is the quantity behind the Mann-Whitney test. Unlike that test, both methods here allow
     the groups to differ in spread and shape. They suit ordinal and tied data.
@@ -118,6 +99,8 @@ def superiority(
     ----------
     a, b
         Two samples, or a formula `"y ~ group"` and a table, which may be given as `data=`.
+    null : float
+        The probability under the null hypothesis.
     method : {"cliff", "brunner_munzel"}
         Cliff's (1996) method, or Brunner and Munzel's (2000).
     alternative : {"two-sided", "less", "greater"}
@@ -137,26 +120,28 @@ def superiority(
     samples = read_two_samples(a, b, levels=levels, nan_policy=nan_policy, minimum=2)
     first, second = samples.labels
     signs = _signs(*restore_ties(*samples.values))
+    quantity = f"P({first} < {second}) + P({first} = {second})/2"
+    null = float(check_null(null, [quantity], *PROBABILITY))
     notes = []
     if abs(signs.mean) == 1:
-        columns = _separated(signs, alpha, alternative)
+        # A sign test on as many pairs as the smaller group has values.
+        pairs = min(signs.n_1, signs.n_2)
+        columns = unanimous_rule((1 - signs.mean) / 2, pairs, alpha, alternative, null)
         notes.append("The groups do not overlap, so the p-value and limits are binomial bounds.")
     elif signs.variance == 0:
         raise InputError(
             f"the standard error is zero: all values of groups {first!r} and {second!r} are tied"
         )
     else:
-        columns = (_cliff if method == "cliff" else _brunner_munzel)(signs, alpha, alternative)
-    for limit in ("ci_low", "ci_high"):
-        columns[limit] = min(max(float(columns[limit]), 0.0), 1.0)
-    quantity = f"P({first} < {second}) + P({first} = {second})/2"
+        columns = (_cliff if method == "cliff" else _brunner_munzel)(
+            signs, alpha, alternative, null
+        )
     return two_sample_result(
         _TITLES[method],
         samples,
         "",
         labels=[quantity],
         estimand=f"probability that {second} has the higher {samples.response}; ties count half",
-        null=0.5,
         confidence_level=confidence_level,
         alternative=alternative,
         notes=notes,

@@ -8,6 +8,8 @@ import numpy as np
 
 from robreg_core import _core
 from robreg_core._inference import (
+    Law,
+    Numbers,
     Resampling,
     ResultColumns,
     RowSampler,
@@ -20,6 +22,7 @@ from robreg_core._inference import (
 )
 from robreg_core._input import (
     Floats,
+    Null,
     ResamplingOptions,
     Rng,
     Rows,
@@ -28,6 +31,7 @@ from robreg_core._input import (
     check_alternative,
     check_choice,
     check_flag,
+    check_null,
     check_number,
     check_resampling,
     check_trim,
@@ -140,7 +144,7 @@ def _warn_if_small(size: int, location: _Location) -> None:
 def location_test(
     a: Any,
     *,
-    null: float = 0.0,
+    null: Null = 0.0,
     statistic: Statistic = "trimmed_mean",
     trim: float = 0.2,
     q: float = 0.5,
@@ -172,33 +176,35 @@ def location_test(
     Inference
         One row.
     """
-    null = check_number("null", null)
     location = _location(statistic, trim, q, tie_correction, tail_correction)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
+    null = float(check_null(null, [sample.name]))
     values, (tied_null,) = restore_ties(sample.values, np.array([null]))
     prepared, estimate = location.prepare(values, sample.name)
     options = check_resampling(n_resamples, rng, workers, progress)
     (replicates,), record = resample([prepared], options, RowSampler([sample.rows]))
     _warn_if_small(len(sample.values), location)
-    noise = _ROUNDING * np.abs(estimate) + location.resolution(values) + abs(tied_null - null)
-    replicates = without_noise(replicates, noise, null)
+    noise = _ROUNDING * np.abs(estimate) + location.resolution(values)
+    replicates = without_noise(replicates, noise + abs(tied_null - null), null)
+    columns = percentile_rule(estimate, replicates, alpha, alternative, null=null)
+    columns["law"] = Law("percentile", noise)
     return one_sample_result(
         "Percentile bootstrap test of a location",
         sample,
         location.title,
-        null=null,
         confidence_level=confidence_level,
         alternative=alternative,
         replicates=replicates,
         resampling=record,
-        **percentile_rule(estimate, replicates, alpha, alternative, null=null),
+        **columns,
     )
 
 
 def _compare(
     samples: TwoSamples,
     location: _Location,
+    null: Numbers,
     confidence_level: float,
     alternative: str,
     options: ResamplingOptions,
@@ -215,9 +221,13 @@ def _compare(
     )
     _warn_if_small(min(map(len, samples.values)), location)
     rounding = _ROUNDING * np.abs(estimate_1)
-    replicates = without_noise(first - second, rounding + location.resolution(*samples.values))
+    noise = rounding + location.resolution(*samples.values)
+    replicates = without_noise(first - second, noise)
+    if isinstance(null, np.ndarray) or null:
+        replicates = without_noise(replicates, noise, null)
     estimate = without_noise(estimate_1 - estimate_2, rounding)
-    columns = percentile_rule(estimate, replicates, alpha, alternative)
+    columns = percentile_rule(estimate, replicates, alpha, alternative, null=null)
+    columns["law"] = Law("percentile", noise)
     columns["estimate_1"], columns["estimate_2"] = estimate_1, estimate_2
     return columns, replicates, record
 
@@ -227,6 +237,7 @@ def compare_locations(
     b: Any = None,
     *,
     data: Any = None,
+    null: Null = 0.0,
     statistic: Statistic = "trimmed_mean",
     trim: float = 0.2,
     q: float = 0.5,
@@ -259,7 +270,7 @@ def compare_locations(
         The quantile that `"harrell_davis"` estimates.
     tie_correction, tail_correction : bool
         For `"harrell_davis"`, as in `compare_quantiles`.
-    paired, subject, levels, confidence_level, alternative, nan_policy
+    null, paired, subject, levels, confidence_level, alternative, nan_policy
         As in `yuen`.
     n_resamples, rng, workers, progress
         As in `yuen`.
@@ -276,7 +287,12 @@ def compare_locations(
         a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
     )
     columns, replicates, record = _compare(
-        samples, location, confidence_level, alternative, options
+        samples,
+        location,
+        check_null(null, [" - ".join(samples.labels)]),
+        confidence_level,
+        alternative,
+        options,
     )
     return two_sample_result(
         "Percentile bootstrap comparison of locations",
@@ -308,6 +324,7 @@ def compare_quantiles(
     b: Any = None,
     *,
     data: Any = None,
+    null: Null = 0.0,
     q: float | Sequence[float] | None = None,
     paired: bool = False,
     subject: str | None = None,
@@ -342,7 +359,7 @@ def compare_quantiles(
         Where fewer than 6 values lie beyond a quantile, let the resamples reach past the group's
         extreme, and refuse with fewer than 2. False is the published test, which there rejects
         too often.
-    paired, subject, levels, confidence_level, alternative, nan_policy
+    null, paired, subject, levels, confidence_level, alternative, nan_policy
         As in `yuen`.
     n_resamples, rng, workers, progress
         As in `yuen`.
@@ -365,15 +382,16 @@ def compare_quantiles(
     if q is None and tails:
         quantiles, notes = _testable_quantiles(min(map(len, samples.values)))
     location = _Location("quantiles", "harrell_davis", quantiles, ties, tails)
+    labels = [f"q = {quantile:g}" for quantile in quantiles]
     columns, replicates, record = _compare(
-        samples, location, confidence_level, alternative, options
+        samples, location, check_null(null, labels), confidence_level, alternative, options
     )
     columns["pvalue_adjusted"] = hochberg(columns["pvalue"])
     return two_sample_result(
         "Percentile bootstrap comparison of Harrell-Davis quantiles",
         samples,
         location.title,
-        labels=[f"q = {quantile:g}" for quantile in quantiles],
+        labels=labels,
         figures={"difference": QuantileDifferences(samples.response, quantiles)},
         adjust="hochberg",
         notes=notes,

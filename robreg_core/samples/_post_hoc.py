@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core._inference import (
+    Numbers,
     ResultColumns,
     TrimmedGroup,
     adjusted_rule,
@@ -17,9 +18,11 @@ from robreg_core._inference import (
 )
 from robreg_core._input import (
     Floats,
+    Null,
     alpha_of,
     check_alternative,
     check_choice,
+    check_null,
     check_trim,
     read_factorial,
     restore_ties,
@@ -40,6 +43,7 @@ def pairwise(
     adjust: str = "hochberg",
     tie_correction: bool = True,
     levels: Any = None,
+    null: Null = 0.0,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -65,7 +69,7 @@ def pairwise(
         for independent groups, and by Bonferroni's bound for dependent ones.
     levels : sequence, optional
         The groups to compare, in order.
-    tie_correction, confidence_level, alternative, nan_policy
+    null, tie_correction, confidence_level, alternative, nan_policy
         As in `yuen`.
 
     Returns
@@ -91,19 +95,21 @@ def pairwise(
     cells = summarize_cells(design, trim, tie_correction)
     names = [name for (name,) in cells.labels]
     pairs = list(itertools.combinations(range(len(names)), 2))
+    labels = [f"{names[i]} - {names[j]}" for i, j in pairs]
+    nulls = check_null(null, labels)
     if subject is None:
         title, estimand = "Yuen's test", f"{trimmed_name(trim)} of {design.response}"
         tested = cells.groups
-        columns = _independent(cells, pairs, alpha, alternative, adjust)
+        columns = _independent(cells, pairs, alpha, alternative, adjust, nulls)
     else:
         title = "the Tukey-McLaughlin test on difference scores"
         estimand = f"{trimmed_name(trim)} of differences in {design.response}"
         tested, errors = _difference_scores(design.blocks[0], cells, pairs, trim, tie_correction)
-        columns = _dependent(tested, errors, alpha, alternative, adjust)
+        columns = _dependent(tested, errors, alpha, alternative, adjust, nulls)
     notes = ["The intervals hold simultaneously."] if adjust != "none" and len(pairs) > 1 else []
     return Inference(
         f"Pairwise comparisons by {title}",
-        [f"{names[i]} - {names[j]}" for i, j in pairs],
+        labels,
         groups=names,
         estimand=f"{estimand}, first minus second",
         n_1=[cells.groups[i].n for i, _ in pairs],
@@ -120,7 +126,12 @@ def pairwise(
 
 
 def _independent(
-    cells: Cells, pairs: list[tuple[int, int]], alpha: float, alternative: str, adjust: str
+    cells: Cells,
+    pairs: list[tuple[int, int]],
+    alpha: float,
+    alternative: str,
+    adjust: str,
+    null: Numbers,
 ) -> ResultColumns:
     groups, names = cells.groups, [name for (name,) in cells.labels]
     tests = [
@@ -131,7 +142,7 @@ def _independent(
     return {
         "estimate_1": np.array([groups[i].mean for i, _ in pairs]),
         "estimate_2": np.array([groups[j].mean for _, j in pairs]),
-        **adjusted_rule(estimate, se, df, alpha, alternative, adjust),
+        **adjusted_rule(estimate, se, df, alpha, alternative, adjust, null),
     }
 
 
@@ -150,11 +161,16 @@ def _difference_scores(
 
 
 def _dependent(
-    scores: list[TrimmedGroup], se: Floats, alpha: float, alternative: str, adjust: str
+    scores: list[TrimmedGroup],
+    se: Floats,
+    alpha: float,
+    alternative: str,
+    adjust: str,
+    null: Numbers,
 ) -> ResultColumns:
     estimate, df = np.array([group.mean for group in scores]), scores[0].kept - 1
     critical = critical_value(df, alpha if adjust == "none" else alpha / len(scores), alternative)
-    columns = t_rule(estimate, se, df, alpha, alternative, critical=critical)
+    columns = t_rule(estimate, se, df, alpha, alternative, null=null, critical=critical)
     if adjust != "none":
         columns["pvalue_adjusted"] = hochberg(columns["pvalue"])
     return columns

@@ -11,7 +11,6 @@ from robreg_core.results import Distributions, Figure, Inference
 class _ResultFields(ResultColumns, total=False):
     """The arguments of `Inference` that a test gives, beside those that follow from its samples."""
 
-    null: float
     confidence_level: float
     alternative: str
     adjust: str

@@ -23,12 +23,13 @@ from robreg_core._inference import (
 )
 from robreg_core._input import (
     TIE_TOLERANCE,
+    Null,
     Rng,
     alpha_of,
     check_alternative,
     check_choice,
     check_flag,
-    check_number,
+    check_null,
     check_resampling,
     check_trim,
     read_sample,
@@ -62,7 +63,7 @@ def tukey_mclaughlin_se(group: TrimmedGroup, trim: float, name: str) -> float:
 def trimmed_t_test(
     a: Any,
     *,
-    null: float = 0.0,
+    null: Null = 0.0,
     trim: float = 0.2,
     tie_correction: bool = True,
     skew_correction: bool = True,
@@ -88,7 +89,7 @@ def trimmed_t_test(
     Inference
         One row. `estimate` is the trimmed mean; only `statistic` subtracts `null`.
     """
-    null, trim = check_number("null", null), check_trim(trim)
+    trim = check_trim(trim)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     sample = read_sample(a, nan_policy=nan_policy, minimum=2)
     ties = check_flag("tie_correction", tie_correction)
@@ -101,11 +102,12 @@ def trimmed_t_test(
         "Tukey-McLaughlin test" if trim else "Student's t test",
         sample,
         trimmed_name(trim),
-        null=null,
         notes=correction_notes(group),
         confidence_level=confidence_level,
         alternative=alternative,
-        **t_rule(group.mean, se, group.kept - 1, alpha, alternative, null=null),
+        **t_rule(
+            group.mean, se, group.kept - 1, alpha, alternative, null=check_null(null, [sample.name])
+        ),
     )
 
 
@@ -114,6 +116,7 @@ def yuen(
     b: Any = None,
     *,
     data: Any = None,
+    null: Null = 0.0,
     trim: float = 0.2,
     paired: bool = False,
     method: str = "t",
@@ -135,6 +138,8 @@ def yuen(
     ----------
     a, b
         Two samples, or a formula `"y ~ group"` and a table, which may be given as `data=`.
+    null : float
+        The difference under the null hypothesis. It moves the statistic and p, not the interval.
     trim : float
         The share removed from each tail. 0 gives Welch's test, or the paired t test.
     paired : bool
@@ -200,8 +205,9 @@ def yuen(
 
     title = "Yuen's test" if trim else "Student's t test" if samples.paired else "Welch's test"
     studentized = record = None
+    at = check_null(null, [f"{label_1} - {label_2}"])
     if method == "t":
-        columns = t_rule(estimate, se, df, alpha, alternative)
+        columns = t_rule(estimate, se, df, alpha, alternative, null=at)
     else:
         title += " by the bootstrap-t"
         if samples.paired:
@@ -217,7 +223,7 @@ def yuen(
             studentized = studentize(shifts - estimate, spreads * first.se_per_sd, se)[:, None]
         else:
             studentized = yuen_replicates(first, second, *moments)[:, None]
-        columns = bootstrap_t_rule(estimate, se, studentized, alpha, alternative)
+        columns = bootstrap_t_rule(estimate, se, studentized, alpha, alternative, null=at)
     means = first.mean, second.mean
     columns["estimate_1"], columns["estimate_2"] = means
     columns["effect_size"] = explanatory_effect_size((values_1, values_2), means, trim)

@@ -8,6 +8,7 @@ from robreg_core import InputError
 from robreg_core._inference import (
     adjusted_rule,
     hochberg,
+    holm,
     max_t_rule,
     smm_critical,
     smm_tail,
@@ -94,3 +95,14 @@ def test_max_t_of_copies_of_one_estimate_is_unadjusted(unit):
 def test_max_t_refuses_a_zero_standard_error():
     with pytest.raises(InputError, match="standard error is zero"):
         max_t_rule(np.ones(2), np.array([[1.0, 0], [0, 0]]), None, 0.05, "two-sided")
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "greater"])
+def test_holms_intervals_exclude_the_null_just_where_it_rejects(alternative):
+    assert holm(np.array([0.04, np.nan, 0.01, 0.03])) == pytest.approx(
+        [0.06, np.nan, 0.03, 0.06], nan_ok=True
+    )
+    for estimate in np.random.default_rng(1).normal(3.5, 1, (50, 4)):
+        df = np.array([5.0, 9, 30, 100])
+        result = adjusted_rule(estimate, np.ones(4), df, 0.05, alternative, "holm", 1.0)
+        assert ((result["ci_low"] > 1) == (result["pvalue_adjusted"] <= 0.05)).all()

@@ -58,6 +58,28 @@ def test_picking_rows():
         result["temp"]
 
 
+@pytest.mark.parametrize("key", [["Temp"], [-1], slice(1, None), np.array([False, True])])
+def test_picking_by_list_slice_or_mask(key):
+    assert repr(example()[key]) == repr(example()["Temp"])
+
+
+def test_picking_several_rows_or_none():
+    result = example()
+    assert_array_equal(result[["Temp", 0]].replicates, result.replicates[:, ::-1])
+    assert len(result[result.pvalue > 1]) == 0
+    assert "estimate" in repr(result[result.pvalue > 1])
+    for key in ([True], ["Temp", "z"], slice("Temp"), 2, 0.5):
+        with pytest.raises(rr.InputError):
+            result[key]
+
+
+def test_a_row_is_plain_numbers():
+    row = example().row("Temp")
+    assert row.estimate == row["estimate"] == -0.125
+    assert {type(value) for value in row.values()} == {float, int}
+    assert example()[1].row() == pickle.loads(pickle.dumps(row))
+
+
 def test_export():
     result = example(at=[[1, 2], [3, 4]])
     assert result.to_frame().loc["Temp", "estimate"] == -0.125

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference import Resampling, ResultColumns
+from robreg_core._inference import Numbers, Resampling, ResultColumns
 from robreg_core._input import Floats, Group, ResamplingOptions
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
@@ -93,7 +93,7 @@ class Bootstrap(Method):
 class Inversion(Method):
     """A test of one fit's contrasts, whose interval holds the values that it does not reject."""
 
-    test: Callable[[Group, Solution, Floats, float, str, ResamplingOptions], Tested]
+    test: Callable[[Group, Solution, Floats, float, str, ResamplingOptions, Numbers], Tested]
 
 
 def row_bootstrap(estimator: Estimator) -> Bootstrap:

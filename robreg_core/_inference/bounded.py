@@ -1,0 +1,87 @@
+"""Tests of a correlation and of a probability, whose intervals stay within their range."""
+
+import math
+
+import numpy as np
+
+from robreg_core._inference.rules import (
+    Law,
+    ResultColumns,
+    critical_value,
+    interval,
+    sides,
+    tail_area,
+)
+from robreg_core._input import Floats
+
+CORRELATION = (-1.0, 1.0)
+PROBABILITY = (0.0, 1.0)
+
+
+def fisher_rule(
+    estimate: float,
+    z: float,
+    se: float,
+    df: float | None,
+    alpha: float,
+    alternative: str,
+    null: float,
+) -> ResultColumns:
+    """A correlation, whose Fisher transform `z` has the standard error `se`."""
+    statistic = (z - math.atanh(null)) / se
+    low, high = np.tanh(interval(z, critical_value(df, alpha, alternative) * se, alternative))
+    details: Floats = np.array([[z], [se], [math.inf if df is None else df]])
+    return {
+        "estimate": estimate,
+        "statistic": statistic,
+        "df": df,
+        "ci_low": low,
+        "ci_high": high,
+        "pvalue": tail_area(statistic, df, alternative),
+        "null": null,
+        "law": Law("fisher", details, CORRELATION),
+    }
+
+
+def cliff_rule(
+    estimate: float, se: float, alpha: float, alternative: str, null: float
+) -> ResultColumns:
+    """Cliff's (1996) test of a probability p, whose variance is taken to go with p (1 - p)."""
+    share = se * se / (estimate * (1 - estimate))
+    z = float(critical_value(None, alpha, alternative))
+    pull = z * z * share
+    centre = (estimate + pull / 2) / (1 + pull)
+    margin = z * math.sqrt(se * se + share * pull / 4) / (1 + pull)
+    low, high = np.clip(interval(centre, margin, alternative), *PROBABILITY)
+    statistic = (estimate - null) / math.sqrt(share * null * (1 - null))
+    return {
+        "estimate": estimate,
+        "se": se,
+        "statistic": statistic,
+        "ci_low": low,
+        "ci_high": high,
+        "pvalue": tail_area(statistic, None, alternative),
+        "null": null,
+        "law": Law("cliff", bounds=PROBABILITY),
+    }
+
+
+def unanimous_rule(
+    estimate: float, trials: float, alpha: float, alternative: str, null: float
+) -> ResultColumns:
+    """The binomial test of a probability whose estimate is 0 or 1."""
+    if alternative == ("less" if estimate else "greater"):
+        bound, pvalue = 0.0, 1.0
+    else:
+        bound = (alpha / sides(alternative)) ** (1 / trials)
+        pvalue = min(sides(alternative) * (null if estimate else 1 - null) ** trials, 1.0)
+    return {
+        "estimate": estimate,
+        "se": 0.0,
+        "statistic": math.nan,
+        "ci_low": bound if estimate else 0.0,
+        "ci_high": 1.0 if estimate else 1 - bound,
+        "pvalue": pvalue,
+        "null": null,
+        "law": Law("unanimous", np.array([trials], np.float64), PROBABILITY),
+    }

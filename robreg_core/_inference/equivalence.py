@@ -1,0 +1,83 @@
+"""Two one-sided tests, by the law that a result's own test had."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from robreg_core._inference.bootstrap_t import bootstrap_t_rule
+from robreg_core._inference.bounded import cliff_rule, fisher_rule, unanimous_rule
+from robreg_core._inference.expanded import expanded_rule
+from robreg_core._inference.rules import Law, ResultColumns, percentile_rule, t_rule, without_noise
+from robreg_core._inference.sen import sen_rule
+from robreg_core._inference.wild import wild_rule
+from robreg_core._input import Floats
+
+
+class TestedRow(NamedTuple):
+    """What a result keeps of one row, with NaN or nothing for what it does not have."""
+
+    law: str
+    estimate: float
+    se: float
+    df: float | None
+    replicates: Floats
+    details: Floats
+
+
+def _test(row: TestedRow, null: float, alpha: float, alternative: str) -> ResultColumns:
+    law, estimate, se, df, replicates, details = row
+    match law:
+        case "t":
+            return t_rule(estimate, se, df, alpha, alternative, null=null)
+        case "percentile":
+            tied = without_noise(replicates, details.sum(), null)
+            return percentile_rule(estimate, tied, alpha, alternative, null=null)
+        case "expanded":
+            assert df is not None
+            normal = partial(t_rule, se=1.0, df=None, alpha=alpha, alternative=alternative)
+            return expanded_rule(np.array([estimate]), replicates, df, alternative, normal, null)
+        case "bootstrap_t":
+            return bootstrap_t_rule(estimate, se, replicates, alpha, alternative, null=null)
+        case "wild":
+            return wild_rule(estimate, se, details, alpha, alternative, null)[0]
+        case "sen":
+            return sen_rule(details[0], details[1], alpha, alternative, null, exact=True)[0]
+        case "fisher":
+            z, z_se, z_df = details.tolist()
+            return fisher_rule(estimate, z, z_se, z_df, alpha, alternative, null)
+        case "cliff":
+            return cliff_rule(estimate, se, alpha, alternative, null)
+        case "unanimous":
+            return unanimous_rule(estimate, float(details), alpha, alternative, null)
+    raise ValueError(f"unknown law {law!r}")
+
+
+def _one_side(row: TestedRow, law: Law, edge: float, alpha: float, alternative: str) -> Floats:
+    """The p-value, the statistic and the limit. An edge outside the range needs no test."""
+    least, most = law.bounds
+    inside = least < edge < most
+    stand_in = row.estimate if np.isinf(least) else (least + most) / 2
+    columns = _test(row, edge if inside else stand_in, alpha, alternative)
+    limit = columns["ci_low"] if alternative == "greater" else columns["ci_high"]
+    pvalue, statistic = columns["pvalue"], columns.get("statistic", np.nan)
+    if not inside:
+        pvalue, statistic = float((edge >= most) == (alternative == "greater")), np.nan
+    return np.hstack([pvalue, statistic, np.clip(limit, least, most)])
+
+
+def equivalence_rule(
+    rows: list[TestedRow | None], law: Law, margin: Floats, alpha: float
+) -> dict[str, Floats]:
+    """Each limit is that of a one-sided test, so p is at most `alpha` just where both lie inside.
+
+    The statistic is that of the side with the larger p-value. A row that is None gets no test.
+    """
+    above, below = np.full((2, 3, len(rows)), np.nan)
+    for j, (row, (low, high)) in enumerate(zip(rows, margin.tolist(), strict=True)):
+        if row is not None:
+            above[:, j] = _one_side(row, law, low, alpha, "greater")
+            below[:, j] = _one_side(row, law, high, alpha, "less")
+    weaker = (above[0] > below[0]) | np.isnan(below[1]) & (above[0] == below[0])
+    pvalue, statistic, _ = np.where(weaker, above, below)
+    return {"pvalue": pvalue, "statistic": statistic, "ci_low": above[2], "ci_high": below[2]}

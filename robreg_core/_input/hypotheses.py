@@ -1,0 +1,73 @@
+"""The values that a test holds its estimates against: `null=`, and an equivalence margin."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from robreg_core._input.arrays import LARGEST, Floats
+from robreg_core._input.options import check_number
+from robreg_core._input.text import by_label, listing
+from robreg_core.errors import InputError
+
+Null: TypeAlias = ArrayLike | Mapping[str, float]
+
+
+def check_null(
+    null: object, labels: Sequence[str], low: float = -LARGEST, high: float = LARGEST
+) -> Floats | float:
+    """One number, one for each row, or a dict by label, in which a row left out has 0.
+
+    Values that are all the same come back as one number.
+    """
+    if type(null) is float and low < null < high:
+        return null
+    if (named := by_label(null)) is not None:
+        if unknown := [label for label in named if label not in labels]:
+            raise InputError(
+                f"null names {unknown[0]!r}, which is not a row; the rows are {listing(labels)}"
+            )
+        null = [named.get(label, 0.0) for label in labels]
+    values = []
+    for value in _per_row("null", null, labels):
+        values.append(check_number("null", value))
+        check_number("null", value, low, high)
+    return values[0] if len(set(values)) == 1 else np.array(values)
+
+
+def check_margin(margin: Any, labels: Sequence[str]) -> Floats:
+    """Each row's low and high, from a positive number or a pair of numbers, or of one a row."""
+    if isinstance(margin, Real) and not isinstance(margin, bool):
+        size = check_number("margin", margin, 0)
+        margin = (-size, size)
+    if not _is_list(margin) or len(margin) != 2:
+        raise InputError(
+            f"margin must be a positive number or a pair (low, high), not {margin!r:.60}"
+        )
+    ends = np.empty((len(labels), 2))
+    for column, name, side in zip(ends.T, ("margin's low", "margin's high"), margin, strict=True):
+        values = _per_row(name, side, labels)
+        column[:] = [check_number(name, value, -math.inf, math.inf, "[]") for value in values]
+    if (ends[:, 0] >= ends[:, 1]).any():
+        raise InputError(f"margin's low must be below its high, but it is {margin!r:.60}")
+    if np.isinf(ends).all(axis=1).any():
+        raise InputError("margin needs at least one finite side")
+    return ends
+
+
+def _is_list(values: Any) -> bool:
+    return np.iterable(values) and hasattr(values, "__getitem__") and not isinstance(values, str)
+
+
+def _per_row(name: str, values: Any, labels: Sequence[str]) -> list[Any]:
+    if not _is_list(values):
+        return [values.item() if isinstance(values, np.ndarray) else values]
+    if len(values) != len(labels):
+        raise InputError(
+            f"{name} must be one number, or one for each row, but it has {len(values)} for the "
+            f"{len(labels)} rows {listing(labels)}"
+        )
+    return list(values)
