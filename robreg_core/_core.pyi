@@ -125,7 +125,9 @@ def restore_ties(
 ) -> tuple[_Floats, ...]:
     """The samples, with ties that rounding broke restored. `pooled` has all values, ascending."""
 
-def without_noise(values: _Floats, noise: _Floats | float, null: _Floats | float) -> _Floats | float:
+def without_noise(
+    values: _Floats, noise: _Floats | float, null: _Floats | float
+) -> _Floats | float:
     """Values within `noise` of `null` become it. The arguments broadcast."""
 
 def summarize(name: str, values: _Floats, parameters: Sequence[float] = ...) -> _Floats:

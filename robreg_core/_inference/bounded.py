@@ -29,7 +29,9 @@ def fisher_rule(
 ) -> ResultColumns:
     """A correlation, whose Fisher transform `z` has the standard error `se`."""
     statistic = (z - math.atanh(null)) / se
-    low, high = np.tanh(interval(z, critical_value(df, alpha, alternative) * se, alternative))
+    low, high = map(
+        math.tanh, interval(z, critical_value(df, alpha, alternative) * se, alternative)
+    )
     details: Floats = np.array([[z], [se], [math.inf if df is None else df]])
     return {
         "estimate": estimate,
@@ -52,7 +54,7 @@ def cliff_rule(
     pull = z * z * share
     centre = (estimate + pull / 2) / (1 + pull)
     margin = z * math.sqrt(se * se + share * pull / 4) / (1 + pull)
-    low, high = np.clip(interval(centre, margin, alternative), *PROBABILITY)
+    low, high = (min(max(float(end), 0.0), 1.0) for end in interval(centre, margin, alternative))
     statistic = (estimate - null) / math.sqrt(share * null * (1 - null))
     return {
         "estimate": estimate,

@@ -194,7 +194,7 @@ class Inference(Findings, Printable):
         law, ends = self._require_law(), check_margin(margin, self.labels)  # type: ignore[arg-type]
         if law.bounds[0] == 0 and not np.iterable(margin):
             raise InputError("a probability's margin must be a pair, such as (0.4, 0.6)")
-        alpha = (1 - (self.confidence_level or 0.95)) / (1 if self.margin is None else 2)
+        alpha = round(1 - (self.confidence_level or 0.95), 15) / (1 if self.margin is None else 2)
         if alpha >= 0.5:
             raise InputError("equivalence needs a result whose confidence_level is above 0.5")
         rows = [self._tested_row(law, j) for j in range(len(self))]
