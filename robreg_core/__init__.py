@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from robreg_core._loader import __version__, get_cmake_dir, get_include
 
 # isort: split
-from robreg_core import datasets, estimators, regression, samples
+from robreg_core import datasets, estimators, regression, samples, trends
 from robreg_core.errors import (
     ConvergenceWarning,
     ExactFitWarning,
@@ -22,6 +22,7 @@ from robreg_core.estimators import *  # noqa: F403
 from robreg_core.regression import *  # noqa: F403
 from robreg_core.results import Inference, load
 from robreg_core.samples import *  # noqa: F403
+from robreg_core.trends import *  # noqa: F403
 
 if TYPE_CHECKING:
     from robreg_core import simulate as simulate
@@ -48,6 +49,7 @@ __all__ = [
 __all__ += estimators.__all__
 __all__ += regression.__all__
 __all__ += samples.__all__
+__all__ += trends.__all__
 
 if not TYPE_CHECKING:
 

@@ -107,8 +107,28 @@ def dependent_column(x: _Floats, intercept: bool = True) -> int | None:
 def coefficient_noise(groups: Sequence[Data]) -> _Floats:
     """For each coefficient of the groups, the size up to which it is rounding error."""
 
-def pair_slope_order_statistics(x: _Floats, y: _Floats, ranks: Sequence[int]) -> _Floats:
-    """Of the slopes of all pairs with unequal x, those at `ranks`, counted from 1."""
+def slope_limits(
+    x: _Floats, y: _Floats, margin: float, shifted: bool = False
+) -> tuple[float, float]:
+    """The slopes at which Kendall's score passes -+`margin`: Sen's, or Passing and Bablok's."""
+
+def kendall_sd(x_counts: _Floats | _Rows, y_counts: _Floats | _Rows) -> float:
+    """Of Kendall's score over all orders of y, from how often each distinct value occurs."""
+
+def trends(
+    values: _Floats,
+    order: _Rows,
+    stretches: _Rows,
+    times: _Floats,
+    seasons: _Rows | None,
+    steps: _Rows | None,
+    serial: str,
+    critical: float,
+    nulls: _Floats,
+    workers: int,
+    progress: Callable[[float], None] | None,
+) -> _Floats:
+    """A row for each field of `Trends`, and a column for each series of a `Panel`."""
 
 def running_interval(
     x: _Floats, y: _Floats, at: _Floats, radius: float, statistic: str, parameters: Sequence[float]

@@ -28,6 +28,7 @@ __all__ = [
     "BiweightMidcov",
     "Estimator",
     "Huber",
+    "PassingBablok",
     "Quantile",
     "Rank",
     "RepeatedMedian",
@@ -162,6 +163,15 @@ class TheilSenHD(Estimator, name="theil_sen_hd"):
 @dataclass(frozen=True)
 class RepeatedMedian(Estimator, name="repeated_median"):
     """The median over rows of each row's median slope (Siegel 1982), for one predictor."""
+
+
+@dataclass(frozen=True)
+class PassingBablok(Estimator, name="passing_bablok"):
+    """The shifted median of the pairwise slopes (Passing and Bablok 1983), for one predictor.
+
+    It compares two methods that measure one quantity in one unit, both with error.
+    `infer(null=(0, 1))` tests that they agree.
+    """
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ PYTHON_MAY_USE = {
     "results": {"_input", "estimators", "_inference"},
     "samples": {"_input", "_inference", "results"},
     "regression": {"_input", "estimators", "_inference", "results"},
+    "trends": {"_input", "_inference", "results"},
     "simulate": {"_input", "estimators", "_inference", "results", "samples", "regression"},
 }
 
@@ -86,4 +87,6 @@ def test_a_module_is_private_by_its_own_name_or_its_packages():
 def test_an_import_loads_only_numpy():
     code = "import sys, robreg_core; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"scipy", "pandas", "formulaic", "tqdm", "matplotlib", "sklearn"} & set(loaded)
+    assert not {"scipy", "pandas", "formulaic", "tqdm", "matplotlib", "sklearn", "xarray"} & set(
+        loaded
+    )

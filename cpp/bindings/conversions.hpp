@@ -70,6 +70,15 @@ auto released(Work work) {
   return work();
 }
 
+/// For `run_tasks`: passes the share done to a function or None, and lets Ctrl-C stop the work.
+inline auto progress_reporter(const py::object& progress) {
+  return [&progress](double share) {
+    raise_if_interrupted();
+    const GilScope gil(GilScope::held);
+    if (!progress.is_none()) call_python(progress, share);
+  };
+}
+
 /// The input row numbers of a resample, ascending.
 inline std::vector<std::int64_t> repeated_rows(std::span<const Count> counts) {
   std::vector<std::int64_t> rows;
@@ -83,6 +92,7 @@ void bind_resampling(py::module_& module);
 void bind_registry(py::module_& module);
 void bind_regression(py::module_& module);
 void bind_samples(py::module_& module);
+void bind_trends(py::module_& module);
 
 }  // namespace robreg::bindings
 

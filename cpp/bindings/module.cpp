@@ -26,4 +26,5 @@ PYBIND11_MODULE(_core, module) {
   bind_registry(module);
   bind_regression(module);
   bind_samples(module);
+  bind_trends(module);
 }

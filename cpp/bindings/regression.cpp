@@ -4,7 +4,6 @@
 #include "procedures/response_statistics.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "python_functions.hpp"
-#include "statistics/pair_slopes.hpp"
 #include "statistics/smoothers.hpp"
 
 namespace robreg::bindings {
@@ -123,8 +122,6 @@ void bind_fits(py::module_& module) {
             .dependent_predictor();
       },
       without_gil, "x"_a, "intercept"_a = true);
-  module.def("pair_slope_order_statistics", pair_slope_order_statistics, without_gil, "x"_a, "y"_a,
-             "ranks"_a);
 }
 
 void bind_bootstraps(py::module_& module) {

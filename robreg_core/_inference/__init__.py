@@ -13,9 +13,11 @@ from robreg_core._inference.equivalence import TestedRow, equivalence_rule
 from robreg_core._inference.expanded import expanded_rule
 from robreg_core._inference.johansen import johansen_chi2, johansen_f, johansen_wald
 from robreg_core._inference.leverage import LeverageRule, two_valued
+from robreg_core._inference.mann_kendall import TrendRule, Trends
 from robreg_core._inference.max_t import max_t_rule
 from robreg_core._inference.multiplicity import (
     adjusted_rule,
+    benjamini_hochberg,
     hochberg,
     holm,
     holm_rule,
@@ -43,7 +45,7 @@ from robreg_core._inference.rules import (
     tail_area,
     without_noise,
 )
-from robreg_core._inference.sen import sen_rule
+from robreg_core._inference.sen import passing_bablok_rule, sen_rule
 from robreg_core._inference.trimmed import (
     TrimmedGroup,
     explanatory_effect_size,
@@ -70,8 +72,11 @@ __all__ = [
     "ResultColumns",
     "RowSampler",
     "TestedRow",
+    "TrendRule",
+    "Trends",
     "TrimmedGroup",
     "adjusted_rule",
+    "benjamini_hochberg",
     "bootstrap_t_rule",
     "box_f",
     "cliff_rule",
@@ -90,6 +95,7 @@ __all__ = [
     "johansen_wald",
     "kept_count",
     "max_t_rule",
+    "passing_bablok_rule",
     "percentile_rule",
     "require_replicate_room",
     "resample",

@@ -8,8 +8,9 @@ import numpy as np
 from robreg_core._inference.bootstrap_t import bootstrap_t_rule
 from robreg_core._inference.bounded import cliff_rule, fisher_rule, unanimous_rule
 from robreg_core._inference.expanded import expanded_rule
+from robreg_core._inference.mann_kendall import TrendRule
 from robreg_core._inference.rules import Law, ResultColumns, percentile_rule, t_rule, without_noise
-from robreg_core._inference.sen import sen_rule
+from robreg_core._inference.sen import passing_bablok_rule, sen_rule
 from robreg_core._inference.wild import wild_rule
 from robreg_core._input import Floats
 
@@ -43,6 +44,11 @@ def _test(row: TestedRow, null: float, alpha: float, alternative: str) -> Result
             return wild_rule(estimate, se, details, alpha, alternative, null)[0]
         case "sen":
             return sen_rule(details[0], details[1], alpha, alternative, null, exact=True)[0]
+        case "passing_bablok":
+            x, y, intercept = details
+            return passing_bablok_rule(x, y, alpha, alternative, null, intercept=bool(intercept[0]))
+        case "trend ar1" | "trend none" | "trend hamed_rao":
+            return TrendRule(law.split()[1], alpha, alternative).retest(details, null)
         case "fisher":
             z, z_se, z_df = details.tolist()
             return fisher_rule(estimate, z, z_se, z_df, alpha, alternative, null)

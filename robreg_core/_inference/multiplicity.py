@@ -39,6 +39,17 @@ def _hypotheses_left(pvalues: Floats) -> Floats:
     return np.maximum(ordered.size - ordered.searchsorted(pvalues), 1.0)
 
 
+def benjamini_hochberg(pvalues: Numbers) -> Floats:
+    """Adjusted p-values of any shape that bound the false discovery rate. NaN does not count."""
+    values = np.ravel(pvalues)
+    tested = np.flatnonzero(~np.isnan(values))
+    descending = tested[values[tested].argsort()[::-1]]
+    adjusted = np.full(values.size, np.nan)
+    factors = tested.size / np.arange(tested.size, 0, -1)
+    adjusted[descending] = np.minimum.accumulate(values[descending] * factors)
+    return adjusted.reshape(np.shape(pvalues))
+
+
 def holm(pvalues: Numbers) -> Floats:
     """Adjusted p-values by Holm's (1979) step-down method, which holds under any dependence."""
     values = np.atleast_1d(pvalues)

@@ -1,6 +1,6 @@
 """The one input layer: callers' options and data in; checked arrays and row numbers out."""
 
-from robreg_core._input.arrays import Floats, Mask, Rows, as_floats, as_vector
+from robreg_core._input.arrays import Floats, Mask, Rows, as_floats, as_vector, library_of
 from robreg_core._input.contrasts import Compare, Contrasts, read_contrasts
 from robreg_core._input.factorial import Factorial, read_factorial
 from robreg_core._input.group import Group, with_intercept
@@ -11,6 +11,7 @@ from robreg_core._input.options import (
     alpha_of,
     check_alternative,
     check_choice,
+    check_execution,
     check_flag,
     check_integer,
     check_number,
@@ -37,11 +38,15 @@ from robreg_core._input.samples import (
     read_two_samples,
     read_two_variables,
 )
+from robreg_core._input.series import Calendar, Panel, read_calendar, read_own_times, read_series
 from robreg_core._input.tables import second_argument
 from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts
+from robreg_core._input.times import DAYS, Times
 
 __all__ = [
+    "DAYS",
     "TIE_TOLERANCE",
+    "Calendar",
     "Compare",
     "Contrasts",
     "Dropped",
@@ -53,18 +58,21 @@ __all__ = [
     "Multivariate",
     "Null",
     "OneSample",
+    "Panel",
     "Points",
     "Predictors",
     "RegressionData",
     "ResamplingOptions",
     "Rng",
     "Rows",
+    "Times",
     "TwoSamples",
     "alpha_of",
     "as_floats",
     "as_vector",
     "check_alternative",
     "check_choice",
+    "check_execution",
     "check_flag",
     "check_integer",
     "check_margin",
@@ -74,13 +82,17 @@ __all__ = [
     "check_trim",
     "check_workers",
     "count_dropped",
+    "library_of",
     "number_clusters",
+    "read_calendar",
     "read_columns",
     "read_contrasts",
     "read_factorial",
     "read_grouped_regression",
+    "read_own_times",
     "read_regression",
     "read_sample",
+    "read_series",
     "read_two_samples",
     "read_two_variables",
     "require_rows",

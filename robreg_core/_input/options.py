@@ -101,17 +101,21 @@ def check_workers(workers: object) -> int:
     return check_integer("workers (unless None or -1)", workers, 1, _MAX_WORKERS)
 
 
+def check_execution(workers: object, progress: object) -> tuple[int, bool | None]:
+    """Within a simulation's run, the defaults are one thread and no bar."""
+    if run_stream.get() is not None:
+        workers = 1 if workers is None else workers
+        progress = False if progress is None else progress
+    return check_workers(workers), None if progress is None else check_flag("progress", progress)
+
+
 def check_resampling(
     n_resamples: object, rng: object, workers: object, progress: object
 ) -> ResamplingOptions:
     if isinstance(rng, Real | str):
         seed_of(rng)
-    if run_stream.get() is not None:
-        workers = 1 if workers is None else workers
-        progress = False if progress is None else progress
     return ResamplingOptions(
         check_integer("n_resamples", n_resamples, _MIN_RESAMPLES, _core.MAX_RESAMPLES),
         rng,
-        check_workers(workers),
-        None if progress is None else check_flag("progress", progress),
+        *check_execution(workers, progress),
     )

@@ -17,6 +17,10 @@ _DESCRIPTIONS = {
         "75 artificial rows with three predictors. The first 10 are bad leverage points, the next "
         "4 good ones. Source: Hawkins, Bradu and Kass (1984), as `hbk` in R's robustbase."
     ),
+    "nile": (
+        "The yearly flow of the Nile at Aswan, in 100 million cubic metres, from 1871 to 1970. "
+        "Source: Cobb (1978); Durbin and Koopman (2001), as `Nile` in R's datasets."
+    ),
     "phones": (
         "Millions of international calls from Belgium in each year from 1950 to 1973. From 1964 "
         "to 1969 minutes were recorded instead. Source: Belgian Statistical Survey; Rousseeuw and "

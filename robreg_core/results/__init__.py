@@ -4,9 +4,11 @@ from robreg_core.results._figures import (
     CellMeans,
     Distributions,
     Figure,
+    Histogram,
     Intervals,
     QuantileDifferences,
     Scatter,
+    TrendLines,
 )
 from robreg_core.results._inference import Inference
 from robreg_core.results._load import load
@@ -16,12 +18,14 @@ __all__ = [
     "CellMeans",
     "Distributions",
     "Figure",
+    "Histogram",
     "Inference",
     "Intervals",
     "LeverageNote",
     "Note",
     "QuantileDifferences",
     "Scatter",
+    "TrendLines",
     "load",
     "note_texts",
 ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from robreg_core.results import _draw_regression, _draw_samples, _figures
+from robreg_core.results import _draw_regression, _draw_samples, _draw_trends, _figures
 from robreg_core.results._findings import Findings
 from robreg_core.results._plotting import (
     REFERENCE,
@@ -54,6 +54,8 @@ _DRAWERS: dict[type, Callable[[Any, Findings, Axes], None]] = {
     _figures.Curves: _draw_regression.draw_curves,
     _figures.Differences: _draw_regression.draw_differences,
     _figures.Residuals: _draw_regression.draw_residuals,
+    _figures.TrendLines: _draw_trends.draw_trend_lines,
+    _figures.Histogram: _draw_trends.draw_histogram,
 }
 
 

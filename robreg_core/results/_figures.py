@@ -96,6 +96,22 @@ class Residuals(NamedTuple):
     trend: bool
 
 
+class TrendLines(NamedTuple):
+    """Each row's series, which the result's law holds, with its line and band.
+
+    Its times count in the unit `per` from the date `origin`, if they have them.
+    """
+
+    response: str
+    time: str
+    per: str
+    origin: str
+
+
+class Histogram(NamedTuple):
+    """The table's estimates, with those of small adjusted p-values set apart."""
+
+
 Figure: TypeAlias = (
     Intervals
     | Distributions
@@ -105,4 +121,6 @@ Figure: TypeAlias = (
     | Curves
     | Differences
     | Residuals
+    | TrendLines
+    | Histogram
 )

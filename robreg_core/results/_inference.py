@@ -12,7 +12,7 @@ from robreg_core._inference import Law, Resampling, TestedRow, equivalence_rule
 from robreg_core._input import Floats, check_margin
 from robreg_core.errors import InputError
 from robreg_core.results._drawing import draw
-from robreg_core.results._figures import Figure, Intervals
+from robreg_core.results._figures import Figure, Intervals, TrendLines
 from robreg_core.results._findings import COLUMNS, COUNT_COLUMNS, Findings
 from robreg_core.results._notes import Note
 from robreg_core.results._picking import Row, position, positions
@@ -23,6 +23,9 @@ from robreg_core.results._table import Printable, PrintedTable
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+
+# A longer table prints only its ends.
+_MOST_PRINTED, _END_ROWS = 200, 10
 
 
 class Inference(Findings, Printable):
@@ -144,8 +147,9 @@ class Inference(Findings, Printable):
         rows = positions(key, self.labels)  # type: ignore[arg-type]
         if isinstance(rows, slice) and range(len(self))[rows] == range(len(self)):
             return self
-        # A procedure's own figures need all its rows.
-        changes: dict[str, Any] = {"_figures": {}}
+        # A procedure's other figures need all its rows.
+        figures = {kind: own for kind, own in self._figures.items() if isinstance(own, TrendLines)}
+        changes: dict[str, Any] = {"_figures": figures}
         for name in ("labels", "null", "margin", *COLUMNS):
             if isinstance(column := self.__dict__.get(name), np.ndarray):
                 changes[name] = column[rows]
@@ -259,4 +263,9 @@ class Inference(Findings, Printable):
         return tuple(dict.fromkeys([*self._figures, "intervals"]))
 
     def _table(self) -> PrintedTable:
-        return describe(self)
+        if len(self) <= _MOST_PRINTED:
+            return describe(self)
+        table = describe(self[[*range(_END_ROWS), *range(-_END_ROWS, 0)]])
+        rows = [*table.rows[:_END_ROWS], ["..."] * len(table.header), *table.rows[_END_ROWS:]]
+        count = f"{len(self):,} rows in all; to_frame() has every one."
+        return table._replace(rows=rows, notes=[count, *table.notes])

@@ -7,6 +7,7 @@ from robreg_core.results._table import PrintedTable, dropped_note, format_number
 
 _HEADERS = {"pvalue": "p", "pvalue_adjusted": "p adj.", "effect_size": "effect"}
 _ADJUSTMENTS = {
+    "benjamini_hochberg": "Benjamini and Hochberg's method",
     "holm": "Holm's method",
     "hochberg": "Hochberg's method",
     "smm": "the Studentized maximum modulus",

@@ -107,7 +107,7 @@ def test_slope_order_statistics(regression_data, shape):
     x, y = regression_data(200, shape=shape)
     slopes = np.sort(pair_slopes(x[:, 0], y)[0])
     ranks = np.array([1, 2, 300, len(slopes) // 3, len(slopes) - 1, len(slopes)])
-    found = _core.pair_slope_order_statistics(x[:, 0], y, ranks.tolist())
+    found = [_core.slope_limits(x[:, 0], y, len(slopes) - 2 * rank)[0] for rank in ranks]
     np.testing.assert_allclose(found, slopes[ranks - 1], rtol=1e-14)
 
 

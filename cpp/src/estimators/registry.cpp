@@ -11,6 +11,7 @@
   ROW(theil_sen)               \
   ROW(theil_sen_hd)            \
   ROW(repeated_median)         \
+  ROW(passing_bablok)          \
   ROW(rank)                    \
   ROW(mm)                      \
   ROW(s)                       \

@@ -67,6 +67,7 @@ void Design::standardise(Sample& table, const PredictorExtents* known) {
     }
     allow_interrupt(values.size());
   }
+  info_.unit_ratio = y_unit() / units_[table.k() - 1];
 }
 
 void Design::merge_equal_rows(Sample table) {

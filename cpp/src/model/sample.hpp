@@ -18,6 +18,8 @@ struct DesignInfo {
   Vector spreads;
   /// The relative error that the predictors carry from their offsets.
   double precision = 0;
+  /// The response's unit over the last predictor's.
+  double unit_ratio = 1;
   std::vector<std::string> predictor_names;
 };
 

@@ -57,11 +57,15 @@ void Arrangement::sort(Cut cut, Order& order) {
       }
     });
   }
-  sorter_.sort({keys, n}, order, [=](Index a, Index b) {
+  const auto before = [=](Index a, Index b) {
     if (remainders[a] != remainders[b]) return remainders[a] < remainders[b];
     if (x[a] != x[b]) return (x[a] < x[b]) != cut.above;
     return a < b;
-  });
+  };
+  ensure_size(order, n);
+  order.resize(n);
+  for (size_t s = 1; s < segments_.size(); ++s)
+    sorter_.sort_part(keys, segments_[s - 1], segments_[s], order.data(), before);
   allow_interrupt(n);
 }
 
@@ -126,9 +130,10 @@ void Arrangement::list_all(const Order& by_x, Crossings& crossings) const {
   crossings.reserve(n * n / 2 + 1);
   size_t count = 0;
   size_t smaller = 0;
-  for (size_t i = 1; i < n; ++i) {
+  for (size_t i = 1, s = 0; i < n; ++i) {
     if (x_[by_x[i]] != x_[by_x[i - 1]]) smaller = i;
-    for (size_t j = 0; j < smaller; ++j, ++count) {
+    if (i == segments_[s + 1]) ++s;
+    for (size_t j = segments_[s]; j < smaller; ++j, ++count) {
       crossings.left[count] = by_x[j];
       crossings.right[count] = by_x[i];
       crossings.slopes[count] = slope(by_x[j], by_x[i]);

@@ -24,6 +24,9 @@ struct Cut {
 
 using Order = std::vector<Index>;
 
+/// Where each run of points starts, and the last ends. Pairs are formed only within a run.
+using Segments = std::span<const Index>;
+
 /// Pairs of points with their slopes. `left` has the smaller x.
 struct Crossings {
   Vector slopes;
@@ -41,17 +44,25 @@ struct Crossings {
 /// The orders of a set of points, and the pairs that cross between two orders.
 class Arrangement {
  public:
-  /// The arrays must stay valid while the arrangement is used.
-  void assign(Values x, Values y) {
+  /// The arrays must stay valid while the arrangement is used. No segments stand for one.
+  void assign(Values x, Values y, Segments segments = {}) {
     x_ = x;
     y_ = y;
+    segments_.assign(segments.begin(), segments.end());
+    if (segments.empty()) segments_ = {0, static_cast<Index>(x.size())};
   }
 
   [[nodiscard]] size_t size() const { return x_.size(); }
   [[nodiscard]] Values x() const { return x_; }
   [[nodiscard]] double slope(Index a, Index b) const { return (y_[b] - y_[a]) / (x_[b] - x_[a]); }
 
-  /// Sorts by y - cut.slope x, in twice the working precision.
+  /// A point of the same segment.
+  Index draw_partner(Index point, RandomStream& random) const {
+    const auto end = std::ranges::upper_bound(segments_, point);
+    return end[-1] + random.below(*end - end[-1]);
+  }
+
+  /// Sorts each segment by y - cut.slope x, in twice the working precision.
   void sort(Cut cut, Order& order);
 
   /// How far the points move between two orders: once to twice the number of crossings. The next
@@ -66,6 +77,7 @@ class Arrangement {
  private:
   Values x_;
   Values y_;
+  std::vector<Index> segments_;
   Vector keys_;
   Vector remainders_;
   /// For each position in one order, the same point's position in the other.

@@ -18,8 +18,8 @@ size_t listed_distance(size_t points) {
 }  // namespace
 
 void SlopeSearch::start(Values x, Values y, Level level, double least, double most,
-                        std::optional<double> guess) {
-  points_.assign(x, y);
+                        std::optional<double> guess, Segments segments) {
+  points_.assign(x, y, segments);
   level_ = std::move(level);
   guess_ = guess;
   low_.cut = {-infinity, false};
@@ -85,7 +85,7 @@ void SlopeSearch::draw_slopes() {
   drawn_.clear();
   for (Index draw = 0; draw < 64 + n / 8; ++draw) {
     const Index a = random_.below(n);
-    const Index b = random_.below(n);
+    const Index b = points_.draw_partner(a, random_);
     if (x[a] != x[b]) drawn_.push_back(points_.slope(a, b));
   }
 }

@@ -34,7 +34,7 @@ class SlopeSearch {
 
   /// The level runs from `least` to `most`. `guess` may say where the search will end.
   void start(Values x, Values y, Level level, double least, double most,
-             std::optional<double> guess = {});
+             std::optional<double> guess = {}, Segments segments = {});
 
   /// The slab with low_level < target <= high_level. Targets must not fall between calls.
   Slab find(double target);

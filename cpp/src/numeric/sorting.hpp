@@ -13,18 +13,25 @@ class Sorter {
   /// `before` orders the indices of equal keys. Keys must not be NaN.
   template <class Before>
   void sort(Values keys, std::vector<Index>& order, Before before) {
-    const size_t size = keys.size();
-    const std::uint64_t* packed = sort_coarsely(keys);
-    ensure_size(order, size);
-    order.resize(size);
-    for (size_t i = 0; i < size; ++i) order[i] = static_cast<Index>(packed[i]);
+    ensure_size(order, keys.size());
+    order.resize(keys.size());
+    sort_part(keys.data(), 0, static_cast<Index>(keys.size()), order.data(), before);
+  }
+
+  /// Sorts the indices from `start` to `end` into the same places of `order`.
+  template <class Before>
+  void sort_part(const double* keys, Index start, Index end, Index* order, Before before) {
+    const size_t size = end - start;
+    const std::uint64_t* packed = sort_coarsely({keys + start, size});
+    order += start;
+    for (size_t i = 0; i < size; ++i) order[i] = start + static_cast<Index>(packed[i]);
     const auto less = [&](Index a, Index b) {
       return keys[a] != keys[b] ? keys[a] < keys[b] : before(a, b);
     };
     for (size_t first = 0; first + 1 < size;) {
       size_t last = first + 1;
       while (last < size && (packed[last] ^ packed[first]) >> 32U == 0) ++last;
-      const std::span<Index> run(order.data() + first, last - first);
+      const std::span<Index> run(order + first, last - first);
       if (run.size() > 1 && !std::ranges::is_sorted(run, less)) std::ranges::sort(run, less);
       first = last;
     }

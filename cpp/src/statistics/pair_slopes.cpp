@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "numeric/checks.hpp"
-
 namespace robreg {
 
 void TiedRanks::assign(const Weighted& sample) {
@@ -24,7 +22,7 @@ void PairSlopes::start(const TiedRanks& x, const double* y, std::optional<double
   const auto crossed = [this](const Order& order) {
     return inversions_.count(order, x_->ranks.data(), x_->weights.size(), x_->x.weights);
   };
-  search_.start({x.x.values, x.x.size}, {y, x.x.size}, crossed, 0, x.pairs, guess);
+  search_.start({x.x.values, x.x.size}, {y, x.x.size}, crossed, 0, x.pairs, guess, x.segments);
 }
 
 Weighted PairSlopes::listed(const Slab& slab) {
@@ -67,21 +65,6 @@ double PairSlopes::harrell_davis_median() {
     harrell_davis_.add(sorted.values, ends, sorted.size);
   }
   return harrell_davis_.result();
-}
-
-Vector pair_slope_order_statistics(Values x, Values y, Values ranks) {
-  require_pairs(x, y);
-  const Vector ones(x.size(), 1);
-  TiedRanks tied;
-  tied.assign(unweighted(x, ones));
-  PairSlopes slopes;
-  Vector result;
-  for (const double rank : ranks) {
-    require(rank >= 1 && rank <= tied.pairs, "a rank exceeds the number of slopes");
-    slopes.start(tied, y.data());
-    result.push_back(slopes.at(rank));
-  }
-  return result;
 }
 
 }  // namespace robreg

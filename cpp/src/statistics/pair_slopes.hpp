@@ -18,6 +18,8 @@ struct TiedRanks {
   Vector weights;
   /// The weight of the pairs that have a slope.
   double pairs = 0;
+  /// If there are any, the ranks rise from one to the next, and `pairs` counts within them.
+  Segments segments;
 };
 
 /// Order statistics of the pairwise slopes of a weighted sample.
@@ -41,8 +43,5 @@ class PairSlopes {
   Workspace work_;
   HarrellDavisMedian harrell_davis_;
 };
-
-/// The slopes at the given ranks, which count from 1.
-Vector pair_slope_order_statistics(Values x, Values y, Values ranks);
 
 }  // namespace robreg

@@ -3,10 +3,27 @@
 from robreg_core._input import check_choice
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
-from robreg_core.regression._methods import bisquare, huber, ols, quantile, rank, theil_sen
+from robreg_core.regression._methods import (
+    bisquare,
+    huber,
+    ols,
+    passing_bablok,
+    quantile,
+    rank,
+    theil_sen,
+)
 from robreg_core.regression._methods.base import TITLES, Method, methods_of
 
-__all__ = ["bisquare", "choose_method", "huber", "ols", "quantile", "rank", "theil_sen"]
+__all__ = [
+    "bisquare",
+    "choose_method",
+    "huber",
+    "ols",
+    "passing_bablok",
+    "quantile",
+    "rank",
+    "theil_sen",
+]
 
 
 def choose_method(name: str | None, estimator: Estimator, *, groups: bool = False) -> Method:

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "numeric/moments.hpp"
+#include "statistics/shifted_slopes.hpp"
 
 namespace robreg {
 namespace {
@@ -52,11 +53,20 @@ std::optional<SlopeWindow> SlopeWindow::build(const Design& design, SlopeRule ru
   const CountedSample& sample = design.whole();
   if (sample.rows() > most_rows) return {};
   const Values x(sample.predictor(0), sample.rows());
+  const Values y(sample.y(), sample.rows());
+  SlopeWindow window;
   Arrangement points;
-  points.assign(x, {sample.y(), sample.rows()});
+  points.assign(x, y);
+  Vector negated;
+  if (rule == SlopeRule::shifted_median) {
+    window.sums = coordinate_sums(x, y, sample.design->unit_ratio);
+    // On x + y, the slopes of y and of -x have one order. The smaller keeps more digits.
+    if (sample.design->unit_ratio > 1)
+      std::ranges::transform(x, std::back_inserter(negated), std::negate());
+    points.assign(window.sums, negated.empty() ? y : negated);
+  }
   const auto [low, high] = window_edges(design, points, rule);
   if (!(low < high)) return {};
-  SlopeWindow window;
   Order high_order;
   points.sort(low, window.low_order);
   points.sort(high, high_order);
@@ -77,10 +87,13 @@ std::optional<SlopeWindow> SlopeWindow::build(const Design& design, SlopeRule ru
     pairs.slopes[c] = unsorted.slopes[order[c]];
     pairs.left[c] = unsorted.left[order[c]];
     pairs.right[c] = unsorted.right[order[c]];
-    if (rule == SlopeRule::wilcoxon) window.gaps[c] = x[pairs.right[c]] - x[pairs.left[c]];
+    const double gap = x[pairs.right[c]] - x[pairs.left[c]];
+    if (rule == SlopeRule::wilcoxon) window.gaps[c] = gap;
+    if (rule == SlopeRule::shifted_median)
+      pairs.slopes[c] = gap > 0 ? (y[pairs.right[c]] - y[pairs.left[c]]) / gap : infinity;
   }
   window.rule = rule;
-  window.x.assign(sample.weighted(x.data()));
+  window.x.assign(sample.weighted(points.x().data()));
   return window;
 }
 

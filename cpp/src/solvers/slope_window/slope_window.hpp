@@ -11,7 +11,7 @@
 
 namespace robreg {
 
-enum class SlopeRule : std::uint8_t { median, harrell_davis, wilcoxon };
+enum class SlopeRule : std::uint8_t { median, shifted_median, harrell_davis, wilcoxon };
 
 /// A rank dispersion counts as flat where its derivative is within this share of its range.
 inline constexpr double flat_share = 1e-12;
@@ -23,6 +23,8 @@ struct SlopeWindow {
   static std::optional<SlopeWindow> build(const Design& design, SlopeRule rule);
 
   SlopeRule rule{};
+  /// For the shifted median, x + y takes the place of x in ordering the pairs.
+  Vector sums;
   TiedRanks x;
   /// The order of the rows at the window's lower edge.
   Order low_order;

@@ -18,7 +18,7 @@ void WindowScan::run(std::span<const Replicate> batch) {
     if (wilcoxon) {
       first_[lane] = total * (0.5 - flat_share);
       last_[lane] = total * (0.5 + flat_share);
-    } else if (window_.rule == SlopeRule::median) {
+    } else if (window_.rule != SlopeRule::harrell_davis) {
       first_[lane] = Selector::middle_rank(total);
       last_[lane] = total + 1 - first_[lane];
     } else {

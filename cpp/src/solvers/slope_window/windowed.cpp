@@ -42,7 +42,7 @@ class PreparedWindow final : public PreparedDesign {
         const std::optional<double> slope = scan_ ? scan_->slope(lane) : std::nullopt;
         const CountedSample* sample = slope ? &gather_(one.counts) : nullptr;
         // Rounding can give a constant predictor some weight.
-        if (!slope || sample->dependent_predictor()) {
+        if (!slope || std::isinf(*slope) || sample->dependent_predictor()) {
           one.status = fit(one.counts, one.stream, one.out);
           continue;
         }

@@ -1,0 +1,77 @@
+"""Numbers, dates or durations in; a number for each out."""
+
+import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robreg_core._input.arrays import (
+    Floats,
+    as_array,
+    as_floats,
+    holds_numbers,
+    is_missing,
+    one_column,
+)
+from robreg_core._input.options import check_choice
+from robreg_core._input.text import looks_numeric
+from robreg_core.errors import InputError
+
+DAYS = {"year": 365.25, "decade": 3652.5, "day": 1.0, "hour": 1 / 24}
+_DAY = datetime.timedelta(days=1)
+
+
+class Times(NamedTuple):
+    """`values` are NaN where missing. For dates and durations they count in the unit `per`.
+
+    Dates count from `origin`, which is empty for a climate model's calendar.
+    """
+
+    name: str
+    values: Floats
+    per: str = ""
+    origin: str = ""
+    months: Floats | None = None
+
+
+def holds_dates(index: Any) -> bool:
+    return getattr(index, "inferred_type", None) in (
+        *("datetime64", "datetime", "date", "period", "timedelta64"),
+    )
+
+
+def read_times(values: Any, name: str, per: object) -> Times:
+    unit = "year" if per is None else check_choice("per", per, DAYS)
+    zoned = getattr(getattr(values, "dtype", None), "tz", None) is not None
+    array = values if zoned else one_column(as_array(values, name), name)
+    first = next((value for value in array if not is_missing(value)), None)
+    if not zoned and (holds_numbers(array) or (isinstance(first, str) and looks_numeric(first))):
+        numbers = as_floats(array, name)
+        if per is not None:
+            raise InputError(f"per= is for dates; {name} holds numbers, whose unit the slope takes")
+        return Times(name, numbers)
+    try:
+        days, origin, months = _count_days(array, first)
+    except (TypeError, ValueError, OverflowError, AttributeError):
+        raise InputError(
+            f"{name} must hold numbers or dates, or text such as '2024-12-31', in every row; its "
+            f"first is {str(first)!r}. Convert other text with pandas.to_datetime(format=)"
+        ) from None
+    return Times(name, np.asarray(days, np.float64) / DAYS[unit], unit, origin, months)
+
+
+def _count_days(array: Any, first: Any) -> tuple[Any, str, Floats | None]:
+    import pandas as pd
+
+    if hasattr(first, "calendar"):  # From cftime.
+        return [(date - first) / _DAY for date in array], "", np.array([d.month for d in array])
+    if isinstance(first, datetime.timedelta | np.timedelta64):
+        return pd.to_timedelta(array) / _DAY, "", None
+    if isinstance(first, pd.Period):
+        dates = pd.PeriodIndex(array).to_timestamp()
+    elif array.dtype.kind in "MOU":
+        dates = pd.DatetimeIndex(pd.to_datetime(array, format="ISO8601", cache=False))
+    else:
+        raise TypeError
+    start = dates.min()
+    return (dates - start) / _DAY, str(start.tz_localize(None)), np.asarray(dates.month, np.float64)

@@ -1,0 +1,60 @@
+"""The intervals of Passing and Bablok (1983)."""
+
+import numpy as np
+
+from robreg_core._inference import Law, Numbers, ResultColumns, passing_bablok_rule
+from robreg_core._input import Floats, Group
+from robreg_core.errors import InputError
+from robreg_core.estimators import PassingBablok
+from robreg_core.regression._methods.base import (
+    Inversion,
+    Method,
+    Tested,
+    methods_of,
+    row_bootstrap,
+)
+from robreg_core.regression._model import Solution
+
+_SIGN_NOTE = (
+    "The intercept has no test, because its published interval needs a predictor that is never "
+    "negative; leave method= out."
+)
+
+
+@methods_of.register
+def _(estimator: PassingBablok) -> list[Method]:
+    return [row_bootstrap(estimator), Inversion("asymptotic", _published_test)]
+
+
+def _published_test(
+    group: Group,
+    fit: Solution,
+    contrasts: Floats,
+    alpha: float,
+    alternative: str,
+    _: object,
+    null: Numbers,
+) -> Tested:
+    if not np.array_equal(contrasts, np.eye(2)):
+        raise InputError(
+            "method='asymptotic' applies only to the two coefficients of passing_bablok; "
+            "use method='bootstrap'"
+        )
+    x, y = group.x[:, 0], group.y
+    negative = bool(x.min() < 0)
+    table = np.full((4, 2), np.nan)
+    for row in range(negative, 2):
+        value = float(np.broadcast_to(null, 2)[row])
+        test = passing_bablok_rule(x, y, alpha, alternative, value, intercept=row == 0)
+        table[:, row] = test["statistic"], test["ci_low"], test["ci_high"], test["pvalue"]
+    details = np.broadcast_arrays(x[:, None], y[:, None], [1.0, 0.0])
+    columns: ResultColumns = {
+        "estimate": fit.coef,
+        "statistic": table[0],
+        "ci_low": table[1],
+        "ci_high": table[2],
+        "pvalue": table[3],
+        "null": null,
+        "law": Law("passing_bablok", np.stack(details)),
+    }
+    return Tested(columns, notes=[_SIGN_NOTE] * negative)

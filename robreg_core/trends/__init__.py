@@ -1,0 +1,5 @@
+"""Trends in time, for one series or millions."""
+
+from robreg_core.trends._trend import trend
+
+__all__ = ["trend"]
