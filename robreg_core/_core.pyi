@@ -121,7 +121,7 @@ def lowess(x: _Floats, y: _Floats, span: float, at: _Floats | None = None) -> _F
 # Samples
 
 def restore_ties(
-    samples: tuple[_Floats, ...], pooled: _Floats, noise: float
+    samples: tuple[_Floats, ...], pooled: _Floats, noise: float, frequencies: _Rows | None = None
 ) -> tuple[_Floats, ...]:
     """The samples, with ties that rounding broke restored. `pooled` has all values, ascending."""
 
@@ -150,7 +150,9 @@ def correlation_scores(method: str, pairs: _Floats) -> _Floats:
 def kendall_score(a: _Floats, b: _Floats) -> float:
     """Concordant less discordant pairs."""
 
-def outliers(rule: str, table: _Floats, names: Sequence[str] = ...) -> _Mask:
+def outliers(
+    rule: str, table: _Floats, names: Sequence[str] = ..., frequencies: _Rows | None = None
+) -> _Mask:
     """`mad_median` or `boxplot` for an n x 1 table; `projection` or `sn_cov` for any width.
 
     `far_projection` takes linear time, and flags a part of what `projection` flags.
@@ -177,7 +179,7 @@ class Prepared:
     @property
     def width(self) -> int: ...
     def evaluate(self, counts: NDArray[np.uint32] | None = None) -> _Floats:
-        """The statistic with each row taken `counts` times (once if None); NaN if it fails."""
+        """The statistic with each row taken `counts` times (if None, as in the data), or NaN."""
 
 def prepare_fit(estimator: Estimator, data: Data) -> Prepared:
     """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
@@ -225,6 +227,9 @@ def row_sampler() -> Sampler:
 
 def matched_row_sampler() -> Sampler:
     """The same rows in every group."""
+
+def frequency_sampler(frequencies: Sequence[_Rows]) -> Sampler:
+    """Each group's observations, as `row_sampler` would draw them from the repeated rows."""
 
 def cluster_sampler(clusters: Sequence[_Rows], frequencies: Sequence[_Rows] = ...) -> Sampler:
     """Whole clusters. Groups that shared clusters link draw together from their common pool."""

@@ -1,5 +1,5 @@
 # The C interface for Cython, usable without the GIL. robreg/robreg.h documents it.
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 
 cdef extern from "robreg/robreg.h" nogil:
@@ -12,11 +12,21 @@ cdef extern from "robreg/robreg.h" nogil:
     ctypedef enum robreg_alternative:
         ROBREG_TWO_SIDED, ROBREG_LESS, ROBREG_GREATER
 
+    ctypedef enum robreg_weight_type:
+        ROBREG_UNWEIGHTED, ROBREG_FREQUENCY, ROBREG_PRECISION, ROBREG_SAMPLING
+
     ctypedef struct robreg_data:
         const double* x
         const double* y
         size_t rows
         size_t predictors
+
+    ctypedef struct robreg_model:
+        robreg_data data
+        int no_intercept
+        int weight_type
+        const double* weights
+        const int64_t* clusters
 
     ctypedef struct robreg_option:
         const char* name
@@ -67,4 +77,13 @@ cdef extern from "robreg/robreg.h" nogil:
         const robreg_bootstrap_options* options, robreg_test* tests, size_t* n_failed)
     robreg_status robreg_compare_slopes(
         const robreg_estimator* estimator, const robreg_data* first, const robreg_data* second,
+        const robreg_bootstrap_options* options, robreg_test* tests, size_t* n_failed)
+    robreg_status robreg_fit_model(
+        const robreg_estimator* estimator, const robreg_model* model, double* coef,
+        double* residuals, robreg_fit_summary* summary)
+    robreg_status robreg_bootstrap_model(
+        const robreg_estimator* estimator, const robreg_model* model,
+        const robreg_bootstrap_options* options, robreg_test* tests, size_t* n_failed)
+    robreg_status robreg_compare_slopes_model(
+        const robreg_estimator* estimator, const robreg_model* first, const robreg_model* second,
         const robreg_bootstrap_options* options, robreg_test* tests, size_t* n_failed)

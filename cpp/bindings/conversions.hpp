@@ -5,6 +5,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <numeric>
+
 #include "gil.hpp"
 #include "numeric/checks.hpp"
 #include "parallel/interrupt.hpp"
@@ -72,8 +74,10 @@ auto released(Work work) {
 
 /// The input row numbers of a resample, ascending.
 inline std::vector<std::int64_t> repeated_rows(std::span<const Count> counts) {
+  const size_t total = std::reduce(counts.begin(), counts.end(), size_t{0});
+  require_at_most(total, 2 * max_rows, "rows to list one by one");
   std::vector<std::int64_t> rows;
-  rows.reserve(counts.size());
+  rows.reserve(total);
   for (size_t i = 0; i < counts.size(); ++i)
     rows.insert(rows.end(), counts[i], static_cast<std::int64_t>(i));
   return rows;

@@ -51,7 +51,7 @@ class FunctionEstimator final : public Estimator {
       }
       return call_python(*function, to_array(std::move(taken_x), p), to_array(std::move(taken_y)));
     };
-    return prepare_call(std::move(call), data.y.size(), p + 1);
+    return prepare_call(std::move(call), data.y.size(), data.coefficients());
   }
 
  private:

@@ -30,6 +30,12 @@ std::unique_ptr<Sampler> sampler_of_clusters(const std::vector<Ids>& clusters,
   return cluster_sampler(groups);
 }
 
+std::unique_ptr<Sampler> sampler_of_frequencies(const std::vector<Counts>& frequencies) {
+  std::vector<SampledRows> groups(frequencies.size());
+  for (size_t g = 0; g < groups.size(); ++g) groups[g].frequencies = values_of(frequencies[g]);
+  return frequency_sampler(groups);
+}
+
 size_t discard_in_place(std::vector<py::array_t<double, py::array::c_style>> groups) {
   const auto n_resamples = static_cast<size_t>(groups.at(0).shape(0));
   std::vector<std::span<double>> views;
@@ -91,6 +97,7 @@ void bind_resampling(py::module_& module) {
   const py::class_<Sampler> sampler(module, "Sampler", py::is_final());
   module.def("row_sampler", row_sampler);
   module.def("matched_row_sampler", matched_row_sampler);
+  module.def("frequency_sampler", sampler_of_frequencies, "frequencies"_a);
   module.def("cluster_sampler", sampler_of_clusters, "clusters"_a, "frequencies"_a = py::tuple());
   module.def("sign_sampler", sign_sampler, "rows"_a);
   module.def("residual_sampler", residual_sampler, "fitted"_a, "residuals"_a);

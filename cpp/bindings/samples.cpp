@@ -31,8 +31,9 @@ py::tuple mcd_of(const Array& table, size_t kept, const Names& names) {
                         result.objective);
 }
 
-py::tuple restore_ties(const py::tuple& samples, Values pooled, double noise) {
-  const BrokenTies ties(pooled, noise);
+py::tuple restore_ties(const py::tuple& samples, Values pooled, double noise,
+                       const std::optional<Array>& frequencies) {
+  const BrokenTies ties(pooled, noise, values_of(frequencies));
   if (ties.empty()) return samples;
   py::list restored;
   for (const py::handle sample : samples) {
@@ -46,7 +47,8 @@ py::tuple restore_ties(const py::tuple& samples, Values pooled, double noise) {
 }  // namespace
 
 void bind_samples(py::module_& module) {
-  module.def("restore_ties", restore_ties, "samples"_a, "pooled"_a, "noise"_a);
+  module.def("restore_ties", restore_ties, "samples"_a, "pooled"_a, "noise"_a,
+             "frequencies"_a = py::none());
   module.def("without_noise", py::vectorize(without_noise), "values"_a, "noise"_a, "null"_a);
   module.def("summarize", summarize, without_gil, "name"_a, "values"_a, "parameters"_a = Vector());
   module.def("prepare_summary", prepare_summary, without_gil, "name"_a, "values"_a,
@@ -70,10 +72,12 @@ void bind_samples(py::module_& module) {
   module.def("kendall_score", kendall_score, without_gil, "a"_a, "b"_a);
   module.def(
       "outliers",
-      [](std::string_view rule, const Array& table, const Names& names) {
-        return find_outliers(rule, values_of(table), width_of(table), names);
+      [](std::string_view rule, const Array& table, const Names& names,
+         const std::optional<Array>& frequencies) {
+        return find_outliers(rule, values_of(table), width_of(table), names,
+                             values_of(frequencies));
       },
-      without_gil, "rule"_a, "table"_a, "names"_a = Names());
+      without_gil, "rule"_a, "table"_a, "names"_a = Names(), "frequencies"_a = py::none());
   module.def("sn_covariance", sn_covariance_of, "table"_a, "names"_a = Names());
   module.def("mcd", mcd_of, "table"_a, "h"_a, "names"_a = Names());
 }

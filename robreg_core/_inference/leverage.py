@@ -29,7 +29,9 @@ class LeverageRule(NamedTuple):
         if used.size == 0:
             return np.zeros(len(x), dtype=bool)
         rule = "mad_median" if used.size == 1 else self.several
-        return _core.outliers(rule, x[:, used], [names[j] for j in used.tolist()])
+        return _core.outliers(
+            rule, x[:, used], [names[j] for j in used.tolist()], group.frequencies
+        )
 
 
 def two_valued(x: Floats) -> Mask:

@@ -38,6 +38,16 @@ class MatchedRowSampler(RowSampler):
 
 
 @dataclass(frozen=True, eq=False)
+class FrequencySampler(RowSampler):
+    """Draws each group's observations, of which a row holds as many as its frequency."""
+
+    frequencies: Sequence[Rows]
+
+    def to_core(self) -> _core.Sampler:
+        return _core.frequency_sampler(self.frequencies)
+
+
+@dataclass(frozen=True, eq=False)
 class ClusterSampler(RowSampler):
     """Draws whole clusters. Groups that shared clusters link draw from their common pool."""
 
@@ -54,6 +64,8 @@ def sampler_of(data: RegressionData) -> RowSampler:
     counts = [own for group in data.groups if (own := group.frequencies) is not None]
     if clusters := [group.clusters for group in data.groups if group.clusters is not None]:
         return ClusterSampler(rows, clusters, counts)
+    if counts and not data.paired:
+        return FrequencySampler(rows, counts)
     return row_sampler(rows, data.paired)
 
 

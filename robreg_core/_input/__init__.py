@@ -38,7 +38,7 @@ from robreg_core._input.samples import (
     read_two_variables,
 )
 from robreg_core._input.tables import second_argument
-from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts
+from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts, tie_weights
 
 __all__ = [
     "TIE_TOLERANCE",
@@ -88,5 +88,6 @@ __all__ = [
     "second_argument",
     "seed_of",
     "tie_counts",
+    "tie_weights",
     "with_intercept",
 ]

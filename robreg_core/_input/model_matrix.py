@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from robreg_core._input.arrays import LARGEST, Floats, as_vector
+from robreg_core._input.arrays import LARGEST, Floats, Rows, as_vector
 from robreg_core._input.expressions import Expression, Frame, as_table, learn
 from robreg_core._input.formulas import Formula
+from robreg_core._input.pieces import Piece
 from robreg_core._input.rows import check_lengths
 from robreg_core._input.tables import Table, check_width
 from robreg_core._input.text import first_line
+from robreg_core._input.weights import repeat_counts
 from robreg_core.errors import InputError
 
 
@@ -76,24 +78,41 @@ def _has_intercept(spec: Any) -> bool:
     return bool(spec.formula[0].degree == 0)
 
 
-def read_response(formula: Formula, table: Table) -> Floats:
-    """The outcome for every row of the table, with NaN where it is missing."""
+def learning_rows(
+    pieces: Iterable[Piece], frequencies: Rows | None
+) -> tuple[Rows | slice, Rows | slice]:
+    """The rows on which to evaluate pieces, so that they learn what repeated rows would teach
+    them, and the place of each row's first copy among those."""
+    if frequencies is None or not any(piece.learns for piece in pieces):
+        return slice(None), slice(None)
+    counts = repeat_counts(frequencies)
+    return np.arange(counts.size).repeat(counts), counts.cumsum() - counts
+
+
+def read_response(formula: Formula, table: Table, counts: Rows | None = None) -> Floats:
+    """The outcome for every row of the table, with NaN where it is missing.
+
+    `counts` says how many observations each row stands for, which may be none.
+    """
     piece = formula.response
     columns = {name: as_vector(table.column(name), f"column {name!r}") for name in piece.columns}
     if piece.is_column:
         return columns[piece.text]
     if not columns:
         raise InputError(f"the outcome {piece.text} uses no column of data")
-    y = np.full(check_lengths(columns), np.nan)
+    y = np.full(
+        check_lengths(columns if counts is None else {**columns, "weights": counts}), np.nan
+    )
     given = np.column_stack(list(columns.values()))
-    rows = np.flatnonzero(~np.isnan(given).any(axis=1))
+    rows = np.flatnonzero(~np.isnan(given).any(axis=1) & (counts is None or counts > 0))
     if rows.size == 0:
         return y
     not_numbers = InputError(f"the outcome {piece.text} must be one column of numbers")
     if piece.declared_factors:
         raise not_numbers
-    expression, value = learn(piece, frame_of(columns, given[rows], {}))
-    values = as_table(value)
+    taken, firsts = learning_rows([piece], None if counts is None else counts[rows])
+    expression, value = learn(piece, frame_of(columns, given[rows][taken], {}))
+    values = as_table(value)[firsts]
     if expression.levels is not None or values.shape[1] != 1 or values.dtype.kind not in "biuf":
         raise not_numbers
     y[rows] = values[:, 0]

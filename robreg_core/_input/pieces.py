@@ -36,6 +36,11 @@ class Piece(NamedTuple):
         return self.code is None
 
     @property
+    def learns(self) -> bool:
+        """Whether its values may depend on the whole column, as those of center(x) do."""
+        return not self.elementwise or "_state=_state(" in (self.code or "")
+
+    @property
     def is_grouping(self) -> bool:
         """Whether it is a column, or C(column) with no options."""
         return self.is_column or any(self.code == f"C(_factors[{c!r}])" for c in self.columns)

@@ -23,6 +23,7 @@ from robreg_core._input.model_matrix import (
     column_names_of,
     frame_of,
     learn_model,
+    learning_rows,
     require_finite,
 )
 from robreg_core._input.pieces import spelling
@@ -192,21 +193,24 @@ def read_variables(formula: Formula, table: Table) -> Variables:
 
 
 def build_predictors(
-    formula: Formula, variables: Variables, rows: Rows
+    formula: Formula, variables: Variables, rows: Rows, frequencies: Rows | None = None
 ) -> tuple[Predictors, Points]:
     """Evaluate a formula on `rows`, which also fix its factors' levels and transforms' state."""
     factors, columns = {}, []
+    n = rows.size if frequencies is None else int(frequencies.sum())
     for name, variable in variables.columns.items():
         if isinstance(variable, Labels):
             used, codes = np.unique(variable.codes[rows], return_inverse=True)
             factors[name] = tuple(variable.levels[j] for j in used)
-            _check_factor(variable.name, factors[name], rows.size)
+            _check_factor(variable.name, factors[name], n)
             columns.append(codes.astype(np.float64))
         else:
             columns.append(variable[rows])
     values, also_numbers = np.column_stack(columns), variables.also_numbers
-    frame = frame_of(variables.columns, values, factors, also_numbers)
+    taken, firsts = learning_rows(formula.pieces, frequencies)
+    frame = frame_of(variables.columns, values[taken], factors, also_numbers)
     x, spec, expressions = learn_model(formula, frame)
+    x = x[firsts]
     names = column_names_of(spec)
     require_finite(x, names, rows)
     predictors = Predictors(

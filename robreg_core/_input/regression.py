@@ -1,11 +1,11 @@
 """The reader for regressions, in one group or several."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from robreg_core._input.arrays import as_vector, name_of
+from robreg_core._input.arrays import Floats, Rows, as_vector, name_of
 from robreg_core._input.formulas import Formula, parse_formula
 from robreg_core._input.group import Group
 from robreg_core._input.labels import Labels, count_labels, read_labels, require_groups
@@ -106,6 +106,16 @@ class _Grouping(NamedTuple):
     exactly_two: bool = False
 
 
+class _Values(NamedTuple):
+    """The outcome, every column that a row needs, and how to get the predictors of some rows."""
+
+    response: str
+    outcome: Floats
+    numbers: dict[str, Floats]
+    factors: list[Labels]
+    predictors_of: Callable[[list[Rows]], tuple[Predictors, list[Points]]]
+
+
 def _read(
     x: Any, y: Any, grouping: _Grouping, model: ModelOptions, nan_policy: str
 ) -> RegressionData:
@@ -114,70 +124,50 @@ def _read(
     groups = _labels("group", group, table, levels)
     ids = _labels("subject", subject, table, None)
     clusters = _labels("cluster", model.cluster, table, None)
-    labels = [column for column in (groups, ids, clusters) if column is not None]
     if groups is not None:
         require_groups(groups, exactly_two=exactly_two)
-    weight_type = check_weight_type(model.weight_type, model.weights)
     intercept = None if model.intercept is None else check_flag("intercept", model.intercept)
+    weights, counts, named_weights = None, None, {}
+    if weight_type := check_weight_type(model.weight_type, model.weights):
+        column, name = _column("weights", model.weights, table)
+        named_weights[name] = weights = read_weights(column, name, weight_type)
+        counts = np.where(weights > 0, weights if weight_type == "frequency" else 1, 0).astype(
+            np.int64
+        )
     beside = {
         "group": group,
         "subject": subject,
         "cluster": model.cluster,
         "weights": model.weights,
     }
-
     if table is None:
-        if isinstance(y, str):
-            raise InputError("the formula comes first, then the table: ('y ~ x', data)")
-        matrix, names = as_matrix(x, "x")
-        by_name = column_names(x) is not None
-        given = {f"column {k!r}": x[k] for k in x} if by_name and isinstance(x, Mapping) else {}
-        check_indexes({"x": x, **given, "y": y, **beside})
-        response, outcome = name_of(y, "y"), as_vector(y, "y")
-        numbers = {"x": matrix, "y": outcome}
+        values = _array_values(x, y, beside, intercept is not False)
     else:
         formula = parse_formula(x, table, list(beside.values()), intercept=intercept)
         if group in formula.columns:
             raise _misplaced_group(formula, table, group)
-        response, outcome = formula.response.text, read_response(formula, table)
-        variables = read_variables(formula, table)
-        numbers = {f"column {response!r}": outcome}
-        for name, variable in variables.columns.items():
-            if isinstance(variable, Labels):
-                labels.append(variable)
-            else:
-                numbers[f"column {name!r}"] = variable
-    weights = None
-    if weight_type:
-        values, name = _column("weights", model.weights, table)
-        numbers[name] = weights = read_weights(values, name, weight_type)
+        values = _formula_values(formula, table, counts)
 
-    rows, dropped = complete_rows(numbers, labels, nan_policy, weights)
+    labels = [column for column in (groups, ids, clusters) if column is not None] + values.factors
+    rows, dropped = complete_rows(values.numbers | named_weights, labels, nan_policy, weights)
     require_rows(rows.size, 2, "the data", dropped)
     members, cure = [rows], ""
     if ids is not None:
         call = _cluster_call(x, group, subject)
         cure = f". For several rows per subject, compare lines or slopes with {call}"
-        if weights is not None and weight_type == "frequency" and weights[rows].max() > 1:
+        if counts is not None and counts[rows].max() > 1:
             raise InputError(f"a frequency above 1 would duplicate an id in {ids.name}{cure}")
     if groups is not None:
         members, dropped = split_groups(groups, ids, rows, dropped, cure)
-    if table is None:
-        predictors = Predictors(names, names, by_name=by_name, intercept=intercept is not False)
-        own = [Points(*[matrix.take(rows, axis=0)] * 2) for rows in members]
-    else:
-        # All groups share one evaluation, so that a coefficient means the same in each.
-        used = np.sort(np.concatenate(members))
-        predictors, points = build_predictors(formula, variables, used)
-        places = (np.searchsorted(used, rows) for rows in members)
-        own = [Points(points.x[at], points.variables[at]) for at in places]
+    predictors, own = values.predictors_of(members)
     titles = map(str, groups.levels) if groups else [""]
-    outcomes = restore_ties(*(outcome[rows] for rows in members))
+    frequencies = None if counts is None else counts[np.concatenate(members)]
+    outcomes = restore_ties(*(values.outcome[rows] for rows in members), frequencies=frequencies)
     parts = tuple(
         Group(
             title,
             points.x,
-            values,
+            outcome,
             points.variables,
             rows,
             predictors.intercept,
@@ -185,9 +175,49 @@ def _read(
             weight_type,
             None if clusters is None else clusters.codes[rows],
         )
-        for title, points, values, rows in zip(titles, own, outcomes, members, strict=True)
+        for title, points, outcome, rows in zip(titles, own, outcomes, members, strict=True)
     )
-    return RegressionData(response, predictors, number_clusters(parts), ids is not None, dropped)
+    return RegressionData(
+        values.response, predictors, number_clusters(parts), ids is not None, dropped
+    )
+
+
+def _array_values(x: Any, y: Any, beside: Mapping[str, Any], intercept: bool) -> _Values:
+    if isinstance(y, str):
+        raise InputError("the formula comes first, then the table: ('y ~ x', data)")
+    matrix, names = as_matrix(x, "x")
+    by_name = column_names(x) is not None
+    given = {f"column {k!r}": x[k] for k in x} if by_name and isinstance(x, Mapping) else {}
+    check_indexes({"x": x, **given, "y": y, **beside})
+    outcome = as_vector(y, "y")
+
+    def predictors_of(members: list[Rows]) -> tuple[Predictors, list[Points]]:
+        parts = [matrix.take(rows, axis=0) for rows in members]
+        predictors = Predictors(names, names, by_name=by_name, intercept=intercept)
+        return predictors, [Points(part, part) for part in parts]
+
+    return _Values(name_of(y, "y"), outcome, {"x": matrix, "y": outcome}, [], predictors_of)
+
+
+def _formula_values(formula: Formula, table: Table, counts: Rows | None) -> _Values:
+    response, outcome = formula.response.text, read_response(formula, table, counts)
+    variables = read_variables(formula, table)
+    numbers, factors = {f"column {response!r}": outcome}, []
+    for name, variable in variables.columns.items():
+        if isinstance(variable, Labels):
+            factors.append(variable)
+        else:
+            numbers[f"column {name!r}"] = variable
+
+    def predictors_of(members: list[Rows]) -> tuple[Predictors, list[Points]]:
+        # All groups share one evaluation, so that a coefficient means the same in each.
+        used = np.sort(np.concatenate(members))
+        frequencies = None if counts is None else counts[used]
+        predictors, points = build_predictors(formula, variables, used, frequencies)
+        places = (np.searchsorted(used, rows) for rows in members)
+        return predictors, [Points(points.x[at], points.variables[at]) for at in places]
+
+    return _Values(response, outcome, numbers, factors, predictors_of)
 
 
 def number_clusters(groups: tuple[Group, ...]) -> tuple[Group, ...]:

@@ -16,12 +16,23 @@ def tie_counts(values: Floats, slack: float = 0.0) -> Rows:
     return edges[1:] - edges[:-1]
 
 
-def restore_ties(*samples: Floats, noise: float = 0.0) -> tuple[Floats, ...]:
+def tie_weights(values: Floats, weights: Floats, slack: float = 0.0) -> Floats:
+    """As `tie_counts`, for values that each count by their weight."""
+    counts = tie_counts(values, slack)
+    return np.add.reduceat(weights[values.argsort()], counts.cumsum() - counts)
+
+
+def restore_ties(
+    *samples: Floats, noise: float = 0.0, frequencies: Rows | None = None
+) -> tuple[Floats, ...]:
     """The samples, with values that differ only by rounding made equal, also between samples.
 
     A gap is rounding if it is minute beside both the values themselves and the data's spread, or
-    below `noise`, which a caller may know from how the values were computed.
+    below `noise`, which a caller may know from how the values were computed. `frequencies` has
+    those of all the samples' values, one sample after another.
     """
     ordered = np.concatenate(samples, axis=None)
+    if frequencies is not None:
+        frequencies = frequencies[ordered.argsort()]
     ordered.sort()
-    return _core.restore_ties(samples, ordered, noise)
+    return _core.restore_ties(samples, ordered, noise, frequencies)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input.arrays import Floats, Mask, as_vector
+from robreg_core._input.arrays import Floats, Mask, Rows, as_vector
 from robreg_core._input.options import check_choice
 from robreg_core.errors import InputError
 
@@ -14,6 +14,7 @@ _TYPES = {
     "precision": "inverse variances, as in weighted least squares",
     "sampling": "a row's share of the population, as in a survey",
 }
+_MOST_REPEATS = 200_000
 
 
 def check_weight_type(weight_type: object, weights: object) -> str | None:
@@ -49,3 +50,12 @@ def read_weights(values: Any, name: str, weight_type: str | None) -> Floats:
                 f"the limit is {_core.MAX_OBSERVATIONS:,}"
             )
     return weights
+
+
+def repeat_counts(frequencies: Rows) -> Rows:
+    """How often to repeat each row for code that takes no weights.
+
+    Where the frequencies would take much memory, these are only in proportion to them.
+    """
+    share = max(_MOST_REPEATS, 4 * frequencies.size) / frequencies.sum()
+    return frequencies if share >= 1 else np.rint(frequencies * share).clip(1).astype(np.int64)

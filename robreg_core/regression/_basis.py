@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robreg_core._input import Floats, with_intercept
+from robreg_core._input import Floats, Group
 
 # Keeps a column in the design when all its rows are rejected.
 _LEAST_WEIGHT = 1e-24
@@ -15,44 +15,72 @@ LEAST_FREEDOM = 1e-10
 
 
 class Basis(NamedTuple):
-    """Orthonormal columns `q`, the first constant, with `design @ to_coef == q`."""
+    """Orthonormal columns `q`, any intercept's first, with `design @ to_coef == q`.
+
+    Each row of that design is multiplied by the root of its weight, of whichever type.
+    """
 
     q: Floats
     to_coef: Floats
 
 
-def orthonormal_basis(x: Floats, weights: Floats | None = None) -> Basis:
-    """With `weights`, that of the design whose rows are scaled by their roots."""
-    centre = x.mean(axis=0) if weights is None else weights @ x / weights.sum()
-    design = with_intercept(x - centre)
+def orthonormal_basis(group: Group, weights: Floats | None = None) -> Basis:
+    """`weights`, such as a fit's, multiply the group's own."""
     if weights is not None:
-        design *= np.sqrt(np.maximum(weights, _LEAST_WEIGHT))[:, None]
-    q, r = np.linalg.qr(design)
+        weights = np.maximum(weights, _LEAST_WEIGHT)
+    if (own := group.loss_weights) is not None:
+        weights = own if weights is None else own * weights
+    x, centre = group.x, None
+    if group.intercept:
+        centre = x.mean(axis=0) if weights is None else weights @ x / weights.sum()
+        x = x - centre
+    design = group.scaled(group.design(x))
+    q, r = np.linalg.qr(design if weights is None else design * np.sqrt(weights)[:, None])
     to_coef = np.linalg.inv(r)
-    to_coef[0] -= centre @ to_coef[1:]
+    if centre is not None:
+        to_coef[0] -= centre @ to_coef[1:]
     return Basis(q, to_coef)
 
 
-def residual_freedom(q: Floats) -> Floats:
-    """1 - h for each row of an orthonormal basis, kept above 0."""
-    freedom: Floats = np.maximum(1 - np.einsum("ij,ij->i", q, q), LEAST_FREEDOM)
-    return freedom
+def hat_values(group: Group, q: Floats) -> Floats:
+    """For one copy of each row, from the group's orthonormal basis."""
+    hat: Floats = np.einsum("ij,ij->i", q, q) / group.copies
+    return hat
+
+
+def residual_freedom(group: Group, q: Floats) -> Floats:
+    """1 - h for one copy of each row, kept above 0."""
+    return np.maximum(1 - hat_values(group, q), LEAST_FREEDOM)
+
+
+def row_scores(group: Group, q: Floats, psi: Floats) -> Floats:
+    """Rows whose outer products add up to the middle of a sandwich, given psi of each residual.
+
+    The copies of a row add their variances, but a sampling weight multiplies the deviation.
+    """
+    scores: Floats = q * (np.sqrt(group.shares) * psi)[:, None]
+    return scores
 
 
 def variance_shares(
-    x: Floats, contrasts: Floats, weights: Floats | None = None
+    group: Group, contrasts: Floats, weights: Floats | None = None
 ) -> Iterator[Floats]:
     """Each row's share of each contrast's least squares variance, in blocks of contrasts."""
-    q, to_coef = orthonormal_basis(x, weights)
+    q, to_coef = orthonormal_basis(group, weights)
     directions = contrasts @ to_coef
     directions /= np.hypot.reduce(directions, axis=1, keepdims=True)
     step = max(1, _BLOCK_VALUES // len(q))
     for first in range(0, len(directions), step):
-        yield np.square(directions[first : first + step] @ q.T)
+        block = np.square(directions[first : first + step] @ q.T)
+        if group.weight_type == "sampling":
+            block *= group.shares
+            block /= block.sum(axis=1, keepdims=True)
+        yield block
 
 
-def effective_rows(x: Floats, weights: Floats | None, contrasts: Floats) -> Floats:
-    """For each contrast, Kish's count of the rows on which it rests."""
-    blocks = variance_shares(x, contrasts, weights)
-    squares: Floats = np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks])
-    return 1 / squares
+def effective_rows(group: Group, weights: Floats | None, contrasts: Floats) -> Floats:
+    """For each contrast, Kish's count of the observations on which it rests."""
+    blocks = variance_shares(group, contrasts, weights)
+    squares = [np.einsum("ij,ij->i", block, block / group.copies) for block in blocks]
+    counts: Floats = 1 / np.concatenate(squares)
+    return counts

@@ -31,10 +31,12 @@ def choose_estimator(
     """
     if named is not None:
         return Choice(resolve_estimator(named))
-    ties = max(outcome_ties(group.y) for group in data.groups)
+    ties = max(outcome_ties(group) for group in data.groups)
     if ties == Ties.HEAVY:
         return Choice(MM(tied=True), (_TIED_NOTE,))
-    if for_slope and len(data.predictors.names) == 1 and data.predictors.is_one_number:
+    is_line = data.predictors.intercept and len(data.predictors.names) == 1
+    counts_rows = data.groups[0].weight_type in (None, "frequency")
+    if for_slope and is_line and data.predictors.is_one_number and counts_rows:
         return Choice(MM(), (_ROUNDED_NOTE,)) if ties else Choice(TheilSen())
     return Choice(MM())
 

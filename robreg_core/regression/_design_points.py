@@ -111,6 +111,7 @@ def spread_points(data: RegressionData, radii: Sequence[float] | None = None) ->
 def line_points(data: RegressionData, *, published: bool) -> Points:
     """The automatic points of `compare_lines`."""
     predictors = data.predictors
+    data = data._replace(groups=tuple(group.repeated() for group in data.groups))
     if not predictors.is_one_number:
         raise InputError(
             "with several predictors or a factor, at= is required: a row per point, with "

@@ -77,7 +77,7 @@ class GroupFits:
         assert isinstance(self.method, Bootstrap)
         prepared = [self.method.prepare(group, fit) for group, fit in self]
         if self.method.new_response:
-            return resample(prepared, self.options, self.method.new_response(*self.solutions))
+            return resample(prepared, self.options, self.method.new_response(*next(iter(self))))
         coefs, run = resample(prepared, self.options, sampler_of(self.data))
         if self.method.smooth:
             self.method.smooth(list(self), coefs, run.seed)

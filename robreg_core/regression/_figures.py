@@ -16,6 +16,7 @@ from robreg_core.results._draw_regression import (
     add_named_keys,
     draw_curves,
     draw_groups,
+    draw_points,
     draw_residuals,
     even_steps,
     own_rows,
@@ -75,20 +76,33 @@ def _draw_fit(data: RegressionData, fit: Solution, ax: Axes) -> None:
 
 def _draw_residuals(data: RegressionData, fit: Solution, ax: Axes) -> None:
     name = f"fitted {data.response}"
-    figure = Residuals(name, fit.fitted, fit.residuals, fit.scale, fit.outliers, trend=False)
+    (group,) = data.groups
+    residuals = group.scaled(fit.residuals)
+    figure = Residuals(
+        name, fit.fitted, residuals, fit.scale, fit.outliers, False, group.loss_weights
+    )
     draw_residuals(figure, None, ax)
+    label_axes(ax, name, _residual_name(data))
+
+
+def _residual_name(data: RegressionData) -> str:
+    return "weighted residual" if data.groups[0].weight_type == "precision" else "residual"
 
 
 def _draw_quantiles(data: RegressionData, fit: Solution, ax: Axes) -> None:
     from scipy import special
 
-    order = fit.residuals.argsort()
-    normal = special.ndtri((np.arange(order.size) + 0.5) / order.size)
+    (group,) = data.groups
+    order = group.scaled(fit.residuals).argsort()
+    residuals, weights = group.scaled(fit.residuals)[order], group.take(order).loss_weights
+    # A row stands in the middle of the ranks that its weight takes up.
+    steps = np.ones(order.size) if weights is None else weights
+    normal = special.ndtri(((steps.cumsum() - steps / 2) / group.n).clip(max=1 - 1e-12))
     ends = normal[[0, -1]]
-    ax.plot(ends, np.median(fit.residuals) + fit.scale * ends, **REFERENCE)
-    ax.plot(normal, fit.residuals[order], **group_style(0).points)
-    add_named_keys(ax, ring_outliers(ax, normal, fit.residuals[order], fit.outliers[order]))
-    label_axes(ax, "normal quantile", f"residual of {data.response}")
+    ax.plot(ends, np.interp(0, normal, residuals) + fit.scale * ends, **REFERENCE)
+    draw_points(ax, normal, residuals, 0, weights)
+    add_named_keys(ax, ring_outliers(ax, normal, residuals, fit.outliers[order]))
+    label_axes(ax, "normal quantile", f"{_residual_name(data)} of {data.response}")
 
 
 FIT_FIGURES: dict[str, Callable[[RegressionData, Solution, Axes], None]] = {

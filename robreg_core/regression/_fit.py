@@ -116,7 +116,7 @@ class Fit(FittedModel):
     estimator : Estimator
         The estimator, with its options.
     scale : float
-        The scale of the residuals; 0 for an exact fit.
+        The scale of the residuals, each times the root of any precision weight; 0 for an exact fit.
     objective : float or None
         The value of what the estimator minimises.
     converged : bool
@@ -124,7 +124,7 @@ class Fit(FittedModel):
         The input rows that were used, counted from 0. The next four are aligned with it.
     fitted, residuals : ndarray
     weights : ndarray or None
-        The estimator's final weights.
+        The estimator's final weights, without the caller's.
     outliers : ndarray of bool
         Residuals beyond 2.5 scales, or the rows that the estimator itself left out.
     """
@@ -324,7 +324,7 @@ class Fit(FittedModel):
     def _table(self) -> PrintedTable:
         notes = [
             f"Scale {format_number(self.scale)}, strength {format_number(self.strength)}, "
-            f"outliers {np.count_nonzero(self.outliers)}.",
+            f"outliers {self._data.groups[0].count(self.outliers)}.",
             self._rows_note(),
             None if self.converged else "The fit did not converge.",
             *self._notes,

@@ -44,7 +44,8 @@ class FittedModel(Frozen, Printable):
     @property
     def strength(self) -> float:
         """The explanatory strength of association, a robust |r|; NaN where it is undefined."""
-        return strength(self.fitted, self._data.groups[0].y)
+        (group,) = self._data.groups
+        return strength(group.repeat(self.fitted), group.repeat(group.y))
 
     def _rows_note(self) -> str:
         return " ".join(

@@ -68,7 +68,7 @@ def linearity_test(
     if estimator is None:
         # A robust refit would add its own noise to the sums, and cost a third of the power.
         # A residual is smaller than its error, by the factor that HC2 takes out.
-        widening = 1 / np.sqrt(residual_freedom(orthonormal_basis(group.x).q))
+        widening = 1 / np.sqrt(residual_freedom(group, orthonormal_basis(group).q))
         prepared, sampler = _core.prepare_linearity(
             OLS().to_core(), group._replace(y=pulled_in(group, fit)).to_core(), widening
         )

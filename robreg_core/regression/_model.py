@@ -67,8 +67,8 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
 
 def _is_poor(group: Group, residuals: Floats) -> bool:
     """Whether median regression beats these residuals, in their bulk and in their tails."""
-    rival = np.abs(_core.fit(Quantile().to_core(), group.to_core()).residuals)
-    sizes = np.abs(residuals)
+    rival = group.repeat(np.abs(_core.fit(Quantile().to_core(), group.to_core()).residuals))
+    sizes = group.repeat(np.abs(residuals))
     # It passes through a row for each coefficient, and gains that share by chance alone.
     margin = _POOR + group.k / group.n
     in_tails = sizes.mean() > margin * rival.mean() + zero_level(group)
@@ -93,10 +93,10 @@ def coefficient_noise(*groups: Group) -> Floats:
     return _core.coefficient_noise([group.to_core() for group in groups])
 
 
-def independent_columns(x: Floats) -> list[int]:
-    """The columns left once each that is constant, or follows from those before it, is out."""
+def independent_columns(x: Floats, intercept: bool = True) -> list[int]:
+    """The columns left once each that follows from any intercept and those before it is out."""
     kept = list(range(x.shape[1]))
-    while kept and (dependent := _core.dependent_column(x[:, kept])) is not None:
+    while kept and (dependent := _core.dependent_column(x[:, kept], intercept)) is not None:
         del kept[dependent]
     return kept
 

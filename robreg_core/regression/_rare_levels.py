@@ -4,7 +4,7 @@ import numpy as np
 
 from robreg_core._inference import two_valued
 from robreg_core._input import Floats, Group, Mask
-from robreg_core.regression._basis import orthonormal_basis, variance_shares
+from robreg_core.regression._basis import hat_values, orthonormal_basis, variance_shares
 
 _RARE = 3
 # In a smaller sample every level is small, and the caller has been warned of that.
@@ -25,16 +25,23 @@ def may_have_dummies(x: Floats) -> bool:
     return any(len(set(column)) <= 2 for column in x[:6].T.tolist())
 
 
-def _rare_levels(x: Floats) -> set[tuple[int, ...]]:
-    """The sets of at most `_RARE` rows that have a mean of their own in the model.
+def _rare_levels(group: Group) -> set[tuple[int, ...]]:
+    """The sets of at most `_RARE` observations that have a mean of their own in the model.
 
     Such a set's indicator is a sum of dummies, so that the dummies' hat matrix sums over the set
-    to its size. That finds reference levels and the cells of interactions too.
+    to its size. That finds reference levels and the cells of interactions too. A row stands in
+    its set as often as its frequency says.
     """
-    if not may_have_dummies(x) or not (dummies := two_valued(x)).any():
+    if not may_have_dummies(group.x) or not (dummies := two_valued(group.x)).any():
         return set()
-    q = orthonormal_basis(x[:, dummies]).q
-    (rows,) = (np.einsum("ij,ij->i", q, q) > 1 / _RARE - _ROUNDING).nonzero()
+    levels_only = group._replace(x=group.x[:, dummies])
+    if group.frequencies is None:
+        levels_only = levels_only._replace(weights=None, weight_type=None)
+    q = orthonormal_basis(levels_only).q
+    (rows,) = (hat_values(group, q) > 1 / _RARE - _ROUNDING).nonzero()
+    if group.frequencies is not None:
+        q /= np.sqrt(group.frequencies)[:, None]
+        rows = rows.repeat(group.frequencies[rows])
     hat = q[rows] @ q[rows].T
     levels = set()
     for nearest in np.argsort(-hat, axis=1)[:, :_RARE]:
@@ -51,12 +58,12 @@ def rare_level_df(group: Group, contrasts: Floats) -> Floats:
     They are infinite if it rests on none, and 0 if it rests on a level's only row.
     """
     inverse, unseen = np.zeros((2, len(contrasts)))
-    if not (levels := _rare_levels(group.x)):
+    if not (levels := _rare_levels(group)):
         return np.full(len(contrasts), np.inf)
     shares = np.concatenate(
         [
-            np.column_stack([block[:, level].sum(axis=1) for level in levels])
-            for block in variance_shares(group.x, contrasts)
+            np.column_stack([block[:, np.unique(level)].sum(axis=1) for level in levels])
+            for block in variance_shares(group, contrasts)
         ]
     )
     for level, share in zip(levels, shares.T, strict=True):
@@ -71,5 +78,5 @@ def rare_level_df(group: Group, contrasts: Floats) -> Floats:
 def rests_on_rare_levels(group: Group, contrasts: Floats, expanded: bool) -> Mask:
     """The contrasts that cannot be tested. `expanded` percentiles allow for any df above 0."""
     df = rare_level_df(group, contrasts)
-    lenient = expanded or len(group.y) < _ROWS_TO_BE_RARE_AMONG
+    lenient = expanded or group.n < _ROWS_TO_BE_RARE_AMONG
     return df == 0 if lenient else df < _ENOUGH_DF - _ROUNDING

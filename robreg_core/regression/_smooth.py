@@ -92,7 +92,7 @@ def smooth(
         title = f"Quantile spline, q = {q:g}"
         fitted, curve = _smoothers.quantile_spline(group, names, q)
     else:
-        if statistic == "trimmed_mean" and not trim_given and outcome_ties(group.y) == Ties.HEAVY:
+        if statistic == "trimmed_mean" and not trim_given and outcome_ties(group) == Ties.HEAVY:
             (group,), trim = with_gross_values_pulled_in([group]), 0.0
         parameters = {"trimmed_mean": (trim,), "harrell_davis": (q,)}.get(statistic, ())
         setting = "".join(f"({value:g})" for value in parameters)

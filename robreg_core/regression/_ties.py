@@ -10,7 +10,7 @@ from enum import IntEnum
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import TIE_TOLERANCE, Floats, Group, Rows, tie_counts
+from robreg_core._input import TIE_TOLERANCE, Floats, Group, Rows, tie_counts, tie_weights
 
 TIE_NOTE = "Ties: the standard errors were widened to cover the resamples' steps (tie_correction)."
 
@@ -28,43 +28,50 @@ class Ties(IntEnum):
     HEAVY = 2
 
 
-def _pairs_within(sizes: Rows) -> int:
-    return int(sizes @ (sizes - 1)) // 2
+def _pairs_within(sizes: Rows | Floats) -> float:
+    return float(sizes @ (sizes - 1)) / 2
 
 
-def _pin_a_median(tied_pairs: int, n: int) -> bool:
+def _tied_pairs(group: Group, values: Floats, slack: float = 0.0) -> float:
+    """The copies of a row are tied. A pair counts by the product of its sampling weights."""
+    if (weights := group.loss_weights) is None:
+        return _pairs_within(tie_counts(values, slack))
+    own = _pairs_within(weights) if group.frequencies is None else 0
+    return _pairs_within(tie_weights(values, weights, slack)) - own
+
+
+def _pin_a_median(tied_pairs: float, n: int) -> bool:
     return tied_pairs >= max(_TIED_SHARE_TIMES_ROOT_N * math.comb(n, 2) / math.sqrt(n), n / 2)
 
 
-def outcome_ties(y: Floats) -> Ties:
-    if y.size < 2:
+def outcome_ties(group: Group) -> Ties:
+    if (n := group.n) < 2:
         return Ties.FEW
-    pairs = _pairs_within(tie_counts(y))
-    if pairs >= max(_HEAVY_SHARE * math.comb(y.size, 2), y.size):
+    pairs = _tied_pairs(group, group.y)
+    if pairs >= max(_HEAVY_SHARE * math.comb(n, 2), n):
         return Ties.HEAVY
-    return Ties.PIN_A_MEDIAN if _pin_a_median(pairs, y.size) else Ties.FEW
+    return Ties.PIN_A_MEDIAN if _pin_a_median(pairs, n) else Ties.FEW
 
 
-def _tied_residual_pairs(group: Group, residuals: Floats) -> int:
-    slack = TIE_TOLERANCE * _core.summarize("spread", group.y)[0]
-    return _pairs_within(tie_counts(residuals, slack))
+def _tied_residual_pairs(group: Group, residuals: Floats) -> float:
+    return _tied_pairs(group, residuals, TIE_TOLERANCE * _core.summarize("spread", group.y)[0])
 
 
 def moves_in_steps(group: Group, residuals: Floats) -> bool:
     """Whether many pairs of rows have the same outcome or the same residual."""
     pairs = _tied_residual_pairs(group, residuals)
-    return _pin_a_median(pairs, group.y.size) or outcome_ties(group.y) > Ties.FEW
+    return _pin_a_median(pairs, group.n) or outcome_ties(group) > Ties.FEW
 
 
 def is_pinned(group: Group, residuals: Floats) -> bool:
     """Whether the fit ties the residuals of many unequal rows, and so sits on a step."""
-    if not outcome_ties(group.y):
+    if not outcome_ties(group):
         return False
     pairs = _tied_residual_pairs(group, residuals)
-    if not _pin_a_median(pairs, group.y.size):
+    if not _pin_a_median(pairs, group.n):
         return False
-    copies = np.unique(np.column_stack([group.x, group.y]), axis=0, return_counts=True)[1]
-    return _pin_a_median(pairs - _pairs_within(copies), group.y.size)
+    kinds = np.unique(np.column_stack([group.x, group.y]), axis=0, return_inverse=True)[1]
+    return _pin_a_median(pairs - _tied_pairs(group, kinds.ravel().astype(np.float64)), group.n)
 
 
 def variance_inflation(wald: Floats, df: int) -> Floats:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _RINGED: dict[str, Any] = {"color": "black", "marker": "o", "mfc": "none", "ms": 11, "ls": "none"}
 _OUTLIER_SCALES = 2.5
+_AREA_RANGE = (0.1, 12)
 _CURVE_STEPS = 200
 _TREND_ROWS = 2000
 _TREND_SPAN = 2 / 3
@@ -42,6 +43,17 @@ def own_rows(group: Group) -> Points:
     """The points for a curve whose formula cannot be evaluated between the rows."""
     _, distinct = np.unique(group.variables, return_index=True)
     return Points(group.x[distinct], group.variables[distinct])
+
+
+def draw_points(ax: Axes, x: Floats, y: Floats, index: int, weights: Floats | None) -> Any:
+    """The points of the group with this index, with areas that follow any weights."""
+    style = group_style(index).points
+    if weights is None:
+        return ax.plot(x, y, **style)[0]
+    areas = (weights / np.median(weights)).clip(*_AREA_RANGE) * style["ms"] ** 2
+    return ax.scatter(
+        x, y, areas, style["mfc"], marker=style["marker"], edgecolors=style["color"], alpha=0.75
+    )
 
 
 def ring_outliers(ax: Axes, x: Floats, y: Floats, outliers: Mask) -> Legend:
@@ -68,7 +80,7 @@ def draw_groups(
     marks: Legend = []
     for index, (group, curve) in enumerate(zip(groups, curves, strict=True)):
         style, x = group_style(index), group.variables[:, 0]
-        (points,) = ax.plot(x, group.y, **style.points)
+        points = draw_points(ax, x, group.y, index, group.weights)
         (line,) = ax.plot(*curve, **style.line, zorder=3)
         legend.append(((line, points), group.label))
         if outliers:
@@ -92,7 +104,7 @@ def _local_mean(model: LocalMeans, index: int, point: float) -> float:
 def _heights(model: Lines | LocalMeans, index: int, x: Floats) -> Floats:
     if isinstance(model, Lines):
         coef = model.coefs[index]
-        return x @ coef[1:] + float(coef[0])
+        return x @ coef if coef.size == x.shape[1] else x @ coef[1:] + float(coef[0])
     return np.array([_local_mean(model, index, point) for point in x[:, 0].tolist()])
 
 
@@ -141,11 +153,11 @@ def draw_differences(figure: Differences, result: Findings, ax: Axes) -> None:
 
 
 def draw_residuals(figure: Residuals, _: Findings | None, ax: Axes) -> None:
-    variable, x, residuals, scale, outliers, trend = figure
+    variable, x, residuals, scale, outliers, trend, weights = figure
     ax.axhline(0, **REFERENCE)
     for sign in (-1, 1):
         band = ax.axhline(sign * _OUTLIER_SCALES * scale, **REFERENCE, ls="--")
-    ax.plot(x, residuals, **group_style(0).points)
+    draw_points(ax, x, residuals, 0, weights)
     legend = [(band, f"{_OUTLIER_SCALES} scales"), *ring_outliers(ax, x, residuals, outliers)]
     if trend and np.ptp(x) > 0:
         stride = 1 + x.size // _TREND_ROWS

@@ -94,6 +94,7 @@ class Residuals(NamedTuple):
     scale: float
     outliers: Mask
     trend: bool
+    weights: Floats | None = None
 
 
 Figure: TypeAlias = (

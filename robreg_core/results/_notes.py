@@ -17,7 +17,7 @@ class LeverageNote(NamedTuple):
 
     def text(self) -> str | None:
         try:
-            count = sum(int(self.rule.flags(group).sum()) for group in self.groups)
+            count = sum(group.count(self.rule.flags(group)) for group in self.groups)
         except InputError:
             return None
         if count == 0:

@@ -15,7 +15,7 @@ struct BootstrapOptions : ResampleOptions {
   Alternative alternative = Alternative::two_sided;
 };
 
-/// An estimate and a test for each coefficient, intercept first.
+/// An estimate and a test for each coefficient, any intercept first.
 struct Inference {
   std::vector<double> estimate;
   std::vector<PercentileTest> tests;
@@ -26,7 +26,8 @@ struct Inference {
 
 FitResult fit_regression(const Estimator& estimator, Data data);
 
-/// Both throw `InputError` for bad input, and if over half of the resamples are degenerate.
+/// Both draw whole clusters if the data have them.
+/// They throw `InputError` for bad input, and if over half of the resamples are degenerate.
 Inference bootstrap(const Estimator& estimator, const Data& data,
                     const BootstrapOptions& options = {});
 

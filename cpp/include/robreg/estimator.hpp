@@ -56,6 +56,7 @@ struct Data {
 struct FitResult {
   /// The intercept, if the model has one, then the slopes.
   std::vector<double> coef;
+  /// In the units of `y`. With precision weights, all that follows these two is the scaled rows'.
   std::vector<double> fitted;
   std::vector<double> residuals;
   /// Empty if the estimator has none.
@@ -75,6 +76,7 @@ class Estimator {
   virtual ~Estimator() = default;
 
   /// The statistic whose values are the coefficients. The built-in estimators copy the data.
+  /// Frequencies reach it as counts. Other weights, and `intercept`, it must honour or refuse.
   [[nodiscard]] virtual std::unique_ptr<Prepared> prepare(const Data& data) const = 0;
 
   /// One fit. The default adds residuals, their MADN and outliers to what `prepare` gives.

@@ -30,7 +30,7 @@ struct ResampleOptions {
 std::vector<std::vector<double>> resample(std::span<const Prepared* const> groups,
                                           const Sampler& sampler, const ResampleOptions& options);
 
-/// The same with `row_sampler`, or `matched_row_sampler` for paired groups.
+/// The same with the `sampler_for` the groups' frequencies and `options.paired`.
 std::vector<std::vector<double>> resample(std::span<const Prepared* const> groups,
                                           const ResampleOptions& options);
 

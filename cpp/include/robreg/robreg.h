@@ -27,6 +27,28 @@ typedef struct robreg_data {
   size_t predictors;
 } robreg_data;
 
+typedef enum robreg_weight_type {
+  ROBREG_UNWEIGHTED,
+  /* Whole numbers: a row stands for so many equal rows. */
+  ROBREG_FREQUENCY,
+  /* Inverse variances. */
+  ROBREG_PRECISION,
+  /* Factors of the rows' losses. */
+  ROBREG_SAMPLING
+} robreg_weight_type;
+
+/* Data and their model. With all else zero, it has an intercept, and no weights or clusters. */
+typedef struct robreg_model {
+  robreg_data data;
+  /* Not 0 for a model without an intercept, which has only `predictors` coefficients. */
+  int no_intercept;
+  int weight_type;
+  /* A positive weight for each row; NULL for ROBREG_UNWEIGHTED. */
+  const double* weights;
+  /* NULL, or an id for each row. Rows with one id are dependent, also between groups. */
+  const int64_t* clusters;
+} robreg_model;
+
 typedef enum robreg_option_type {
   ROBREG_NUMBER,
   ROBREG_COUNT,
@@ -51,7 +73,8 @@ robreg_status robreg_estimator_create(const char* name, const robreg_option* opt
 
 /* Your own estimator. It fits the data with row i taken counts[i] times, writes the intercept and
  * the slopes, and returns 0, or anything else for a resample that it cannot fit. Unless `workers`
- * is 1, several threads call it at once. */
+ * is 1, several threads call it at once. Frequencies reach it as counts; it takes no other weights.
+ */
 typedef int (*robreg_fit_function)(const robreg_data* data, const uint32_t* counts, double* coef,
                                    void* context);
 robreg_status robreg_estimator_from_function(robreg_fit_function function, void* context,
@@ -106,6 +129,17 @@ robreg_status robreg_compare_slopes(const robreg_estimator* estimator, const rob
                                     const robreg_data* second,
                                     const robreg_bootstrap_options* options, robreg_test* tests,
                                     size_t* n_failed);
+
+/* The three calls above for a model. The bootstraps draw whole clusters if it has them. */
+robreg_status robreg_fit_model(const robreg_estimator* estimator, const robreg_model* model,
+                               double* coef, double* residuals, robreg_fit_summary* summary);
+robreg_status robreg_bootstrap_model(const robreg_estimator* estimator, const robreg_model* model,
+                                     const robreg_bootstrap_options* options, robreg_test* tests,
+                                     size_t* n_failed);
+robreg_status robreg_compare_slopes_model(const robreg_estimator* estimator,
+                                          const robreg_model* first, const robreg_model* second,
+                                          const robreg_bootstrap_options* options,
+                                          robreg_test* tests, size_t* n_failed);
 
 #ifdef __cplusplus
 }

@@ -56,6 +56,14 @@ struct SampledRows {
   std::span<const std::int64_t> clusters = {};
 };
 
+/// Draws each group's observations with replacement. For up to 100,000 of them, or 32 a row, the
+/// draws are those that `row_sampler` makes of the repeated rows. More take no further time.
+std::unique_ptr<Sampler> frequency_sampler(std::span<const SampledRows> groups);
+
+/// The sampler of what is independent: clusters if there are any, else subjects if the groups are
+/// `paired`, else observations.
+std::unique_ptr<Sampler> sampler_for(std::span<const SampledRows> groups, bool paired);
+
 /// Draws whole clusters with replacement, as many as there are. Groups that shared clusters link
 /// draw together from their common pool, and any other group draws its own.
 std::unique_ptr<Sampler> cluster_sampler(std::span<const SampledRows> groups);

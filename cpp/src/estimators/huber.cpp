@@ -23,12 +23,14 @@ class Huber final : public Solver {
     least_squares_.fit(sample, sample.weights(), coef, residuals_);
     // The generalised forms leave the p smallest residuals out of the scale.
     const double skipped = kind_ == Kind::huber ? 0 : static_cast<double>(sample.p());
-    const double rank = skipped + Selector::middle_rank(sample.n() - skipped);
+    Weighted rest = sample.weighted(residuals_.sizes());
+    rest.total -= skipped;
+    const double rank = skipped + Selector::middle_rank(rest);
     const double quartile = kind_ == Kind::huber ? rounded_upper_quartile : normal_upper_quartile;
     Neighbours middle = select_.at(sample.weighted(residuals_.sizes()), rank);
     double move = infinity;
     for (int step = 0;; ++step) {
-      scale_ = Selector::median_from(middle, sample.n() - skipped) / quartile;
+      scale_ = Selector::median_from(middle, rest) / quartile;
       if (scale_ <= sample.zero() || move <= irls_tolerance * scale_) return true;
       if (step == irls_steps) return false;
       weigh(sample);
@@ -93,7 +95,8 @@ class Huber final : public Solver {
 }  // namespace
 
 Entry huber_entry() {
-  return {.options = {{"c", OptionRule::Kind::number, huber_bend, 0, infinity}},
+  return {.abilities = {.needs_intercept = false, .takes_sampling_weights = true},
+          .options = {{"c", OptionRule::Kind::number, huber_bend, 0, infinity}},
           .make = [](const Options& options) {
             return estimator_of<Huber>(Kind::huber, option<double>(options, "c"));
           }};

@@ -161,7 +161,8 @@ class Lts final : public Solver, private RegressionSearch {
     if (kept >= n) return 1;
     const double t = normal_quantile((n + kept) / (2 * n));
     const double consistency = 1 / std::sqrt(1 - 2 * n / kept * t * normal_density(t));
-    const auto p = static_cast<double>(sample.p());
+    // The constants were found with an intercept, whose place any other coefficient may take.
+    const double p = std::max(static_cast<double>(sample.k()) - 1, 1.0);
     const double low = table[0].factor(n, p);
     const double high = table[1].factor(n, p);
     const double small_sample = fraction_ <= 0.875
@@ -226,7 +227,7 @@ std::unique_ptr<Solver> lts_start(bool reweight) {
 }
 
 Entry lts_entry() {
-  return {.abilities = {.resists_leverage = true},
+  return {.abilities = {.resists_leverage = true, .needs_intercept = false},
           .options = {{"h", OptionRule::Kind::rows, {}, 0.5, 1, "[]"},
                       {"reweight", OptionRule::Kind::flag, false}},
           .make = make};

@@ -26,9 +26,12 @@ class TiedMm final : public Solver {
   bool solve(const CountedSample& sample, std::span<double> coef) override {
     start_->solve(sample, coef);
     leverage_ = LeverageWeights(sample);
-    pairs_.assign(sample.weighted(sample.y()));
-    // Rounding to a step leaves errors of its size, however many rows lie on the fit.
-    step_ = pairs_.distance_quantile(sample.y(), step_share);
+    find_step(sample, sample.unscaled(sample.k(), outcomes_));
+    if (step_ == 0 && !sample.design->has_intercept) {
+      // Such a model need not fit a constant outcome.
+      residuals_.update(sample, coef.data());
+      find_step(sample, residuals_.values());
+    }
     scale_ = 0;
     if (step_ == 0 || is_exact_sloped_fit(sample, coef)) return true;
     const Sample& weighted = leverage_.apply(sample);
@@ -72,14 +75,20 @@ class TiedMm final : public Solver {
     report.set_outlier_scale(scale_);
     report.set_robustness_weights(weights.data());
     report.set_objective(sum_rho(leverage_.apply(sample), residuals, limit).rho, 0);
-    report.add_by_row("scale_influence", scale_ > step_ + sample.zero()
-                                             ? pairs_.influence(residuals.values(), qn_share)
-                                             : Vector(sample.rows(), 0));
+    report.add_influence("scale_influence", scale_ > step_ + sample.zero()
+                                                ? pairs_.influence(residuals.values(), qn_share)
+                                                : Vector(sample.rows(), 0));
     report.add_length("last_scale", scale_);
     report.add_constants("last_cutoff", {cutoff_});
   }
 
  private:
+  /// Rounding to a step leaves errors of its size, however many rows lie on the fit.
+  void find_step(const CountedSample& sample, const double* outcomes) {
+    pairs_.assign(sample.weighted(outcomes));
+    step_ = pairs_.distance_quantile(outcomes, step_share);
+  }
+
   /// Whether unequal outcomes lie on the fit, and the other rows are not just a step off it.
   bool is_exact_sloped_fit(const CountedSample& sample, Values coef) {
     residuals_.update(sample, coef.data());
@@ -90,7 +99,7 @@ class TiedMm final : public Solver {
       const double size = residuals_.sizes()[i];
       if (size <= sample.zero()) continue;
       off += sample.weights()[i];
-      if (size <= step_ + sample.zero()) one_step_off += sample.weights()[i];
+      if (size <= step_ * sample.factor(i) + sample.zero()) one_step_off += sample.weights()[i];
     }
     return off < sample.total / 2 && one_step_off <= qn_share * off;
   }
@@ -103,6 +112,7 @@ class TiedMm final : public Solver {
   FixedScaleDescent descent_;
   UntiedPairs pairs_;
   Residuals residuals_;
+  Vector outcomes_;
 };
 
 }  // namespace

@@ -29,7 +29,11 @@ class Ols final : public Solver {
 }  // namespace
 
 Entry ols_entry() {
-  return {.abilities = {.moves_in_steps = false, .is_quick = true}, .make = without_options<Ols>};
+  return {.abilities = {.moves_in_steps = false,
+                        .is_quick = true,
+                        .needs_intercept = false,
+                        .takes_sampling_weights = true},
+          .make = without_options<Ols>};
 }
 
 }  // namespace robreg

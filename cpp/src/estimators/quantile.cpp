@@ -31,7 +31,8 @@ class Quantile final : public Solver {
 }  // namespace
 
 Entry quantile_entry() {
-  return {.options = {{"q", OptionRule::Kind::number, 0.5, 0, 1}},
+  return {.abilities = {.needs_intercept = false, .takes_sampling_weights = true},
+          .options = {{"q", OptionRule::Kind::number, 0.5, 0, 1}},
           .make = [](const Options& options) {
             return estimator_of<Quantile>(option<double>(options, "q"));
           }};

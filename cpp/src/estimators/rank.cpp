@@ -15,10 +15,18 @@ struct Scores {
 };
 
 constexpr std::array<Scores, 4> score_functions{{
-    {"wilcoxon", [](double u) { return 2 * std::numbers::sqrt3 * (u - 0.5); }},
-    {"sign", [](double u) { return static_cast<double>(u > 0.5) - static_cast<double>(u < 0.5); }},
-    {"normal", normal_quantile},
-    {"bent", [](double u) { return (std::min(6 * u - 2, 1.0) - 0.25) / std::sqrt(15.0 / 16); }},
+    {"wilcoxon",
+     {[](double u) { return 2 * std::numbers::sqrt3 * (u - 0.5); },
+      [](double u) { return std::numbers::sqrt3 * square(u - 0.5); }}},
+    {"sign",
+     {[](double u) { return static_cast<double>(u > 0.5) - static_cast<double>(u < 0.5); },
+      [](double u) { return std::abs(u - 0.5); }}},
+    {"normal", {normal_quantile, [](double u) { return -normal_density(normal_quantile(u)); }}},
+    {"bent",
+     {[](double u) { return (std::min(6 * u - 2, 1.0) - 0.25) / std::sqrt(15.0 / 16); },
+      [](double u) {
+        return (3 * square(std::min(u - 0.5, 0.0)) + 0.75 * u) / std::sqrt(15.0 / 16);
+      }}},
 }};
 
 class Rank final : public Solver {
@@ -26,7 +34,7 @@ class Rank final : public Solver {
   explicit Rank(Scores scores) : sign_scores_(scores.name == "sign"), scores_(scores.function) {}
 
   bool solve(const CountedSample& sample, std::span<double> coef) override {
-    scores_.set_size(sample.n());
+    scores_.set_size(sample);
     bool converged = true;
     if (sample.is_line()) {
       line_.start(scores_, sample.counted(sample.predictor(0)), sample.y());

@@ -52,8 +52,8 @@ class SEstimator final : public Solver, private RegressionSearch {
         bisquare_weights(report.sample(), report.residuals(), final_cutoff * scale_).data());
     residuals_.update(report.sample(), solution_.data());
     report.add_residuals("start_residuals", residuals_);
-    report.add_by_row("scale_influence",
-                      limit_influence(report.sample(), residuals_, cutoff_ * scale_));
+    report.add_influence("scale_influence",
+                         limit_influence(report.sample(), residuals_, cutoff_ * scale_));
     report.add_constants("tuning", {cutoff_, final_cutoff, breakdown_});
   }
 
@@ -188,13 +188,18 @@ std::unique_ptr<Solver> mm_start() {
 
 Entry s_entry() {
   return {
-      .abilities = {.resists_leverage = true},
+      .abilities = {.resists_leverage = true,
+                    .needs_intercept = false,
+                    .takes_sampling_weights = true},
       .options = {{"breakdown", OptionRule::Kind::number, best_breakdown, 0, best_breakdown, "(]"}},
       .make = make_s};
 }
 
 Entry mm_entry() {
-  return {.abilities = {.resists_leverage = true, .is_quick = true},
+  return {.abilities = {.resists_leverage = true,
+                        .is_quick = true,
+                        .needs_intercept = false,
+                        .takes_sampling_weights = true},
           .options = {{"efficiency", OptionRule::Kind::number, default_efficiency, 0, 1},
                       {"tied", OptionRule::Kind::flag, false}},
           .make = make_mm};

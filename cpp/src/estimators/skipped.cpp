@@ -88,14 +88,15 @@ class Skipped final : public Estimator {
     const Design design(data);
     Vector coef(design.whole().k());
     Skipper skipper(design);
-    const Status status =
-        skipper.run(std::vector<Count>(data.y.size(), 1), coef, [&](std::span<const Count> counts) {
-          const FitResult result = fit_rows(data, counts);
-          require(result.coef.size() == coef.size(),
-                  "the base must give the intercept and every slope");
-          std::ranges::copy(result.coef, coef.begin());
-          return result.converged ? Status::ok : Status::unconverged;
-        });
+    std::vector<Count> all(data.y.size(), 1);
+    std::ranges::copy(design.frequencies(), all.begin());
+    const Status status = skipper.run(all, coef, [&](std::span<const Count> counts) {
+      const FitResult result = fit_rows(data, counts);
+      require(result.coef.size() == coef.size(),
+              "the base must give the intercept and every slope");
+      std::ranges::copy(result.coef, coef.begin());
+      return result.converged ? Status::ok : Status::unconverged;
+    });
     design.to_standard_units(coef);
     Report report(design, coef);
     report.set_kept_rows(skipper.kept());
@@ -106,14 +107,21 @@ class Skipped final : public Estimator {
   [[nodiscard]] FitResult fit_rows(const Data& data, std::span<const Count> counts) const {
     Vector x;
     Vector y;
+    Vector weights;
     for (size_t i = 0; i < counts.size(); ++i) {
       if (counts[i] == 0) continue;
       const Values row = data.x.subspan(i * data.predictors, data.predictors);
       x.insert(x.end(), row.begin(), row.end());
       y.push_back(data.y[i]);
+      if (!data.weights.empty()) weights.push_back(data.weights[i]);
     }
     try {
-      return base_->fit({x, y, data.predictors, data.names});
+      return base_->fit({.x = x,
+                         .y = y,
+                         .predictors = data.predictors,
+                         .names = data.names,
+                         .weights = weights,
+                         .weight_type = data.weight_type});
     } catch (const InputError& error) {
       if (y.size() == counts.size()) throw;
       throw InputError(std::string("once the outlying rows are skipped, ") + error.what());

@@ -1,14 +1,86 @@
 #include "model/design.hpp"
 
 #include <bit>
+#include <numeric>
 
 #include "numeric/checks.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
 
+namespace {
+
+// Sums of products with coefficients must not overflow.
+constexpr double largest_value = 1e250;
+// Of the largest sampling weight. A smaller one could underflow, and its row then not count.
+constexpr double least_share = 1e-100;
+// Of an uncentred response's size: its rounding error must stay far below what counts as zero.
+constexpr double least_spread = 1e-5;
+
+bool is_computable(Values values) {
+  return std::ranges::all_of(values, [](double value) { return std::abs(value) < largest_value; });
+}
+
+bool are_equal(Values values) {
+  return std::ranges::adjacent_find(values, std::not_equal_to<>()) == values.end();
+}
+
+/// The first run of predictors of which every row has a 1 in just one, and 0 in the others.
+std::optional<std::pair<size_t, size_t>> find_cells(const Data& data) {
+  const size_t p = data.predictors;
+  std::vector<size_t> ones(p, 0);
+  // A run that holds a column cannot start before this one.
+  std::vector<size_t> earliest(p, 0);
+  for (size_t i = 0; i < data.y.size(); ++i) {
+    size_t after_last = 0;
+    for (size_t j = 0; j < p; ++j) {
+      const double value = data.x[i * p + j];
+      if (value == 0) continue;
+      ++ones[j];
+      earliest[j] = std::max(earliest[j], value == 1 ? after_last : j + 1);
+      after_last = j + 1;
+    }
+  }
+  size_t covered = 0;
+  for (size_t first = 0, j = 0; j < p; ++j) {
+    covered += ones[j];
+    while (first < earliest[j]) covered -= ones[first++];
+    if (covered < data.y.size()) continue;
+    while (ones[first] == 0) ++first;
+    return std::pair(first, j + 1);
+  }
+  return {};
+}
+
+}  // namespace
+
+void require_data(const Data& data) {
+  require_regression(data.x, data.predictors, data.y);
+  require(data.clusters.empty() || data.clusters.size() == data.y.size(),
+          "each row must have a cluster");
+  if (data.weight_type == WeightType::none) {
+    require(data.weights.empty(), "weights need a weight_type: frequency, precision or sampling");
+  } else if (data.weight_type == WeightType::frequency) {
+    require_frequencies(data.weights, data.y.size());
+  } else {
+    require_weights(data.weights, data.y.size());
+  }
+}
+
+std::vector<Count> frequencies_of(const Data& data) {
+  std::vector<Count> counts(data.frequencies().size());
+  std::ranges::transform(data.frequencies(), counts.begin(),
+                         [](double weight) { return static_cast<Count>(weight); });
+  return counts;
+}
+
+Vector evaluate_on(const Prepared& statistic, const Data& data) {
+  const bool knows = statistic.frequencies().size() == data.frequencies().size();
+  return knows ? statistic.evaluate() : statistic.evaluate(frequencies_of(data));
+}
+
 PredictorExtents::PredictorExtents(const Data& data) {
-  const Columns table = checked_columns(data.x, data.predictors);
+  const Columns table = checked_columns(data.x, data.predictors, data.frequencies());
   Workspace work;
   for (size_t j = 0; j < table.width(); ++j)
     columns.push_back(extent_of(table.weighted(table.column(j)), work));
@@ -17,50 +89,74 @@ PredictorExtents::PredictorExtents(const Data& data) {
 Design::Design(const Data& data) {
   const size_t rows = data.y.size();
   const size_t p = data.predictors;
-  require_regression(data.x, p, data.y);
-  require(data.intercept && data.weights.empty(),
-          "this estimator takes no weights, and needs an intercept");
-  for (size_t j = 0; j < p; ++j) info_.predictor_names.push_back(column_name(data.names, j));
+  require_data(data);
+  if (!data.intercept && p > 1) cells_ = find_cells(data);
+  info_.has_intercept = data.intercept || cells_;
 
   Sample table;
   table.design = &info_;
-  const size_t first = table.first_predictor();
-  table.reshape(rows, first + p + 1);
-  table.total = static_cast<double>(rows);
+  table.reshape(rows, data.coefficients() + 1);
   if (info_.has_intercept) std::fill_n(table.column(0), rows, 1);
-  std::fill_n(table.weights(), rows, 1);
   std::ranges::copy(data.y, table.column(table.k()));
+  for (const size_t j : table.predictor_columns())
+    info_.predictor_names.push_back(column_name(data.names, source_of(j)));
   for (size_t i = 0; i < rows; ++i) {
-    for (size_t j = 0; j < p; ++j) table.column(first + j)[i] = data.x[i * p + j];
+    for (const size_t j : table.predictor_columns())
+      table.column(j)[i] = data.x[i * p + source_of(j)];
   }
+  set_weights(table, data);
   standardise(table, data.extents);
+  if (data.weight_type == WeightType::precision) scale_rows(table, data.weights);
   merge_equal_rows(std::move(table));
 }
 
+size_t Design::source_of(size_t column) const {
+  const bool is_shifted = cells_ ? column <= cells_->first : info_.has_intercept;
+  return is_shifted ? column - 1 : column;
+}
+
+void Design::set_weights(Sample& table, const Data& data) {
+  const std::span<double> weights(table.weights(), table.rows());
+  std::ranges::fill(weights, 1);
+  table.total = static_cast<double>(table.rows());
+  if (data.weight_type == WeightType::frequency) {
+    frequencies_ = frequencies_of(data);
+    std::ranges::copy(data.weights, weights.begin());
+    table.total = std::reduce(weights.begin(), weights.end());
+  } else if (data.weight_type == WeightType::sampling && !are_equal(data.weights)) {
+    const double largest = std::ranges::max(data.weights);
+    for (const double weight : data.weights)
+      shares_.push_back(std::max(weight / largest, least_share));
+    const double mean = std::accumulate(shares_.begin(), shares_.end(), 0.0) / table.total;
+    for (double& share : shares_) share /= mean;
+    std::ranges::copy(shares_, weights.begin());
+    table.fractional = true;
+  }
+}
+
 void Design::standardise(Sample& table, const PredictorExtents* known) {
-  // Sums of products with coefficients must not overflow.
-  constexpr double largest_value = 1e250;
   Workspace work;
   centres_.assign(table.width(), 0);
   units_.assign(table.width(), 1);
   info_.spreads.assign(table.width(), 1);
   for (size_t j = table.first_predictor(); j < table.width(); ++j) {
     const std::span<double> values(table.column(j), table.rows());
-    const auto [median, size] = known != nullptr && j < table.k()
-                                    ? known->columns[j - table.first_predictor()]
-                                    : extent_of(table.weighted(values.data()), work);
-    const double centre = std::abs(median) > 4 * size ? median : 0;
+    const auto [median, spread] = known != nullptr && j < table.k()
+                                      ? known->columns[source_of(j)]
+                                      : extent_of(table.weighted(values.data()), work);
+    const double centre = info_.has_intercept && std::abs(median) > 4 * spread ? median : 0;
+    const double size = info_.has_intercept ? spread : std::max(spread, std::abs(median));
     centres_[j] = centre;
     units_[j] = binary_unit(size);
     const double per_unit = 1 / units_[j];
-    if (size > 0) info_.spreads[j] = size * per_unit;
+    if (size > 0)
+      info_.spreads[j] = (j < table.k() ? size : std::max(spread, least_spread * size)) * per_unit;
     if (size > 0 && j < table.k()) {
       info_.precision = std::max(info_.precision, 8 * epsilon * std::abs(centre) / size);
     }
     // Adding 0 turns -0 into 0, so that equal rows have equal bits.
     for (double& value : values) value = (value - centre) * per_unit + 0.0;
-    if (!std::isfinite(size) ||
-        !std::ranges::all_of(values, [](double v) { return std::abs(v) < largest_value; })) {
+    if (!std::isfinite(size) || !is_computable(values)) {
       const std::string name =
           j < table.k() ? info_.predictor_names[j - table.first_predictor()] : "the response";
       throw InputError("the values of " + name + " span too wide a range to compute with");
@@ -69,12 +165,30 @@ void Design::standardise(Sample& table, const PredictorExtents* known) {
   }
 }
 
+/// The intercept's column is scaled with the rest, so the centres still pass into its coefficient.
+void Design::scale_rows(Sample& table, Values precisions) {
+  factor_unit_ = std::sqrt(Selector().median(table.weighted(precisions.data())));
+  if (are_equal(precisions)) return;
+  info_.unscaled.copy(table);
+  double* factors = info_.unscaled.weights();
+  for (size_t i = 0; i < table.rows(); ++i) factors[i] = std::sqrt(precisions[i]) / factor_unit_;
+  for (size_t j = 0; j < table.width(); ++j) {
+    double* values = table.column(j);
+    for (size_t i = 0; i < table.rows(); ++i) values[i] *= factors[i];
+    require(is_computable({values, table.rows()}),
+            "the weights span too wide a range to compute with");
+  }
+  table.origins.resize(table.rows());
+  std::iota(table.origins.begin(), table.origins.end(), Index{0});
+}
+
 void Design::merge_equal_rows(Sample table) {
   const size_t rows = table.rows();
   const size_t width = table.width();
+  const size_t first = table.has_ones() ? 1 : 0;
   std::vector<std::uint64_t> hashes;
   filled(hashes, rows);
-  for (size_t j = table.first_predictor(); j < width; ++j) {
+  for (size_t j = first; j < width; ++j) {
     const double* values = table.column(j);
     for (size_t i = 0; i < rows; ++i) {
       const std::uint64_t mixed = hashes[i] ^ std::bit_cast<std::uint64_t>(values[i]);
@@ -83,7 +197,7 @@ void Design::merge_equal_rows(Sample table) {
   }
   const auto equal = [&](size_t a, size_t b) {
     if (hashes[a] != hashes[b]) return false;
-    for (size_t j = table.first_predictor(); j < width; ++j) {
+    for (size_t j = first; j < width; ++j) {
       if (table.column(j)[a] != table.column(j)[b]) return false;
     }
     return true;
@@ -106,14 +220,14 @@ void Design::merge_equal_rows(Sample table) {
       firsts.push_back(i);
     } else {
       slots_[i] = slots_[buckets[place]];
-      ++table.weights()[buckets[place]];
+      table.weights()[buckets[place]] += table.weights()[i];
     }
   }
   if (firsts.size() == rows) {
     whole_ = {std::move(table)};
   } else {
-    whole_.take(table, firsts,
-                [&](size_t i) { return static_cast<Count>(table.weights()[firsts[i]]); });
+    whole_.Sample::take(table, firsts);
+    whole_.total = table.total;
   }
 }
 
@@ -121,31 +235,53 @@ void Design::require_full_rank() const {
   require_rows(whole_.n(), static_cast<double>(whole_.k()), "this model");
   if (const auto j = whole_.dependent_predictor()) {
     throw InputError(info_.predictor_names[*j] +
-                     " is constant or collinear with the predictors before it");
+                     (info_.has_intercept ? " is constant" : " is zero") +
+                     " or collinear with the predictors before it");
   }
+}
+
+Vector Design::in_response_units(const double* values) const {
+  Vector rows;
+  filled(rows, slots_.size());
+  std::ranges::transform(slots_, rows.begin(),
+                         [=, unit = units_.back()](Index slot) { return unit * values[slot]; });
+  for (size_t i = 0; i < info_.unscaled.rows(); ++i) rows[i] /= info_.unscaled.weights()[i];
+  return rows;
 }
 
 void Design::to_input_units(std::span<double> coef) const {
+  for (const size_t j : whole_.predictor_columns()) coef[j] *= units_.back() / units_[j];
+  if (!info_.has_intercept) return;
   double& intercept = whole_.intercept(coef);
-  intercept = y_centre() + y_unit() * intercept;
-  for (const size_t j : whole_.predictor_columns()) {
-    coef[j] *= y_unit() / units_[j];
-    intercept -= coef[j] * centres_[j];
-  }
+  intercept = y_centre() + units_.back() * intercept;
+  for (const size_t j : whole_.predictor_columns()) intercept -= coef[j] * centres_[j];
+  if (!cells_) return;
+  const auto [first, end] = *cells_;
+  for (size_t j = first + 1; j < end; ++j) coef[j] += intercept;
+  std::ranges::rotate(coef.first(first + 1), coef.begin() + 1);
 }
 
 void Design::to_standard_units(std::span<double> coef) const {
-  double& intercept = whole_.intercept(coef);
-  for (const size_t j : whole_.predictor_columns()) {
-    intercept += coef[j] * centres_[j];
-    coef[j] *= units_[j] / y_unit();
+  if (cells_) {
+    const auto [first, end] = *cells_;
+    for (size_t j = first + 1; j < end; ++j) coef[j] -= coef[first];
+    const std::span<double> moved = coef.first(first + 1);
+    std::ranges::rotate(moved, moved.end() - 1);
   }
-  intercept = (intercept - y_centre()) / y_unit();
+  if (info_.has_intercept) {
+    double& intercept = whole_.intercept(coef);
+    for (const size_t j : whole_.predictor_columns()) intercept += coef[j] * centres_[j];
+    intercept = (intercept - y_centre()) / units_.back();
+  }
+  for (const size_t j : whole_.predictor_columns()) coef[j] *= units_[j] / units_.back();
 }
 
 const CountedSample& Gatherer::operator()(std::span<const Count> counts) {
   const CountedSample& whole = design_.whole();
-  if (std::ranges::all_of(counts, [](Count count) { return count == 1; })) return whole;
+  if (design_.frequencies().empty()
+          ? std::ranges::all_of(counts, [](Count count) { return count == 1; })
+          : std::ranges::equal(counts, design_.frequencies()))
+    return whole;
   Index* present = ensure_size(present_, whole.rows() + 1);
   const Count* weights = counts.data();
   // Each row is written to the list, which then grows only if it counts: a branch would mispredict.
@@ -166,7 +302,22 @@ const CountedSample& Gatherer::operator()(std::span<const Count> counts) {
     }
   }
   sample_.take(whole, {present, size}, [=](size_t i) { return weights[present[i]]; });
+  if (whole.fractional) weigh_by_shares(counts, {present, size});
   return sample_;
+}
+
+/// As in the data, the sampling weights of a resample have a mean of 1.
+void Gatherer::weigh_by_shares(std::span<const Count> counts, std::span<const Index> present) {
+  double* sums = filled(shares_, design_.whole().rows());
+  double total = 0;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    const double share = counts[i] * design_.sampling_shares()[i];
+    sums[design_.slots()[i]] += share;
+    total += share;
+  }
+  double* weights = sample_.Sample::weights();
+  const double per_share = sample_.n() / total;
+  for (size_t i = 0; i < present.size(); ++i) weights[i] = sums[present[i]] * per_share;
 }
 
 }  // namespace robreg

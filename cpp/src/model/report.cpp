@@ -42,9 +42,10 @@ void Report::set_robustness_weights(const double* weights) {
 }
 
 void Report::set_kept_copies(Vector kept) {
-  for (const Index slot : design_.slots()) {
-    result_.weights.push_back(kept[slot] > 0 ? 1 : 0);
-    --kept[slot];
+  for (size_t i = 0; const Index slot : design_.slots()) {
+    const double copies = design_.frequencies().empty() ? 1 : design_.frequencies()[i++];
+    result_.weights.push_back(std::clamp(kept[slot] / copies, 0.0, 1.0));
+    kept[slot] -= copies;
   }
   robustness_weights_ = true;
 }
@@ -58,8 +59,9 @@ void Report::add_residuals(const std::string& name, const Residuals& residuals) 
   result_.details[name] = by_input_row(residuals.values(), design_.y_unit());
 }
 
-void Report::add_by_row(const std::string& name, const Vector& values) {
-  result_.details[name] = by_input_row(values.data());
+void Report::add_influence(const std::string& name, const Vector& values) {
+  Vector& rows = result_.details[name] = by_input_row(values.data());
+  for (size_t i = 0; const double share : design_.sampling_shares()) rows[i++] *= share;
 }
 
 void Report::add_length(const std::string& name, double length) {
@@ -90,8 +92,8 @@ FitResult Report::finish(bool converged) {
   }
   result_.scale = scale * design_.y_unit();
   result_.converged = converged;
-  result_.residuals = by_input_row(fit.values(), design_.y_unit());
-  result_.fitted = by_input_row(fit.fitted(), design_.y_unit());
+  result_.residuals = design_.in_response_units(fit.values());
+  result_.fitted = design_.in_response_units(fit.fitted());
   for (double& value : result_.fitted) value += design_.y_centre();
   return std::move(result_);
 }
@@ -99,8 +101,8 @@ FitResult Report::finish(bool converged) {
 FitResult Estimator::fit(const Data& data) const {
   const Design design(data);
   design.require_full_rank();
-  const Vector coef = prepare(data)->evaluate();
-  require(coef.size() == data.predictors + 1,
+  const Vector coef = evaluate_on(*prepare(data), data);
+  require(coef.size() == data.coefficients(),
           "the estimator must give the intercept and every slope");
   Vector standard = coef;
   design.to_standard_units(standard);

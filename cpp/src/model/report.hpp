@@ -23,13 +23,14 @@ class Report {
   void set_weights(const double* weights);
   /// Weights that an exact fit replaces by 1 for zero residuals and 0 for the others.
   void set_robustness_weights(const double* weights);
-  /// Gives weight 1 to the first `kept[i]` copies of each row, and 0 to the rest.
+  /// Gives weight 1 to the first `kept[i]` copies of each row, and 0 to the rest. A row with a
+  /// frequency gets the mean of its copies.
   void set_kept_copies(Vector kept);
   /// Gives these weights, and makes the rows of weight 0 the outliers.
   void set_kept_rows(const double* kept);
   void add_residuals(const std::string& name, const Residuals& residuals);
-  /// Values without units.
-  void add_by_row(const std::string& name, const Vector& values);
+  /// What a unit of weight on each row changes. It is given out for one more copy of the row.
+  void add_influence(const std::string& name, const Vector& values);
   /// A value in the units of y.
   void add_length(const std::string& name, double length);
   void add_constants(const std::string& name, Vector constants);

@@ -16,8 +16,9 @@ constexpr double most_rank_tolerance = 1e-3;
 // The rounding error that a fitted value inherits from the coefficients, as a share of their size.
 constexpr double coef_rounding = 1e-14;
 
+/// Positive, also for a row of zeros.
 double largest_in_row(const Sample& sample, size_t row) {
-  double largest = 0;
+  double largest = std::numeric_limits<double>::min();
   for (size_t j = 0; j < sample.k(); ++j)
     largest = std::max(largest, std::abs(sample.column(j)[row]));
   return largest;
@@ -61,6 +62,13 @@ std::optional<size_t> Sample::dependent_predictor() const {
   return rank < k() ? std::optional(rank - first_predictor()) : std::nullopt;
 }
 
+const double* Sample::unscaled(size_t j, Vector& buffer) const {
+  if (!design->is_scaled()) return column(j);
+  double* values = filled(buffer, stride());
+  for (size_t i = 0; i < rows(); ++i) values[i] = design->unscaled.column(j)[origins[i]];
+  return values;
+}
+
 Vector Sample::leverages() const {
   Columns basis;
   basis.copy(*this);
@@ -84,10 +92,11 @@ double Residuals::update(const Sample& sample, const double* coef) {
   double coef_size = 1;
   for (size_t j = 0; j < k; ++j) coef_size += std::abs(coef[j]);
   allow_interrupt(size * k);
+  const double second = k > 1 ? coef[1] : 0;
   const double move = vectorised([=] {
     Pack negated;  // Minus the longest move, because a pack offers only its least lane.
     for (size_t i = 0; i < size; i += Pack::size) {
-      Pack sum = coef[0] * Pack::load(columns + i) + coef[1] * Pack::load(columns + size + i);
+      Pack sum = coef[0] * Pack::load(columns + i) + second * Pack::load(columns + size + i);
       for (size_t j = 2; j < k; ++j) sum += coef[j] * Pack::load(columns + j * size + i);
       negated = min(sum_rounding * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
       sum.store(fitted + i);

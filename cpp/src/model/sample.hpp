@@ -12,13 +12,18 @@ namespace robreg {
 
 /// Facts about the whole data that every resample shares.
 struct DesignInfo {
-  /// If so, its column of ones stands before the predictors, and its coefficient before the slopes.
+  /// If so, its column stands before the predictors, and its coefficient before the slopes.
   bool has_intercept = true;
   /// For each column, in standard units.
   Vector spreads;
   /// The relative error that the predictors carry from their offsets.
   double precision = 0;
   std::vector<std::string> predictor_names;
+  /// Empty, unless precision weights have scaled the rows. It then has the input rows as they were,
+  /// each with the factor that scaled it in place of a weight.
+  Columns unscaled;
+
+  [[nodiscard]] bool is_scaled() const { return unscaled.rows() > 0; }
 };
 
 /// Rows of the model matrix and then the response, in standard units, with any real weights. Their
@@ -26,23 +31,33 @@ struct DesignInfo {
 class Sample : public Columns {
  public:
   const DesignInfo* design = nullptr;
+  /// If the design is scaled, each row's place in its `unscaled`.
+  std::vector<Index> origins;
 
   /// The numbers of coefficients and of predictors.
   [[nodiscard]] size_t k() const { return width() - 1; }
   [[nodiscard]] size_t p() const { return k() - first_predictor(); }
-  [[nodiscard]] bool is_line() const { return design->has_intercept && p() == 1; }
+  /// Whether the first column is all ones, which a scaled intercept's is not.
+  [[nodiscard]] bool has_ones() const { return design->has_intercept && !design->is_scaled(); }
+  [[nodiscard]] bool is_line() const { return has_ones() && p() == 1; }
 
   [[nodiscard]] size_t first_predictor() const { return design->has_intercept ? 1 : 0; }
   [[nodiscard]] auto predictor_columns() const { return std::views::iota(first_predictor(), k()); }
   [[nodiscard]] const double* predictor(size_t j) const { return column(first_predictor() + j); }
   [[nodiscard]] const double* y() const { return column(k()); }
 
-  /// Code that calls `intercept` or `ones` is the code that needs a design with an intercept.
+  /// Code that calls `intercept` needs a design that has one.
   [[nodiscard]] double& intercept(std::span<double> coef) const { return coef.front(); }
-  [[nodiscard]] const double* ones() const { return column(0); }
   [[nodiscard]] std::span<double> slopes(std::span<double> coef) const {
     return coef.subspan(first_predictor());
   }
+
+  /// The factor by which precision weights have scaled a row. A typical one is 1.
+  [[nodiscard]] double factor(size_t row) const {
+    return design->is_scaled() ? design->unscaled.weights()[origins[row]] : 1;
+  }
+  /// A column without those factors, which hide its ties. It is padded, and may lie in `buffer`.
+  [[nodiscard]] const double* unscaled(size_t j, Vector& buffer) const;
 
   /// Residuals and scales up to this size count as zero.
   [[nodiscard]] double zero() const { return zero_share * design->spreads.back(); }
@@ -54,6 +69,8 @@ class Sample : public Columns {
   void take(const Sample& from, std::span<const Index> list, WeightOf weight_of) {
     Columns::take(from, list, weight_of);
     design = from.design;
+    origins.resize(from.origins.empty() ? 0 : list.size());
+    for (size_t i = 0; i < origins.size(); ++i) origins[i] = from.origins[list[i]];
   }
   void take(const Sample& from, std::span<const Index> list) {
     take(from, list, [&](size_t place) { return from.weights()[list[place]]; });
@@ -70,7 +87,8 @@ class Sample : public Columns {
 struct Counted : Weighted {};
 
 /// What an estimator sees of the data or of a resample: the distinct rows, each with its count as
-/// weight. Code that needs n, or whole weights, asks for this type.
+/// weight. Code that needs n, or whole weights, asks for this type. Only an estimator that takes
+/// sampling weights sees `fractional` ones, which still add up to n.
 class CountedSample : public Sample {
  public:
   /// The number of observations.

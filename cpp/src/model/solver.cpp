@@ -8,9 +8,10 @@ namespace {
 bool solve(Solver& solver, const CountedSample& sample, std::span<double> coef) {
   const bool converged = solver.solve(sample, coef);
   const Values y(sample.y(), sample.rows());
-  if (std::ranges::any_of(y, [=](double value) { return value != y[0]; })) return converged;
+  const double flat = sample.has_ones() ? y[0] : 0;
+  if (std::ranges::any_of(y, [=](double value) { return value != flat; })) return converged;
   std::ranges::fill(coef, 0);
-  sample.intercept(coef) = y[0];
+  if (sample.has_ones()) sample.intercept(coef) = flat;
   return true;
 }
 

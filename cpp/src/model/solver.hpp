@@ -53,6 +53,9 @@ class PreparedDesign : public Prepared {
 
   [[nodiscard]] size_t rows() const override { return design_.slots().size(); }
   [[nodiscard]] size_t width() const override { return design_.whole().k(); }
+  [[nodiscard]] std::span<const Count> frequencies() const override {
+    return design_.frequencies();
+  }
 
  protected:
   Design design_;

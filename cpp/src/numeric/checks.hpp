@@ -57,6 +57,23 @@ inline void require_regression(Values x, size_t width, Values y) {
   require_finite(y, "y");
 }
 
+inline void require_weights(Values weights, size_t rows) {
+  require(weights.size() == rows, "each row must have a weight");
+  require(
+      std::ranges::all_of(weights, [](double weight) { return weight > 0 && weight < infinity; }),
+      "weights must be positive and finite");
+}
+
+inline void require_frequencies(Values weights, size_t rows) {
+  require_weights(weights, rows);
+  double total = 0;
+  for (const double weight : weights) {
+    require(weight == std::floor(weight), "frequency weights must be whole numbers");
+    total += weight;
+  }
+  require_at_most(static_cast<size_t>(std::min(total, 0x1p62)), max_observations, "observations");
+}
+
 inline void require_pairs(Values a, Values b) {
   require(a.size() == b.size(), "the two variables differ in length");
   require_sample(a, "the first variable");

@@ -6,15 +6,16 @@
 
 namespace robreg {
 
-Columns checked_columns(Values table, size_t width) {
+Columns checked_columns(Values table, size_t width, Values frequencies) {
   require_table(table, width, "the table");
+  if (!frequencies.empty()) require_frequencies(frequencies, table.size() / width);
   Columns columns;
   columns.reshape(table.size() / width, width);
   for (size_t i = 0; i < columns.rows(); ++i) {
     for (size_t j = 0; j < width; ++j) columns.column(j)[i] = table[i * width + j];
-    columns.weights()[i] = 1;
+    columns.weights()[i] = frequencies.empty() ? 1 : frequencies[i];
+    columns.total += columns.weights()[i];
   }
-  columns.total = static_cast<double>(columns.rows());
   return columns;
 }
 

@@ -22,6 +22,7 @@ class Columns {
     reshape(from.rows_, from.width_);
     std::copy_n(from.values_.data(), stride_ * (width_ + 1), values_.data());
     total = from.total;
+    fractional = from.fractional;
   }
 
   /// Copies the listed rows of another table, with the weights that `weight_of(place)` gives.
@@ -40,6 +41,7 @@ class Columns {
       sum += taken[i];
     }
     total = sum;
+    fractional = from.fractional;
   }
 
   [[nodiscard]] size_t rows() const { return rows_; }
@@ -52,11 +54,13 @@ class Columns {
 
   /// Any values, one for each row, with the rows' weights.
   [[nodiscard]] Weighted weighted(const double* values) const {
-    return {values, weights(), rows_, total};
+    return {values, weights(), rows_, total, false, fractional};
   }
 
   /// The sum of the weights.
   double total = 0;
+  /// As in `Weighted`.
+  bool fractional = false;
 
  private:
   Vector values_;
@@ -65,8 +69,8 @@ class Columns {
   size_t stride_ = 0;
 };
 
-/// A caller's row-major table, checked and copied, each row with weight 1.
-Columns checked_columns(Values table, size_t width);
+/// A caller's row-major table, checked and copied, each row with its frequency or else 1.
+Columns checked_columns(Values table, size_t width, Values frequencies = {});
 
 /// Orthonormalises `width` columns from `first` on, under the rows' weights, so that the old
 /// columns are the new times the upper triangular `factor`. Stops at a column whose part outside

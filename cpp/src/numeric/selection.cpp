@@ -118,6 +118,18 @@ Neighbours scan_sorted(const Weighted& sample, double rank) {
 
 }  // namespace
 
+double Selector::middle_rank(const Weighted& sample) {
+  return sample.fractional ? sample.total / 2 * (1 - boundary_slack) : middle_rank(sample.total);
+}
+
+double Selector::median_from(Neighbours middle, const Weighted& sample) {
+  if (!sample.fractional) return median_from(middle, sample.total);
+  const double low = middle.value;
+  const Split split = weigh(sample.values, sample.weights, sample.size, low, low);
+  if (split.through_high > sample.total / 2 * (1 + boundary_slack)) return low;
+  return midpoint(low, least_counted_above(sample.values, sample.weights, sample.size, low));
+}
+
 Neighbours Selector::at(const Weighted& sample, double rank) {
   if (sample.sorted) return scan_sorted(sample, rank);
   if (sample.size < sampled_size)

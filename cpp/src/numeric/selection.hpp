@@ -12,8 +12,12 @@ struct Weighted {
   /// The sum of the weights.
   double total;
   bool sorted = false;
+  /// Whether the weights are shares and not counts, so that no value is next in rank.
+  bool fractional = false;
 
-  [[nodiscard]] Weighted with(const double* others) const { return {others, weights, size, total}; }
+  [[nodiscard]] Weighted with(const double* others) const {
+    return {others, weights, size, total, false, fractional};
+  }
 };
 
 /// Values that each stand once. `ones` has at least as many.
@@ -38,8 +42,14 @@ class Selector {
   Neighbours at(const Weighted& sample, double rank, double low, double high);
 
   double median(const Weighted& sample) {
-    return median_from(at(sample, middle_rank(sample.total)), sample.total);
+    return median_from(at(sample, middle_rank(sample)), sample);
   }
+
+  /// The rank to select at for the median, and the median from what is selected there. With
+  /// fractional weights it is the first value to pass half of them, or a midpoint where half is
+  /// met.
+  static double middle_rank(const Weighted& sample);
+  static double median_from(Neighbours middle, const Weighted& sample);
 
   static double middle_rank(double total) { return std::ceil(total / 2); }
 

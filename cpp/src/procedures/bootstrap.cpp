@@ -1,10 +1,14 @@
 /// The native procedures. Python takes the same steps, through the same functions.
 #include "robreg/bootstrap.hpp"
 
+#include <numeric>
+
+#include "model/design.hpp"
 #include "numeric/checks.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "resampling/failures.hpp"
 #include "statistics/broken_ties.hpp"
+#include "statistics/workspace.hpp"
 
 namespace robreg {
 namespace {
@@ -12,12 +16,16 @@ namespace {
 /// Checks the groups, and restores their outcomes' ties. They then point into what is returned.
 [[nodiscard]] std::vector<Vector> restore_ties(std::span<Data> groups) {
   Vector pooled;
+  Vector counts;
   for (const Data& data : groups) {
-    require_regression(data.x, data.predictors, data.y);
+    require_data(data);
     pooled.insert(pooled.end(), data.y.begin(), data.y.end());
+    counts.insert(counts.end(), data.frequencies().begin(), data.frequencies().end());
+    counts.resize(pooled.size(), 1);
   }
-  std::ranges::sort(pooled);
-  const BrokenTies ties(pooled);
+  Workspace work;
+  const Weighted sorted = work.sorted({pooled.data(), counts.data(), pooled.size(), 0});
+  const BrokenTies ties({sorted.values, sorted.size}, 0, {sorted.weights, sorted.size});
   std::vector<Vector> outcomes;
   if (ties.empty()) return outcomes;
   outcomes.reserve(groups.size());
@@ -37,25 +45,31 @@ Inference infer(const Estimator& estimator, std::vector<Data> groups,
   const double alpha = 1 - options.confidence_level;
   require(alpha > 0 && alpha < 1, "confidence_level must lie strictly between 0 and 1");
   const std::vector<Vector> outcomes = restore_ties(groups);
-  const size_t width = groups[0].predictors + 1;
+  const size_t width = groups[0].coefficients();
   std::vector<std::unique_ptr<Prepared>> owned;
   std::vector<const Prepared*> prepared;
   std::vector<Vector> estimates;
+  std::vector<std::vector<Count>> frequencies;
+  frequencies.reserve(groups.size());
+  std::vector<SampledRows> rows;
   for (const Data& data : groups) {
-    require(data.predictors + 1 == width, "the groups must have the same predictors");
-    require_rows(static_cast<double>(data.y.size()), static_cast<double>(width + 1),
-                 "the bootstrap");
+    require(data.coefficients() == width && data.intercept == groups[0].intercept,
+            "the groups must have the same predictors");
+    const std::vector<Count>& counts = frequencies.emplace_back(frequencies_of(data));
+    rows.push_back({counts, data.clusters});
+    const size_t n = counts.empty() ? data.y.size() : std::reduce(counts.begin(), counts.end());
+    require_rows(static_cast<double>(n), static_cast<double>(width + 1), "the bootstrap");
     owned.push_back(estimator.prepare(data));
     prepared.push_back(owned.back().get());
     require(prepared.back() != nullptr && prepared.back()->width() == width,
             "the estimator must give the intercept and every slope");
-    estimates.push_back(prepared.back()->evaluate());
+    estimates.push_back(evaluate_on(*prepared.back(), data));
   }
   Inference result;
   result.estimate = difference(std::move(estimates));
   require_finite(result.estimate, "the fit");
 
-  std::vector<Vector> replicates = resample(prepared, options);
+  std::vector<Vector> replicates = resample(prepared, *sampler_for(rows, options.paired), options);
   const std::vector<std::span<double>> views(replicates.begin(), replicates.end());
   result.n_failed = discard_failures(views, options.n_resamples);
   result.replicates = difference(std::move(replicates));

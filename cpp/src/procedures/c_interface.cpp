@@ -1,6 +1,7 @@
 #include <array>
 #include <cstdio>
 
+#include "estimators/registry.hpp"
 #include "numeric/checks.hpp"
 #include "robreg/bootstrap.hpp"
 #include "robreg/robreg.h"
@@ -53,6 +54,17 @@ Data data_of(const robreg_data* data) {
           data->predictors};
 }
 
+Data data_of(const robreg_model* model) {
+  Data data = data_of(&given(model, "model")->data);
+  require(model->weight_type >= ROBREG_UNWEIGHTED && model->weight_type <= ROBREG_SAMPLING,
+          "the weight_type is unknown");
+  data.intercept = model->no_intercept == 0;
+  data.weight_type = static_cast<WeightType>(model->weight_type);
+  if (model->weights != nullptr) data.weights = {model->weights, data.y.size()};
+  if (model->clusters != nullptr) data.clusters = {model->clusters, data.y.size()};
+  return data;
+}
+
 OptionValue value_of(const robreg_option& option) {
   switch (option.type) {
     case ROBREG_NUMBER:
@@ -84,12 +96,34 @@ BootstrapOptions options_of(const robreg_bootstrap_options* chosen) {
   return options;
 }
 
-void write_tests(const Inference& result, robreg_test* tests, size_t* n_failed) {
-  for (size_t j = 0; j < result.tests.size(); ++j) {
-    const PercentileTest& test = result.tests[j];
-    tests[j] = {result.estimate[j], test.se, test.ci_low, test.ci_high, test.pvalue};
-  }
-  if (n_failed != nullptr) *n_failed = result.n_failed;
+/// `Given` is `robreg_data` or `robreg_model`, here and below.
+template <class Given>
+robreg_status fit_of(const robreg_estimator* estimator, const Given* data, double* coef,
+                     double* residuals, robreg_fit_summary* summary) {
+  return guarded([&] {
+    given(coef, "coef");
+    const FitResult fit = fit_regression(*given(estimator, "estimator")->held, data_of(data));
+    std::ranges::copy(fit.coef, coef);
+    if (residuals != nullptr) std::ranges::copy(fit.residuals, residuals);
+    if (summary != nullptr)
+      *summary = {fit.scale, fit.objective.value_or(not_a_number), fit.converged ? 1 : 0};
+  });
+}
+
+template <class Procedure, class... Given>
+robreg_status tests_of(Procedure procedure, const robreg_estimator* estimator,
+                       const robreg_bootstrap_options* options, robreg_test* tests,
+                       size_t* n_failed, const Given*... groups) {
+  return guarded([&] {
+    given(tests, "tests");
+    const Inference result =
+        procedure(*given(estimator, "estimator")->held, data_of(groups)..., options_of(options));
+    for (size_t j = 0; j < result.tests.size(); ++j) {
+      const PercentileTest& test = result.tests[j];
+      tests[j] = {result.estimate[j], test.se, test.ci_low, test.ci_high, test.pvalue};
+    }
+    if (n_failed != nullptr) *n_failed = result.n_failed;
+  });
 }
 
 /// It lives only within one call, so it need not copy the data.
@@ -99,6 +133,7 @@ class CallbackEstimator final : public Estimator {
       : function_(function), context_(context) {}
 
   [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
+    require_abilities("a function", {}, data);
     const robreg_data plain{data.x.data(), data.y.data(), data.y.size(), data.predictors};
     const auto fit = [this, plain](std::span<const Count> counts, std::span<double> out) {
       return function_(&plain, counts.data(), out.data(), context_) == 0 ? Status::ok
@@ -143,42 +178,44 @@ robreg_status robreg_estimator_from_function(robreg_fit_function function, void*
 
 void robreg_estimator_free(robreg_estimator* estimator) { delete estimator; }
 
-robreg_status robreg_fit(const robreg_estimator* estimator, const robreg_data* data, double* coef,
-                         double* residuals, robreg_fit_summary* summary) {
-  return guarded([&] {
-    given(coef, "coef");
-    const FitResult fit = fit_regression(*given(estimator, "estimator")->held, data_of(data));
-    std::ranges::copy(fit.coef, coef);
-    if (residuals != nullptr) std::ranges::copy(fit.residuals, residuals);
-    if (summary != nullptr)
-      *summary = {fit.scale, fit.objective.value_or(not_a_number), fit.converged ? 1 : 0};
-  });
-}
-
 robreg_bootstrap_options robreg_default_options() {
   const BootstrapOptions options;
   return {options.n_resamples,      options.seed,     options.workers,
           options.confidence_level, ROBREG_TWO_SIDED, 0};
 }
 
+robreg_status robreg_fit(const robreg_estimator* estimator, const robreg_data* data, double* coef,
+                         double* residuals, robreg_fit_summary* summary) {
+  return fit_of(estimator, data, coef, residuals, summary);
+}
+
+robreg_status robreg_fit_model(const robreg_estimator* estimator, const robreg_model* model,
+                               double* coef, double* residuals, robreg_fit_summary* summary) {
+  return fit_of(estimator, model, coef, residuals, summary);
+}
+
 robreg_status robreg_bootstrap(const robreg_estimator* estimator, const robreg_data* data,
                                const robreg_bootstrap_options* options, robreg_test* tests,
                                size_t* n_failed) {
-  return guarded([&] {
-    given(tests, "tests");
-    write_tests(bootstrap(*given(estimator, "estimator")->held, data_of(data), options_of(options)),
-                tests, n_failed);
-  });
+  return tests_of(bootstrap, estimator, options, tests, n_failed, data);
+}
+
+robreg_status robreg_bootstrap_model(const robreg_estimator* estimator, const robreg_model* model,
+                                     const robreg_bootstrap_options* options, robreg_test* tests,
+                                     size_t* n_failed) {
+  return tests_of(bootstrap, estimator, options, tests, n_failed, model);
 }
 
 robreg_status robreg_compare_slopes(const robreg_estimator* estimator, const robreg_data* first,
                                     const robreg_data* second,
                                     const robreg_bootstrap_options* options, robreg_test* tests,
                                     size_t* n_failed) {
-  return guarded([&] {
-    given(tests, "tests");
-    write_tests(compare_slopes(*given(estimator, "estimator")->held, data_of(first),
-                               data_of(second), options_of(options)),
-                tests, n_failed);
-  });
+  return tests_of(compare_slopes, estimator, options, tests, n_failed, first, second);
+}
+
+robreg_status robreg_compare_slopes_model(const robreg_estimator* estimator,
+                                          const robreg_model* first, const robreg_model* second,
+                                          const robreg_bootstrap_options* options,
+                                          robreg_test* tests, size_t* n_failed) {
+  return tests_of(compare_slopes, estimator, options, tests, n_failed, first, second);
 }

@@ -53,7 +53,7 @@ class PreparedFixedScale final : public PreparedDesign {
         std::inner_product(counts.begin(), counts.end(), scale_influence_.begin(), 0.0);
     // In a larger resample, each copy counts for less.
     const auto total = static_cast<double>(std::reduce(counts.begin(), counts.end(), Count{0}));
-    const double share = static_cast<double>(rows()) / total;
+    const double share = design_.whole().n() / total;
     // Beyond a factor of e, a linear approximation means nothing.
     return scale_ * std::exp(std::clamp(share * change, -1.0, 1.0));
   }

@@ -52,7 +52,12 @@ std::unique_ptr<Prepared> prepare(ResponseStatistic statistic, size_t width, boo
 class Refit {
  public:
   Refit(std::shared_ptr<const Estimator> estimator, const Data& data)
-      : estimator_(std::move(estimator)), x_(copy_of(data.x)), extents_(data) {}
+      : estimator_(std::move(estimator)),
+        x_(copy_of(data.x)),
+        extents_(data),
+        intercept_(data.intercept) {
+    require(data.weights.empty(), "rows that get a new response cannot have weights");
+  }
 
   [[nodiscard]] Vector coefficients(Values y) const {
     return estimator_->prepare(with_response(y))->evaluate();
@@ -70,12 +75,13 @@ class Refit {
 
  private:
   [[nodiscard]] Data with_response(Values y) const {
-    return {x_, y, extents_.columns.size(), {}, &extents_};
+    return {x_, y, extents_.columns.size(), {}, &extents_, intercept_};
   }
 
   std::shared_ptr<const Estimator> estimator_;
   Vector x_;
   PredictorExtents extents_;
+  bool intercept_;
 };
 
 }  // namespace
@@ -86,7 +92,7 @@ std::unique_ptr<Prepared> prepare_refit(std::shared_ptr<const Estimator> estimat
   auto function = [refit = Refit(std::move(estimator), data)](Values y, std::span<double> out) {
     std::ranges::copy(refit.coefficients(y), out.begin());
   };
-  return prepare({std::move(function), copy_of(data.y)}, data.predictors + 1, thread_safe);
+  return prepare({std::move(function), copy_of(data.y)}, data.coefficients(), thread_safe);
 }
 
 std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {

@@ -12,9 +12,10 @@ constexpr double fit_error = 1e-11;
 constexpr double offset_error = 16 * epsilon;
 
 Extent outcome_extent(const Data& data) {
-  require_regression(data.x, data.predictors, data.y);
+  require_data(data);
+  const Columns y = checked_columns(data.y, 1, data.frequencies());
   Workspace work;
-  return extent_of(unweighted(data.y, Vector(data.y.size(), 1)), work);
+  return extent_of(y.weighted(y.column(0)), work);
 }
 
 }  // namespace
@@ -26,12 +27,14 @@ Vector coefficient_noise(std::span<const Data> groups) {
     y.spread = std::max(y.spread, outcome_extent(data).spread);
 
   // A coefficient's unit is the outcome's over its predictor's.
-  Vector units{1};
+  const bool intercept = groups[0].intercept;
+  Vector units(intercept ? 1 : 0, 1);
   double offsets = 0;
   const PredictorExtents predictors(groups[0]);
   for (const Extent& x : predictors.columns) {
     // Only a caller's own estimator accepts a constant predictor.
-    units.push_back(x.spread > 0 ? x.spread : infinity);
+    const double size = intercept ? x.spread : std::max(x.spread, std::abs(x.median));
+    units.push_back(size > 0 ? size : infinity);
     offsets += std::abs(x.median) / units.back();
   }
   // An offset in y or in a predictor leaves fewer digits for the differences.

@@ -100,7 +100,12 @@ std::vector<Vector> resample(std::span<const Prepared* const> groups, const Samp
 
 std::vector<Vector> resample(std::span<const Prepared* const> groups,
                              const ResampleOptions& options) {
-  return resample(groups, *(options.paired ? matched_row_sampler() : row_sampler()), options);
+  std::vector<SampledRows> rows;
+  for (const Prepared* group : groups) {
+    require(group != nullptr, "a group is null");
+    rows.push_back({.frequencies = group->frequencies()});
+  }
+  return resample(groups, *sampler_for(rows, options.paired), options);
 }
 
 }  // namespace robreg

@@ -34,6 +34,19 @@ std::unique_ptr<Sampler> row_sampler() { return std::make_unique<RowSampler>(); 
 
 std::unique_ptr<Sampler> matched_row_sampler() { return std::make_unique<MatchedRowSampler>(); }
 
+std::unique_ptr<Sampler> sampler_for(std::span<const SampledRows> groups, bool paired) {
+  if (std::ranges::any_of(groups, [](const SampledRows& own) { return !own.clusters.empty(); })) {
+    require(!paired, "groups with clusters cannot be paired; give a subject's rows one cluster");
+    return cluster_sampler(groups);
+  }
+  if (!paired) return frequency_sampler(groups);
+  for (const SampledRows& own : groups) {
+    require(std::ranges::all_of(own.frequencies, [](Count count) { return count == 1; }),
+            "paired groups cannot have frequencies above 1; give a subject's rows one cluster");
+  }
+  return matched_row_sampler();
+}
+
 std::vector<Count> resample_counts(size_t rows, std::uint64_t seed, size_t replicate,
                                    size_t group) {
   require_at_most(rows, max_rows, "rows");

@@ -1,5 +1,10 @@
 #include "statistics/broken_ties.hpp"
 
+#include <numeric>
+
+#include "numeric/checks.hpp"
+#include "numeric/selection.hpp"
+
 namespace robreg {
 namespace {
 
@@ -10,12 +15,20 @@ constexpr double share_of_size = 1e-12;
 // Rounding gives one number only a few forms. More are real variation, far from 0.
 constexpr size_t most_forms = 16;
 
+double quartile_range(Values sorted, Values frequencies) {
+  if (frequencies.empty())
+    return sorted[sorted.size() - 1 - sorted.size() / 4] - sorted[sorted.size() / 4];
+  require_weights(frequencies, sorted.size());
+  const double n = std::reduce(frequencies.begin(), frequencies.end());
+  const Weighted sample{sorted.data(), frequencies.data(), sorted.size(), n, true};
+  const double quarter = std::floor(n / 4);
+  return Selector().at(sample, n - quarter).value - Selector().at(sample, quarter + 1).value;
+}
+
 /// The places i at which only rounding parts `sorted[i]` from the next value.
-std::vector<size_t> rounding_gaps(Values sorted, double noise) {
+std::vector<size_t> rounding_gaps(Values sorted, double spread, double noise) {
   const double range = sorted.back() - sorted.front();
   if (range < std::min(share_of_size * std::abs(sorted.front()), 1.0)) noise += range;
-  const size_t quarter = sorted.size() / 4;
-  const double spread = sorted[sorted.size() - 1 - quarter] - sorted[quarter];
   const auto gap = [=](size_t i) { return sorted[i + 1] - sorted[i]; };
 
   std::vector<size_t> places;
@@ -35,9 +48,10 @@ std::vector<size_t> rounding_gaps(Values sorted, double noise) {
 
 }  // namespace
 
-BrokenTies::BrokenTies(Values sorted, double noise) {
+BrokenTies::BrokenTies(Values sorted, double noise, Values frequencies) {
   if (sorted.empty()) return;
-  const std::vector<size_t> gaps = rounding_gaps(sorted, noise);
+  const std::vector<size_t> gaps =
+      rounding_gaps(sorted, quartile_range(sorted, frequencies), noise);
   // Each chain of such gaps closes on its lowest value.
   for (size_t first = 0, end = 0; first < gaps.size(); first = end) {
     end = first + 1;

@@ -19,8 +19,9 @@ inline double without_noise(double value, double noise, double null = 0) {
 /// most `noise`, which a caller may know from how the values were computed.
 class BrokenTies {
  public:
-  /// `sorted` has the values of all samples that will be compared, ascending.
-  explicit BrokenTies(Values sorted, double noise = 0);
+  /// `sorted` has the values of all samples that will be compared, ascending. Any `frequencies`
+  /// are in that order.
+  explicit BrokenTies(Values sorted, double noise = 0, Values frequencies = {});
 
   [[nodiscard]] bool empty() const { return broken_.empty(); }
   /// A sample, with values that differ only by rounding made equal.

@@ -97,9 +97,10 @@ constexpr std::array<Rule, 5> rules{{{"mad_median", mad_median},
 
 }  // namespace
 
-Mask find_outliers(std::string_view rule, Values table, size_t width, Names names) {
+Mask find_outliers(std::string_view rule, Values table, size_t width, Names names,
+                   Values frequencies) {
   const Rule& found = find_named(rules, rule, "outlier rule");
-  Columns columns = checked_columns(table, width);
+  Columns columns = checked_columns(table, width, frequencies);
   Workspace work;
   return found.apply(columns, names, work);
 }

@@ -54,7 +54,8 @@ double PairSlopes::harrell_davis_median() {
   harrell_davis_.start(x_->pairs);
   for (double rank = harrell_davis_.first_rank(); rank <= harrell_davis_.last_rank();) {
     const Slab slab = search_.find(rank);
-    rank = slab.high_level + 1;
+    // Beyond 2^53 pairs, adding 1 changes nothing.
+    rank = std::max(slab.high_level + 1, std::nextafter(slab.high_level, infinity));
     if (slab.tie) {
       double end = slab.high_level;
       harrell_davis_.add(&*slab.tie, &end, 1);

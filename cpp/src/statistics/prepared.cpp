@@ -39,7 +39,9 @@ std::unique_ptr<Prepared> prepare_function(CountFunction function, size_t rows, 
 
 Vector Prepared::evaluate() const {
   const auto fitter = make_fitter();
-  Vector out = evaluate_with(*fitter, std::vector<Count>(rows(), 1), width());
+  std::vector<Count> counts(rows(), 1);
+  std::ranges::copy(frequencies(), counts.begin());
+  Vector out = evaluate_with(*fitter, counts, width());
   if (!fitter->failure().empty()) throw InputError(fitter->failure());
   return out;
 }
@@ -48,7 +50,7 @@ Vector Prepared::evaluate(std::span<const Count> counts) const {
   require(counts.size() == rows(), "counts must have one element per row");
   const size_t total = std::accumulate(counts.begin(), counts.end(), size_t{0});
   require(total > 0, "counts are all zero");
-  require_at_most(total, max_rows, "rows");
+  require_at_most(total, max_observations, "observations");
   return evaluate_with(*make_fitter(), counts, width());
 }
 

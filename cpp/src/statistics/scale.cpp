@@ -82,21 +82,25 @@ double percentage_bend_scale(const Weighted& sample, double beta, Workspace& wor
 
 double raw_sn(const Weighted& sample, Workspace& work) {
   const Weighted sorted = work.sorted(sample);
-  const auto n = static_cast<size_t>(sample.total);
-  double* repeated = ensure_size(work.scratch, n + sample.size);
-  double* inner_medians = repeated + n;
-  double* end = repeated;
+  double* inner_medians = ensure_size(work.scratch, 2 * sorted.size);
+  // A value's nearest neighbours are consecutive. These end the windows that each value starts.
+  double* tops = inner_medians + sorted.size;
+  const double window = std::floor(sample.total / 2) + 1;
+  size_t starts = 0;
+  double held = 0;
   for (size_t i = 0; i < sorted.size; ++i) {
-    end = std::fill_n(end, static_cast<size_t>(sorted.weights[i]), sorted.values[i]);
+    held += sorted.weights[i];
+    while (held >= window) {
+      tops[starts] = sorted.values[i];
+      held -= sorted.weights[starts++];
+    }
   }
-  // A value's nearest neighbours are consecutive, and their window only moves up with the value.
-  const size_t window = n / 2 + 1;
+  // The best window only moves up with the value.
   size_t first = 0;
   for (size_t i = 0; i < sorted.size; ++i) {
     const double value = sorted.values[i];
-    while (first + window < n && repeated[first + window] - value < value - repeated[first])
-      ++first;
-    inner_medians[i] = std::max(value - repeated[first], repeated[first + window - 1] - value);
+    while (first + 1 < starts && tops[first + 1] - value < value - sorted.values[first]) ++first;
+    inner_medians[i] = std::max(value - sorted.values[first], tops[first] - value);
   }
   return sn_factor *
          work.select.at(sorted.with(inner_medians), Selector::middle_rank(sample.total)).value;

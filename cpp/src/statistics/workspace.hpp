@@ -29,7 +29,7 @@ class Workspace {
       values[i] = sample.values[order_[i]];
       weights[i] = sample.weights[order_[i]];
     }
-    return {values, weights, sample.size, sample.total, true};
+    return {values, weights, sample.size, sample.total, true, sample.fractional};
   }
 
  private:

@@ -35,6 +35,7 @@ TITLES = {
 CURE = "leave method= out, for a bootstrap that keeps its level."
 # Beyond this condition number an inverse has under four digits.
 _SINGULAR = 1e12
+_MOST_LISTED = 2_000_000
 
 
 class Covariance(NamedTuple):
@@ -85,7 +86,7 @@ class Bootstrap(Method):
     prepare: Callable[[Group, Solution], _core.Prepared]
     df: Callable[[Group, Solution, Floats], Floats] | None = None
     smooth: Callable[[Sequence[tuple[Group, Solution]], list[Floats], int], None] | None = None
-    new_response: Callable[[Solution], _core.Sampler] | None = None
+    new_response: Callable[[Group, Solution], _core.Sampler] | None = None
     spends_rows: bool = False
 
 
@@ -116,8 +117,44 @@ def sandwich(to_coef: Floats, matrix: Floats, df: int) -> Covariance:
     return Covariance((to_coef @ directions * np.sqrt(np.abs(sizes))).T, df, signs)
 
 
+def refuse_sampling_weights(group: Group, method: str) -> None:
+    """For a method that takes the weighted residuals to have one variance."""
+    if group.weight_type == "sampling":
+        raise InputError(
+            f"method={method!r} assumes equal variances here, which sampling weights rule out; "
+            "leave method= out"
+        )
+
+
+def plain_rows(group: Group, fit: Solution, what: str) -> tuple[Group, Solution]:
+    """The same fit as one of rows without weights, for a method that needs each observation.
+
+    Frequencies repeat the rows, and other weights scale them, as least squares does.
+    """
+    if group.weights is None:
+        return group, fit
+    if group.frequencies is None:
+        scaled = group._replace(
+            weights=group.weights if group.loss_weights is None else group.loss_weights,
+            weight_type="precision",
+        ).scaled
+        plain = group._replace(x=scaled(group.design()), y=scaled(group.y), intercept=False)
+        fit = fit._replace(fitted=scaled(fit.fitted), residuals=scaled(fit.residuals))
+    elif group.n <= _MOST_LISTED:
+        rows = np.arange(len(group.y)).repeat(group.frequencies)
+        plain = group.take(rows)
+        fit = fit._replace(fitted=fit.fitted[rows], residuals=fit.residuals[rows])
+    else:
+        raise InputError(
+            f"{what} lists every observation, and the frequencies add up to {group.n:,}, past its "
+            f"limit of {_MOST_LISTED:,}; the default method of infer has none"
+        )
+    return plain._replace(weights=None, weight_type=None), fit
+
+
 def require_scale(scale: float, group: Group) -> float:
-    if scale <= zero_level(group):
+    """For a scale of the residuals as `Group.scaled` gives them."""
+    if scale <= zero_level(group._replace(y=group.scaled(group.y))):
         raise InputError(
             "the standard error is zero, because so many rows lie exactly on the fit"
             + (f" in group {group.label!r}" if group.label else "")

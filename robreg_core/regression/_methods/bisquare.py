@@ -13,6 +13,7 @@ from robreg_core.regression._basis import (
     effective_rows,
     orthonormal_basis,
     residual_freedom,
+    row_scores,
     variance_shares,
 )
 from robreg_core.regression._methods.base import (
@@ -95,12 +96,12 @@ def _add_unseen_events(
         return
     rng = np.random.default_rng(seed)
     for (group, fit), coefs in zip(fits, replicates, strict=True):
-        q, to_coef = orthonormal_basis(group.x, fit.weights)
+        q, to_coef = orthonormal_basis(group, fit.weights)
         kept = coefs[~np.isnan(coefs[:, 0])]
         whitened = np.linalg.solve(to_coef, (kept - kept.mean(axis=0)).T) / np.sqrt(len(kept) - 1)
         directions, sds, _ = np.linalg.svd(whitened, full_matrices=False)
         variances = np.square(np.minimum(sds, event) / event)
-        least = np.square(np.square(q @ directions)).sum(axis=0)
+        least = (np.square(np.square(q @ directions)).T * (group.shares / group.copies)).sum(axis=1)
         if (missing := np.maximum(least - variances, 0)).any():
             noise = rng.standard_normal(coefs.shape) @ (directions * np.sqrt(missing))
             coefs += noise @ directions.T @ to_coef.T * event
@@ -108,40 +109,43 @@ def _add_unseen_events(
 
 def _bootstrap_df(group: Group, fit: Solution, contrasts: Floats) -> Floats:
     """For each contrast, the degrees of freedom of its variance over the resamples."""
-    from_rows = _DF_PER_EFFECTIVE_ROW * effective_rows(group.x, fit.weights, contrasts)
+    from_rows = _DF_PER_EFFECTIVE_ROW * effective_rows(group, fit.weights, contrasts)
     df = np.minimum(from_rows, rare_level_df(group, contrasts))
-    return df.clip(1, len(group.y) - fit.coef.size)
+    return df.clip(1, group.n - group.k)
 
 
 def _sandwich(rows_needed: int, group: Group, fit: Solution) -> Covariance:
     """The sandwich of Croux, Dhaene and Hoorelbeke (2003), for S and MM."""
     scale = require_scale(fit.scale, group)
     c0, c1, delta = fit.details["tuning"]
-    n, k = len(group.y), fit.coef.size
+    n, k, residuals = group.n, group.k, group.scaled(fit.residuals)
     start = fit.details["start_residuals"].clip(-c0 * scale, c0 * scale) / (c0 * scale)
-    rho = 1 - (1 - start**2) ** 3
-    scale_slope = np.mean(6 * start**2 * (1 - start**2) ** 2)
+    # What each observation adds to the scale's equation, whose mean is delta.
+    rho = delta + group.shares * (1 - (1 - start**2) ** 3 - delta)
+    scale_slope = group.mean(6 * start**2 * (1 - start**2) ** 2)
 
     # Rows of weight 0 drop out of the sums below, however remote their predictors are.
-    active = np.abs(fit.residuals) < c1 * scale
-    z, to_coef = orthonormal_basis(group.x[active])
-    u = fit.residuals[active] / scale
+    active = np.abs(residuals) < c1 * scale
+    kept = group.take(active)
+    z, to_coef = orthonormal_basis(kept)
+    u = residuals[active] / scale
     t = (u / c1) ** 2
     psi, psi_slope = u * (1 - t) ** 2, (1 - t) * (1 - 5 * t)
     bread = inverse((z.T * psi_slope) @ z)
-    a = bread @ ((psi_slope * u) @ z) / scale_slope
-    m = bread @ ((psi * rho[active]) @ z)
-    matrix = bread @ ((z.T * psi**2) @ z) @ bread - (np.outer(a, m) + np.outer(m, a)) / n
-    matrix += (np.mean(rho**2) - delta**2) * np.outer(a, a) / n
+    scores, roots = row_scores(kept, z, psi) @ bread, np.sqrt(kept.copies * kept.shares)
+    a = bread @ ((roots * psi_slope * u) @ z) / scale_slope
+    m = (np.sqrt(kept.copies) * rho[active]) @ scores
+    matrix = scores.T @ scores - (np.outer(a, m) + np.outer(m, a)) / n
+    matrix += (np.sum(group.copies * rho**2) / n - delta**2) * np.outer(a, a) / n
     doubt = partial(_doubt, group, np.asarray(fit.weights), rows_needed)
     return sandwich(to_coef * scale, matrix, n - k)._replace(doubt=doubt)
 
 
 def _doubt(group: Group, weights: Floats, rows_needed: int, contrasts: Floats) -> None:
     """The sandwich sees only the curvature at the fit, and so needs many rows of full weight."""
-    kept = np.concatenate([shares @ weights for shares in variance_shares(group.x, contrasts)])
-    relative = np.minimum(kept / weights.mean(), 1)
-    if (effective_rows(group.x, weights, contrasts) * relative**_WEIGHT_POWER < rows_needed).any():
+    kept = np.concatenate([shares @ weights for shares in variance_shares(group, contrasts)])
+    relative = np.minimum(kept / group.mean(weights), 1)
+    if (effective_rows(group, weights, contrasts) * relative**_WEIGHT_POWER < rows_needed).any():
         warn(
             "Some estimates rest on few rows, or on rows noisier than the rest. The asymptotic "
             f"test then rejects too often; {CURE}",
@@ -154,10 +158,11 @@ def _tied_sandwich(group: Group, fit: Solution) -> Covariance:
     scale = require_scale(fit.scale, group)
     weights = np.asarray(fit.weights)
     active = weights > 0
-    z, to_coef = orthonormal_basis(group.x[active], weights[active])
-    residuals = fit.residuals[active]
+    kept = group.take(active)
+    z, to_coef = orthonormal_basis(kept, weights[active])
+    residuals = kept.scaled(fit.residuals[active])
     t = (residuals / (fit.details["last_cutoff"] * fit.details["last_scale"])) ** 2
     bread = inverse((z.T * ((1 - 5 * t) / (1 - t))) @ z)
-    freedom = residual_freedom(z)
-    scores = z * (np.sqrt(weights[active]) * residuals / scale / freedom)[:, None]
-    return Covariance(scores @ bread @ to_coef.T * scale, len(group.y) - fit.coef.size)
+    freedom = residual_freedom(kept, z)
+    scores = row_scores(kept, z, np.sqrt(weights[active]) * residuals / scale / freedom)
+    return Covariance(scores @ bread @ to_coef.T * scale, group.n - group.k)

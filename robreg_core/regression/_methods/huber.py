@@ -16,6 +16,7 @@ from robreg_core.regression._methods.base import (
     Covariance,
     Method,
     methods_of,
+    refuse_sampling_weights,
     require_scale,
     row_bootstrap,
 )
@@ -28,13 +29,12 @@ def _(estimator: Huber) -> list[Method]:
 
 
 def _covariance(group: Group, fit: Solution, c: float) -> Covariance:
-    q, to_coef = orthonormal_basis(group.x)
-    n, k = q.shape
-    u = fit.residuals / require_scale(fit.scale, group)
-    inside = np.abs(u) <= c
-    share = inside.mean()
+    refuse_sampling_weights(group, "asymptotic")
+    n, k, to_coef = group.n, group.k, orthonormal_basis(group).to_coef
+    u = group.scaled(fit.residuals) / require_scale(fit.scale, group)
+    share = group.mean(np.abs(u) <= c)
     if share == 0:
         raise InputError(f"no residual is within c={c:g} scales; raise c or use the bootstrap")
-    correction = 1 + k * inside.var(ddof=1) / (n * share**2)
-    variance = (correction / share) ** 2 * np.sum(u.clip(-c, c) ** 2) / (n - k)
+    correction = 1 + k * (1 - share) / ((n - 1) * share)
+    variance = (correction / share) ** 2 * group.mean(u.clip(-c, c) ** 2) * n / (n - k)
     return Covariance(to_coef.T * fit.scale * math.sqrt(variance), n - k)

@@ -11,7 +11,9 @@ from robreg_core.errors import InputError, RobregWarning, warn
 from robreg_core.estimators import LTS, OLS
 from robreg_core.regression._basis import (
     LEAST_FREEDOM,
+    hat_values,
     orthonormal_basis,
+    row_scores,
 )
 from robreg_core.regression._methods.base import (
     Bootstrap,
@@ -20,6 +22,8 @@ from robreg_core.regression._methods.base import (
     Inversion,
     Method,
     methods_of,
+    plain_rows,
+    refuse_sampling_weights,
     require_scale,
     row_bootstrap,
 )
@@ -31,7 +35,9 @@ from robreg_core.regression._model import Solution
 @cache
 def _(estimator: OLS) -> list[Method]:
     def refit(group: Group, fit: Solution) -> _core.Prepared:
-        return _core.prepare_refit(estimator.to_core(), group.to_core())
+        refuse_sampling_weights(group, "residual_bootstrap")
+        plain, _ = plain_rows(group, fit, "the residual bootstrap")
+        return _core.prepare_refit(estimator.to_core(), plain.to_core())
 
     closed_form = partial(ClosedForm, tests_rare_levels=True)
     return [
@@ -40,17 +46,19 @@ def _(estimator: OLS) -> list[Method]:
         closed_form("asymptotic", lambda group, fit: _classical(group, fit.residuals)),
         row_bootstrap(estimator),
         Inversion("wild", wild_test),
-        Bootstrap(
-            "residual_bootstrap",
-            refit,
-            new_response=lambda fit: _core.residual_sampler(fit.fitted, fit.residuals),
-        ),
+        Bootstrap("residual_bootstrap", refit, new_response=_residual_sampler),
     ]
 
 
 @methods_of.register
 def _(estimator: LTS) -> list[Method]:
     return [row_bootstrap(estimator), *[ClosedForm("asymptotic", _kept_rows)] * estimator.reweight]
+
+
+def _residual_sampler(group: Group, fit: Solution) -> _core.Sampler:
+    plain, fit = plain_rows(group, fit, "the residual bootstrap")
+    centre = 0.0 if plain.intercept else fit.residuals.mean()
+    return _core.residual_sampler(fit.fitted, fit.residuals - centre)
 
 
 def _kept_rows(group: Group, fit: Solution) -> Covariance:
@@ -64,24 +72,24 @@ def _kept_rows(group: Group, fit: Solution) -> Covariance:
 
 
 def _classical(group: Group, residuals: Floats) -> Covariance:
-    q, to_coef = orthonormal_basis(group.x)
-    n, k = q.shape
+    refuse_sampling_weights(group, "asymptotic")
+    n, k = group.n, group.k
     if n <= k:
         raise InputError(f"too few rows: {n} are refitted, and {k + 1} are needed")
-    scale = require_scale(np.hypot.reduce(residuals) / math.sqrt(n - k), group)
-    return Covariance(to_coef.T * scale, n - k)
+    length = np.hypot.reduce(group.scaled(residuals) * np.sqrt(group.copies))
+    scale = require_scale(length / math.sqrt(n - k), group)
+    return Covariance(orthonormal_basis(group).to_coef.T * scale, n - k)
 
 
 def _hc(method: str, group: Group, fit: Solution) -> Covariance:
     """HC3 or HC4, from each row's influence on the coefficients."""
-    q, to_coef = orthonormal_basis(group.x)
-    n, k = q.shape
-    hat = np.einsum("ij,ij->i", q, q)
+    q, to_coef = orthonormal_basis(group)
+    n, k, hat = group.n, group.k, hat_values(group, q)
     if hat.max() > 1 - LEAST_FREEDOM:
         raise InputError(
             f"method={method!r} is undefined: row {group.rows[hat.argmax()]} has a hat value of 1, "
             "so that it alone fixes a coefficient (a factor level with one row, or a remote x)"
         )
     power = 1.0 if method == "hc3" else np.minimum(4, n * hat / k) / 2
-    influence = (q * (fit.residuals / (1 - hat) ** power)[:, None]) @ to_coef.T
+    influence = row_scores(group, q, group.scaled(fit.residuals) / (1 - hat) ** power) @ to_coef.T
     return Covariance(influence, n - k)

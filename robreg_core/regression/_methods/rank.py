@@ -16,6 +16,7 @@ from robreg_core.regression._methods.base import (
     Covariance,
     Method,
     methods_of,
+    plain_rows,
     require_scale,
     row_bootstrap,
 )
@@ -127,18 +128,20 @@ def _slope_scale(kind: str, ordered: Floats, group: Group) -> float:
 
 
 def _covariance(group: Group, fit: Solution, kind: str) -> Covariance:
+    group, fit = plain_rows(group, fit, "the rank fit's asymptotic inference")
     n, p = group.x.shape
     ordered = np.sort(fit.residuals)
     tau = _slope_scale(kind, ordered, group)
     # The first basis column is the constant, whose estimate is a median.
     scales = [_median_scale(ordered, p), *[tau] * p]
-    return Covariance((orthonormal_basis(group.x).to_coef * scales).T, n - p - 1)
+    return Covariance((orthonormal_basis(group).to_coef * scales).T, n - p - 1)
 
 
 def drop_statistic(group: Group, fit: Solution, estimator: Estimator, dropped: list[int]) -> float:
     """The F statistic for the slopes of the `dropped` columns being 0."""
     if not isinstance(estimator, Rank):
         raise InputError(f"drop_test needs estimator='rank', not {estimator}")
+    group, fit = plain_rows(group, fit, "drop_test")
     scores, _ = _scores(estimator.scores, len(group.y))
     ordered = np.sort(fit.residuals)
     tau = _slope_scale(estimator.scores, ordered, group)

@@ -11,6 +11,7 @@ from robreg_core.regression._methods.base import (
     Method,
     Tested,
     methods_of,
+    plain_rows,
     row_bootstrap,
 )
 from robreg_core.regression._model import Solution
@@ -39,9 +40,10 @@ def _sen_test(
             "method='asymptotic' does not apply to theil_sen, except for the slope of one "
             "predictor; use method='bootstrap'"
         )
+    group, fit = plain_rows(group, fit, "Sen's test")
     x, y = group.x[:, 0], group.y
     slope, corrected = sen_rule(x, y, alpha, alternative, float(np.ravel(null)[-1]))
-    if outcome_ties(y) == Ties.HEAVY:
+    if outcome_ties(group) == Ties.HEAVY:
         warn(
             "The outcome has many ties, so Sen's interval moves in whole steps and can end on 0 "
             "whatever the test says. Leave estimator= out, for one that suits ties.",

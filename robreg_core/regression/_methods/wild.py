@@ -23,7 +23,7 @@ from robreg_core._inference import (
 from robreg_core._inference.rules import require_spread
 from robreg_core._input import Floats, Group, ResamplingOptions
 from robreg_core.regression._basis import orthonormal_basis
-from robreg_core.regression._methods.base import Tested, require_scale
+from robreg_core.regression._methods.base import Tested, plain_rows, require_scale
 from robreg_core.regression._model import Solution
 
 
@@ -54,7 +54,8 @@ def wild_test(
     null: Numbers,
 ) -> Tested:
     """Its replicates are those of t under `null`."""
-    q, to_coef = orthonormal_basis(group.x)
+    group, fit = plain_rows(group, fit, "the wild bootstrap")
+    q, to_coef = orthonormal_basis(group)
     n, k = q.shape
     residuals = fit.residuals / require_scale(fit.scale, group)
     require_replicate_room(options.n_resamples, len(contrasts))

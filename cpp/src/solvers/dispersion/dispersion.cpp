@@ -5,28 +5,46 @@
 
 namespace robreg {
 
-void RankScores::set_size(double n) {
+// Beyond both, the scores are not listed. Their integral is then within about 1 / n of their sum.
+constexpr size_t most_listed = 1'000'000;
+constexpr size_t most_listed_per_row = 16;
+
+void RankScores::set_size(const CountedSample& sample) {
+  const double n = sample.n();
   const auto size = static_cast<size_t>(n) + 1;
+  if (size > std::max(most_listed, most_listed_per_row * sample.rows())) {
+    cumulative_.clear();
+    n_ = n;
+    start_ = function_.integral(0.5 / (n + 1));
+    mean_ = (n + 1) * (function_.integral((n + 0.5) / (n + 1)) - start_) / n;
+    return;
+  }
   if (cumulative_.size() == size) return;
   filled(cumulative_, size);
   double mean = 0;
   for (size_t i = 1; i < size; ++i) {
-    cumulative_[i] = function_(static_cast<double>(i) / (n + 1));
+    cumulative_[i] = function_.at(static_cast<double>(i) / (n + 1));
     mean += cumulative_[i];
   }
   mean /= n;
   for (size_t i = 1; i < size; ++i) cumulative_[i] = cumulative_[i - 1] + (cumulative_[i] - mean);
 }
 
+double RankScores::integral_through(double rank) const {
+  return (n_ + 1) * (function_.integral((rank + 0.5) / (n_ + 1)) - start_) - rank * mean_;
+}
+
 template <class Visit>
 void RankScores::visit(const Counted& rows, const Order& order, Visit visit) const {
   // If no row is repeated, the ranks need not wait for weights that are scattered in memory.
   const bool single = rows.total == static_cast<double>(rows.size);
-  size_t before = 0;
+  size_t rank = 0;
+  double before = 0;
   for (const Index i : order) {
-    const size_t through = before + (single ? 1 : static_cast<Index>(rows.weights[i]));
-    visit(i, cumulative_[through] - cumulative_[before]);
-    before = through;
+    rank += single ? 1 : static_cast<Index>(rows.weights[i]);
+    const double reached = through(rank);
+    visit(i, reached - before);
+    before = reached;
   }
 }
 

@@ -6,18 +6,21 @@
 
 namespace robreg {
 
-using ScoreFunction = double (*)(double);
+/// A function on (0, 1), and an integral of it.
+struct ScoreFunction {
+  double (*at)(double);
+  double (*integral)(double);
+};
 
 class RankScores {
  public:
   explicit RankScores(ScoreFunction function) : function_(function) {}
 
-  void set_size(double n);
+  void set_size(const CountedSample& sample);
 
   /// The sum of the centred scores of the `count` ranks that follow `before`.
   [[nodiscard]] double sum(double before, double count) const {
-    return cumulative_[static_cast<Index>(before + count)] -
-           cumulative_[static_cast<Index>(before)];
+    return through(static_cast<Index>(before + count)) - through(static_cast<Index>(before));
   }
 
   /// Each row's sum of scores, for rows that stand in `order`.
@@ -27,11 +30,21 @@ class RankScores {
   [[nodiscard]] double weigh(const Counted& values, const Order& order) const;
 
  private:
+  /// The sum of the centred scores up to a rank.
+  [[nodiscard]] double through(size_t rank) const {
+    return cumulative_.empty() ? integral_through(static_cast<double>(rank)) : cumulative_[rank];
+  }
+  [[nodiscard]] double integral_through(double rank) const;
+
   template <class Visit>
   void visit(const Counted& rows, const Order& order, Visit visit) const;
 
   ScoreFunction function_;
+  /// Empty where the ranks far outnumber the rows, and an integral stands for each sum.
   Vector cumulative_;
+  double n_ = 0;
+  double start_ = 0;
+  double mean_ = 0;
 };
 
 /// The dispersion of y - t x as a function of t. Its kinks are the pairwise slopes.

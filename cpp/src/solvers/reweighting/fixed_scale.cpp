@@ -65,8 +65,9 @@ void FixedScaleDescent::step_to_huber_fit(const Sample& sample, double scale,
 
 LeverageWeights::LeverageWeights(const CountedSample& sample) {
   Workspace work;
+  Vector buffer;
   for (const size_t j : sample.predictor_columns()) {
-    const Weighted values = sample.weighted(sample.column(j));
+    const Weighted values = sample.weighted(sample.unscaled(j, buffer));
     const double centre = work.select.median(values);
     const Weighted distances = work.distances(values, centre);
     // Values at the centre do not count, or a dummy or an interaction could have no bulk.
@@ -85,7 +86,8 @@ LeverageWeights::LeverageWeights(const CountedSample& sample) {
 double LeverageWeights::of(const Sample& sample, size_t row) const {
   double nearness = 1;
   for (const Fence& fence : fences_) {
-    const double distance = std::abs(sample.column(fence.column)[row] - fence.centre);
+    const double value = sample.column(fence.column)[row] / sample.factor(row);
+    const double distance = std::abs(value - fence.centre);
     if (distance > fence.distance) nearness = std::min(nearness, fence.distance / distance);
   }
   // A row's influence grows as its squared distance, so the weight must fall faster than that.

@@ -102,7 +102,7 @@ const double* anchored(const Sample& sample, const double* weights, Vector& buff
   });
   // Less for a long row, or a leverage point would hold the slopes in place too.
   for (size_t i = 0; i < sample.rows(); ++i)
-    out[i] = weights[i] != 0 ? weights[i] : trace / square(out[i]);
+    out[i] = weights[i] != 0 ? weights[i] : trace / std::max(square(out[i]), epsilon);
   return out;
 }
 

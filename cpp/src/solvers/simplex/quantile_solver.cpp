@@ -14,8 +14,10 @@ constexpr double narrowest_band = 1e-11;
 bool QuantileSolver::minimise(const Sample& sample, double q, std::span<double> coef) {
   // From below all rows, so that an offset does not decide between equal minima.
   std::ranges::fill(coef, 0);
-  sample.intercept(coef) =
-      std::max(std::ranges::min(Values(sample.y(), sample.rows())), lowest_start) - 1;
+  if (sample.design->has_intercept) {
+    const Values y(sample.unscaled(sample.k(), scores_), sample.rows());
+    sample.intercept(coef) = std::max(std::ranges::min(y), lowest_start) - 1;
+  }
   const auto rows = static_cast<double>(sample.rows());
   double size = std::cbrt(square(rows * static_cast<double>(sample.k())));
   if (4 * size < rows && rows > 2000) {
@@ -34,7 +36,7 @@ bool QuantileSolver::minimise(const Sample& sample, double q, std::span<double> 
       const double* column = sample.column(j);
       for (size_t i = 0; i < sample.rows(); ++i) row_lengths_[i] += square(column[i]);
     }
-    for (double& length : row_lengths_) length = std::sqrt(length);
+    for (double& length : row_lengths_) length = std::max(std::sqrt(length), epsilon);
     while (2 * size < rows) {
       size *= 2;
       if (solve_band(sample, q, size / rows * sample.total, coef)) return true;

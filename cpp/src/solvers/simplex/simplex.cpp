@@ -85,9 +85,9 @@ void Simplex::find_signed_residuals(std::span<double> coef) {
   double* residuals = ensure_size(residuals_, size);
   double coef_size = 0;
   for (const double value : coef) coef_size += std::abs(value);
-  const double intercept = sample.intercept(coef);
-  const size_t first = sample.first_predictor();
-  double zeros = vectorised([=, columns = sample.column(0), ones = sample.ones()] {
+  const double intercept = sample.has_ones() ? sample.intercept(coef) : 0;
+  const size_t first = sample.has_ones() ? 1 : 0;
+  double zeros = vectorised([=, columns = sample.column(0), own = sample.weights()] {
     Pack count;
     for (size_t i = 0; i < size; i += Pack::size) {
       const Pack y = Pack::load(columns + k * size + i);
@@ -96,7 +96,7 @@ void Simplex::find_signed_residuals(std::span<double> coef) {
         residual = residual - coef[j] * Pack::load(columns + j * size + i);
       const Pack noise = residual_rounding * (abs(y) + coef_size);
       if_at_most(abs(residual), noise, 0.0, residual).store(residuals + i);
-      count += if_at_most(abs(residual), noise, Pack::load(ones + i));
+      count += if_at_most(abs(residual), noise, if_less(0.0, Pack::load(own + i), 1.0));
     }
     return count.sum();
   });
@@ -161,8 +161,8 @@ std::optional<Index> Simplex::walk(const Edge& edge) {
   const size_t k = sample.k();
   const size_t size = sample.stride();
   const std::span<double> step(&steps_[edge.place * k], k);
-  const double level_rise = sample.intercept(step);
-  const size_t first = sample.first_predictor();
+  const double level_rise = sample.has_ones() ? sample.intercept(step) : 0;
+  const size_t first = sample.has_ones() ? 1 : 0;
   double* breaks = ensure_size(breaks_, size);
   double* weights = ensure_size(break_weights_, size);
   Index* rows = ensure_size(break_rows_, size);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "numeric/moments.hpp"
+#include "numeric/urn.hpp"
 
 namespace robreg {
 namespace {
@@ -17,14 +18,15 @@ std::pair<Cut, Cut> window_edges(const Design& design, const Arrangement& points
   Cut high{infinity, true};
   const CountedSample& sample = design.whole();
   if (sample.rows() <= 20) return {low, high};
-  const std::span<const Index> slots = design.slots();
+  Urn urn;
+  urn.assign(Values(sample.weights(), sample.rows()));
   RandomStream random;
   Vector slopes;
   Vector weights;
   double total = 0;
-  for (size_t draw = 0; draw < 12 * std::min(slots.size(), most_rows); ++draw) {
-    const Index a = slots[random.below(static_cast<Index>(slots.size()))];
-    const Index b = slots[random.below(static_cast<Index>(slots.size()))];
+  for (size_t draw = 0; draw < 12 * std::min<size_t>(urn.total(), most_rows); ++draw) {
+    const Index a = urn.draw(random);
+    const Index b = urn.draw(random);
     const double gap = std::abs(points.x()[a] - points.x()[b]);
     if (gap == 0) continue;
     slopes.push_back(points.slope(a, b));

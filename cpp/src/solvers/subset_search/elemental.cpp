@@ -28,11 +28,7 @@ void ElementalFits::start(const Sample& sample, size_t count, size_t all_up_to,
   // One before the first combination.
   std::iota(chosen_.begin(), chosen_.end(), 0);
   --chosen_.back();
-  urn_.clear();
-  if (exhaustive_) return;
-  for (Index i = 0; i < sample.rows(); ++i) {
-    urn_.insert(urn_.end(), static_cast<size_t>(std::ceil(sample.weights()[i])), i);
-  }
+  if (!exhaustive_) urn_.assign(Values(sample.weights(), sample.rows()));
 }
 
 bool ElementalFits::next(double* coef) {
@@ -64,7 +60,7 @@ bool ElementalFits::draw() {
     Index row = 0;
     bool found = false;
     for (int attempt = 0; attempt < 20 && !found; ++attempt) {
-      row = urn_[random_.below(static_cast<Index>(urn_.size()))];
+      row = urn_.draw(random_);
       found = accept(row, place);
     }
     // The rows that are still needed are rare, so look through all.

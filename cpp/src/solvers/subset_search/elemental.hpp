@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/sample.hpp"
-#include "robreg/random.hpp"
+#include "numeric/urn.hpp"
 
 namespace robreg {
 
@@ -29,8 +29,7 @@ class ElementalFits {
   bool exhaustive_ = false;
   size_t remaining_ = 0;
   RandomStream random_;
-  /// Each row as often as its weight says, rounded up.
-  std::vector<Index> urn_;
+  Urn urn_;
   std::vector<Index> chosen_;
   /// The chosen rows in echelon form, and the column that each eliminates.
   Vector echelon_;

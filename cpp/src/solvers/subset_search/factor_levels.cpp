@@ -24,9 +24,10 @@ bool has_small_level(const Sample& sample, std::span<const Dummy> factor) {
 }
 
 /// The sum of padded weights over the rows in which a column has this value.
-double weight_where(const Sample& sample, size_t column, double value, const double* weights) {
+double weight_where(const Sample& sample, const double* values, double value,
+                    const double* weights) {
   allow_interrupt(sample.rows());
-  return vectorised([=, size = sample.stride(), values = sample.column(column)] {
+  return vectorised([=, size = sample.stride()] {
     Pack sum;
     for (size_t i = 0; i < size; i += Pack::size)
       sum += if_at_most(abs(Pack::load(values + i) - value), 0.0, Pack::load(weights + i));
@@ -58,25 +59,28 @@ Mode densest(const Weighted& values, std::span<const Index> rows, double radius)
 }  // namespace
 
 std::optional<Dummy> as_dummy(const Sample& sample, size_t column) {
-  const Values values(sample.column(column), sample.rows());
+  Vector buffer;
+  const Values values(sample.unscaled(column, buffer), sample.rows());
   const auto other = std::ranges::find_if(values, [=](double v) { return v != values[0]; });
   if (other == values.end()) return {};
   // A numeric column shows at once.
   if (values.back() != *other && values.back() != values[0]) return {};
-  const double weight = weight_where(sample, column, *other, sample.weights());
-  const double rest = weight_where(sample, column, values[0], sample.weights());
-  if (weight + rest != sample.total) return {};
+  const double weight = weight_where(sample, values.data(), *other, sample.weights());
+  const double rest = weight_where(sample, values.data(), values[0], sample.weights());
+  if (weight + rest < sample.total * (1 - boundary_slack)) return {};
   const Dummy dummy{column, *other, values[0], weight / sample.total};
   return weight <= rest ? dummy : flipped(dummy);
 }
 
 bool FactorLevels::find(const Sample& sample) {
   factors_.clear();
+  if (!sample.design->has_intercept) return false;
   for (const size_t j : sample.predictor_columns()) {
     const std::optional<Dummy> dummy = as_dummy(sample, j);
     if (!dummy) continue;
     const auto joins = [&](const Dummy& next) {
-      if (weight_where(sample, j, next.on, levels_.data()) > 0) return false;
+      if (weight_where(sample, sample.unscaled(j, buffer_), next.on, levels_.data()) > 0)
+        return false;
       factors_.back().push_back(next);
       add_level(sample, next, factors_.back().size());
       return true;
@@ -102,7 +106,8 @@ void FactorLevels::label(const Sample& sample, std::span<const Dummy> factor) {
 }
 
 void FactorLevels::add_level(const Sample& sample, const Dummy& dummy, size_t level) {
-  vectorised([=, rows = sample.rows(), values = sample.column(dummy.column), out = levels_.data()] {
+  vectorised([=, rows = sample.rows(), values = sample.unscaled(dummy.column, buffer_),
+              out = levels_.data()] {
     for (size_t i = 0; i < rows; ++i)
       out[i] = values[i] == dummy.on ? static_cast<double>(level) : out[i];
   });
@@ -142,14 +147,21 @@ Vector FactorLevels::shifts(const Sample& sample, size_t count, double radius,
   Vector shift(count, 0);
   if (std::ranges::equal(held, lost, std::greater<>())) return shift;
 
-  sorter_.sort({residuals.values(), sample.rows()}, order_);
+  // A level moves in the response's own units.
+  double* values = filled(buffer_, sample.rows());
+  for (size_t i = 0; i < sample.rows(); ++i) values[i] = residuals.values()[i] / sample.factor(i);
+  sorter_.sort(buffer_, order_);
   std::vector<std::vector<Index>> members(count);
   for (const Index i : order_) {
     if (held[level_of(i)] <= lost[level_of(i)]) members[level_of(i)].push_back(i);
   }
   for (size_t level = 0; level < count; ++level) {
-    const Mode mode = densest(sample.weighted(residuals.values()), members[level], radius);
-    if (mode.weight > held[level] && std::abs(mode.centre) > radius) shift[level] = mode.centre;
+    if (members[level].empty()) continue;
+    double factors = 0;
+    for (const Index i : members[level]) factors += sample.factor(i);
+    const double reach = radius / (factors / static_cast<double>(members[level].size()));
+    const Mode mode = densest(sample.weighted(values), members[level], reach);
+    if (mode.weight > held[level] && std::abs(mode.centre) > reach) shift[level] = mode.centre;
   }
   return shift;
 }

@@ -38,6 +38,7 @@ class FactorLevels {
 
   std::vector<std::vector<Dummy>> factors_;
   Vector levels_;
+  Vector buffer_;
   std::vector<Index> order_;
   Sorter sorter_;
 };

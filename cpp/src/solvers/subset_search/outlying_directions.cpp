@@ -94,8 +94,9 @@ void OutlyingDirections::standardise(const Sample& sample) {
   }
   standard_.reshape(sample.rows(), numeric.size());
   squared_lengths_.assign(sample.stride(), 0);
+  Vector buffer;
   for (size_t place = 0; place < numeric.size(); ++place) {
-    const Weighted column = sample.weighted(sample.column(numeric[place]));
+    const Weighted column = sample.weighted(sample.unscaled(numeric[place], buffer));
     const auto [median, size] = extent_of(column, work_);
     double* out = standard_.column(place);
     for (size_t i = 0; i < column.size; ++i) {

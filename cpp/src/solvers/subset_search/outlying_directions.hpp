@@ -37,7 +37,7 @@ class OutlyingDirections {
   /// The predictors that are not dummies, less their medians and over their spreads.
   Columns standard_;
   Vector squared_lengths_;
-  /// Orthonormal columns; the first is constant, and any that is redundant is 0.
+  /// Orthonormal columns; any intercept's is the first, and any that is redundant is 0.
   Columns basis_;
   Vector leverages_;
   Concentration rows_;

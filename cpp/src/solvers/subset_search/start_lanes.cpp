@@ -35,11 +35,13 @@ void StartLanes::load_rows(const Sample& sample, double kept) {
   kept_ = kept;
   rows_ = sample.rows();
   k_ = sample.k();
+  has_ones_ = sample.has_ones();
   total_ = sample.total;
   least_square_ = square(sample.zero());
   table_.resize(rows_ * (k_ + 2));
   key_weights_.assign(rows_ + 1, 0);
-  const double per_weight = std::min(1.0, most_key_weight / total_);
+  const double per_weight =
+      sample.fractional ? most_key_weight / total_ : std::min(1.0, most_key_weight / total_);
   double key_total = 0;
   for (size_t i = 0; i < rows_; ++i) {
     for (size_t j = 0; j < k_ + 2; ++j)
@@ -75,21 +77,24 @@ void StartLanes::choose(std::span<const Index> chosen) {
 }
 
 void StartLanes::find_residuals() {
-  vectorised(
-      [rows = rows_, k = k_, table = table_.data(), coef = coef_.data(), out = residuals_.data()] {
-        for (size_t i = 0; i < rows; ++i) {
-          const double* row = table + i * (k + 2);
-          LanePacks values;
-          // The column of ones needs no product.
-          for (size_t q = 0; q < lane_packs; ++q)
-            values[q] = row[k] - lanes_at(coef, 0, q) - row[1] * lanes_at(coef, 1, q);
-          for (size_t j = 2; j < k; ++j) {
-            for (size_t q = 0; q < lane_packs; ++q)
-              values[q] = values[q] - row[j] * lanes_at(coef, j, q);
-          }
-          for (size_t q = 0; q < lane_packs; ++q) set_lanes(out, i, q, values[q]);
-        }
-      });
+  vectorised([rows = rows_, k = k_, has_ones = has_ones_, table = table_.data(),
+              coef = coef_.data(), out = residuals_.data()] {
+    for (size_t i = 0; i < rows; ++i) {
+      const double* row = table + i * (k + 2);
+      LanePacks values;
+      if (has_ones) {  // They need no product.
+        for (size_t q = 0; q < lane_packs; ++q)
+          values[q] = row[k] - lanes_at(coef, 0, q) - row[1] * lanes_at(coef, 1, q);
+      } else {
+        for (size_t q = 0; q < lane_packs; ++q) values[q] = row[k];
+      }
+      for (size_t j = has_ones ? 2 : 0; j < k; ++j) {
+        for (size_t q = 0; q < lane_packs; ++q)
+          values[q] = values[q] - row[j] * lanes_at(coef, j, q);
+      }
+      for (size_t q = 0; q < lane_packs; ++q) set_lanes(out, i, q, values[q]);
+    }
+  });
   allow_interrupt(rows_ * k_ * k_);
 }
 

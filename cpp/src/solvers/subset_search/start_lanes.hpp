@@ -34,6 +34,7 @@ class StartLanes {
 
   size_t rows_ = 0;
   size_t k_ = 0;
+  bool has_ones_ = true;
   double total_ = 0;
   double kept_ = 0;
   double least_square_ = 0;
