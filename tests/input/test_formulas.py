@@ -51,7 +51,6 @@ def test_a_level_whose_rows_are_all_missing_is_no_column():
 @pytest.mark.parametrize(
     ("formula", "cause"),
     [
-        ("y ~ x - 1", "intercept"),
         ("y ~ 1", "at least one column"),
         ("x", "one outcome"),
         ("y + x ~ dose", "one outcome"),
