@@ -11,11 +11,13 @@ nav:
       - fitting.md
       - comparing-regressions.md
       - smoothers.md
+      - method-comparison.md
       - regression-levels.md
   - Samples:
       - samples.md
       - correlation.md
       - sample-levels.md
+  - trends.md
   - Simulation:
       - simulation.md
       - advice.md

@@ -48,6 +48,7 @@ def bootstrap_seconds(estimator: rr.Estimator | str) -> float:
 def main() -> None:
     warnings.simplefilter("ignore", rr.RobregWarning)
     estimators: dict[str, rr.Estimator | str] = {f"`{name}`": name for name in rr.estimator_names()}
+    del estimators["`passing_bablok`"]  # Its slope is that of a model with errors in x.
     estimators["`LTS(reweight=True)`"] = rr.LTS(reweight=True)
     baseline = slope_mse("ols", CONDITIONS["normal"])
     seconds = {e: min(bootstrap_seconds(e) for _ in range(3)) for e in estimators.values()}

@@ -11,6 +11,7 @@ import itertools
 import multiprocessing
 import os
 import pickle
+import re
 import sys
 import warnings
 import zlib
@@ -126,6 +127,22 @@ def dependent_groups(function, x, y, z, **options):
     return groups(function, x, y, z, **{"subject": labels(y, 1000, 2)} | options)
 
 
+def series(function, x, y, z, **options):
+    return invoke(function, y, x, **options)
+
+
+def seasons(function, x, y, z, **options):
+    return series(function, x, y, z, **{"season": labels(y, 4)} | options)
+
+
+def stations(function, x, y, z, **options):
+    return invoke(function, "y ~ x", {"x": x, "y": y, "g": labels(y, 3)}, **{"by": "g"} | options)
+
+
+def assay(function, x, y, z, **options):
+    return after_fit(function, np.abs(x), np.abs(y), z, estimator="passing_bablok", **options)
+
+
 def factors(formula, function, x, y, z, **options):
     data = {"y": y, "f": labels(y, 2, 3), "g": labels(y, 3), "id": labels(y, 1000, 3)}
     return invoke(function, formula, data, **options)
@@ -142,13 +159,14 @@ def each(shape, function, option, values, **options):
 
 PUBLIC = [getattr(rr, name) for name in rr.__all__]
 ESTIMATORS = rr.estimator_names()
+ONE_PREDICTOR = {"repeated_median", "passing_bablok"}
 LOCATIONS = ["trimmed_mean", "median", "harrell_davis", "onestep_m", "modified_onestep_m"]
 CORRELATIONS = ["skipped", "pearson", "spearman", "kendall", "winsorized", "percentage_bend"]
 SUMMARIES = [
     *(rr.trimmed_mean, rr.harrell_davis, rr.onestep_m, rr.modified_onestep_m, rr.madn, rr.sn_scale),
     *(rr.winsorized_variance, rr.biweight_midvariance, rr.percentage_bend_midvariance, rr.qn_scale),
 ]
-ASYMPTOTIC = ["ols", "huber", "mm", "s", "quantile", "theil_sen", "rank"]
+ASYMPTOTIC = ["ols", "huber", "mm", "s", "quantile", "theil_sen", "rank", "passing_bablok"]
 CALLS = [
     *(partial(one_sample, function) for function in [*SUMMARIES, rr.trimmed_t_test]),
     *each(one_sample, rr.outliers, "rule", ["mad_median", "boxplot"]),
@@ -167,7 +185,7 @@ CALLS = [
     *each(partial(factors, "y ~ f * g"), rr.trimmed_anova, "subject", [None, "id"]),
     *each(partial(factors, "y ~ g"), rr.pairwise, "subject", [None, "id"]),
     *each(two_samples, rr.fit, "estimator", ESTIMATORS),
-    *each(two_predictors, rr.fit, "estimator", sorted(set(ESTIMATORS) - {"repeated_median"})),
+    *each(two_predictors, rr.fit, "estimator", sorted(set(ESTIMATORS) - ONE_PREDICTOR)),
     partial(two_predictors, rr.fit, drop_leverage=True),
     *each(after_fit, rr.Fit.infer, "estimator", ASYMPTOTIC, method="asymptotic"),
     *each(
@@ -187,6 +205,9 @@ CALLS = [
     partial(two_predictors, rr.linearity_test, estimator="ols"),
     *each(two_samples, rr.smooth, "method", ["running_interval", "lowess", "quantile_spline"]),
     *each(two_predictors, rr.smooth, "method", ["running_interval", "lowess"]),
+    *each(series, rr.trend, "serial", ["ar1", "none", "hamed_rao"]),
+    *(partial(shape, rr.trend) for shape in (seasons, stations, table)),
+    partial(assay, rr.Fit.infer, method="asymptotic"),
 ]
 
 
@@ -240,6 +261,10 @@ def assert_sound(call, result, untested=""):
     if call.keywords == {"estimator": "theil_sen", "method": "asymptotic"}:
         # Sen covers the slope alone.
         fields = {k: v[:0] if untested else v[1:] for k, v in fields.items() if k != "se"}
+    if counted := re.search(r"No result for (\d+) of|intercept has no test", repr(result)):
+        tested = ~np.isnan(result.pvalue)
+        assert np.count_nonzero(~tested) == int(counted[1] or 1)
+        fields = {k: v[tested] for k, v in fields.items()}
     if function_of(call) is rr.superiority and fields["estimate"][0] in (0, 1):
         del fields["statistic"]
     for name, values in fields.items():
@@ -296,7 +321,7 @@ def test_units_change_no_conclusion(call):
         scaled = numbers(call(x * unit, y * unit, z * unit))
         if "coef" in plain:
             assert_allclose(scaled["coef"][1:], plain["coef"][1:], rtol=1e-6)
-        elif "pvalue" in plain and call.func is not after_fit:
+        elif "pvalue" in plain and call.func not in (after_fit, assay):
             assert_allclose(scaled["pvalue"], plain["pvalue"], rtol=1e-6)
         else:
             assert all(np.all((scaled[k] == 0) == (plain[k] == 0)) for k in plain)

@@ -1,6 +1,6 @@
 # Times one peer for each line on standard input: its name, a file of doubles, and their shape.
 # The file holds data sets one after another, each by column with the response last.
-suppressMessages({library(robustbase); library(robslopes); library(quantreg); library(WRS2)})
+suppressMessages({library(robustbase); library(robslopes); library(quantreg); library(WRS2); library(mcr)})
 options(warn = -1)
 control <- lmrob.control()
 two_samples <- function(d) data.frame(y = d$y, g = factor(d$x[, 1]))
@@ -13,6 +13,10 @@ peers <- list(
   "ltsReg" = function(d) ltsReg(d$x, d$y, mcd = FALSE)$raw.coefficients,
   "rq.fit" = function(d) rq.fit(d$z, d$y)$coefficients,
   "rq.fit(pfn)" = function(d) rq.fit(d$z, d$y, method = "pfn")$coefficients,
+  "mcreg" = function(d) {
+    capture.output(fit <- mcreg(d$x[, 1], d$y, method.reg = "PaBa", slope.measure = "tangent"))
+    fit@para[2, 1]
+  },
   "qcomhd" = function(d) qcomhd(y ~ g, two_samples(d), q = c(.1, .25, .5, .75, .9), nboot = 1999)[[1]]$q,
   "pb2gen" = function(d) pb2gen(y ~ g, two_samples(d), est = "mom", nboot = 1999)$test,
   "yuenbt" = function(d) yuenbt(y ~ g, two_samples(d), nboot = 1999)$test

@@ -62,7 +62,8 @@ def passing_bablok_rule(
     rest = restore_ties(_across(angle, x, y), noise=rounding)
     score = _core.kendall_score(*restore_ties(x + y), *rest)
     statistic = (score - np.sign(score)) / sd * (-1 if intercept else 1)
-    return _columns(statistic, *without_noise(limits, noise, null), alternative)
+    low, high = without_noise(limits, noise, null)
+    return _columns(statistic, low, high, alternative)
 
 
 def _across(angle: float, x: Floats, y: Floats) -> Floats:

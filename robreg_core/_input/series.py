@@ -159,7 +159,8 @@ def _is_month(season: Any, times: Times) -> bool:
 def _places_in_cycle(season: Any, labels: Labels) -> list[Rows]:
     """The key that orders the seasons of one time, or none for names that have no order."""
     texts = [level for level in labels.levels if isinstance(level, str)]
-    if not texts or texts != sorted(texts) or getattr(getattr(season, "dtype", None), "ordered", 0):
+    ordered = getattr(getattr(season, "dtype", None), "ordered", False)
+    if ordered or not texts or texts != sorted(texts):
         return [labels.codes]
     places = [_CYCLES.find(f" {folded(text)[:3]} ") for text in texts]
     known = min(places) >= 0 and len(set(places)) == len(labels.levels)

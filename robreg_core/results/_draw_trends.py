@@ -43,12 +43,9 @@ def _band(times: Floats, values: Floats, seasons: Floats, slopes: Floats) -> tup
     margins = np.abs(slopes[1:] - slopes[0])
     # Before the centre, the steepest line is the lowest.
     reach = np.where(offsets < 0, margins[::-1, None], margins[:, None])
-    if np.isinf(margins).any():
-        reach = np.where(np.isinf(reach), np.inf, margins.min())
-        of_height = 0.0 if np.isinf(margins).all() else margins.min()
-    else:
-        of_height = margins.mean()
-    widths = np.hypot(reach * offsets, of_height * times.std() * math.sqrt(math.pi / 2))
+    one_sided = np.isinf(margins).any()
+    of_height = (margins.min() if one_sided else margins.mean()) * times.std()
+    widths = np.hypot(reach * offsets, of_height * math.sqrt(math.pi / 2))
     line = height + slopes[0] * offsets
     return grid, np.stack([line, line - widths[0], line + widths[1]])
 
@@ -72,8 +69,8 @@ def draw_trend_lines(figure: TrendLines, result: Findings, ax: Axes) -> None:
         details, style = result._law.details[..., row], group_style(row)
         details = details[:, ~np.isnan(details[0])]
         values, times, *labels = details[:, details[1].argsort(kind="stable")]
-        dots = style.points | {"ms": 4 if len(times) <= _MOST_MARKERS else 2, "alpha": 0.7}
-        keys = ax.plot(along(times), values, **dots)
+        keys = ax.plot(along(times), values, **style.points, alpha=0.7)
+        keys[0].set_markersize(4 if len(times) <= _MOST_MARKERS else 2)
         if not np.isnan(slopes[0, row]):
             seasons = labels[0] if labels else np.zeros(len(times))
             grid, heights = _band(times, values, seasons, slopes[:, row])

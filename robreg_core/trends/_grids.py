@@ -126,7 +126,7 @@ def _block_trends(
         trends = rule.run(values, calendar, np.broadcast_to(null, shape), workers, bar)
     if notes is not None:
         notes += _account.notes(trends, calendar, rule.serial)
-    fields = {
+    fields: dict[str, Any] = {
         **rule.columns(trends),
         "tied_share": trends.tied_share,
         "n": trends.n.astype(np.int64),

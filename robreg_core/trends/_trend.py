@@ -125,16 +125,17 @@ def trend(
     if not panel.several and np.isnan(trends.z[0]):
         raise InputError(_account.NO_VARIANCE)
     columns = rule.columns(trends)
+    columns["null"] = nulls
     if panel.several:
         columns["pvalue_adjusted"] = benjamini_hochberg(columns["pvalue"])
     count, n = len(panel.labels), int(trends.n.sum())
     kept = count == 1 or count * np.diff(panel.calendar.stretches).max() <= _KEPT_VALUES
+    if kept:
+        columns["law"] = rule.law(panel.values, panel.calendar)
     return Inference(
         _account.METHODS[serial],
         panel.labels,
         estimand=_account.estimand(panel.response, panel.times, panel.calendar),
-        null=nulls,
-        law=rule.law(panel.values, panel.calendar) if kept else None,
         confidence_level=confidence_level,
         alternative=alternative,
         adjust="benjamini_hochberg" if panel.several else None,

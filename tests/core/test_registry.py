@@ -35,7 +35,7 @@ VERTICAL |= dict.fromkeys(["mm", "s", "lts", "lms", "s1s", "repeated_median", "q
 LEVERAGE = dict.fromkeys(NAMES, 0) | {
     **dict.fromkeys(["mm", "s", "lts", "lms", "s1s"], 0.4),
     "repeated_median": 0.3,
-    **dict.fromkeys(["theil_sen", "theil_sen_hd", "skipped"], 0.2),
+    **dict.fromkeys(["theil_sen", "theil_sen_hd", "skipped", "passing_bablok"], 0.2),
     **dict.fromkeys(["s_nelder_mead", "biweight_midcov", "sn_cov"], 0.1),
 }
 
@@ -208,6 +208,8 @@ def test_units_and_offsets_change_nothing(
     regression_data, name, p, x_unit, x_offset, y_unit, y_offset
 ):
     x, y = regression_data(41, p)
+    if name == "passing_bablok":  # It is defined for two measurements in one unit.
+        y_unit = x_unit
     plain = rr.fit(x, y, estimator=name)
     moved = rr.fit(x * x_unit + x_offset, y * y_unit + y_offset, estimator=name)
     slopes = moved.coef[1:] * x_unit / y_unit

@@ -88,9 +88,9 @@ def test_results_pickle(procedure):
     assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
 
 
-@pytest.mark.parametrize("estimator", rr.estimator_names())
+@pytest.mark.parametrize("estimator", sorted(set(rr.estimator_names()) - {"passing_bablok"}))
 @pytest.mark.filterwarnings("ignore::robreg_core.ResamplingWarning")
-def test_every_estimator_finds_that_insulation_saves_gas(estimator):
+def test_every_estimator_of_a_falling_line_finds_that_insulation_saves_gas(estimator):
     result = rr.compare_lines(
         "Gas ~ Temp", GAS, group="Insul", at=[3, 5], estimator=estimator, n_resamples=59, rng=1
     )

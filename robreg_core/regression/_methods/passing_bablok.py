@@ -11,6 +11,7 @@ from robreg_core.regression._methods.base import (
     Method,
     Tested,
     methods_of,
+    plain_rows,
     row_bootstrap,
 )
 from robreg_core.regression._model import Solution
@@ -40,6 +41,7 @@ def _published_test(
             "method='asymptotic' applies only to the two coefficients of passing_bablok; "
             "use method='bootstrap'"
         )
+    group, fit = plain_rows(group, fit, "Passing and Bablok's interval")
     x, y = group.x[:, 0], group.y
     negative = bool(x.min() < 0)
     table = np.full((4, 2), np.nan)
