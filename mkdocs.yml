@@ -9,6 +9,7 @@ nav:
   - Regression:
       - estimators.md
       - fitting.md
+      - weights.md
       - comparing-regressions.md
       - smoothers.md
       - regression-levels.md

@@ -101,6 +101,16 @@ class Estimator:
         """Whether a simulation can afford a thousand bootstraps of a line."""
         return self._abilities.is_quick
 
+    @property
+    def needs_intercept(self) -> bool:
+        """If not, it fits models without one, and takes precision weights."""
+        return self._abilities.needs_intercept
+
+    @property
+    def takes_sampling_weights(self) -> bool:
+        """Whether it minimises a sum of losses, which such weights can multiply."""
+        return self._abilities.takes_sampling_weights
+
     def to_core(self) -> _core.Estimator:
         options = {key: value for key, value in vars(self).items() if value is not None}
         return _core.Estimator(self.name, options)

@@ -7,14 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from robreg_core._input import Floats, check_choice
+from robreg_core._input import Floats, check_choice, check_flag
+from robreg_core._input.weights import read_weights
 from robreg_core.estimators import Estimator, EstimatorOrDefault, resolve_estimator
 from robreg_core.regression import Fit, fit
 from robreg_core.regression._model import independent_columns
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError("This needs scikit-learn: pip install 'robreg-core[sklearn]'") from error
 
@@ -33,6 +34,8 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     estimator : str, Estimator or function, optional
         As in `robreg_core.fit`. An object's options are nested parameters, as in `estimator__c`.
+    fit_intercept : bool
+        Whether the model has an intercept.
     drop_leverage : bool
         First remove the rows whose features are outliers.
 
@@ -47,9 +50,14 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(
-        self, estimator: EstimatorOrDefault = None, *, drop_leverage: bool = False
+        self,
+        estimator: EstimatorOrDefault = None,
+        *,
+        fit_intercept: bool = True,
+        drop_leverage: bool = False,
     ) -> None:
         self.estimator = estimator
+        self.fit_intercept = fit_intercept
         self.drop_leverage = drop_leverage
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -71,21 +79,51 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             self.estimator = dataclasses.replace(estimator, **options)
         return self
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit the model to the rows of `X` and the outcome `y`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model to the rows of `X` and the outcome `y`.
+
+        `sample_weight` holds sampling weights. An estimator that takes none reads whole numbers,
+        such as those of bagging, as frequencies.
+        """
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
-        used = independent_columns(X)
-        self.coef_ = np.zeros(X.shape[1])
+        intercept = check_flag("fit_intercept", self.fit_intercept)
+        weighting = self._weighting(sample_weight, X)
+        counted = X[weighting["weights"] > 0] if weighting else X
+        used = independent_columns(counted, intercept)
+        self.coef_, self.intercept_ = np.zeros(X.shape[1]), 0.0
         self.fit_: Fit | None = None
         if not used:
-            self.intercept_ = float(np.median(y))
+            if intercept and weighting:
+                median = fit(np.ones(len(y)), y, estimator="quantile", intercept=False, **weighting)
+                self.intercept_ = float(median.coef[0])
+            elif intercept:
+                self.intercept_ = float(np.median(y))
             return self
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
         columns = {names[j]: X[:, j] for j in used}
-        self.fit_ = fit(columns, y, estimator=self.estimator, drop_leverage=self.drop_leverage)
-        self.intercept_ = float(self.fit_.coef[0])
-        self.coef_[used] = self.fit_.coef[1:]
+        # With no row to spare there is just one fit, which most estimators refuse to give.
+        estimator = "quantile" if len(counted) == len(used) + intercept else self.estimator
+        self.fit_ = fit(
+            columns,
+            y,
+            estimator=estimator,
+            intercept=intercept,
+            drop_leverage=self.drop_leverage,
+            **weighting,
+        )
+        if intercept:
+            self.intercept_ = float(self.fit_.coef[0])
+        self.coef_[used] = self.fit_.coef[-len(used) :]
         return self
+
+    def _weighting(self, sample_weight: Any, X: Floats) -> dict[str, Any]:
+        """The keywords of `fit` for these weights."""
+        if sample_weight is None:
+            return {}
+        weights = read_weights(_check_sample_weight(sample_weight, X), "sample_weight", "sampling")
+        able = self.estimator is None or resolve_estimator(self.estimator).takes_sampling_weights
+        as_counts = not able and np.array_equal(weights, weights.round())
+        return {"weights": weights, "weight_type": "frequency" if as_counts else "sampling"}
 
     def predict(self, X: Any) -> Floats:
         """The fitted values at the rows of `X`."""

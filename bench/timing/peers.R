@@ -4,6 +4,8 @@ suppressMessages({library(robustbase); library(robslopes); library(quantreg); li
 options(warn = -1)
 control <- lmrob.control()
 two_samples <- function(d) data.frame(y = d$y, g = factor(d$x[, 1]))
+last <- function(d) ncol(d$z)
+root <- function(d) sqrt(d$z[, last(d)])
 
 # Each gives the numbers from which its objective follows.
 peers <- list(
@@ -13,6 +15,10 @@ peers <- list(
   "ltsReg" = function(d) ltsReg(d$x, d$y, mcd = FALSE)$raw.coefficients,
   "rq.fit" = function(d) rq.fit(d$z, d$y)$coefficients,
   "rq.fit(pfn)" = function(d) rq.fit(d$z, d$y, method = "pfn")$coefficients,
+  "lmrob.fit, scaled" = function(d) lmrob.fit(d$z[, -last(d)] * root(d), d$y * root(d), control = control, bare.only = TRUE)$scale,
+  "ltsReg, scaled" = function(d) ltsReg(d$z[, -last(d)] * root(d), d$y * root(d), intercept = FALSE, mcd = FALSE)$raw.coefficients,
+  "rlm, case weights" = function(d) MASS::rlm(d$z[, -last(d)], d$y, weights = d$z[, last(d)], wt.method = "case")$coefficients,
+  "rq.wfit" = function(d) rq.wfit(d$z[, -last(d)], d$y, weights = d$z[, last(d)], method = if (nrow(d$z) > 5000) "fn" else "br")$coefficients,
   "qcomhd" = function(d) qcomhd(y ~ g, two_samples(d), q = c(.1, .25, .5, .75, .9), nboot = 1999)[[1]]$q,
   "pb2gen" = function(d) pb2gen(y ~ g, two_samples(d), est = "mom", nboot = 1999)$test,
   "yuenbt" = function(d) yuenbt(y ~ g, two_samples(d), nboot = 1999)$test

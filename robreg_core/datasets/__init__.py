@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 __all__ = ["describe", "load", "names"]
 
 _DESCRIPTIONS = {
+    "chickweight": (
+        "Weight (grams) of 50 chicks, each on one of 4 diets, on up to 12 days from birth to day "
+        "21. `Chick` and `Diet` are labels that are written as numbers. Source: Crowder and Hand "
+        "(1990), Analysis of Repeated Measures, as `ChickWeight` in R's datasets."
+    ),
     "hbk": (
         "75 artificial rows with three predictors. The first 10 are bad leverage points, the next "
         "4 good ones. Source: Hawkins, Bradu and Kass (1984), as `hbk` in R's robustbase."

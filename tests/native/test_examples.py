@@ -65,6 +65,12 @@ def test_cython(built, monkeypatch):
     assert [test[field] for field in fields] == in_python("theil_sen")
 
 
+def test_a_model_in_cython(built, monkeypatch):
+    monkeypatch.syspath_prepend(built)
+    slope = importlib.import_module("slopes_cython").slope_through_origin(X, Y, 1 / Y)
+    assert [slope] == rr.fit(X, Y, weights=1 / Y, weight_type="precision", intercept=False).coef
+
+
 def test_the_public_headers_need_only_the_standard_library():
     headers = list(Path(rr.get_include(), "robreg").iterdir())
     includes = [

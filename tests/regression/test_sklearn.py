@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import BaggingRegressor
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -11,10 +12,34 @@ import robreg_core as rr
 pytestmark = pytest.mark.filterwarnings("ignore::robreg_core.RobregWarning")
 
 
-@pytest.mark.parametrize("estimator", ["mm", rr.Huber(2.0)])
-def test_scikit_learns_own_checks(estimator):
-    results = check_estimator(rr.sklearn.RobustRegressor(estimator), on_skip=None)
-    assert sum(result["status"] == "passed" for result in results) > 40
+@pytest.mark.parametrize(
+    ("estimator", "intercept"), [(None, True), (None, False), ("mm", True), (rr.Huber(2.0), True)]
+)
+def test_scikit_learns_own_checks(estimator, intercept):
+    model = rr.sklearn.RobustRegressor(estimator, fit_intercept=intercept)
+    results = check_estimator(model, on_skip=None)
+    passed = [result["check_name"] for result in results if result["status"] == "passed"]
+    assert len(passed) > 40
+    assert "check_sample_weight_equivalence_on_dense_data" in passed
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_sample_weights_are_sampling_weights(intercept):
+    x, y, w = np.random.default_rng(0).random((3, 60))
+    model = rr.sklearn.RobustRegressor(fit_intercept=intercept).fit(x[:, None], y, w)
+    expected = rr.fit(x, y, weights=w, weight_type="sampling", intercept=intercept)
+    np.testing.assert_allclose(model.predict(x[:, None]), expected.fitted)
+    assert (model.intercept_ != 0) == intercept
+
+
+def test_bagging_works_with_an_estimator_that_takes_only_frequencies():
+    x, y, w = np.random.default_rng(0).random((3, 60))
+    model = rr.sklearn.RobustRegressor("theil_sen")
+    bag = BaggingRegressor(model, n_estimators=2, random_state=0).fit(x[:, None], y)
+    rows = bag.estimators_samples_[0]
+    assert bag.estimators_[0].coef_ == rr.fit(x[rows], y[rows], estimator="theil_sen").coef[1]
+    with pytest.raises(rr.InputError, match="theil_sen cannot take sampling weights"):
+        model.fit(x[:, None], y, w)
 
 
 def test_a_grid_search_prefers_a_robust_estimator_on_the_phone_calls():
@@ -31,6 +56,7 @@ def test_a_grid_search_prefers_a_robust_estimator_on_the_phone_calls():
 def test_constant_features_leave_the_median():
     model = rr.sklearn.RobustRegressor().fit(np.ones((3, 2)), [1, 2, 90])
     assert model.predict([[1, 1]]) == 2
+    assert model.fit(np.ones((3, 2)), [1, 2, 90], [3, 1, 1]).predict([[1, 1]]) == 1
 
 
 def test_a_full_set_of_dummies_gives_the_formula_s_fit():

@@ -19,8 +19,8 @@ def own(x, y):
 
 VARIANTS = [rr.MM(tied=True), rr.LTS(reweight=True), rr.Rank("normal"), rr.Quantile(0.3), own]
 ESTIMATORS = [resolve_estimator(each) for each in [*rr.estimator_names(), *VARIANTS]]
-SCALING = [each for each in ESTIMATORS if not each._abilities.needs_intercept]
-SAMPLING = [each for each in ESTIMATORS if each._abilities.takes_sampling_weights]
+SCALING = [each for each in ESTIMATORS if not each.needs_intercept]
+SAMPLING = [each for each in ESTIMATORS if each.takes_sampling_weights]
 TYPED = [(each, "precision") for each in SCALING] + [(each, "sampling") for each in SAMPLING]
 DRAWS = {"n_resamples": 19, "rng": 1, "workers": 1}
 
@@ -300,6 +300,14 @@ def test_the_default_takes_every_model(call, outcome, weight_type, intercept):
     result = call(f"{outcome} ~ x", DATA, group="g", **model, **DRAWS)
     assert ("tied outcomes" in result.method) == (outcome == "rating")
     assert np.isfinite(result.pvalue).all()
+
+
+def test_the_default_does_not_fit_a_few_heavy_rows_alone():
+    data = DATA[10:].assign(w=[12.0] * 3 + [1.0] * 37)
+    fit = rr.fit("y ~ x + z", data, weights="w", weight_type="sampling")
+    assert fit.estimator == rr.Huber()
+    assert "A few rows hold so much of the weight" in repr(fit)
+    assert rr.fit("y ~ x + z", data, weights="w", weight_type="precision").estimator == rr.MM()
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
