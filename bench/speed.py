@@ -12,9 +12,11 @@ from pathlib import Path
 
 from timing.peers import Peers
 from timing.sections import SECTIONS, Row
+from timing.weights import weights
 
 import robreg_core as rr
 
+SECTIONS["weights"] = weights
 DOCS = Path(__file__).parent.parent / "docs"
 MARKER = "<!-- bench/speed.py --write rewrites everything below this line. -->"
 HEADER = "| case | ours | against | theirs | ratio | target | |\n|---|--:|---|--:|--:|---|---|"

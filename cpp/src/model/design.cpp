@@ -10,6 +10,8 @@ namespace robreg {
 
 namespace {
 
+// Rows are turned into columns in blocks that stay in the cache.
+constexpr size_t copied_rows = 64;
 // Sums of products with coefficients must not overflow.
 constexpr double largest_value = 1e250;
 // Of the largest sampling weight. A smaller one could underflow, and its row then not count.
@@ -100,9 +102,13 @@ Design::Design(const Data& data) {
   std::ranges::copy(data.y, table.column(table.k()));
   for (const size_t j : table.predictor_columns())
     info_.predictor_names.push_back(column_name(data.names, source_of(j)));
-  for (size_t i = 0; i < rows; ++i) {
-    for (const size_t j : table.predictor_columns())
-      table.column(j)[i] = data.x[i * p + source_of(j)];
+  for (size_t first = 0; first < rows; first += copied_rows) {
+    const size_t end = std::min(rows, first + copied_rows);
+    for (const size_t j : table.predictor_columns()) {
+      const double* source = &data.x[source_of(j)];
+      double* column = table.column(j);
+      for (size_t i = first; i < end; ++i) column[i] = source[i * p];
+    }
   }
   set_weights(table, data);
   standardise(table, data.extents);

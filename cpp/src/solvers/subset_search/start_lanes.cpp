@@ -76,25 +76,27 @@ void StartLanes::choose(std::span<const Index> chosen) {
   find_residuals();
 }
 
-void StartLanes::find_residuals() {
-  vectorised([rows = rows_, k = k_, has_ones = has_ones_, table = table_.data(),
-              coef = coef_.data(), out = residuals_.data()] {
-    for (size_t i = 0; i < rows; ++i) {
-      const double* row = table + i * (k + 2);
-      LanePacks values;
-      if (has_ones) {  // They need no product.
-        for (size_t q = 0; q < lane_packs; ++q)
-          values[q] = row[k] - lanes_at(coef, 0, q) - row[1] * lanes_at(coef, 1, q);
-      } else {
-        for (size_t q = 0; q < lane_packs; ++q) values[q] = row[k];
-      }
-      for (size_t j = has_ones ? 2 : 0; j < k; ++j) {
-        for (size_t q = 0; q < lane_packs; ++q)
-          values[q] = values[q] - row[j] * lanes_at(coef, j, q);
-      }
-      for (size_t q = 0; q < lane_packs; ++q) set_lanes(out, i, q, values[q]);
-    }
-  });
+void StartLanes::find_residuals() { has_ones_ ? subtract_fits<true>() : subtract_fits<false>(); }
+
+template <bool has_ones>
+void StartLanes::subtract_fits() {
+  vectorised(
+      [rows = rows_, k = k_, table = table_.data(), coef = coef_.data(), out = residuals_.data()] {
+        for (size_t i = 0; i < rows; ++i) {
+          const double* row = table + i * (k + 2);
+          LanePacks values;
+          for (size_t q = 0; q < lane_packs; ++q) {
+            // A column of ones needs no product, and is never alone.
+            values[q] =
+                has_ones ? row[k] - lanes_at(coef, 0, q) - row[1] * lanes_at(coef, 1, q) : row[k];
+          }
+          for (size_t j = has_ones ? 2 : 0; j < k; ++j) {
+            for (size_t q = 0; q < lane_packs; ++q)
+              values[q] = values[q] - row[j] * lanes_at(coef, j, q);
+          }
+          for (size_t q = 0; q < lane_packs; ++q) set_lanes(out, i, q, values[q]);
+        }
+      });
   allow_interrupt(rows_ * k_ * k_);
 }
 

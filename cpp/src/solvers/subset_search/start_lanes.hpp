@@ -52,6 +52,8 @@ class StartLanes {
  private:
   double key_unit(const Sample& sample);
   void find_residuals();
+  template <bool has_ones>
+  void subtract_fits();
 
   Values starts_;
   Vector coef_;
