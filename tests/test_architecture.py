@@ -20,7 +20,8 @@ CPP_MAY_USE = {
     "solvers": {*BELOW_MODEL, "model"},
     "estimators": {*BELOW_MODEL, "model", "solvers"},
     "resampling": BELOW_MODEL,
-    "procedures": {*BELOW_MODEL, "model", "solvers", "estimators", "resampling"},
+    "inference": {*BELOW_MODEL, "model"},
+    "procedures": {*BELOW_MODEL, "model", "solvers", "estimators", "resampling", "inference"},
 }
 PYTHON_MAY_USE = {
     "_input": set(),

@@ -79,6 +79,7 @@ inline std::vector<std::int64_t> repeated_rows(std::span<const Count> counts) {
   return rows;
 }
 
+void bind_inference(py::module_& module);
 void bind_resampling(py::module_& module);
 void bind_registry(py::module_& module);
 void bind_regression(py::module_& module);

@@ -25,5 +25,6 @@ PYBIND11_MODULE(_core, module) {
   bind_resampling(module);
   bind_registry(module);
   bind_regression(module);
+  bind_inference(module);
   bind_samples(module);
 }

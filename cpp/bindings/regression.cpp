@@ -1,4 +1,5 @@
 #include "conversions.hpp"
+#include "held_data.hpp"
 #include "model/design.hpp"
 #include "procedures/fixed_scale_bootstrap.hpp"
 #include "procedures/response_statistics.hpp"
@@ -27,39 +28,6 @@ Handle named_estimator(std::string_view name, const py::object& given) {
   }
   return {make_estimator(name, options)};
 }
-
-WeightType weight_type_named(std::string_view name) {
-  struct Named {
-    std::string_view name;
-    WeightType value;
-  };
-  static constexpr std::array<Named, 3> types{{{"frequency", WeightType::frequency},
-                                               {"precision", WeightType::precision},
-                                               {"sampling", WeightType::sampling}}};
-  return find_named(types, name, "weight_type").value;
-}
-
-/// Keeps alive what a `Data` views.
-struct HeldData {
-  Array x;
-  Array y;
-  Names names;
-  bool intercept;
-  std::optional<Array> weights;
-  std::optional<std::string> weight_type;
-  std::optional<Ids> clusters;
-
-  [[nodiscard]] Data view() const {
-    return {.x = values_of(x),
-            .y = values_of(y),
-            .predictors = width_of(x),
-            .names = names,
-            .intercept = intercept,
-            .weights = values_of(weights),
-            .weight_type = weight_type ? weight_type_named(*weight_type) : WeightType::none,
-            .clusters = values_of(clusters)};
-  }
-};
 
 /// Converted once, so that reading a field copies nothing.
 struct PythonFit {

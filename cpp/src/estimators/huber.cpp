@@ -47,6 +47,10 @@ class Huber final : public Solver {
     for (size_t i = 0; i < sample.rows(); ++i) weights_[i] /= sample.weights()[i];
     report.set_scale(scale_);
     report.set_robustness_weights(weights_.data());
+    Vector curvatures(sample.rows());
+    for (size_t i = 0; i < sample.rows(); ++i)
+      curvatures[i] = residuals_.sizes()[i] <= scale_ * bends_[i] ? 1 : 0;
+    report.set_curvatures(curvatures);
   }
 
  private:

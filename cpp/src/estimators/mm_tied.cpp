@@ -77,6 +77,9 @@ class TiedMm final : public Solver {
                                              : Vector(sample.rows(), 0));
     report.add_length("last_scale", scale_);
     report.add_constants("last_cutoff", {cutoff_});
+    report.set_curvatures(bisquare_curvatures(sample, residuals, limit));
+    // A quartile of the distances between unequal rows.
+    report.add_length("event", scale_ / qn_factor);
   }
 
  private:

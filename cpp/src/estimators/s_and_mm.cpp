@@ -158,6 +158,7 @@ class MmEstimator final : public Solver {
     // In an exact fit every residual that is not zero counts in full.
     const double limit = start_.scale() > 0 ? cutoff_ * start_.scale() : sample.zero();
     report.set_objective(sum_rho(sample, report.residuals(), limit).rho, 0);
+    report.set_curvatures(bisquare_curvatures(sample, report.residuals(), limit));
   }
 
  private:

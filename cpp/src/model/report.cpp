@@ -54,6 +54,10 @@ void Report::set_kept_rows(const double* kept) {
   for (const double weight : result_.weights) result_.outliers.push_back(weight == 0 ? 1 : 0);
 }
 
+void Report::set_curvatures(const Vector& ratios) {
+  result_.details["curvatures"] = by_input_row(ratios.data());
+}
+
 void Report::add_residuals(const std::string& name, const Residuals& residuals) {
   result_.details[name] = by_input_row(residuals.values(), design_.y_unit());
 }

@@ -27,6 +27,8 @@ class Report {
   void set_kept_copies(Vector kept);
   /// Gives these weights, and makes the rows of weight 0 the outliers.
   void set_kept_rows(const double* kept);
+  /// For an M-estimate, each row's psi'(u) / w(u). With these its sandwich is known.
+  void set_curvatures(const Vector& ratios);
   void add_residuals(const std::string& name, const Residuals& residuals);
   /// Values without units.
   void add_by_row(const std::string& name, const Vector& values);

@@ -18,6 +18,20 @@ Columns checked_columns(Values table, size_t width) {
   return columns;
 }
 
+Vector weighted_gram(const Columns& table, Values factors) {
+  const size_t k = table.width();
+  Vector gram(k * k);
+  Vector scaled(table.stride());
+  for (size_t a = 0; a < k; ++a) {
+    for (size_t i = 0; i < table.rows(); ++i)
+      scaled[i] = table.weights()[i] * factors[i] * table.column(a)[i];
+    for (size_t b = 0; b <= a; ++b)
+      gram[a * k + b] = gram[b * k + a] = padded_dot(scaled.data(), table.column(b), scaled.size());
+    allow_interrupt(k * table.rows());
+  }
+  return gram;
+}
+
 size_t orthonormalise(Columns& table, size_t first, size_t width, Vector& factor,
                       double tolerance) {
   const size_t size = table.stride();

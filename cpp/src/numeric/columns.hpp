@@ -68,6 +68,9 @@ class Columns {
 /// A caller's row-major table, checked and copied, each row with weight 1.
 Columns checked_columns(Values table, size_t width);
 
+/// The sum of the rows' outer products, each times its factor and its weight.
+Vector weighted_gram(const Columns& table, Values factors);
+
 /// Orthonormalises `width` columns from `first` on, under the rows' weights, so that the old
 /// columns are the new times the upper triangular `factor`. Stops at a column whose part outside
 /// those before it is a share of at most `tolerance`, and returns how many were done.

@@ -14,6 +14,13 @@ inline double dot(const double* a, const double* b, size_t size) {
   return sum;
 }
 
+inline double quadratic_form(const Vector& matrix, Values vector) {
+  const size_t size = vector.size();
+  double sum = 0;
+  for (size_t a = 0; a < size; ++a) sum += vector[a] * dot(&matrix[a * size], vector.data(), size);
+  return sum;
+}
+
 /// Replaces the lower triangle by its Cholesky factor. False if the matrix is not safely positive
 /// definite.
 bool cholesky(double* matrix, size_t size);

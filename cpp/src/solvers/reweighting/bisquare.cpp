@@ -118,4 +118,13 @@ Vector bisquare_weights(const Sample& sample, const Residuals& residuals, double
   return weights;
 }
 
+Vector bisquare_curvatures(const Sample& sample, const Residuals& residuals, double limit) {
+  Vector ratios(sample.rows());
+  for (size_t i = 0; i < sample.rows(); ++i) {
+    const double u2 = square(residuals.values()[i] / limit);
+    ratios[i] = u2 < 1 ? (1 - 5 * u2) / (1 - u2) : 0;
+  }
+  return ratios;
+}
+
 }  // namespace robreg

@@ -34,4 +34,7 @@ Vector limit_influence(const CountedSample& sample, const Residuals& residuals, 
 /// The weight of one copy of each row.
 Vector bisquare_weights(const Sample& sample, const Residuals& residuals, double limit);
 
+/// Each row's psi'(u) / w(u), or 0 if it is rejected.
+Vector bisquare_curvatures(const Sample& sample, const Residuals& residuals, double limit);
+
 }  // namespace robreg

@@ -1,0 +1,109 @@
+#include "held_data.hpp"
+#include "inference/sandwich.hpp"
+#include "inference/uncertainty.hpp"
+
+namespace robreg::bindings {
+namespace {
+
+/// Keeps alive what a `FittedGroup` views.
+struct HeldGroup {
+  HeldGroup(HeldData held, const py::object& solution, bool resists)
+      : data(std::move(held)), resists_leverage(resists) {
+    const auto numbers = [](const py::handle& array) {
+      return copy_of(values_of(array.cast<Array>()));
+    };
+    fit.coef = numbers(solution.attr("coef"));
+    fit.residuals = numbers(solution.attr("residuals"));
+    if (!solution.attr("weights").is_none()) fit.weights = numbers(solution.attr("weights"));
+    const auto outliers = solution.attr("outliers").cast<Flags>();
+    fit.outliers.assign(outliers.data(), outliers.data() + outliers.size());
+    fit.scale = solution.attr("scale").cast<double>();
+    for (const auto& [name, values] : py::dict(solution.attr("details")))
+      fit.details[name.cast<std::string>()] = numbers(values);
+  }
+
+  [[nodiscard]] FittedGroup view() const { return {data.view(), &fit, resists_leverage}; }
+
+  using Flags = py::array_t<bool, py::array::c_style | py::array::forcecast>;
+  HeldData data;
+  FitResult fit;
+  bool resists_leverage;
+};
+
+using Groups = std::vector<const HeldGroup*>;
+using Tables = std::vector<Array>;
+
+std::vector<FittedGroup> views_of(const Groups& groups) {
+  std::vector<FittedGroup> views;
+  for (const HeldGroup* group : groups) views.push_back(group->view());
+  return views;
+}
+
+std::vector<Values> views_of(const Tables& tables) {
+  std::vector<Values> views;
+  for (const Array& table : tables) views.push_back(values_of(table));
+  return views;
+}
+
+/// A row for each of se, below, above and df.
+py::array table_of(const std::vector<Spread>& spreads) {
+  Vector table;
+  for (const auto field : {&Spread::se, &Spread::below, &Spread::above, &Spread::df}) {
+    for (const Spread& spread : spreads) table.push_back(spread.*field);
+  }
+  return to_array(std::move(table), spreads.size());
+}
+
+py::array spreads_of(const Uncertainty& uncertainty, const Array& contrasts) {
+  const size_t width = width_of(contrasts);
+  const Values values = values_of(contrasts);
+  return table_of(released([&] {
+    std::vector<Spread> spreads;
+    for (size_t first = 0; first < values.size(); first += width)
+      spreads.push_back(uncertainty.spread(values.subspan(first, width)));
+    return spreads;
+  }));
+}
+
+}  // namespace
+
+void bind_inference(py::module_& module) {
+  py::class_<HeldGroup>(module, "FittedGroup", py::is_final())
+      .def(py::init<HeldData, const py::object&, bool>(), "data"_a, "solution"_a,
+           "resists_leverage"_a = false)
+      .def(
+          "sandwich_suffices",
+          [](const HeldGroup& group) { return sandwich_suffices(group.view()); }, without_gil)
+      .def("cluster_jackknife", [](const HeldGroup& group) {
+        return to_array(released([&] { return cluster_jackknife(group.view()); }),
+                        group.fit.coef.size());
+      });
+  py::class_<Uncertainty>(module, "Uncertainty", py::is_final())
+      .def_static(
+          "from_replicates",
+          [](const Groups& groups, bool paired, const Tables& replicates, const Sampler& sampler,
+             std::uint64_t seed) {
+            return Uncertainty(views_of(groups), paired, views_of(replicates), sampler, seed);
+          },
+          without_gil, "groups"_a, "paired"_a, "replicates"_a, "sampler"_a, "seed"_a)
+      .def_static(
+          "from_deviations",
+          [](const Groups& groups, bool paired, const Tables& deviations) {
+            return Uncertainty(views_of(groups), paired, views_of(deviations));
+          },
+          without_gil, "groups"_a, "paired"_a, "deviations"_a)
+      .def_static(
+          "from_sandwiches", [](const Groups& groups) { return Uncertainty(views_of(groups)); },
+          without_gil, "groups"_a)
+      .def("spreads", spreads_of, "contrasts"_a)
+      .def("joint_df", &Uncertainty::joint_df, without_gil, "contrasts"_a)
+      .def("deviations", &Uncertainty::deviations, "contrast"_a)
+      .def("root", [](const Uncertainty& uncertainty) {
+        return to_array(uncertainty.root(), uncertainty.width());
+      });
+  module.def(
+      "split_spread", [](Values deviations) { return table_of({split_spread(deviations)}); },
+      "deviations"_a);
+}
+
+}  // namespace robreg::bindings

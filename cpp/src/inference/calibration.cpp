@@ -1,0 +1,129 @@
+#include "inference/calibration.hpp"
+
+#include "model/design.hpp"
+#include "numeric/moments.hpp"
+#include "numeric/special.hpp"
+#include "parallel/interrupt.hpp"
+
+namespace robreg {
+namespace {
+
+// So many replicates, and so many for each unit, measure the linear share to about .03.
+constexpr size_t least_replicates = 256;
+constexpr size_t replicates_per_unit = 4;
+// A few imploded resamples must not decide the share, so the rest set the longest deviation.
+constexpr double unclipped_share = 0.95;
+// Below this the expansion in N / L means nothing. It caps the factor at 10.
+constexpr double least_linear_share = 0.25;
+
+constexpr double tail = 0.025;
+// An estimate at the edge of its replicates is not exact on that side.
+constexpr double least_side_share = 0.3;
+// Beside their standard deviation, a 2.5% point is worth this share of the replicates.
+constexpr double tail_efficiency = 0.27;
+
+/// What is drawn as a whole: a cluster, or else all copies of a row.
+struct Units {
+  std::vector<Index> of_row;
+  Vector sizes;
+  /// The reciprocal of the standard deviation of a unit's count.
+  Vector precisions;
+};
+
+Units units_of(const Data& data, const HatBasis& basis, bool clustered) {
+  Units units;
+  if (clustered) {
+    units.of_row.assign(basis.clusters().begin(), basis.clusters().end());
+  } else {
+    const Design design(data);
+    units.of_row.assign(design.slots().begin(), design.slots().end());
+  }
+  units.sizes.resize(std::ranges::max(units.of_row) + 1);
+  for (size_t i = 0; i < basis.rows(); ++i)
+    units.sizes[units.of_row[i]] += basis.table().weights()[i];
+  for (const double size : units.sizes)
+    units.precisions.push_back(1 / (clustered ? size : std::sqrt(size)));
+  return units;
+}
+
+/// The first `count` deviations with their lengths clipped, and then centred.
+Columns clipped(const Columns& deviations, size_t count) {
+  Vector squares(count);
+  for (size_t j = 0; j < deviations.width(); ++j) {
+    for (size_t b = 0; b < count; ++b) squares[b] += square(deviations.column(j)[b]);
+  }
+  const Vector ones(count, 1);
+  const double rank = std::ceil(unclipped_share * static_cast<double>(count));
+  const double most = Selector().at(unweighted(squares, ones), rank).value;
+  Columns out;
+  out.reshape(count, deviations.width());
+  for (size_t j = 0; j < out.width(); ++j) {
+    const std::span values(out.column(j), count);
+    for (size_t b = 0; b < count; ++b)
+      values[b] = deviations.column(j)[b] * (squares[b] > most ? std::sqrt(most / squares[b]) : 1);
+    const double mean = weighted_mean(unweighted(values, ones));
+    for (double& value : values) value -= mean;
+  }
+  return out;
+}
+
+}  // namespace
+
+double overdispersion(const Data& data, const HatBasis& basis, const Columns& deviations,
+                      std::span<const size_t> drawn, const Sampler& sampler, DrawId id) {
+  const size_t independent = basis.clusters().empty() ? static_cast<size_t>(basis.table().total)
+                                                      : basis.cluster_ids().size();
+  // The share could not be measured, and in so large a sample it is near 1.
+  if (independent > drawn.size()) return 1;
+  const Units units = units_of(data, basis, static_cast<double>(independent) < basis.table().total);
+  const size_t size = padded(units.sizes.size());
+  const size_t k = basis.k();
+  const size_t count =
+      std::min(drawn.size(), std::max(least_replicates, replicates_per_unit * independent));
+  const Columns values = clipped(deviations, count);
+
+  // L is the squared length of the covariances with the counts, less each replicate's own term.
+  Vector products(k * size);
+  Vector excess(size);
+  double total = 0;
+  double own_terms = 0;
+  Draw draw;
+  for (size_t b = 0; b < count; ++b) {
+    id.replicate = drawn[b];
+    sampler.draw(id, basis.rows(), draw);
+    std::ranges::transform(units.sizes, excess.begin(), std::negate<>());
+    for (size_t i = 0; i < basis.rows(); ++i) excess[units.of_row[i]] += draw.counts[i];
+    for (size_t u = 0; u < units.sizes.size(); ++u) excess[u] *= units.precisions[u];
+    double length = 0;
+    for (size_t j = 0; j < k; ++j) {
+      padded_add(&products[j * size], values.column(j)[b], excess.data(), size);
+      length += square(values.column(j)[b]);
+    }
+    total += length;
+    own_terms += length * padded_dot(excess.data(), excess.data(), size);
+    allow_interrupt(basis.rows() + k * size);
+  }
+  if (!(total > 0)) return 1;
+  const auto replicates = static_cast<double>(count);
+  const double measured = (padded_dot(products.data(), products.data(), k * size) - own_terms) /
+                          ((replicates - 1) * total);
+  // With few replicates, its own error must not pass for a want of linearity.
+  const double error = std::sqrt(2.0 * static_cast<double>(size) / static_cast<double>(k));
+  const double linear = std::clamp(measured + error / replicates, least_linear_share, 1.0);
+  return 1 + square((1 - linear) / linear);
+}
+
+Spread split_spread(Values deviations) {
+  const Vector ones(deviations.size(), 1);
+  const Weighted sample = unweighted(deviations, ones);
+  const double rank = std::max(std::round(tail * (sample.total + 1)), 1.0);
+  const double z = -normal_quantile(rank / (sample.total + 1));
+  Selector select;
+  const double below = -select.at(sample, rank).value / z;
+  const double above = select.at(sample, sample.total + 1 - rank).value / z;
+  const double least = least_side_share * (below + above) / 2;
+  return {standard_deviation(sample), std::max(below, least), std::max(above, least),
+          tail_efficiency * sample.total};
+}
+
+}  // namespace robreg

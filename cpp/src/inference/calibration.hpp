@@ -1,0 +1,33 @@
+/// What stands between a bootstrap's replicates and the law of the estimate.
+#pragma once
+
+#include "inference/hat_basis.hpp"
+#include "robreg/sampler.hpp"
+
+namespace robreg {
+
+/// The factor by which replicates overstate the estimate's variance.
+///
+/// Their variance has a part L that is linear in the counts, and a rest N. Resampling overstates
+/// the rest (Efron and Stein 1981), which is large with few rows a coefficient, with heavy tails,
+/// and for an estimator that jumps between minima. For least squares the bias cancels to first
+/// order in N / L, and so the factor is 1 + (N / L)^2.
+///
+/// `deviations` are those of the replicates `drawn` from the estimate, in the basis.
+double overdispersion(const Data& data, const HatBasis& basis, const Columns& deviations,
+                      std::span<const size_t> drawn, const Sampler& sampler, DrawId id);
+
+/// An estimate's standard error, and those that fit the two sides of its law.
+struct Spread {
+  double se = 0;
+  double below = 0;
+  double above = 0;
+  /// What the number of replicates alone would allow.
+  double df = infinity;
+};
+
+/// Each side's standard error puts the normal law's 2.5% point on that of the replicates. Further
+/// out their tails are too heavy to follow.
+Spread split_spread(Values deviations);
+
+}  // namespace robreg

@@ -1,0 +1,127 @@
+#include "inference/hat_basis.hpp"
+
+#include <unordered_map>
+
+#include "numeric/checks.hpp"
+#include "numeric/moments.hpp"
+
+namespace robreg {
+namespace {
+
+// A column with less than this share outside those before it is lost with the rejected rows.
+constexpr double least_new_share = 1e-12;
+// In mean leverages. No row has more say than this in a fit that resists leverage.
+constexpr double most_say = 3;
+constexpr int capping_rounds = 2;
+
+}  // namespace
+
+HatBasis::HatBasis(const FittedGroup& group) {
+  const Data& data = group.data;
+  const size_t rows = data.y.size();
+  require(group.fit->outliers.size() == rows, "the fit must be one to these data");
+  const bool reweighted = !group.detail("curvatures").empty();
+  const bool capped = group.resists_leverage && !reweighted;
+  Vector weights = reweighted ? group.fit->weights : Vector(rows, 1);
+  for (size_t i = 0; capped && i < rows; ++i) weights[i] = group.fit->outliers[i] != 0 ? 0 : 1;
+  if (!build(data, weights)) {
+    weights.assign(rows, 1);
+    require(build(data, weights), "the predictors are all but collinear");
+  }
+  for (int round = 0; capped && round < capping_rounds; ++round) {
+    const double most_odds = most_say * static_cast<double>(k()) / table_.total;
+    for (size_t i = 0; i < rows; ++i) {
+      const double freedom = std::max(1 - leverages_[i], least_new_share);
+      if (leverages_[i] > most_odds * freedom) weights[i] *= most_odds * freedom / leverages_[i];
+    }
+    if (!build(data, weights)) {
+      build(data, Vector(rows, 1));
+      break;
+    }
+  }
+  error_variances_.assign(table_.stride(), 1);
+  if (data.weight_type == WeightType::sampling) {
+    const double largest = std::ranges::max(data.weights);
+    for (size_t i = 0; i < rows; ++i) error_variances_[i] = data.weights[i] / largest;
+  }
+  number_clusters(data);
+}
+
+bool HatBasis::build(const Data& data, Values weights) {
+  const size_t rows = data.y.size();
+  const size_t k = data.coefficients();
+  const size_t first = k - data.predictors;
+  const bool counted = !data.frequencies().empty();
+  table_.reshape(rows, k);
+  table_.total = 0;
+  root_weights_.assign(table_.stride(), 0);
+  Vector masses(rows);
+  Weighted column{nullptr, masses.data(), rows, 0};
+  for (size_t i = 0; i < rows; ++i) {
+    const double given = data.weights.empty() ? 1 : data.weights[i];
+    table_.weights()[i] = counted ? given : 1;
+    table_.total += table_.weights()[i];
+    root_weights_[i] = std::sqrt(weights[i] * (counted ? 1 : given));
+    masses[i] = weights[i] * given;
+    column.total += masses[i];
+  }
+  if (!(column.total > 0)) return false;
+  centres_.assign(k, 0);
+  for (size_t j = 0; j < k; ++j) {
+    double* values = table_.column(j);
+    for (size_t i = 0; i < rows; ++i)
+      values[i] = j < first ? 1 : data.x[i * data.predictors + j - first];
+    if (data.intercept && j > 0) centres_[j] = weighted_mean(column.with(values));
+    for (size_t i = 0; i < rows; ++i) values[i] = (values[i] - centres_[j]) * root_weights_[i];
+  }
+  if (orthonormalise(table_, 0, k, factor_, least_new_share) < k) return false;
+  leverages_.assign(table_.stride(), 0);
+  for (size_t j = 0; j < k; ++j) {
+    for (size_t i = 0; i < rows; ++i) leverages_[i] += square(table_.column(j)[i]);
+  }
+  return true;
+}
+
+void HatBasis::number_clusters(const Data& data) {
+  std::unordered_map<std::int64_t, Index> numbers;
+  for (const std::int64_t id : data.clusters) {
+    const auto [entry, is_new] = numbers.try_emplace(id, static_cast<Index>(numbers.size()));
+    if (is_new) cluster_ids_.push_back(id);
+    clusters_.push_back(entry->second);
+  }
+}
+
+void HatBasis::to_basis(Columns& changes) const {
+  const size_t size = changes.stride();
+  for (size_t j = 1; j < k(); ++j)
+    padded_add(changes.column(0), centres_[j], changes.column(j), size);
+  for (size_t a = 0; a < k(); ++a) {
+    for (double& value : std::span(changes.column(a), size)) value *= factor_[a * k() + a];
+    for (size_t b = a + 1; b < k(); ++b)
+      padded_add(changes.column(a), factor_[a * k() + b], changes.column(b), size);
+  }
+}
+
+void HatBasis::from_basis(std::span<double> change) const {
+  for (size_t a = k(); a-- > 0;) {
+    for (size_t b = a + 1; b < k(); ++b) change[a] -= factor_[a * k() + b] * change[b];
+    change[a] /= factor_[a * k() + a];
+  }
+  for (size_t j = 1; j < k(); ++j) change[0] -= centres_[j] * change[j];
+}
+
+void HatBasis::contrast_to_basis(std::span<double> contrast) const {
+  for (size_t j = 1; j < k(); ++j) contrast[j] -= centres_[j] * contrast[0];
+  for (size_t b = 0; b < k(); ++b) {
+    for (size_t a = 0; a < b; ++a) contrast[b] -= factor_[a * k() + b] * contrast[a];
+    contrast[b] /= factor_[b * k() + b];
+  }
+}
+
+void HatBasis::combine(Values direction, Vector& out) const {
+  filled(out, table_.stride());
+  for (size_t j = 0; j < k(); ++j)
+    padded_add(out.data(), direction[j], table_.column(j), table_.stride());
+}
+
+}  // namespace robreg

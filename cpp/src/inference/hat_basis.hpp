@@ -1,0 +1,65 @@
+#pragma once
+
+#include "numeric/columns.hpp"
+#include "robreg/estimator.hpp"
+
+namespace robreg {
+
+/// One group's data and the fit to them. Both must outlive it.
+struct FittedGroup {
+  Data data;
+  const FitResult* fit = nullptr;
+  bool resists_leverage = false;
+
+  /// A detail of the fit, or nothing if its estimator has none of that name.
+  [[nodiscard]] Values detail(const std::string& name) const {
+    const auto found = fit->details.find(name);
+    return found == fit->details.end() ? Values() : found->second;
+  }
+};
+
+/// An orthonormal basis of a fit's design, with each row scaled by the root of its weight in that
+/// fit. A row's squared length is its leverage. Units and offsets cannot overflow or cancel here.
+class HatBasis {
+ public:
+  explicit HatBasis(const FittedGroup& group);
+
+  /// The basis, with the rows' frequencies as weights.
+  [[nodiscard]] const Columns& table() const { return table_; }
+  [[nodiscard]] size_t k() const { return table_.width(); }
+  [[nodiscard]] size_t rows() const { return table_.rows(); }
+  /// For one copy of each row. These three are padded.
+  [[nodiscard]] const Vector& leverages() const { return leverages_; }
+  [[nodiscard]] const Vector& root_weights() const { return root_weights_; }
+  /// Of a scaled row's error, up to a factor. Only sampling weights make them differ.
+  [[nodiscard]] const Vector& error_variances() const { return error_variances_; }
+
+  /// Each row's cluster, from 0, and each cluster's id. Both are empty for independent rows.
+  [[nodiscard]] std::span<const Index> clusters() const { return clusters_; }
+  [[nodiscard]] std::span<const std::int64_t> cluster_ids() const { return cluster_ids_; }
+
+  /// Takes columns of changes in the coefficients to the basis, in place.
+  void to_basis(Columns& changes) const;
+  void from_basis(std::span<double> change) const;
+  /// Takes a linear function of the coefficients to the basis, in place.
+  void contrast_to_basis(std::span<double> contrast) const;
+  /// The basis times a direction: a value for each row, padded.
+  void combine(Values direction, Vector& out) const;
+
+ private:
+  /// False if the rows of positive weight do not determine every coefficient.
+  bool build(const Data& data, Values weights);
+  void number_clusters(const Data& data);
+
+  Columns table_;
+  /// Upper triangular. The scaled design, less `centres_`, is the basis times this.
+  Vector factor_;
+  Vector centres_;
+  Vector leverages_;
+  Vector root_weights_;
+  Vector error_variances_;
+  std::vector<Index> clusters_;
+  std::vector<std::int64_t> cluster_ids_;
+};
+
+}  // namespace robreg

@@ -1,0 +1,148 @@
+#include "inference/sandwich.hpp"
+
+#include <numeric>
+
+#include "inference/unseen_events.hpp"
+#include "numeric/checks.hpp"
+#include "numeric/linear_algebra.hpp"
+#include "parallel/interrupt.hpp"
+
+namespace robreg {
+namespace {
+
+// With fewer observations the bootstrap takes no time worth saving.
+constexpr double least_observations = 2000;
+// Up to this the sandwich kept its level with skewed predictors, fans and noisy subgroups.
+constexpr double most_leverage = 0.04;
+// So many of a tied outcome's rarer values make their count nearly normal.
+constexpr double least_events = 20;
+constexpr double least_freedom = 1e-3;
+// The root of the share of a direction's information that is only rounding error.
+constexpr double least_root_share = 1e-5;
+
+/// Replaces each row z by the solution of L v = z, or of L' v = z.
+void solve_rows(const Vector& factor, bool transposed, Columns& table) {
+  const size_t k = table.width();
+  for (size_t step = 0; step < k; ++step) {
+    const size_t a = transposed ? k - 1 - step : step;
+    for (size_t b = transposed ? a + 1 : 0; b < (transposed ? k : a); ++b) {
+      const double entry = transposed ? factor[b * k + a] : factor[a * k + b];
+      padded_add(table.column(a), -entry, table.column(b), table.stride());
+    }
+    for (double& value : std::span(table.column(a), table.rows())) value /= factor[a * k + a];
+    allow_interrupt(k * table.rows());
+  }
+}
+
+double largest_eigenvalue(const Vector& matrix, size_t k) {
+  const Vector ascending = eigenvectors(matrix, k);
+  return quadratic_form(matrix, Values(ascending).last(k));
+}
+
+/// Each row's leverage, or that of its whole cluster.
+Vector unit_leverages(const Columns& whitened, const HatBasis& basis) {
+  Vector own(whitened.rows());
+  for (size_t j = 0; j < whitened.width(); ++j) {
+    for (size_t i = 0; i < own.size(); ++i) own[i] += square(whitened.column(j)[i]);
+  }
+  const auto clusters = basis.clusters();
+  Vector sums(basis.cluster_ids().size());
+  for (size_t i = 0; i < clusters.size(); ++i) sums[clusters[i]] += whitened.weights()[i] * own[i];
+  for (size_t i = 0; i < clusters.size(); ++i) own[i] = sums[clusters[i]];
+  return own;
+}
+
+Columns sum_by_cluster(const Columns& rows, const HatBasis& basis) {
+  Columns sums;
+  sums.reshape(basis.cluster_ids().size(), rows.width());
+  std::fill_n(sums.weights(), sums.rows(), 1);
+  for (size_t j = 0; j < rows.width(); ++j) {
+    std::fill_n(sums.column(j), sums.rows(), 0);
+    for (size_t i = 0; i < rows.rows(); ++i)
+      sums.column(j)[basis.clusters()[i]] += rows.weights()[i] * rows.column(j)[i];
+  }
+  return sums;
+}
+
+}  // namespace
+
+std::optional<Sandwich> sandwich_of(const FittedGroup& group, const HatBasis& basis) {
+  const Values curvatures = group.detail("curvatures");
+  if (curvatures.empty() || group.fit->scale == 0) return {};
+  const size_t k = basis.k();
+  const size_t rows = basis.rows();
+  Vector hessian = weighted_gram(basis.table(), curvatures);
+  if (!cholesky(hessian.data(), k)) return {};
+  Sandwich out;
+  Columns& table = out.influence;
+  table.copy(basis.table());
+  solve_rows(hessian, /*transposed=*/false, table);
+  const Vector leverages = unit_leverages(table, basis);
+  out.leverage = largest_eigenvalue(weighted_gram(table, leverages), k);
+  solve_rows(hessian, /*transposed=*/true, table);
+
+  // Under skewed errors the fit moves with the logarithm of the scale.
+  const Values scale_influence = group.detail("scale_influence");
+  Vector scores(table.stride());
+  Vector scale_slopes(table.stride());
+  for (size_t i = 0; i < rows; ++i) {
+    const double residual = basis.root_weights()[i] * group.fit->residuals[i];
+    scores[i] = residual / std::sqrt(std::max(1 - leverages[i], least_freedom));
+    scale_slopes[i] = table.weights()[i] * residual * (1 - curvatures[i]);
+  }
+  for (size_t j = 0; j < k; ++j) {
+    double* column = table.column(j);
+    const double slope = padded_dot(column, scale_slopes.data(), table.stride());
+    for (size_t i = 0; i < rows; ++i) column[i] *= scores[i];
+    for (size_t i = 0; i < scale_influence.size(); ++i) column[i] += slope * scale_influence[i];
+  }
+  if (!basis.clusters().empty()) table = sum_by_cluster(table, basis);
+  return out;
+}
+
+bool sandwich_suffices(const FittedGroup& group) {
+  const Values counts = group.data.frequencies();
+  const double n = counts.empty() ? static_cast<double>(group.data.y.size())
+                                  : std::reduce(counts.begin(), counts.end());
+  if (n < least_observations || group.detail("curvatures").empty()) return false;
+  const HatBasis basis(group);
+  const auto sandwich = sandwich_of(group, basis);
+  if (!sandwich || sandwich->leverage > most_leverage) return false;
+  return std::ranges::all_of(group.detail("event"), [&](double event) {
+    const double enough = event * std::sqrt(least_events);
+    return unseen_directions(basis, enough, sandwich->influence, 1).empty();
+  });
+}
+
+Vector cluster_jackknife(const FittedGroup& group) {
+  const HatBasis basis(group);
+  const Columns& table = basis.table();
+  const size_t k = basis.k();
+  std::vector<std::vector<Index>> members(basis.cluster_ids().size());
+  for (Index i = 0; i < basis.clusters().size(); ++i) members[basis.clusters()[i]].push_back(i);
+  Vector changes(members.size() * k);
+  Columns own;
+  for (size_t c = 0; c < members.size(); ++c) {
+    const std::vector<Index>& rows = members[c];
+    own.take(table, rows, [&](size_t place) { return table.weights()[rows[place]]; });
+    Vector others = weighted_gram(own, Vector(rows.size(), -1));
+    double* change = &changes[c * k];
+    for (size_t j = 0; j < k; ++j) {
+      others[j * k + j] += 1;
+      for (const Index i : rows) {
+        change[j] += table.weights()[i] * table.column(j)[i] * basis.root_weights()[i] *
+                     group.fit->residuals[i];
+      }
+    }
+    bool determined = cholesky(others.data(), k);
+    for (size_t j = 0; j < k; ++j) determined &= others[j * k + j] > least_root_share;
+    require(determined,
+            "method='hc3' is undefined: one cluster alone fixes a coefficient, as when the "
+            "clusters are also a factor of the model, or a level has just one");
+    cholesky_solve(others.data(), k, change);
+    basis.from_basis({change, k});
+  }
+  return changes;
+}
+
+}  // namespace robreg

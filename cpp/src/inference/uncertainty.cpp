@@ -1,0 +1,216 @@
+#include "inference/uncertainty.hpp"
+
+#include "inference/sandwich.hpp"
+#include "inference/unseen_events.hpp"
+#include "numeric/checks.hpp"
+#include "numeric/linear_algebra.hpp"
+#include "numeric/moments.hpp"
+
+namespace robreg {
+namespace {
+
+// The noise for unseen events has streams that no resample uses.
+constexpr std::uint64_t noise_replicate = ~std::uint64_t{0};
+
+/// The listed rows of a row-major table, less `centre`, each with weight 1.
+Columns deviations_of(Values table, std::span<const size_t> rows, Values centre) {
+  const size_t k = centre.size();
+  Columns out;
+  out.reshape(rows.size(), k);
+  out.total = static_cast<double>(rows.size());
+  std::fill_n(out.weights(), rows.size(), 1);
+  for (size_t j = 0; j < k; ++j) {
+    for (size_t b = 0; b < rows.size(); ++b) out.column(j)[b] = table[rows[b] * k + j] - centre[j];
+  }
+  return out;
+}
+
+std::vector<size_t> complete_rows(Values table, size_t width) {
+  std::vector<size_t> rows;
+  for (size_t b = 0; b * width < table.size(); ++b) {
+    if (!std::isnan(table[b * width])) rows.push_back(b);
+  }
+  return rows;
+}
+
+std::span<double> values_of(Columns& table) {
+  return {table.column(0), table.width() * table.stride()};
+}
+
+void require_tables(std::span<const Values> tables, size_t groups, size_t width) {
+  require(
+      tables.size() == groups && tables[0].size() % width == 0 &&
+          std::ranges::all_of(tables, [&](Values one) { return one.size() == tables[0].size(); }),
+      "each group needs a table of the same size, with a column for each coefficient");
+}
+
+}  // namespace
+
+Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired) : paired_(paired) {
+  require(!groups.empty(), "there is no group");
+  double largest = 0;
+  for (const FittedGroup& group : groups) {
+    const HatBasis& basis = bases_.emplace_back(group);
+    require(basis.k() == bases_[0].k(), "the groups must have the same predictors");
+    require(!paired || basis.rows() == bases_[0].rows(), "paired groups must have equal lengths");
+    largest = std::max(largest, group.fit->scale);
+  }
+  unit_ = binary_unit(largest);
+}
+
+Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
+                         std::span<const Values> replicates, const Sampler& sampler,
+                         std::uint64_t seed)
+    : Uncertainty(groups, paired) {
+  resampled_ = true;
+  require_tables(replicates, groups.size(), bases_[0].k());
+  const std::vector<size_t> drawn = complete_rows(replicates[0], bases_[0].k());
+  require(drawn.size() > 1, "a standard error needs at least 2 resamples");
+  // A group in which no event occurred takes its size from the others.
+  double event = 0;
+  for (const FittedGroup& group : groups) {
+    for (const double size : group.detail("event")) event = std::max(event, size);
+  }
+  for (size_t g = 0; g < groups.size(); ++g) {
+    Columns own = deviations_of(replicates[g], drawn, groups[g].fit->coef);
+    bases_[g].to_basis(own);
+    keep(std::move(own));
+    Columns& kept = deviations_.back();
+    const double shrinkage = 1 / std::sqrt(overdispersion(groups[g].data, bases_[g], kept, drawn,
+                                                          sampler, {seed, 0, g}));
+    for (double& value : values_of(kept)) value *= shrinkage;
+    if (event > 0)
+      add_unseen_events(bases_[g], event / unit_, RandomStream(seed, noise_replicate, g), kept);
+  }
+}
+
+Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
+                         std::span<const Values> deviations)
+    : Uncertainty(groups, paired) {
+  const size_t k = bases_[0].k();
+  require_tables(deviations, groups.size(), k);
+  const std::vector<size_t> rows = complete_rows(deviations[0], k);
+  for (size_t g = 0; g < groups.size(); ++g) {
+    Columns own = deviations_of(deviations[g], rows, Vector(k));
+    bases_[g].to_basis(own);
+    keep(std::move(own));
+  }
+}
+
+Uncertainty::Uncertainty(std::span<const FittedGroup> groups) : Uncertainty(groups, false) {
+  const size_t k = bases_[0].k();
+  for (size_t g = 0; g < groups.size(); ++g) {
+    auto sandwich = sandwich_of(groups[g], bases_[g]);
+    Vector factor;
+    require(sandwich && orthonormalise(sandwich->influence, 0, k, factor) == k,
+            "the sandwich covariance is singular for these data, as happens with few rows or "
+            "clusters, or many ties; leave method= out");
+    // Each group has rows of its own, which makes the groups independent.
+    Vector table(width() * k);
+    std::ranges::copy(factor, &table[g * k * k]);
+    keep(deviations_of(table, complete_rows(table, k), Vector(k)));
+  }
+}
+
+void Uncertainty::keep(Columns deviations) {
+  for (double& value : values_of(deviations)) value /= unit_;
+  deviations_.push_back(std::move(deviations));
+}
+
+double Uncertainty::to_direction(Values contrast, Vector& direction) const {
+  require(contrast.size() == width(), "a contrast needs a value for each coefficient");
+  const size_t k = bases_[0].k();
+  direction.assign(contrast.begin(), contrast.end());
+  for (size_t g = 0; g < bases_.size(); ++g) bases_[g].contrast_to_basis({&direction[g * k], k});
+  const Vector ones(width(), 1);
+  const double length = weighted_length(unweighted(direction, ones));
+  for (double& value : direction) value = length > 0 ? value / length : 0;
+  return length * unit_;
+}
+
+double Uncertainty::add_along(size_t group, const double* direction, Vector& sum) const {
+  const Columns& table = deviations_[group];
+  Vector own(table.stride());
+  for (size_t j = 0; j < table.width(); ++j)
+    padded_add(own.data(), direction[j], table.column(j), own.size());
+  sum.resize(own.size());
+  padded_add(sum.data(), 1, own.data(), own.size());
+  return padded_dot(own.data(), own.data(), own.size());
+}
+
+Vector Uncertainty::deviations(Values contrast) const {
+  Vector direction;
+  Vector sum;
+  const double length = to_direction(contrast, direction);
+  for (size_t g = 0; g < bases_.size(); ++g) add_along(g, &direction[g * bases_[0].k()], sum);
+  sum.resize(deviations_[0].rows());
+  for (double& value : sum) value *= length;
+  return sum;
+}
+
+Spread Uncertainty::spread(Values contrast) const {
+  const size_t k = bases_[0].k();
+  Vector direction;
+  const double length = to_direction(contrast, direction);
+  Vector sum;
+  std::vector<HypothesisPart> parts;
+  for (size_t g = 0; g < bases_.size(); ++g) {
+    const Values own(&direction[g * k], k);
+    if (std::ranges::any_of(own, [](double value) { return value != 0; }))
+      parts.push_back({&bases_[g], copy_of(own), add_along(g, own.data(), sum)});
+  }
+  if (parts.empty()) return {};
+  const double se = std::sqrt(padded_dot(sum.data(), sum.data(), sum.size()));
+  const Spread unit =
+      resampled_ ? split_spread({sum.data(), deviations_[0].rows()}) : Spread{se, se, se};
+  const double df = degrees_of_freedom(parts, paired_);
+  return {length * unit.se, length * unit.below, length * unit.above,
+          df > 0 ? std::max(1 / (1 / df + 1 / unit.df), 1.0) : 0};
+}
+
+double Uncertainty::joint_df(Values contrasts) const {
+  require(!contrasts.empty() && contrasts.size() % width() == 0,
+          "a contrast needs a value for each coefficient");
+  const size_t k = bases_[0].k();
+  std::vector<HypothesisPart> parts;
+  for (const HatBasis& basis : bases_) parts.push_back({&basis, {}, 0});
+  OrthonormalBasis found;
+  found.reset(width());
+  Vector direction;
+  Vector sum;
+  for (size_t first = 0; first < contrasts.size(); first += width()) {
+    const double length = to_direction(contrasts.subspan(first, width()), direction);
+    for (size_t g = 0; g < parts.size(); ++g)
+      parts[g].variance += square(length) * add_along(g, &direction[g * k], sum);
+    const double rest = found.remove_from(direction.data());
+    if (!found.extend(direction.data(), 0)) continue;
+    for (double& value : direction) value /= rest;
+    for (size_t g = 0; g < parts.size(); ++g) {
+      const Values own(&direction[g * k], k);
+      parts[g].directions.insert(parts[g].directions.end(), own.begin(), own.end());
+    }
+  }
+  const double df = degrees_of_freedom(parts, paired_);
+  // Johansen's (1980) degrees of freedom, if each unit were a group.
+  const auto q = static_cast<double>(found.rank());
+  return df > 0 ? std::max(df * (q + 2) / (3 * q), 1.0) : 0;
+}
+
+Vector Uncertainty::root() const {
+  const size_t k = bases_[0].k();
+  const size_t rows = deviations_[0].rows();
+  const double factor = resampled_ ? unit_ / std::sqrt(static_cast<double>(rows - 1)) : unit_;
+  Vector out(rows * width());
+  for (size_t g = 0; g < bases_.size(); ++g) {
+    const Columns& table = deviations_[g];
+    for (size_t j = 0; j < k; ++j) {
+      const double* column = table.column(j);
+      const double mean = resampled_ ? weighted_mean(table.weighted(column)) : 0;
+      for (size_t b = 0; b < rows; ++b) out[b * width() + g * k + j] = (column[b] - mean) * factor;
+    }
+    for (size_t b = 0; b < rows; ++b) bases_[g].from_basis({&out[b * width() + g * k], k});
+  }
+  return out;
+}
+
+}  // namespace robreg

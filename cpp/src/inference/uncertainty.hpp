@@ -1,0 +1,55 @@
+#pragma once
+
+#include "inference/calibration.hpp"
+#include "inference/degrees_of_freedom.hpp"
+
+namespace robreg {
+
+/// How the coefficients of one or more groups vary. A contrast has all groups' coefficients in
+/// turn.
+class Uncertainty {
+ public:
+  /// From each group's row-major replicates, which `sampler` drew from `seed`.
+  Uncertainty(std::span<const FittedGroup> groups, bool paired, std::span<const Values> replicates,
+              const Sampler& sampler, std::uint64_t seed);
+
+  /// From row-major deviations whose outer products sum to the covariance: a table for each group,
+  /// all with the same rows.
+  Uncertainty(std::span<const FittedGroup> groups, bool paired, std::span<const Values> deviations);
+
+  /// From the sandwiches of independent groups.
+  explicit Uncertainty(std::span<const FittedGroup> groups);
+
+  /// Its `df` is 0 if the contrast cannot be tested.
+  [[nodiscard]] Spread spread(Values contrast) const;
+
+  /// The denominator's degrees of freedom in an F test of the rows of `contrasts`, which must be
+  /// uncorrelated and of equal variance.
+  [[nodiscard]] double joint_df(Values contrasts) const;
+
+  /// A contrast's calibrated replicates less its estimate, for the resamples that did not fail.
+  [[nodiscard]] Vector deviations(Values contrast) const;
+
+  /// Row-major: the outer products of its rows sum to the covariance of all the coefficients.
+  [[nodiscard]] Vector root() const;
+
+  [[nodiscard]] size_t width() const { return bases_.size() * bases_[0].k(); }
+
+ private:
+  Uncertainty(std::span<const FittedGroup> groups, bool paired);
+  /// Keeps a group's deviations, which are in its basis.
+  void keep(Columns deviations);
+  /// A contrast in the bases, scaled to length 1, and the factor that this took out.
+  double to_direction(Values contrast, Vector& direction) const;
+  /// Adds a group's deviations along its part of a direction to `sum`, and returns their variance.
+  double add_along(size_t group, const double* direction, Vector& sum) const;
+
+  std::vector<HatBasis> bases_;
+  bool paired_;
+  bool resampled_ = false;
+  /// In each group's basis, and in `unit_`.
+  std::vector<Columns> deviations_;
+  double unit_ = 0;
+};
+
+}  // namespace robreg
