@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from robreg_core import simulate as simulate
     from robreg_core import sklearn as sklearn
     from robreg_core.simulate import advise
+from robreg_core.regression import Summary, mediation
 
 __all__ = [
     "ConvergenceWarning",
@@ -37,6 +38,7 @@ __all__ = [
     "ResamplingWarning",
     "RobregWarning",
     "SmallSampleWarning",
+    "Summary",
     "TiesWarning",
     "__version__",
     "advise",
@@ -44,6 +46,7 @@ __all__ = [
     "get_cmake_dir",
     "get_include",
     "load",
+    "mediation",
 ]
 __all__ += estimators.__all__
 __all__ += regression.__all__

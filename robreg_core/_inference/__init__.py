@@ -1,5 +1,6 @@
 """Intervals, p-values and multiplicity adjustments, as functions of arrays."""
 
+from robreg_core._inference.band import Band
 from robreg_core._inference.bootstrap_t import bootstrap_t_rule, tail_share
 from robreg_core._inference.bounded import (
     CORRELATION,
@@ -10,7 +11,6 @@ from robreg_core._inference.bounded import (
 )
 from robreg_core._inference.box import box_f
 from robreg_core._inference.equivalence import TestedRow, equivalence_rule
-from robreg_core._inference.expanded import expanded_rule
 from robreg_core._inference.johansen import johansen_chi2, johansen_f, johansen_wald
 from robreg_core._inference.leverage import LeverageRule, two_valued
 from robreg_core._inference.max_t import max_t_rule
@@ -44,6 +44,7 @@ from robreg_core._inference.rules import (
     without_noise,
 )
 from robreg_core._inference.sen import sen_rule
+from robreg_core._inference.split_t import Spreads, split_t_rule
 from robreg_core._inference.trimmed import (
     TrimmedGroup,
     explanatory_effect_size,
@@ -61,6 +62,7 @@ __all__ = [
     "COMPARABLE",
     "CORRELATION",
     "PROBABILITY",
+    "Band",
     "Law",
     "LeverageRule",
     "Neighbourhoods",
@@ -69,6 +71,7 @@ __all__ = [
     "Resampling",
     "ResultColumns",
     "RowSampler",
+    "Spreads",
     "TestedRow",
     "TrimmedGroup",
     "adjusted_rule",
@@ -78,7 +81,6 @@ __all__ = [
     "critical_value",
     "equivalence_rule",
     "evidence",
-    "expanded_rule",
     "explanatory_effect_size",
     "fisher_rule",
     "hochberg",
@@ -98,6 +100,7 @@ __all__ = [
     "sen_rule",
     "smm_critical",
     "smm_tail",
+    "split_t_rule",
     "studentize",
     "t_rule",
     "tail_area",

@@ -1,15 +1,14 @@
 """Two one-sided tests, by the law that a result's own test had."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from robreg_core._inference.bootstrap_t import bootstrap_t_rule
 from robreg_core._inference.bounded import cliff_rule, fisher_rule, unanimous_rule
-from robreg_core._inference.expanded import expanded_rule
 from robreg_core._inference.rules import Law, ResultColumns, percentile_rule, t_rule, without_noise
 from robreg_core._inference.sen import sen_rule
+from robreg_core._inference.split_t import Spreads, split_t_rule
 from robreg_core._inference.wild import wild_rule
 from robreg_core._input import Floats
 
@@ -33,10 +32,9 @@ def _test(row: TestedRow, null: float, alpha: float, alternative: str) -> Result
         case "percentile":
             tied = without_noise(replicates, details.sum(), null)
             return percentile_rule(estimate, tied, alpha, alternative, null=null)
-        case "expanded":
-            assert df is not None
-            normal = partial(t_rule, se=1.0, df=None, alpha=alpha, alternative=alternative)
-            return expanded_rule(np.array([estimate]), replicates, df, alternative, normal, null)
+        case "split_t":
+            spreads = Spreads(*np.array([[se, *details, df]]).T)
+            return split_t_rule(np.array([estimate]), spreads, alpha, alternative, null)
         case "bootstrap_t":
             return bootstrap_t_rule(estimate, se, replicates, alpha, alternative, null=null)
         case "wild":

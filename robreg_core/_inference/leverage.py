@@ -18,7 +18,8 @@ class LeverageRule(NamedTuple):
     has_interactions: bool
     several: str = "projection"
 
-    def flags(self, group: Group) -> Mask:
+    def numeric_columns(self, group: Group) -> tuple[Floats, list[str]]:
+        """What a row's leverage is judged by, and the names of those columns."""
         x, names = group.x, self.columns
         used = np.flatnonzero(~two_valued(x))  # Dummies take no part.
         numeric = np.array([name not in self.factors for name in self.variables])
@@ -26,12 +27,14 @@ class LeverageRule(NamedTuple):
         if used.size > variables.size or self.has_interactions:
             # Powers and products are skewed or mostly 0 even for clean data: judge their sources.
             x, names, used = group.variables, self.variables, variables
-        if used.size == 0:
+        return x[:, used], [names[j] for j in used.tolist()]
+
+    def flags(self, group: Group) -> Mask:
+        x, names = self.numeric_columns(group)
+        if not names:
             return np.zeros(len(x), dtype=bool)
-        rule = "mad_median" if used.size == 1 else self.several
-        return _core.outliers(
-            rule, x[:, used], [names[j] for j in used.tolist()], group.frequencies
-        )
+        rule = "mad_median" if len(names) == 1 else self.several
+        return _core.outliers(rule, x, names, group.frequencies)
 
 
 def two_valued(x: Floats) -> Mask:

@@ -6,6 +6,7 @@ law, so a tail area is an average over directions, held here as reaches with wei
 """
 
 import math
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -98,6 +99,30 @@ def _radius_tail(squared: Floats, dimension: int, df: float | None) -> Floats:
     return special.fdtrc(dimension, df, squared / dimension)
 
 
+def _tail_of_maximum(
+    factor: Floats, df: float | None, alternative: str
+) -> Callable[[float], float]:
+    se = np.hypot.reduce(factor, axis=1, initial=0.0)
+    dimension, reach, weights = _law(factor / se[:, None], alternative == "two-sided")
+    ahead, behind = reach > 0, reach < 0
+    stretch_ahead, weights_ahead = reach[ahead] ** -2.0, weights[ahead]
+
+    def tail(value: float) -> float:
+        squared = min(value * value, 1e250)
+        if value > 0:
+            return float(_radius_tail(squared * stretch_ahead, dimension, df) @ weights_ahead)
+        below = _radius_tail(squared / reach[behind] ** 2, dimension, df) @ weights[behind]
+        return 1 - float(below)
+
+    return tail
+
+
+def max_t_critical(factor: Floats, df: float | None, alpha: float, alternative: str) -> float:
+    """The critical value of `max_t_rule`."""
+    tail = _tail_of_maximum(factor, df, alternative)
+    return solve_maximum(tail, len(factor), df, alpha, alternative)
+
+
 def max_t_rule(
     estimate: Floats,
     factor: Floats,
@@ -114,17 +139,7 @@ def max_t_rule(
     count = estimate.size
     se = np.hypot.reduce(factor, axis=1, initial=0.0)
     statistic = standardize(estimate, se, null)
-    dimension, reach, weights = _law(factor / se[:, None], alternative == "two-sided")
-    ahead, behind = reach > 0, reach < 0
-    stretch_ahead, weights_ahead = reach[ahead] ** -2.0, weights[ahead]
-
-    def tail(value: float) -> float:
-        squared = min(value * value, 1e250)
-        if value > 0:
-            return float(_radius_tail(squared * stretch_ahead, dimension, df) @ weights_ahead)
-        below = _radius_tail(squared / reach[behind] ** 2, dimension, df) @ weights[behind]
-        return 1 - float(below)
-
+    tail = _tail_of_maximum(factor, df, alternative)
     critical = solve_maximum(tail, count, df, alpha, alternative)
     columns = t_rule(estimate, se, df, alpha, alternative, null=null, critical=critical)
     single = columns["pvalue"]

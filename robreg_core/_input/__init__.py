@@ -1,10 +1,12 @@
 """The one input layer: callers' options and data in; checked arrays and row numbers out."""
 
 from robreg_core._input.arrays import Floats, Mask, Rows, as_floats, as_vector
+from robreg_core._input.constraints import read_constraints
 from robreg_core._input.contrasts import Compare, Contrasts, read_contrasts
 from robreg_core._input.factorial import Factorial, read_factorial
 from robreg_core._input.group import Group, with_intercept
 from robreg_core._input.hypotheses import Null, check_margin, check_null
+from robreg_core._input.labels import locate
 from robreg_core._input.options import (
     ResamplingOptions,
     Rng,
@@ -19,6 +21,7 @@ from robreg_core._input.options import (
     check_workers,
     seed_of,
 )
+from robreg_core._input.pieces import spelling
 from robreg_core._input.predictors import Points, Predictors
 from robreg_core._input.regression import (
     ModelOptions,
@@ -38,6 +41,7 @@ from robreg_core._input.samples import (
     read_two_variables,
 )
 from robreg_core._input.tables import second_argument
+from robreg_core._input.text import listing
 from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts, tie_weights
 
 __all__ = [
@@ -74,8 +78,11 @@ __all__ = [
     "check_trim",
     "check_workers",
     "count_dropped",
+    "listing",
+    "locate",
     "number_clusters",
     "read_columns",
+    "read_constraints",
     "read_contrasts",
     "read_factorial",
     "read_grouped_regression",
@@ -87,6 +94,7 @@ __all__ = [
     "restore_ties",
     "second_argument",
     "seed_of",
+    "spelling",
     "tie_counts",
     "tie_weights",
     "with_intercept",

@@ -42,6 +42,7 @@ class Expression(NamedTuple):
     state: dict[int, Any]
     levels: tuple[Any, ...] | None
     rowwise: bool
+    columns: tuple[str, ...]
 
     def at(self, frame: Frame) -> Any:
         if not self.rowwise:
@@ -61,7 +62,8 @@ def learn(piece: Piece, frame: Frame) -> tuple[Expression, Any]:
     assert piece.code is not None
     state: dict[int, Any] = {}
     value = _run(piece.text, piece.code, state, frame, learning=True)
-    expression = Expression(piece.text, piece.code, state, _levels(value, piece.text), True)
+    levels = _levels(value, piece.text)
+    expression = Expression(piece.text, piece.code, state, levels, True, piece.columns)
     if piece.elementwise or _is_rowwise(expression, frame, as_table(value)):
         return expression, value
     # The number of rows is a statistic in x.sum() / len(x), but not in np.zeros(len(x)).

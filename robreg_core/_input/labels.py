@@ -87,7 +87,7 @@ def locate(wanted: Sequence[Any], labels: Sequence[Any]) -> list[int | None]:
     return [alike.get(_typeless(_in_utc(each))) if j is None else j for each, j in pairs]
 
 
-def require_groups(labels: Labels, *, exactly_two: bool) -> None:
+def require_groups(labels: Labels, *, exactly_two: bool, takes_compare: bool = False) -> None:
     count = len(labels.levels)
     if count < 2:
         found = f"only one group, {labels.levels[0]!r}" if count else "no groups"
@@ -96,6 +96,8 @@ def require_groups(labels: Labels, *, exactly_two: bool) -> None:
         raise InputError(
             f"{labels.name} has {count} groups ({listing(labels.levels)}); "
             "choose two with levels=(first, second)"
+            + ", or compare them all with compare='pairwise' or 'control'"
+            * takes_compare
         )
 
 

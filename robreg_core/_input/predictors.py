@@ -40,6 +40,15 @@ class Points(NamedTuple):
     variables: Floats
 
 
+class Term(NamedTuple):
+    """A product of `pieces`, which read these `variables`. A factor has several `columns`."""
+
+    name: str
+    columns: list[int]
+    pieces: frozenset[str]
+    variables: frozenset[str]
+
+
 class Predictors(NamedTuple):
     """The model's columns (`names`), and how they follow from the caller's `variables`.
 
@@ -67,20 +76,22 @@ class Predictors(NamedTuple):
         return self.spec is not None and any(term.degree > 1 for term in self.spec.formula)
 
     @property
-    def terms(self) -> dict[str, list[int]]:
-        """The columns of each term: a factor has several."""
+    def terms(self) -> list[Term]:
+        """All but the intercept, in the order of the columns."""
         if self.spec is None:
-            return {name: [j] for j, name in enumerate(self.names)}
-
-        def name(term: Any) -> str:  # formulaic would quote an expression that has a colon.
-            return ":".join(str(f) if f.expr in self.variables else f.expr for f in term.factors)
-
-        indices = self.spec.term_indices.items()
-        return {
-            name(term): [j - self.intercept for j in columns]
-            for term, columns in indices
-            if term.degree
-        }
+            alone = [frozenset([name]) for name in self.names]
+            return [Term(name, [j], alone[j], alone[j]) for j, name in enumerate(self.names)]
+        sources = {expression.text: expression.columns for expression in self.expressions}
+        terms = []
+        for term, columns in self.spec.term_indices.items():
+            if not term.degree:
+                continue
+            # formulaic would quote an expression that has a colon.
+            name = ":".join(str(f) if f.expr in self.variables else f.expr for f in term.factors)
+            pieces = frozenset(f.expr for f in term.factors)
+            variables = frozenset(v for piece in pieces for v in sources.get(piece, [piece]))
+            terms.append(Term(name, [j - self.intercept for j in columns], pieces, variables))
+        return terms
 
     def read(self, new: Any, argument: str, limit: int = _core.MAX_ROWS) -> Points:
         """New points, as a table or an array of the variables. An incomplete row is all NaN."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from robreg_core._input.arrays import Floats, Rows, as_vector, name_of
+from robreg_core._input.arrays import Floats, Rows, as_vector, library_of, name_of
 from robreg_core._input.formulas import Formula, parse_formula
 from robreg_core._input.group import Group
 from robreg_core._input.labels import Labels, count_labels, read_labels, require_groups
@@ -28,7 +28,8 @@ from robreg_core.errors import InputError
 class RegressionData(NamedTuple):
     """Checked data. If `paired`, equal positions in the groups hold the same subject.
 
-    `leverage` has, for each group, the rows that `drop_leverage` took out of it.
+    `leverage` has, for each group, the rows that `drop_leverage` took out of it. `index` has the
+    labels of all the caller's rows, if they came from pandas.
     """
 
     response: str
@@ -37,6 +38,7 @@ class RegressionData(NamedTuple):
     paired: bool
     dropped: Dropped
     leverage: tuple[Group, ...] = ()
+    index: Any = None
 
     @property
     def n(self) -> int:
@@ -82,6 +84,7 @@ def read_grouped_regression(
     levels: Any = None,
     nan_policy: str = "omit",
     exactly_two: bool = True,
+    takes_compare: bool = False,
     model: ModelOptions = _PLAIN,
 ) -> RegressionData:
     """Two groups, or two or more. `group` and `subject` are column names with a formula."""
@@ -96,7 +99,9 @@ def read_grouped_regression(
             "subject= and cluster= cannot be combined. A cluster may span the groups, so "
             f"cluster= alone allows for dependent groups: {_cluster_call(x, group, model.cluster)}"
         )
-    return _read(x, y, _Grouping(group, subject, levels, exactly_two), model, nan_policy)
+    return _read(
+        x, y, _Grouping(group, subject, levels, exactly_two, takes_compare), model, nan_policy
+    )
 
 
 class _Grouping(NamedTuple):
@@ -104,6 +109,7 @@ class _Grouping(NamedTuple):
     subject: Any = None
     levels: Any = None
     exactly_two: bool = False
+    takes_compare: bool = False
 
 
 class _Values(NamedTuple):
@@ -119,13 +125,13 @@ class _Values(NamedTuple):
 def _read(
     x: Any, y: Any, grouping: _Grouping, model: ModelOptions, nan_policy: str
 ) -> RegressionData:
-    group, subject, levels, exactly_two = grouping
+    group, subject, levels, exactly_two, takes_compare = grouping
     table = Table(y) if isinstance(x, str) else None
     groups = _labels("group", group, table, levels)
     ids = _labels("subject", subject, table, None)
     clusters = _labels("cluster", model.cluster, table, None)
     if groups is not None:
-        require_groups(groups, exactly_two=exactly_two)
+        require_groups(groups, exactly_two=exactly_two, takes_compare=takes_compare)
     intercept = None if model.intercept is None else check_flag("intercept", model.intercept)
     weights, counts, named_weights = None, None, {}
     if weight_type := check_weight_type(model.weight_type, model.weights):
@@ -177,9 +183,14 @@ def _read(
         )
         for title, points, outcome, rows in zip(titles, own, outcomes, members, strict=True)
     )
+    index = next((given.index for given in (y, x) if _has_row_labels(given)), None)
     return RegressionData(
-        values.response, predictors, number_clusters(parts), ids is not None, dropped
+        values.response, predictors, number_clusters(parts), ids is not None, dropped, index=index
     )
+
+
+def _has_row_labels(given: Any) -> bool:
+    return library_of(given) == "pandas" and hasattr(given, "index")
 
 
 def _array_values(x: Any, y: Any, beside: Mapping[str, Any], intercept: bool) -> _Values:

@@ -13,6 +13,7 @@ from robreg_core._input import (
 )
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
+from robreg_core.regression._estimates import Estimates, across_groups
 from robreg_core.regression._groups import (
     fit_groups,
     line_figures,
@@ -20,6 +21,7 @@ from robreg_core.regression._groups import (
     title,
 )
 from robreg_core.regression._leverage import apply_leverage_rule
+from robreg_core.regression._wald import wald_test
 from robreg_core.results import Inference
 
 
@@ -47,7 +49,8 @@ def equal_lines_test(
 ) -> Inference:
     """Test that two or more independent groups have the same coefficients.
 
-    A Wald statistic with Johansen's small-sample correction (Wilcox and Clark 2015).
+    Wald's F test. With `method="bootstrap"`, `"asymptotic"` or one of OLS's, it is the published
+    chi-square test with Johansen's small-sample correction (Wilcox and Clark 2015).
 
     Parameters
     ----------
@@ -68,7 +71,7 @@ def equal_lines_test(
     Returns
     -------
     Inference
-        One row. Its `replicates` are the Wald statistics of the resamples about the estimates.
+        One row. Its `replicates` are the statistics of the resamples about the estimates.
     """
     slopes_only = check_flag("slopes_only", slopes_only)
     tie_correction = check_flag("tie_correction", tie_correction)
@@ -86,11 +89,11 @@ def equal_lines_test(
         basis[0, 1:] = np.median(np.concatenate([part.x for part in sample.groups]), axis=0)
         basis = basis[1:] if slopes_only else basis
     groups = np.eye(len(sample.groups))
-    differences = fits.estimates(groups[1:] - groups[0], basis)
+    differences = Estimates(fits, across_groups(groups[1:] - groups[0], basis), tie_correction)
     return report(
         title(fits, f"Test of one regression of {sample.response} in {len(groups)} groups"),
         ["equal slopes" if slopes_only else "equal lines"],
-        differences,
-        differences.wald(tie_correction=tie_correction),
-        line_figures(fits),
+        fits,
+        wald_test(differences),
+        figures=line_figures(fits),
     )

@@ -10,9 +10,11 @@ import numpy as np
 from robreg_core._inference import Neighbourhoods
 from robreg_core._input import Floats, Points, RegressionData
 from robreg_core.errors import InputError
+from robreg_core.regression._diagnostics import KINDS, diagnose, row_labels
 from robreg_core.regression._model import Solution
 from robreg_core.regression._smoothers import Curve
 from robreg_core.results._draw_regression import (
+    OUTLIER_SCALES,
     add_named_keys,
     draw_curves,
     draw_groups,
@@ -23,12 +25,21 @@ from robreg_core.results._draw_regression import (
     ring_outliers,
 )
 from robreg_core.results._figures import Curves, Differences, Lines, LocalMeans, Residuals
-from robreg_core.results._plotting import REFERENCE, group_style, label_axes, plain
+from robreg_core.results._plotting import (
+    REFERENCE,
+    Legend,
+    add_legend_beside,
+    group_style,
+    label_axes,
+    label_points,
+    plain,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SURFACE_STEPS = 30
+_MOST_LABELLED = 12
 
 
 def _grids(data: RegressionData) -> list[Points]:
@@ -105,10 +116,32 @@ def _draw_quantiles(data: RegressionData, fit: Solution, ax: Axes) -> None:
     label_axes(ax, "normal quantile", f"{_residual_name(data)} of {data.response}")
 
 
+def _draw_outlier_map(data: RegressionData, fit: Solution, ax: Axes) -> None:
+    standardized, distance, cutoff, _ = diagnosis = diagnose(data, fit)
+    # An exact fit's outliers are infinitely many scales away.
+    heights = standardized if fit.scale else fit.residuals
+    for sign in (-1, 1) if fit.scale else ():
+        ax.axhline(sign * OUTLIER_SCALES, **REFERENCE, ls="--")
+    if np.isfinite(cutoff):
+        ax.axvline(cutoff, **REFERENCE, ls="--")
+    legend: Legend = []
+    for index, kind in enumerate(KINDS):
+        if (own := diagnosis.kinds == index).any():
+            legend.append(
+                (ax.plot(distance[own], heights[own], **group_style(index).points)[0], kind)
+            )
+    remoteness = np.hypot(standardized / OUTLIER_SCALES, distance / cutoff) * (diagnosis.kinds > 0)
+    remotest = [i for i in np.argsort(-remoteness)[:_MOST_LABELLED].tolist() if remoteness[i] > 0]
+    label_points(ax, distance[remotest], heights[remotest], row_labels(data)[remotest].tolist())
+    add_legend_beside(ax, legend)
+    label_axes(ax, "robust distance of the predictors", "residual" + " in scales" * bool(fit.scale))
+
+
 FIT_FIGURES: dict[str, Callable[[RegressionData, Solution, Axes], None]] = {
     "fit": _draw_fit,
     "residuals": _draw_residuals,
     "qq": _draw_quantiles,
+    "outlier_map": _draw_outlier_map,
 }
 
 

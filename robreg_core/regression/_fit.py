@@ -11,40 +11,32 @@ from robreg_core._input import (
     Floats,
     Mask,
     ModelOptions,
-    Null,
-    Points,
     RegressionData,
-    ResamplingOptions,
     Rng,
-    alpha_of,
-    check_alternative,
     check_choice,
-    check_null,
     check_resampling,
     read_regression,
     require_rows,
 )
-from robreg_core.errors import InputError, SmallSampleWarning, warn
-from robreg_core.estimators import Estimator, EstimatorOrDefault
+from robreg_core.errors import InputError
+from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression import _figures
 from robreg_core.regression._default import Choice, choose_estimator
-from robreg_core.regression._design_points import read_points, warn_of_extrapolation
-from robreg_core.regression._estimates import GroupFits
-from robreg_core.regression._fitted import FittedModel
-from robreg_core.regression._groups import report, require_room
+from robreg_core.regression._diagnostics import diagnostics_table
+from robreg_core.regression._fit_inference import FitInference
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
-from robreg_core.regression._methods import choose_method
-from robreg_core.regression._methods.base import TITLES
+from robreg_core.regression._methods.base import Inversion
 from robreg_core.regression._methods.rank import drop_statistic
 from robreg_core.regression._model import Solution, coefficient_names, solve
-from robreg_core.results import Figure, Inference, note_texts
+from robreg_core.regression._r_squared import r_squared
+from robreg_core.regression._summary import Summary
+from robreg_core.results import Inference, note_texts
 from robreg_core.results._plotting import new_axes, plain
 from robreg_core.results._table import PrintedTable, format_number
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
-
-_FEW_ROWS = 10
 
 
 def fit(
@@ -104,7 +96,7 @@ def fit(
     return Fit(sample, choice, solve(choice.estimator, sample, group))
 
 
-class Fit(FittedModel):
+class Fit(FitInference):
     """A fitted linear model, as `fit` returns it.
 
     Attributes
@@ -129,16 +121,11 @@ class Fit(FittedModel):
         Residuals beyond 2.5 scales, or the rows that the estimator itself left out.
     """
 
-    coef: Floats
-    names: tuple[str, ...]
-    estimator: Estimator
     scale: float
     objective: float | None
     converged: bool
     weights: Floats | None
     outliers: Mask
-    _solution: Solution
-    _notes: tuple[str, ...] = ()
 
     def __init__(self, data: RegressionData, choice: Choice, solution: Solution) -> None:
         fields = solution._asdict()
@@ -162,105 +149,52 @@ class Fit(FittedModel):
             else x @ self.coef
         )
 
-    def infer(
+    @property
+    def params(self) -> pd.Series[float]:
+        """The coefficients by name."""
+        import pandas as pd
+
+        return pd.Series(self.coef, index=list(self.names), name=self._data.response, copy=True)
+
+    @property
+    def r_squared(self) -> float:
+        """The share of the outcome's variation that the fit explains, outliers apart.
+
+        For `ols` it is the usual one, and otherwise that of Renaud and Victoria-Feser (2010).
+        """
+        return r_squared(self.estimator, self._data.groups[0], self._solution)
+
+    def summary(
         self,
         method: str | None = None,
         *,
-        null: Null = 0.0,
         confidence_level: float = 0.95,
-        alternative: str = "two-sided",
         n_resamples: int = 1999,
         rng: Rng = None,
         workers: int | None = None,
         progress: bool | None = None,
-    ) -> Inference:
-        """For each coefficient, an interval and a test that it is `null`.
-
-        Parameters
-        ----------
-        method : str, optional
-            `"bootstrap"` fits each resample of the rows afresh, and allows unequal variances.
-            It is the default except for `mm`, whose `"fixed_scale"` repeats only the fit's last
-            stage, and for `ols`. `"asymptotic"` exists for `ols`, `huber`, `mm`, `s`, `rank`,
-            `quantile`, reweighted `lts` and one-predictor `theil_sen`. OLS also has `"hc4"` (its
-            default), `"hc3"`, `"wild"` and `"residual_bootstrap"`.
-        null : float, sequence or dict
-            The value under the null hypothesis: one number, one for each row, or a dict by label,
-            in which a row left out has 0.
-        confidence_level : float
-        alternative : {"two-sided", "less", "greater"}
-        n_resamples : int
-        rng : int or Generator, optional
-            One seed gives one answer, for any number of workers.
-        workers : int, optional
-            Threads; by default all usable cores.
-        progress : bool, optional
-            By default a bar appears once a call has run for two seconds.
-        """
-        options = check_resampling(n_resamples, rng, workers, progress)
-        return self._infer(None, method, null, confidence_level, alternative, options)
-
-    def infer_at(
-        self,
-        new: Any,
-        method: str | None = None,
-        *,
-        null: Null = 0.0,
-        confidence_level: float = 0.95,
-        alternative: str = "two-sided",
-        n_resamples: int = 1999,
-        rng: Rng = None,
-        workers: int | None = None,
-        progress: bool | None = None,
-    ) -> Inference:
-        """For each new row, the fitted value and its interval, each at its own level.
-
-        `new` is as in `predict`, and the options are those of `infer`.
-        """
-        points = read_points(self._data, new, "new")
-        warn_of_extrapolation(self._data, points)
-        options = check_resampling(n_resamples, rng, workers, progress)
-        return self._infer(points, method, null, confidence_level, alternative, options)
-
-    def _infer(
-        self,
-        points: Points | None,
-        method: str | None,
-        null: Null,
-        confidence_level: float,
-        alternative: str,
-        options: ResamplingOptions,
-    ) -> Inference:
-        data, k = self._data, self.coef.size
-        chosen = choose_method(method, self.estimator)
-        alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-        require_rows(self.n, k + 1, f"inference on {k} coefficients", data.dropped)
-        require_room(data, chosen, options, points)
-        fits = GroupFits(
-            data, Choice(self.estimator, self._notes), [self._solution], chosen, options
+    ) -> Summary:
+        """One report: the tables of `infer` and `anova`, whose options these are, and the fit."""
+        fits = self._fits(method, check_resampling(n_resamples, rng, workers, progress))
+        return Summary(
+            coefficients=self._coefficients(fits, 0.0, confidence_level, "two-sided"),
+            terms=None if isinstance(fits.method, Inversion) else self._terms(fits),
+            r_squared=self.r_squared,
+            scale=self.scale,
+            n=self.n,
+            n_outliers=self._data.groups[0].count(self.outliers),
+            _remarks=self._remarks(),
         )
-        design = np.eye(k) if points is None else data.groups[0].design(points.x)
-        estimates = fits.estimates([1], design)
-        labels = self.names if points is None else data.predictors.labels(points)
-        tested = estimates.test(labels, alpha, alternative, check_null(null, labels))
-        if self.n < _FEW_ROWS:
-            warn(
-                f"With only {self.n} rows, the tests may not keep their level.", SmallSampleWarning
-            )
-        figures: dict[str, Figure] = {}
-        if points is not None and data.predictors.is_one_number:
-            figures["fit"] = _figures.fitted_values_figure(data, self._solution)
-        return report(
-            f"Regression of {data.response} by {self.estimator}, {TITLES[chosen.name]}",
-            labels,
-            estimates,
-            tested,
-            figures,
-            estimand="coefficient" if points is None else f"fitted {data.response}",
-            points=points,
-            confidence_level=confidence_level,
-            alternative=alternative,
-        )
+
+    def diagnostics(self) -> pd.DataFrame:
+        """A row for each row used, under the caller's own label if it came from pandas.
+
+        The columns are `fitted`, `residual`, `standardized` (in scales), the estimator's `weight`,
+        the robust `distance` of the numeric predictors from their MCD, and the `kind` of point.
+        That is `"regular"`, `"vertical outlier"` for one of `outliers`, `"good leverage"` for a
+        distance beyond the normal law's 97.5% point, or `"bad leverage"` for both.
+        """
+        return diagnostics_table(self._data, self._solution)
 
     def drop_test(self, terms: str | Sequence[str] | None = None) -> Inference:
         """The drop-in-dispersion F test that some slopes of a rank fit are all 0.
@@ -274,9 +208,10 @@ class Fit(FittedModel):
         from scipy import special
 
         data = self._data
-        known = {name: [j] for j, name in enumerate(self.names[1:])} | data.predictors.terms
+        own = {term.name: term.columns for term in data.predictors.terms}
+        known = {name: [j] for j, name in enumerate(self.names[1:])} | own
         if terms is None:
-            terms = list(data.predictors.terms)
+            terms = list(own)
         elif isinstance(terms, str) or not np.iterable(terms):
             terms = [terms]
         columns = sorted({j for term in terms for j in known[check_choice("terms", term, known)]})
@@ -310,9 +245,10 @@ class Fit(FittedModel):
         ----------
         ax : Axes, optional
             Where to draw. By default, on a new figure.
-        kind : {"fit", "residuals", "qq"}, optional
+        kind : {"fit", "residuals", "qq", "outlier_map"}, optional
             The data and the line (the default for one predictor), residuals against fitted
-            values (the default otherwise), or a normal quantile plot of the residuals.
+            values (the default otherwise), a normal quantile plot of the residuals, or the kinds of
+            point of `diagnostics`.
         """
         kinds = self.plot_kinds
         draw = _figures.FIT_FIGURES[kinds[0] if kind is None else check_choice("kind", kind, kinds)]
@@ -321,12 +257,18 @@ class Fit(FittedModel):
         ax.set_title(plain(self.estimator), fontsize="medium")
         return ax
 
+    def _remarks(self) -> list[str]:
+        count = self._data.groups[0].count(self.outliers)
+        return [
+            f"R-squared {format_number(self.r_squared)}, scale {format_number(self.scale)}, "
+            f"outliers {count}.",
+            *["The fit did not converge."] * (not self.converged),
+        ]
+
     def _table(self) -> PrintedTable:
         notes = [
-            f"Scale {format_number(self.scale)}, strength {format_number(self.strength)}, "
-            f"outliers {self._data.groups[0].count(self.outliers)}.",
+            *self._remarks(),
             self._rows_note(),
-            None if self.converged else "The fit did not converge.",
             *self._notes,
             *note_texts(leverage_notes(self.estimator, self._data)),
         ]

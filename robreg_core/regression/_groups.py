@@ -3,14 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
-from robreg_core._inference import require_replicate_room
-from robreg_core._input import Points, RegressionData, ResamplingOptions, require_rows
+import numpy as np
+
+from robreg_core._inference import Band, require_replicate_room
+from robreg_core._input import (
+    Compare,
+    Floats,
+    Points,
+    RegressionData,
+    ResamplingOptions,
+    read_contrasts,
+    require_rows,
+)
 from robreg_core.errors import SmallSampleWarning, warn
 from robreg_core.regression import _figures
 from robreg_core.regression._default import Choice
-from robreg_core.regression._estimates import Estimates, GroupFits
+from robreg_core.regression._group_fits import GroupFits
 from robreg_core.regression._leverage import leverage_notes
-from robreg_core.regression._methods import choose_method
+from robreg_core.regression._methods import first_that_suits, offered_methods
 from robreg_core.regression._methods.base import TITLES, Bootstrap, Method, Tested
 from robreg_core.regression._model import solve
 from robreg_core.results import Figure, Inference
@@ -24,11 +34,10 @@ def require_group_sizes(data: RegressionData) -> None:
 
 
 def require_room(
-    data: RegressionData, method: Method, options: ResamplingOptions, points: Points | None
+    data: RegressionData, methods: Sequence[Method], options: ResamplingOptions, rows: int = 0
 ) -> None:
-    if isinstance(method, Bootstrap):
+    if any(isinstance(method, Bootstrap) for method in methods):
         coefficients = sum(group.k for group in data.groups)
-        rows = 0 if points is None else len(points.x)
         require_replicate_room(options.n_resamples, max(coefficients, rows))
 
 
@@ -37,11 +46,12 @@ def fit_groups(
     choice: Choice,
     method: str | None,
     options: ResamplingOptions,
-    points: Points | None = None,
+    rows: int = 0,
 ) -> GroupFits:
-    chosen = choose_method(method, choice.estimator, groups=True)
+    """`rows` is the number that the result will have."""
+    offered = offered_methods(method, choice.estimator, data)
     require_group_sizes(data)
-    require_room(data, chosen, options, points)
+    require_room(data, offered, options, rows)
     solutions = [solve(choice.estimator, data, group) for group in data.groups]
     smallest = min(data.groups, key=lambda group: group.n)
     if smallest.n < _SMALL_GROUP:
@@ -50,6 +60,7 @@ def fit_groups(
             f"for {_SMALL_GROUP} or more.",
             SmallSampleWarning,
         )
+    chosen = first_that_suits(offered, choice.estimator, data, solutions)
     return GroupFits(data, choice, solutions, chosen, options)
 
 
@@ -66,31 +77,36 @@ def line_figures(fits: GroupFits) -> dict[str, Figure]:
     return {"lines": _figures.lines_figure(fits.data, fits.solutions)}
 
 
+def read_comparisons(data: RegressionData, compare: Compare | None) -> tuple[list[str], Floats]:
+    """Labels, and weights over the groups. Without `compare`, the first less the second."""
+    if compare is None:
+        return [""], np.array([[1.0, -1.0]])
+    contrasts = read_contrasts(compare, [group.label for group in data.groups], "the groups")
+    return contrasts.labels, contrasts.weights
+
+
 def report(
     heading: str,
     labels: Sequence[str],
-    estimates: Estimates,
+    fits: GroupFits,
     tested: Tested,
-    figures: dict[str, Figure],
     *,
+    figures: dict[str, Figure] | None = None,
     estimand: str = "",
+    sides_of: Floats | None = None,
     points: Points | None = None,
+    band: Band | None = None,
     confidence_level: float | None = None,
     alternative: str | None = None,
     adjust: str | None = None,
 ) -> Inference:
-    """Without an `estimand`, estimates from two groups are taken to be their difference."""
-    data, (estimator, notes) = estimates.fits.data, estimates.fits.choice
+    """The rows of `sides_of` are those of a design, whose values in two groups are compared."""
+    data, (estimator, notes) = fits.data, fits.choice
     sides: dict[str, Any] = {}
-    if len(data.groups) == 2 and "estimate" in tested.columns and not estimand:
+    if sides_of is not None:
         first, second = data.groups
-        own_1, own_2 = (estimates.design @ coef for coef in estimates.fits.coefs)
-        sides = {
-            "estimate_1": own_1,
-            "estimate_2": own_2,
-            "n_1": first.n,
-            "n_2": second.n,
-        }
+        own_1, own_2 = (sides_of @ fit.coef for fit in fits.solutions)
+        sides = {"estimate_1": own_1, "estimate_2": own_2, "n_1": first.n, "n_2": second.n}
         estimand = f"{first.label} minus {second.label}"
     return Inference(
         heading,
@@ -108,6 +124,7 @@ def report(
         resampling=tested.run,
         notes=[*notes, *tested.notes, *leverage_notes(estimator, data)],
         figures=figures,
+        band=band,
         **sides,
         **tested.columns,
     )

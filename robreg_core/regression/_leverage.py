@@ -20,14 +20,14 @@ from robreg_core.results import LeverageNote
 _ROWS_TO_COUNT_EXACTLY = 500
 
 
-def _rule(predictors: Predictors, several: str = "projection") -> LeverageRule:
+def leverage_rule(predictors: Predictors, several: str = "projection") -> LeverageRule:
     names, variables, factors = predictors.names, predictors.variables, tuple(predictors.factors)
     return LeverageRule(names, variables, factors, predictors.has_interactions, several)
 
 
 def _flags(group: Group, predictors: Predictors) -> Mask:
     try:
-        return _rule(predictors).flags(group)
+        return leverage_rule(predictors).flags(group)
     except InputError as error:
         where = f" in group {group.label!r}" if group.label else ""
         raise InputError(f"drop_leverage cannot be applied{where}: {error}") from None
@@ -54,5 +54,5 @@ def leverage_notes(estimator: Estimator, data: RegressionData) -> list[LeverageN
         return []
     rows = max(len(group.y) for group in data.groups)
     far_only = len(data.predictors.names) > 1 and rows > _ROWS_TO_COUNT_EXACTLY
-    rule = _rule(data.predictors, "far_projection" if far_only else "projection")
+    rule = leverage_rule(data.predictors, "far_projection" if far_only else "projection")
     return [LeverageNote(estimator.name, rule, data.groups)]

@@ -1,10 +1,16 @@
-"""`compare_lines`: two groups' fitted values at design points."""
+"""`compare_lines`: the groups' fitted values at design points."""
 
 from typing import Any
 
+import numpy as np
+
+from robreg_core._inference import Band
 from robreg_core._input import (
+    Compare,
+    Floats,
     ModelOptions,
     Null,
+    Points,
     Rng,
     alpha_of,
     check_alternative,
@@ -14,18 +20,23 @@ from robreg_core._input import (
     check_resampling,
     read_grouped_regression,
 )
+from robreg_core.errors import InputError
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._design_points import (
+    MAX_POINTS,
     asks_for_rule,
     line_points,
     read_points,
+    spread_points,
     warn_of_extrapolation,
 )
+from robreg_core.regression._estimates import ADJUSTMENTS, Estimates, across_groups
 from robreg_core.regression._figures import difference_figure
 from robreg_core.regression._groups import (
     fit_groups,
     line_figures,
+    read_comparisons,
     report,
     require_group_sizes,
     title,
@@ -43,6 +54,7 @@ def compare_lines(
     at: Any = None,
     subject: Any = None,
     levels: Any = None,
+    compare: Compare | None = None,
     cluster: Any = None,
     weights: Any = None,
     weight_type: str | None = None,
@@ -69,6 +81,8 @@ def compare_lines(
         As in `compare_slopes`.
     estimator, drop_leverage
         As in `fit`.
+    compare : {"pairwise", "control"} or dict, optional
+        As in `compare_slopes`. The rows go by comparison, then by point, all adjusted together.
     at : array, table or "wilcox", optional
         The design points, as values of the original variables. For one variable, the default is
         up to five even steps over the range that the groups share, and `"wilcox"` gives the
@@ -87,15 +101,24 @@ def compare_lines(
     Returns
     -------
     Inference
-        A row per point. For one variable, `plot()` draws the lines and
-        `plot(kind="difference")` their difference.
+        A row per point. For one variable, `plot()` draws the lines. With two groups too,
+        `regions` says where they differ, and `plot(kind="difference")` draws its band.
     """
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    check_choice("adjust", adjust, ("max_t", "holm", "hochberg", "smm", "none"))
+    check_choice("adjust", adjust, ADJUSTMENTS)
     tie_correction = check_flag("tie_correction", tie_correction)
     model = ModelOptions(cluster, weights, weight_type, intercept)
     sample = read_grouped_regression(
-        x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy, model=model
+        x,
+        y,
+        group,
+        data=data,
+        subject=subject,
+        levels=levels,
+        nan_policy=nan_policy,
+        exactly_two=compare is None,
+        takes_compare=True,
+        model=model,
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     require_group_sizes(sample)
@@ -104,23 +127,71 @@ def compare_lines(
     else:
         points = read_points(sample, at)
         warn_of_extrapolation(sample, points)
-    labels = sample.predictors.labels(points)
+    pairs, over_groups = read_comparisons(sample, compare)
+    if len(pairs) * len(points.x) > MAX_POINTS:
+        raise InputError(f"compare= gives more than the limit of {MAX_POINTS:,} rows")
+    places = sample.predictors.labels(points)
+    labels = [f"{pair} | {place}" if pair else place for pair in pairs for place in places]
     nulls = check_null(null, labels)
     options = check_resampling(n_resamples, rng, workers, progress)
-    fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, points)
-    differences = fits.estimates([1, -1], sample.groups[0].design(points.x))
-    if figures := line_figures(fits):
+    fits = fit_groups(sample, choose_estimator(estimator, sample), method, options, len(labels))
+    design = sample.groups[0].design(points.x)
+    differences = Estimates(fits, across_groups(over_groups, design), tie_correction)
+    if differences.untestable.all():
+        raise InputError(
+            f"too few rows: in one of the groups, the tests would rest on {differences.lack}"
+        )
+    tested = differences.test_together(labels, alpha, alternative, adjust, nulls)
+    band = None
+    if (figures := line_figures(fits)) and len(pairs) == 1:
         figures["difference"] = difference_figure(sample)
+        level = nulls if isinstance(nulls, float) else 0.0
+        band = _band(
+            differences, over_groups, points if at is None else None, alpha, alternative, level
+        )
     return report(
         title(fits, f"Fitted {sample.response} at design points"),
         labels,
-        differences,
-        differences.test_together(
-            alpha, alternative, adjust, tie_correction=tie_correction, null=nulls
-        ),
-        figures,
-        points=points,
+        fits,
+        tested,
+        figures=figures,
+        estimand=pairs[0] if len(pairs) == 1 else "difference between groups",
+        sides_of=design if compare is None else None,
+        points=Points(*(np.concatenate([part] * len(pairs)) for part in points)),
+        band=band,
         confidence_level=confidence_level,
         alternative=alternative,
         adjust=adjust,
+    )
+
+
+def _band(
+    table: Estimates,
+    over_groups: Floats,
+    knots: Points | None,
+    alpha: float,
+    alternative: str,
+    null: float,
+) -> Band | None:
+    """The `knots` are those of the table, if they span the range that the groups share."""
+    fits, data, estimates = table.fits, table.fits.data, table
+    low = max(float(group.variables.min()) for group in data.groups)
+    high = min(float(group.variables.max()) for group in data.groups)
+    if knots is None and (knots := spread_points(data)):
+        matrix = across_groups(over_groups, data.groups[0].design(knots.x))
+        estimates = Estimates(fits, matrix, table.tie_correction)
+    if knots is None or low >= high or fits.signs is not None:
+        return None
+    difference = Estimates(fits, across_groups(over_groups, np.eye(data.groups[0].k)))
+    return Band(
+        data.predictors,
+        (low, high),
+        difference.values,
+        difference.matrix @ fits.root,
+        knots.variables[:, 0],
+        estimates.spreads,
+        estimates.shared_df,
+        alpha,
+        alternative,
+        null,
     )

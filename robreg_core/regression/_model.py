@@ -75,6 +75,14 @@ def _is_poor(group: Group, residuals: Floats) -> bool:
     return bool(in_tails and np.median(sizes) > np.median(rival))
 
 
+def fitted_group(estimator: Estimator, group: Group, fit: Solution) -> _core.FittedGroup:
+    return _core.FittedGroup(group.to_core(), fit, estimator.resists_leverage)
+
+
+def residual_df(group: Group) -> int:
+    return group.n - group.k if (clusters := group.n_clusters) is None else clusters - 1
+
+
 def coefficient_names(data: RegressionData) -> tuple[str, ...]:
     return ("Intercept",) * data.predictors.intercept + data.predictors.names
 

@@ -52,7 +52,7 @@ def _rare_levels(group: Group) -> set[tuple[int, ...]]:
     return levels
 
 
-def rare_level_df(group: Group, contrasts: Floats) -> Floats:
+def _rare_level_df(group: Group, contrasts: Floats) -> Floats:
     """For each contrast, Welch's degrees of freedom from the rare levels' shares of its variance.
 
     They are infinite if it rests on none, and 0 if it rests on a level's only row.
@@ -75,8 +75,7 @@ def rare_level_df(group: Group, contrasts: Floats) -> Floats:
         return np.where(unseen > _UNSEEN_SHARE, 0.0, 1 / inverse)
 
 
-def rests_on_rare_levels(group: Group, contrasts: Floats, expanded: bool) -> Mask:
-    """The contrasts that cannot be tested. `expanded` percentiles allow for any df above 0."""
-    df = rare_level_df(group, contrasts)
-    lenient = expanded or group.n < _ROWS_TO_BE_RARE_AMONG
-    return df == 0 if lenient else df < _ENOUGH_DF - _ROUNDING
+def rests_on_rare_levels(group: Group, contrasts: Floats) -> Mask:
+    """The contrasts that a method without degrees of freedom of their own cannot test."""
+    df = _rare_level_df(group, contrasts)
+    return df == 0 if group.n < _ROWS_TO_BE_RARE_AMONG else df < _ENOUGH_DF - _ROUNDING

@@ -1,28 +1,34 @@
-"""`compare_slopes`: two groups' coefficients."""
+"""`compare_slopes`: the groups' coefficients."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from robreg_core._input import (
+    Compare,
     ModelOptions,
     Null,
     Rng,
     alpha_of,
     check_alternative,
+    check_choice,
     check_null,
     check_resampling,
     read_grouped_regression,
 )
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
+from robreg_core.regression._estimates import ADJUSTMENTS, Estimates, across_groups
 from robreg_core.regression._groups import (
     fit_groups,
     line_figures,
+    read_comparisons,
     report,
     title,
 )
 from robreg_core.regression._leverage import apply_leverage_rule
+from robreg_core.regression._methods.base import Tested
 from robreg_core.regression._model import coefficient_names
 from robreg_core.results import Inference
 
@@ -35,6 +41,8 @@ def compare_slopes(
     group: Any = None,
     subject: Any = None,
     levels: Any = None,
+    compare: Compare | None = None,
+    adjust: str = "max_t",
     cluster: Any = None,
     weights: Any = None,
     weight_type: str | None = None,
@@ -53,8 +61,8 @@ def compare_slopes(
 ) -> Inference:
     """For each coefficient, the first group's less the second's, with an interval and a test.
 
-    The errors may be skewed, heavy-tailed and of unequal variance. The rows are not adjusted
-    for one another.
+    The errors may be skewed, heavy-tailed and of unequal variance. The coefficients are not
+    adjusted for one another.
 
     Parameters
     ----------
@@ -64,16 +72,21 @@ def compare_slopes(
         Each row's group: a column name with a formula, an array otherwise.
     subject : str or array, optional
         Ids that make the groups dependent. Rows are matched by id, never by position.
-    levels : pair, optional
-        The first and the second group. By default they stand in category order, else sorted.
+    levels : sequence, optional
+        The groups, in order. By default they stand in category order, else sorted.
+    compare : {"pairwise", "control"} or dict, optional
+        For any number of groups: a - b, a - c, b - c; each other group minus the first; or by
+        label, weights over the groups. The rows go by coefficient, then by comparison.
+    adjust : {"max_t", "holm", "hochberg", "smm", "none"}
+        With `compare`, how each coefficient's rows are adjusted for one another.
     cluster, weights, weight_type, intercept
         As in `fit`. A cluster may lie inside one group or span both.
     estimator : str, Estimator or function, optional
         By default `"theil_sen"` for one numeric predictor and an untied outcome, and otherwise
         as in `fit`.
-    method : {"bootstrap", "fixed_scale", "hc3", "hc4"}, optional
-        By default `"fixed_scale"` for MM, `"hc3"` for OLS, and otherwise the percentile
-        bootstrap. The bootstraps draw rows, or subjects.
+    method : str, optional
+        As in `Fit.infer`, but the default for OLS is `"hc3"`. The bootstraps draw rows, subjects
+        or clusters; `"asymptotic"` needs independent rows.
     drop_leverage : bool
         First remove the rows whose predictors are outliers within their group.
     null, confidence_level, alternative, n_resamples, rng, workers, progress
@@ -90,19 +103,67 @@ def compare_slopes(
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     model = ModelOptions(cluster, weights, weight_type, intercept)
     sample = read_grouped_regression(
-        x, y, group, data=data, subject=subject, levels=levels, nan_policy=nan_policy, model=model
+        x,
+        y,
+        group,
+        data=data,
+        subject=subject,
+        levels=levels,
+        nan_policy=nan_policy,
+        exactly_two=compare is None,
+        takes_compare=True,
+        model=model,
     )
     sample = apply_leverage_rule(sample, drop_leverage)
     options = check_resampling(n_resamples, rng, workers, progress)
-    fits = fit_groups(sample, choose_estimator(estimator, sample, for_slope=True), method, options)
+    check_choice("adjust", adjust, ADJUSTMENTS)
+    pairs, over_groups = read_comparisons(sample, compare)
     names = coefficient_names(sample)
-    differences = fits.estimates([1, -1], np.eye(len(names)))
+    labels = [f"{name}: {pair}" if pair else name for name in names for pair in pairs]
+    nulls = check_null(null, labels)
+    choice = choose_estimator(estimator, sample, for_slope=True)
+    fits = fit_groups(sample, choice, method, options, len(labels))
+    unit = np.eye(len(names))
+    families = [across_groups(over_groups, row[None]) for row in unit]
+    adjusted = len(pairs) > 1 and adjust != "none"
+    if adjusted:
+        own_labels = np.reshape(labels, (len(names), -1)).tolist()
+        own_nulls = np.broadcast_to(nulls, len(labels)).reshape(len(names), -1)
+        tests = [
+            Estimates(fits, rows).test_together(own, alpha, alternative, adjust, at)
+            for rows, own, at in zip(families, own_labels, own_nulls, strict=True)
+        ]
+        tested = _joined(tests, len(pairs))
+        tested.columns["null"] = nulls
+    else:
+        tested = Estimates(fits, np.concatenate(families)).test(labels, alpha, alternative, nulls)
+    if compare is not None and len(pairs) == 1 and adjust != "none":
+        tested.columns["pvalue_adjusted"] = tested.columns["pvalue"]
     return report(
-        title(fits, f"Coefficients for {sample.response}", percentiles=True),
-        names,
-        differences,
-        differences.test(names, alpha, alternative, check_null(null, names)),
-        line_figures(fits),
+        title(fits, f"Coefficients for {sample.response}", percentiles=not adjusted),
+        labels,
+        fits,
+        tested,
+        figures=line_figures(fits),
+        estimand="difference between groups",
+        sides_of=unit if compare is None else None,
         confidence_level=confidence_level,
         alternative=alternative,
+        adjust=None if compare is None else adjust,
     )
+
+
+def _joined(tests: Sequence[Tested], rows: int) -> Tested:
+    """The tests of several families, of so many rows each, as one table."""
+    parts: list[dict[str, Any]] = [dict(test.columns) for test in tests]
+    laws = [part.pop("law") for part in parts]
+    columns: Any = {
+        name: np.concatenate([np.broadcast_to(part[name], rows) for part in parts])
+        for name, first in parts[0].items()
+        if first is not None
+    }
+    details = None if laws[0].details is None else np.hstack([law.details for law in laws])
+    columns["law"] = laws[0]._replace(details=details)
+    replicates = [test.replicates for test in tests if test.replicates is not None]
+    notes = dict.fromkeys(note for test in tests for note in test.notes)
+    return Tested(columns, np.hstack(replicates) if replicates else None, tests[0].run, [*notes])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from robreg_core import _core
+from robreg_core._inference import Band
 from robreg_core._input import Floats, Group, Mask, Points
 from robreg_core.errors import InputError
 from robreg_core.results._figures import Curves, Differences, Lines, LocalMeans, Residuals
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _RINGED: dict[str, Any] = {"color": "black", "marker": "o", "mfc": "none", "ms": 11, "ls": "none"}
-_OUTLIER_SCALES = 2.5
+OUTLIER_SCALES = 2.5
 _AREA_RANGE = (0.1, 12)
 _CURVE_STEPS = 200
 _TREND_ROWS = 2000
@@ -140,8 +141,13 @@ def _mark_fitted_values(result: Findings, ax: Axes) -> None:
 def draw_differences(figure: Differences, result: Findings, ax: Axes) -> None:
     assert result.at is not None
     assert result.estimate is not None
-    order = result.at.argsort()
-    ax.plot(result.at[order], result.estimate[order], color=group_style(0).color, lw=0.9, ls="--")
+    if result.regions is not None and result._band is not None:
+        _draw_band(result._band, result.regions, ax)
+    else:
+        order = result.at.argsort()
+        ax.plot(
+            result.at[order], result.estimate[order], color=group_style(0).color, lw=0.9, ls="--"
+        )
     draw_limits(ax, result.at, result)
     caption = interval_caption(result)
     label_axes(
@@ -152,13 +158,26 @@ def draw_differences(figure: Differences, result: Findings, ax: Axes) -> None:
     )
 
 
+def _draw_band(band: Band, regions: Sequence[tuple[float, float]], ax: Axes) -> None:
+    style, (x, difference, low, high) = group_style(0), band.limits()
+    (line,) = ax.plot(x, difference, color=style.color, lw=1.2)
+    # The open side of a one-sided band ends at the line.
+    low, high = (np.where(np.isinf(limit), difference, limit) for limit in (low, high))
+    area = ax.fill_between(x, low, high, color=style.color, alpha=0.15, lw=0)
+    legend: Legend = [((area, line), "band for all points at once")]
+    for ends in regions:
+        (bar,) = ax.plot(ends, [band.null] * 2, color=group_style(1).color, lw=4)
+        legend.append((bar, f"it excludes {band.null:g}"))
+    add_named_keys(ax, legend)
+
+
 def draw_residuals(figure: Residuals, _: Findings | None, ax: Axes) -> None:
     variable, x, residuals, scale, outliers, trend, weights = figure
     ax.axhline(0, **REFERENCE)
     for sign in (-1, 1):
-        band = ax.axhline(sign * _OUTLIER_SCALES * scale, **REFERENCE, ls="--")
+        band = ax.axhline(sign * OUTLIER_SCALES * scale, **REFERENCE, ls="--")
     draw_points(ax, x, residuals, 0, weights)
-    legend = [(band, f"{_OUTLIER_SCALES} scales"), *ring_outliers(ax, x, residuals, outliers)]
+    legend = [(band, f"{OUTLIER_SCALES} scales"), *ring_outliers(ax, x, residuals, outliers)]
     if trend and np.ptp(x) > 0:
         stride = 1 + x.size // _TREND_ROWS
         order = x.argsort()[::stride]

@@ -1,14 +1,16 @@
 """The contents of an `Inference`, which its printed table and its figures read."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robreg_core._inference import Law, Resampling
+from robreg_core._inference import Band, Law, Resampling
 from robreg_core._input import Floats
+from robreg_core.errors import InputError
 from robreg_core.results._frozen import Frozen
 from robreg_core.results._notes import Note, note_texts
 
@@ -64,6 +66,7 @@ class Findings(Frozen):
     replicates: Floats | None
     skipped_rows: NDArray[np.int64] | None
     _law: Law | None = None
+    _band: Band | None = None
     _dropped: dict[str, int]
     _resampling: Resampling | None
     _notes: Sequence[Note]
@@ -82,6 +85,18 @@ class Findings(Frozen):
     def notes(self) -> tuple[str, ...]:
         """The procedure's remarks, which are printed under the table."""
         return note_texts(self._notes)
+
+    @cached_property
+    def regions(self) -> list[tuple[float, float]] | None:
+        """Where two lines in one variable differ, by a band that holds for all x at once.
+
+        Each stretch is a pair `(low, high)`, inside the range that the groups share. It is None for
+        any other result, and for a formula that has no values between the rows.
+        """
+        try:
+            return self._band.regions() if self._band else None
+        except InputError:
+            return None
 
     @property
     def seed(self) -> int | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from robreg_core._inference import Law, Resampling, TestedRow, equivalence_rule
+from robreg_core._inference import Band, Law, Resampling, TestedRow, equivalence_rule
 from robreg_core._input import Floats, check_margin
 from robreg_core.errors import InputError
 from robreg_core.results._drawing import draw
@@ -84,6 +84,7 @@ class Inference(Findings, Printable):
         estimand: str = "",
         null: Floats | float = 0.0,
         law: Law | None = None,
+        band: Band | None = None,
         confidence_level: float | None = None,
         alternative: str | None = None,
         adjust: str | None = None,
@@ -111,6 +112,7 @@ class Inference(Findings, Printable):
             "replicates": replicates,
             "skipped_rows": skipped_rows,
             "_law": law,
+            "_band": band,
             "_dropped": {reason: int(count) for reason, count in (dropped or {}).items() if count},
             "_resampling": resampling,
             "_notes": notes,
@@ -202,7 +204,7 @@ class Inference(Findings, Printable):
         changes |= {"margin": ends, "alternative": "equivalence", "adjust": None}
         changes |= {"confidence_level": round(1 - 2 * alpha, 15), "_figures": {}}
         unused = ["statistic"] * bool(np.isnan(changes["statistic"]).all())
-        return self._changed(changes, without=["pvalue_adjusted", *unused])
+        return self._changed(changes, without=["pvalue_adjusted", "_band", "regions", *unused])
 
     def _require_law(self) -> Law:
         if self._law:

@@ -45,6 +45,8 @@ _COLORS = ("#08306b", "#e6780a", "#238b6b", "#b0509a", "#666666")
 _MARKERS = "o^sDvP<"
 _LINES = ("-", "--", ":", "-.")
 _LABEL_WIDTH = 62
+# As shares of the axes' width and height.
+_LABEL_ROOM = (0.06, 0.035)
 
 MARKED: dict[str, Any] = {"color": "black", "marker": "x", "ms": 8, "ls": "none"}
 """Keywords for `Axes.plot` that cross out rows left out of an estimate."""
@@ -85,6 +87,19 @@ def label_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
     ax.set_xlabel(wrapped(x))
     ax.set_ylabel(wrapped(y))
     ax.set_title(wrapped(title), fontsize="medium")
+
+
+def label_points(ax: Axes, x: Floats, y: Floats, labels: Sequence[object]) -> None:
+    """In order of importance. A label that would overprint an earlier one is left out."""
+    ax.margins(0.08)
+    places = np.column_stack([x, y]) / [np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim())]
+    shown: list[int] = []
+    for i, label in enumerate(labels):
+        if not (np.abs(places[shown] - places[i]) < _LABEL_ROOM).all(axis=1).any():
+            ax.annotate(
+                plain(label), (x[i], y[i]), (4, 3), textcoords="offset points", size="small"
+            )
+            shown.append(i)
 
 
 def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None) -> None:

@@ -47,7 +47,17 @@ def _footnotes(result: Findings) -> list[str]:
         failed = f" ({result.n_failed} failed)" if result.n_failed else ""
         counts.append(f"{result.n_resamples} resamples{failed}, seed {result.seed}.")
     lines = [" ".join(settings), " ".join(filter(None, counts)), *result.notes]
+    lines.insert(0, _regions_note(result))
     return [line for line in lines if line]
+
+
+def _regions_note(result: Findings) -> str:
+    if result.regions is None or (band := result._band) is None:
+        return ""
+    (name,), (low, high) = band.predictors.variables, map(format_number, band.span)
+    stretches = " and ".join(" to ".join(map(format_number, ends)) for ends in result.regions)
+    where = f"for {name} from {stretches}" if stretches else "nowhere"
+    return f"A band that holds for all {name} from {low} to {high} excludes {band.null:g} {where}."
 
 
 def describe(result: Findings) -> PrintedTable:

@@ -1,24 +1,69 @@
 """How each estimator's uncertainty is found. Its own file here registers its methods."""
 
-from robreg_core._input import check_choice
+from collections.abc import Sequence
+
+import numpy as np
+
+from robreg_core._input import RegressionData, check_choice
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
 from robreg_core.regression._methods import bisquare, huber, ols, quantile, rank, theil_sen
-from robreg_core.regression._methods.base import TITLES, Method, methods_of
+from robreg_core.regression._methods.base import TITLES, Method, Structure, methods_of
+from robreg_core.regression._model import Solution
 
-__all__ = ["bisquare", "choose_method", "huber", "ols", "quantile", "rank", "theil_sen"]
+__all__ = [
+    "bisquare",
+    "first_that_suits",
+    "huber",
+    "offered_methods",
+    "ols",
+    "quantile",
+    "rank",
+    "theil_sen",
+]
+
+_CIRCUMSTANCES = {
+    Structure.CLUSTERS: " with clusters",
+    Structure.LINKED: " for dependent groups",
+    Structure.GROUPS: " in a comparison",
+}
 
 
-def choose_method(name: str | None, estimator: Estimator, *, groups: bool = False) -> Method:
-    """The named method, or the estimator's default, for one fit or for a comparison of groups."""
-    offered = [method for method in methods_of(estimator) if method.compares or not groups]
+def offered_methods(name: str | None, estimator: Estimator, data: RegressionData) -> list[Method]:
+    """The named method, or else the defaults for the data's structure, the preferred first."""
+    structure = _structure_of(data)
+    offered = [method for method in methods_of(estimator) if structure in method.allows]
     if name is None:
-        return min(offered, key=lambda method: groups and not method.default_for_groups)
+        several = Structure.GROUPS in structure
+        offered.sort(key=lambda method: several and not method.default_for_groups)
+        return offered[: [method.suits for method in offered].index(None) + 1]
     check_choice("method", name, TITLES)
-    for method in offered:
-        if method.name == name:
-            return method
+    if named := [method for method in offered if method.name == name]:
+        return named
+    where = next((text for part, text in _CIRCUMSTANCES.items() if part in structure), "")
     raise InputError(
-        f"method={name!r} does not apply to {estimator}{' in a comparison' * groups}; "
+        f"method={name!r} does not apply to {estimator}{where}; "
         f"use method={' or '.join(repr(method.name) for method in offered)}"
     )
+
+
+def first_that_suits(
+    methods: Sequence[Method], estimator: Estimator, data: RegressionData, fits: Sequence[Solution]
+) -> Method:
+    """The last is taken whatever the fits are."""
+    for method in methods[:-1]:
+        pairs = zip(data.groups, fits, strict=True)
+        if method.suits is None or all(method.suits(estimator, *pair) for pair in pairs):
+            return method
+    return methods[-1]
+
+
+def _structure_of(data: RegressionData) -> Structure:
+    structure = Structure.GROUPS if len(data.groups) > 1 else Structure(0)
+    if data.paired:
+        structure |= Structure.LINKED
+    if (clusters := data.n_clusters) is not None:
+        structure |= Structure.CLUSTERS
+        if np.sum([group.n_clusters for group in data.groups]) > clusters:
+            structure |= Structure.LINKED
+    return structure

@@ -1,4 +1,4 @@
-"""The three kinds of method, and what closed forms have in common.
+"""The kinds of method, and what closed forms have in common.
 
 A covariance is computed for an orthonormal basis of the design and in units of a residual scale,
 so that the data's units and offsets cannot overflow or cancel.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from enum import Flag, auto
 from functools import singledispatch
 from statistics import NormalDist
 from typing import NamedTuple
@@ -19,13 +20,16 @@ from robreg_core._inference import Numbers, Resampling, ResultColumns
 from robreg_core._input import Floats, Group, ResamplingOptions
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
-from robreg_core.regression._model import Solution, zero_level
+from robreg_core.regression._model import Solution, fitted_group, zero_level
+from robreg_core.regression._ties import moves_in_steps
 
 NORMAL = NormalDist()
 Z_975 = NORMAL.inv_cdf(0.975)
 TITLES = {
     "bootstrap": "percentile bootstrap",
-    "fixed_scale": "bootstrap at a fixed scale",
+    "calibrated": "calibrated bootstrap",
+    "fixed_scale": "calibrated bootstrap at a fixed scale",
+    "sandwich": "sandwich standard errors",
     "asymptotic": "asymptotic inference",
     "hc3": "HC3 standard errors",
     "hc4": "HC4 standard errors",
@@ -60,12 +64,33 @@ class Tested(NamedTuple):
     notes: Sequence[str] = ()
 
 
+class Structure(Flag):
+    """What data have beyond one group of independent rows."""
+
+    GROUPS = auto()
+    LINKED = auto()
+    """By subjects, or by clusters that span them."""
+    CLUSTERS = auto()
+
+
+ANY_STRUCTURE = Structure.GROUPS | Structure.LINKED | Structure.CLUSTERS
+
+
 @dataclass(frozen=True)
 class Method:
+    """A default is the first that `allows` the data's structure, and `suits` each group's fit.
+
+    A `calibrated` method gives each estimate the degrees of freedom of the rows or clusters on
+    which it rests. One that is `calibrated_together` does so only for several estimates at once.
+    """
+
     name: str
     _: KW_ONLY
-    compares: bool = False
+    allows: Structure = Structure.GROUPS
+    suits: Callable[[Estimator, Group, Solution], bool] | None = None
     default_for_groups: bool = False
+    calibrated: bool = False
+    calibrated_together: bool = False
     tests_rare_levels: bool = False
 
 
@@ -76,18 +101,10 @@ class ClosedForm(Method):
 
 @dataclass(frozen=True)
 class Bootstrap(Method):
-    """`df` gives contrasts the degrees of freedom by which their percentiles are expanded.
-
-    `smooth` adds to the groups' replicates, in place and from a seed, what resampling cannot show.
-    `spends_rows` says that the replicates miss the rows spent on the fit, as HC0 does.
-    Rows are drawn, unless `new_response` gives the sampler of one group's fit.
-    """
+    """Rows or clusters are drawn, unless `new_response` gives the sampler of one group's fit."""
 
     prepare: Callable[[Group, Solution], _core.Prepared]
-    df: Callable[[Group, Solution, Floats], Floats] | None = None
-    smooth: Callable[[Sequence[tuple[Group, Solution]], list[Floats], int], None] | None = None
     new_response: Callable[[Group, Solution], _core.Sampler] | None = None
-    spends_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,17 +114,36 @@ class Inversion(Method):
     test: Callable[[Group, Solution, Floats, float, str, ResamplingOptions, Numbers], Tested]
 
 
-def row_bootstrap(estimator: Estimator) -> Bootstrap:
-    def prepare(group: Group, fit: Solution) -> _core.Prepared:
+ONE_GROUP = Structure(0)
+LARGE_SAMPLE = Method(
+    "sandwich",
+    allows=Structure.GROUPS | Structure.CLUSTERS,
+    suits=lambda *fitted: fitted_group(*fitted).sandwich_suffices(),
+    calibrated=True,
+)
+
+
+def row_bootstraps(estimator: Estimator) -> list[Bootstrap]:
+    """Each resample is fitted afresh: calibrated, and as published."""
+
+    def refit(group: Group, fit: Solution) -> _core.Prepared:
         return _core.prepare_fit(estimator.to_core(), group.to_core())
 
-    return Bootstrap("bootstrap", prepare, compares=True)
+    return [
+        Bootstrap("calibrated", refit, allows=ANY_STRUCTURE, suits=_is_smooth, calibrated=True),
+        Bootstrap("bootstrap", refit, allows=ANY_STRUCTURE),
+    ]
+
+
+def _is_smooth(estimator: Estimator, group: Group, fit: Solution) -> bool:
+    """Replicates that mostly stay put, and now and then jump a step, must not be shrunk."""
+    return fit.scale > 0 and not (estimator.moves_in_steps and moves_in_steps(group, fit.residuals))
 
 
 @singledispatch
 def methods_of(estimator: Estimator) -> list[Method]:
-    """The methods that an estimator has, its default first."""
-    return [row_bootstrap(estimator)]
+    """The methods that an estimator has, in order of preference."""
+    return [*row_bootstraps(estimator)]
 
 
 def sandwich(to_coef: Floats, matrix: Floats, df: int) -> Covariance:
@@ -158,7 +194,7 @@ def require_scale(scale: float, group: Group) -> float:
         raise InputError(
             "the standard error is zero, because so many rows lie exactly on the fit"
             + (f" in group {group.label!r}" if group.label else "")
-            + "; use method='bootstrap'"
+            + "; leave method= out"
         )
     return scale
 
@@ -167,6 +203,6 @@ def inverse(matrix: Floats) -> Floats:
     if np.linalg.cond(matrix) > _SINGULAR:
         raise InputError(
             "the asymptotic covariance is singular for these data, as happens with few rows or "
-            "many ties; use method='bootstrap'"
+            "many ties; leave method= out"
         )
     return np.asarray(np.linalg.inv(matrix), dtype=np.float64)

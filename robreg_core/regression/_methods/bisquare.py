@@ -1,6 +1,6 @@
 """The methods of S and MM fits."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._input import Floats, Group
 from robreg_core.errors import SmallSampleWarning, warn
-from robreg_core.estimators import MM, Quantile, S
+from robreg_core.estimators import MM, Estimator, Quantile, S
 from robreg_core.regression._basis import (
     effective_rows,
     orthonormal_basis,
@@ -18,39 +18,35 @@ from robreg_core.regression._basis import (
 )
 from robreg_core.regression._methods.base import (
     CURE,
-    Bootstrap,
+    LARGE_SAMPLE,
     ClosedForm,
     Covariance,
     Method,
     inverse,
     methods_of,
     require_scale,
-    row_bootstrap,
+    row_bootstraps,
     sandwich,
 )
 from robreg_core.regression._model import Solution
-from robreg_core.regression._rare_levels import rare_level_df
+from robreg_core.regression._r_squared import bisquare_correction, explained_rows
 
-# A slope on a normal predictor rests on a third of the rows, and has about n degrees of freedom.
-_DF_PER_EFFECTIVE_ROW = 3
 # The effective rows from which the sandwich's simulated level was at most .075.
 _MM_ROWS = 15
 _S_ROWS = 100
 # The rows needed grow as this power of the weight that the deciding rows have lost.
 _WEIGHT_POWER = 10
 _NORMAL_MAD = 0.6745
-# The tied scale over this is a quartile of the distances between unequal rows: one event.
-_QN_FACTOR = 2.21914
 
 
 @methods_of.register
 def _(estimator: S) -> list[Method]:
-    return [row_bootstrap(estimator), ClosedForm("asymptotic", partial(_sandwich, _S_ROWS))]
+    return [*row_bootstraps(estimator), ClosedForm("asymptotic", partial(_sandwich, _S_ROWS))]
 
 
 @methods_of.register
 def _(estimator: MM) -> list[Method]:
-    refit, tied = row_bootstrap(estimator), estimator.tied
+    (refit, published), tied = row_bootstraps(estimator), estimator.tied
 
     def last_stage(group: Group, fit: Solution) -> _core.Prepared:
         if fit.scale == 0:  # An exact fit has no scale to hold.
@@ -59,14 +55,23 @@ def _(estimator: MM) -> list[Method]:
         influence = fit.details["scale_influence"]
         return _core.prepare_fixed_scale(group.to_core(), fit.coef, scale, influence, cutoff, tied)
 
-    smooth = _add_unseen_events if tied else None
-    return [
-        Bootstrap(
-            "fixed_scale", last_stage, _bootstrap_df, smooth, spends_rows=tied, compares=True
-        ),
-        refit,
-        ClosedForm("asymptotic", _tied_sandwich if tied else partial(_sandwich, _MM_ROWS)),
-    ]
+    held = replace(refit, name="fixed_scale", prepare=last_stage, suits=_has_scale)
+    asymptotic = ClosedForm("asymptotic", _tied_sandwich if tied else partial(_sandwich, _MM_ROWS))
+    return [LARGE_SAMPLE, held, refit, published, asymptotic]
+
+
+def _has_scale(estimator: Estimator, group: Group, fit: Solution) -> bool:
+    return fit.scale > 0
+
+
+@explained_rows.register
+def _(estimator: S | MM, group: Group, fit: Solution) -> tuple[Floats, Floats, float]:
+    weights = np.asarray(fit.weights)
+    if "tuning" in fit.details:
+        return weights, fit.residuals, bisquare_correction(fit.details["tuning"][1])
+    # The tied fit's scale is wider than its errors, so normal means would correct too much.
+    slopes = weights * fit.details["curvatures"]
+    return weights, fit.residuals, group.mean(weights) / group.mean(slopes) if fit.scale else 1.0
 
 
 def pulled_in(group: Group, fit: Solution) -> Floats:
@@ -81,37 +86,6 @@ def pulled_in(group: Group, fit: Solution) -> Floats:
     limit = fit.details["last_cutoff"] * np.maximum(spread, fit.details["last_scale"])
     outcomes: Floats = fit.fitted + fit.residuals.clip(-limit, limit)
     return outcomes
-
-
-def _add_unseen_events(
-    fits: Sequence[tuple[Group, Solution]], replicates: list[Floats], seed: int
-) -> None:
-    """Rows among which a rare event happens not to occur show no variance in any resample.
-
-    So where a principal direction varies less than one event on a typical row would make it,
-    normal noise makes up the difference.
-    """
-    event = max(float(fit.details["last_scale"][0]) for _, fit in fits) / _QN_FACTOR
-    if event == 0:
-        return
-    rng = np.random.default_rng(seed)
-    for (group, fit), coefs in zip(fits, replicates, strict=True):
-        q, to_coef = orthonormal_basis(group, fit.weights)
-        kept = coefs[~np.isnan(coefs[:, 0])]
-        whitened = np.linalg.solve(to_coef, (kept - kept.mean(axis=0)).T) / np.sqrt(len(kept) - 1)
-        directions, sds, _ = np.linalg.svd(whitened, full_matrices=False)
-        variances = np.square(np.minimum(sds, event) / event)
-        least = (np.square(np.square(q @ directions)).T * (group.shares / group.copies)).sum(axis=1)
-        if (missing := np.maximum(least - variances, 0)).any():
-            noise = rng.standard_normal(coefs.shape) @ (directions * np.sqrt(missing))
-            coefs += noise @ directions.T @ to_coef.T * event
-
-
-def _bootstrap_df(group: Group, fit: Solution, contrasts: Floats) -> Floats:
-    """For each contrast, the degrees of freedom of its variance over the resamples."""
-    from_rows = _DF_PER_EFFECTIVE_ROW * effective_rows(group, fit.weights, contrasts)
-    df = np.minimum(from_rows, rare_level_df(group, contrasts))
-    return df.clip(1, group.n - group.k)
 
 
 def _sandwich(rows_needed: int, group: Group, fit: Solution) -> Covariance:

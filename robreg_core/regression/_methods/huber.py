@@ -1,4 +1,4 @@
-"""Huber's (1981) covariance of his estimate, for equal variances."""
+"""The methods of Huber's estimate, with his (1981) covariance for equal variances."""
 
 import math
 from functools import partial
@@ -7,25 +7,32 @@ import numpy as np
 
 from robreg_core._input import Group
 from robreg_core.errors import InputError
-from robreg_core.estimators import Huber
+from robreg_core.estimators import GM, Huber
 from robreg_core.regression._basis import (
     orthonormal_basis,
 )
 from robreg_core.regression._methods.base import (
+    LARGE_SAMPLE,
     ClosedForm,
     Covariance,
     Method,
     methods_of,
     refuse_sampling_weights,
     require_scale,
-    row_bootstrap,
+    row_bootstraps,
 )
 from robreg_core.regression._model import Solution
 
 
 @methods_of.register
 def _(estimator: Huber) -> list[Method]:
-    return [row_bootstrap(estimator), ClosedForm("asymptotic", partial(_covariance, c=estimator.c))]
+    classical = ClosedForm("asymptotic", partial(_covariance, c=estimator.c))
+    return [LARGE_SAMPLE, *row_bootstraps(estimator), classical]
+
+
+@methods_of.register
+def _(estimator: GM) -> list[Method]:
+    return [LARGE_SAMPLE, *row_bootstraps(estimator)]
 
 
 def _covariance(group: Group, fit: Solution, c: float) -> Covariance:
@@ -34,7 +41,7 @@ def _covariance(group: Group, fit: Solution, c: float) -> Covariance:
     u = group.scaled(fit.residuals) / require_scale(fit.scale, group)
     share = group.mean(np.abs(u) <= c)
     if share == 0:
-        raise InputError(f"no residual is within c={c:g} scales; raise c or use the bootstrap")
+        raise InputError(f"no residual is within c={c:g} scales; raise c, or leave method= out")
     correction = 1 + k * (1 - share) / ((n - 1) * share)
     variance = (correction / share) ** 2 * group.mean(u.clip(-c, c) ** 2) * n / (n - k)
     return Covariance(to_coef.T * fit.scale * math.sqrt(variance), n - k)

@@ -16,19 +16,23 @@ from robreg_core.regression._basis import (
     row_scores,
 )
 from robreg_core.regression._methods.base import (
+    ANY_STRUCTURE,
+    ONE_GROUP,
     Bootstrap,
     ClosedForm,
     Covariance,
     Inversion,
     Method,
+    Structure,
     methods_of,
     plain_rows,
     refuse_sampling_weights,
     require_scale,
-    row_bootstrap,
+    row_bootstraps,
 )
 from robreg_core.regression._methods.wild import wild_test
-from robreg_core.regression._model import Solution
+from robreg_core.regression._model import Solution, fitted_group, residual_df
+from robreg_core.regression._r_squared import explained_rows
 
 
 @methods_of.register(OLS)
@@ -40,19 +44,28 @@ def _(estimator: OLS) -> list[Method]:
         return _core.prepare_refit(estimator.to_core(), plain.to_core())
 
     closed_form = partial(ClosedForm, tests_rare_levels=True)
+    by_rows = Structure.GROUPS | Structure.LINKED
     return [
-        closed_form("hc4", partial(_hc, "hc4"), compares=True),
-        closed_form("hc3", partial(_hc, "hc3"), compares=True, default_for_groups=True),
+        closed_form("hc4", partial(_hc, "hc4"), allows=by_rows, calibrated_together=True),
+        closed_form("hc3", partial(_hc3, estimator), allows=ANY_STRUCTURE, default_for_groups=True),
         closed_form("asymptotic", lambda group, fit: _classical(group, fit.residuals)),
-        row_bootstrap(estimator),
-        Inversion("wild", wild_test),
-        Bootstrap("residual_bootstrap", refit, new_response=_residual_sampler),
+        *row_bootstraps(estimator),
+        Inversion("wild", wild_test, allows=ONE_GROUP),
+        Bootstrap("residual_bootstrap", refit, _residual_sampler, allows=ONE_GROUP),
     ]
 
 
 @methods_of.register
 def _(estimator: LTS) -> list[Method]:
-    return [row_bootstrap(estimator), *[ClosedForm("asymptotic", _kept_rows)] * estimator.reweight]
+    return [
+        *row_bootstraps(estimator),
+        *[ClosedForm("asymptotic", _kept_rows)] * estimator.reweight,
+    ]
+
+
+@explained_rows.register
+def _(estimator: OLS, group: Group, fit: Solution) -> tuple[Floats, Floats, float]:
+    return np.ones(len(group.y)), fit.residuals, 1.0
 
 
 def _residual_sampler(group: Group, fit: Solution) -> _core.Sampler:
@@ -64,7 +77,7 @@ def _residual_sampler(group: Group, fit: Solution) -> _core.Sampler:
 def _kept_rows(group: Group, fit: Solution) -> Covariance:
     warn(
         "Asymptotic inference for lts ignores how its rows were selected, and rejects too "
-        "often; prefer method='bootstrap'.",
+        "often; leave method= out.",
         RobregWarning,
     )
     kept = np.asarray(fit.weights) > 0
@@ -79,6 +92,16 @@ def _classical(group: Group, residuals: Floats) -> Covariance:
     length = np.hypot.reduce(group.scaled(residuals) * np.sqrt(group.copies))
     scale = require_scale(length / math.sqrt(n - k), group)
     return Covariance(orthonormal_basis(group).to_coef.T * scale, n - k)
+
+
+def _hc3(estimator: OLS, group: Group, fit: Solution) -> Covariance:
+    """With clusters, from the change in the coefficients when each is left out."""
+    if group.clusters is None:
+        return _hc("hc3", group, fit)
+    codes, firsts = np.unique(group.clusters, return_index=True)
+    changes = np.zeros((codes[-1] + 1, group.k))
+    changes[codes[firsts.argsort()]] = fitted_group(estimator, group, fit).cluster_jackknife()
+    return Covariance(changes, residual_df(group))
 
 
 def _hc(method: str, group: Group, fit: Solution) -> Covariance:

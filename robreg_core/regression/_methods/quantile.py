@@ -25,7 +25,7 @@ from robreg_core.regression._methods.base import (
     inverse,
     methods_of,
     require_scale,
-    row_bootstrap,
+    row_bootstraps,
     sandwich,
 )
 from robreg_core.regression._model import Solution, zero_level
@@ -39,7 +39,7 @@ _SPREAD_Z = 2.0
 @methods_of.register
 def _(estimator: Quantile) -> list[Method]:
     covariance = partial(_covariance, level=estimator.q)
-    return [row_bootstrap(estimator), ClosedForm("asymptotic", covariance)]
+    return [*row_bootstraps(estimator), ClosedForm("asymptotic", covariance)]
 
 
 def _covariance(group: Group, fit: Solution, level: float) -> Covariance:

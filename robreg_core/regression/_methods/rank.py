@@ -18,7 +18,7 @@ from robreg_core.regression._methods.base import (
     methods_of,
     plain_rows,
     require_scale,
-    row_bootstrap,
+    row_bootstraps,
 )
 from robreg_core.regression._model import Solution, summary
 
@@ -31,7 +31,7 @@ _LEAST_INSIDE = 1e-4
 @methods_of.register
 def _(estimator: Rank) -> list[Method]:
     covariance = partial(_covariance, kind=estimator.scores)
-    return [row_bootstrap(estimator), ClosedForm("asymptotic", covariance)]
+    return [*row_bootstraps(estimator), ClosedForm("asymptotic", covariance)]
 
 
 def _scores(kind: str, n: int) -> tuple[Floats, Floats]:
@@ -121,7 +121,7 @@ def _slope_scale(kind: str, ordered: Floats, group: Group) -> float:
     width = require_scale(gaps.quantile(0.8), group) / math.sqrt(n)
     share = gaps.share_within(width)
     if share <= 0:
-        raise InputError("too few rows to estimate the rank fit's scale; use method='bootstrap'")
+        raise InputError("too few rows to estimate the rank fit's scale; leave method= out")
     inside = max(float(np.mean(np.abs(ordered) < 2 * summary("madn", ordered))), _LEAST_INSIDE)
     tau = 2 * width / (share * _normalizer(scores) * float(scores[-1] - scores[0]))
     return float(tau * math.sqrt(n / (n - p)) * (1 + p / n * (1 - inside) / inside))

@@ -7,12 +7,13 @@ from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError, TiesWarning, warn
 from robreg_core.estimators import TheilSen
 from robreg_core.regression._methods.base import (
+    ONE_GROUP,
     Inversion,
     Method,
     Tested,
     methods_of,
     plain_rows,
-    row_bootstrap,
+    row_bootstraps,
 )
 from robreg_core.regression._model import Solution
 from robreg_core.regression._ties import Ties, outcome_ties
@@ -22,7 +23,7 @@ _TIE_NOTE = "Ties: the variance of Kendall's score allows for those in the outco
 
 @methods_of.register
 def _(estimator: TheilSen) -> list[Method]:
-    return [row_bootstrap(estimator), Inversion("asymptotic", _sen_test)]
+    return [*row_bootstraps(estimator), Inversion("asymptotic", _sen_test, allows=ONE_GROUP)]
 
 
 def _sen_test(
@@ -38,7 +39,7 @@ def _sen_test(
     if not np.array_equal(contrasts, np.eye(2)):
         raise InputError(
             "method='asymptotic' does not apply to theil_sen, except for the slope of one "
-            "predictor; use method='bootstrap'"
+            "predictor; leave method= out"
         )
     group, fit = plain_rows(group, fit, "Sen's test")
     x, y = group.x[:, 0], group.y

@@ -1,0 +1,201 @@
+"""The reference grid of adjusted means and slopes (Searle, Speed and Milliken 1980)."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robreg_core._input import (
+    Compare,
+    Floats,
+    RegressionData,
+    as_vector,
+    listing,
+    locate,
+    read_contrasts,
+)
+from robreg_core.errors import ExtrapolationWarning, InputError, warn
+from robreg_core.regression._design_points import MAX_POINTS
+
+# In spreads of the variable. A central difference is then good to about ten digits.
+_STEP = 1e-5
+
+
+class GridRows(NamedTuple):
+    """Linear functions of the coefficients, and a remark on where the other variables are held."""
+
+    labels: list[str]
+    matrix: Floats
+    note: str
+
+
+class Grid:
+    """Every variable's values: a factor's levels as their positions, and a number's mean."""
+
+    def __init__(self, data: RegressionData, at: Any, named: Sequence[str]) -> None:
+        """The `named` variables are to label the rows, and so need values of their own."""
+        self._data, (group,), predictors = data, data.groups, data.predictors
+        at = {} if at is None else at
+        if not isinstance(at, Mapping):
+            raise InputError(f"at must be a dict such as {{'age': 40}}, not {at!r:.60}")
+        for name in at:
+            require_variable(data, "at", name)
+        self._named = named
+        self._values: dict[str, Floats] = {}
+        for name, column in zip(predictors.variables, group.variables.T, strict=True):
+            if name in at:
+                self._values[name] = self._read_values(name, at[name], column)
+            elif name in predictors.factors:
+                self._values[name] = np.arange(len(predictors.factors[name]), dtype=np.float64)
+            elif name not in named:
+                self._values[name] = np.array([group.mean(column)])
+            elif (distinct := np.unique(column)).size <= 2:
+                self._values[name] = distinct
+            else:
+                raise InputError(
+                    f"{name!r} is a number, not a factor: give its values, as in at={{{name!r}: "
+                    f"[...]}}, or write C({name}) in the formula. {_factor_listing(data)}"
+                )
+        if (cells := math.prod(self._values[name].size for name in named)) > MAX_POINTS:
+            raise InputError(f"the grid has {cells:,} cells; the limit is {MAX_POINTS:,}")
+
+    def rows(
+        self, inner: Sequence[str], outer: Sequence[str], compare: Compare | None, slope: str = ""
+    ) -> GridRows:
+        """A row for each cell of `inner`, or for each comparison of them, within those of `outer`.
+
+        With `slope`, the rows are derivatives in that variable.
+        """
+        matrix, labels = self._averages([*outer, *inner], slope), self._cells(inner) or [slope]
+        if compare is not None:
+            contrasts = read_contrasts(compare, self._levels(inner), " and ".join(inner))
+            if len(contrasts.labels) * len(matrix) // len(labels) > MAX_POINTS:
+                raise InputError(f"compare= gives more than the limit of {MAX_POINTS:,} rows")
+            blocks = contrasts.weights @ matrix.reshape(-1, len(labels), matrix.shape[1])
+            matrix, labels = np.concatenate(blocks), contrasts.labels
+        if outer:
+            labels = [
+                f"{label} | {cell}" for cell in self._cells(outer, named=True) for label in labels
+            ]
+        if not (varies := matrix.any(axis=1)).all():
+            terms = [term.name for term in self._data.predictors.terms]
+            raise InputError(
+                f"{labels[varies.argmin()]!r} is 0 by the form of the model, and so cannot be "
+                f"estimated; it takes an interaction. The terms are {listing(terms)}"
+            )
+        return GridRows(labels, matrix, self._note())
+
+    def _read_values(self, name: str, given: Any, column: Floats) -> Floats:
+        given = [given] if isinstance(given, str) or not np.iterable(given) else list(given)
+        if (levels := self._data.predictors.factors.get(name)) is not None:
+            positions = locate(given, levels)
+            if None in positions:
+                raise InputError(
+                    f"at names the level {given[positions.index(None)]!r} of {name!r}, "
+                    f"whose levels are {listing(levels)}"
+                )
+            values = np.array(positions, np.float64)
+        else:
+            values = as_vector(given, f"at[{name!r}]")
+        if values.size == 0 or np.isnan(values).any():
+            raise InputError(f"at[{name!r}] is empty or has a missing value")
+        if values.min() < column.min() or values.max() > column.max():
+            warn(f"at[{name!r}] lies outside the range of the data.", ExtrapolationWarning)
+        return values
+
+    def _averages(self, named: Sequence[str], slope: str) -> Floats:
+        """The design's mean in each cell of the named variables.
+
+        A term's columns depend on its own variables alone, so only those need be crossed.
+        """
+        predictors, values = self._data.predictors, self._values
+        columns: dict[tuple[str, ...], list[int]] = {}
+        for term in predictors.terms:
+            own = tuple(name for name in values if name in term.variables and values[name].size > 1)
+            columns.setdefault(own, []).extend(term.columns)
+        grids = [self._crossed(own) for own in columns]
+        x = self._design(np.concatenate(grids), slope)
+        shape = [values[name].size for name in named]
+        means = np.empty((*shape, len(predictors.names)))
+        blocks = np.split(x, np.cumsum([len(grid) for grid in grids[:-1]]))
+        for (own, used), block in zip(columns.items(), blocks, strict=True):
+            table = block[:, used].reshape(*(values[name].size for name in own), -1)
+            table = table.mean(axis=tuple(j for j, name in enumerate(own) if name not in named))
+            kept = [name for name in own if name in named]
+            table = table.transpose(*(kept.index(name) for name in named if name in kept), -1)
+            sizes = [size if name in kept else 1 for name, size in zip(named, shape, strict=True)]
+            means[..., used] = table.reshape(*sizes, -1)
+        design = self._data.groups[0].design(means.reshape(-1, means.shape[-1]))
+        if slope and predictors.intercept:
+            design[:, 0] = 0
+        return design
+
+    def _crossed(self, names: Sequence[str]) -> Floats:
+        axes = [values if name in names else values[:1] for name, values in self._values.items()]
+        if (size := math.prod(axis.size for axis in axes)) > 100 * MAX_POINTS:
+            raise InputError(f"a term's grid has {size:,} points; give fewer values in at=")
+        return np.array(list(itertools.product(*axes)))
+
+    def _design(self, variables: Floats, slope: str) -> Floats:
+        predictors = self._data.predictors
+        if not slope:
+            return predictors.expand(variables).x
+        j = predictors.variables.index(slope)
+        observed = self._data.groups[0].variables[:, j]
+        step = np.full(len(variables), _STEP * np.abs(observed - np.median(observed)).mean())
+        if observed.min() > 0:  # A logarithm or a root bends ever faster towards 0.
+            step = np.minimum(step, _STEP * np.maximum(variables[:, j], observed.min()))
+        sides = np.stack([variables, variables])
+        sides[:, :, j] += np.outer(
+            [1, -1], np.maximum(step, 4 * np.spacing(np.abs(variables[:, j])))
+        )
+        above, below = np.split(predictors.expand(np.concatenate(sides)).x, 2)
+        return np.asarray((above - below) / (sides[0, :, j] - sides[1, :, j])[:, None])
+
+    def _own_levels(self, name: str) -> list[Any]:
+        values = self._values[name].tolist()
+        if (levels := self._data.predictors.factors.get(name)) is not None:
+            return [levels[int(position)] for position in values]
+        return [int(value) if value.is_integer() else float(f"{value:.6g}") for value in values]
+
+    def _levels(self, names: Sequence[str]) -> list[Any]:
+        return self._own_levels(names[0]) if len(names) == 1 else self._cells(names)
+
+    def _cells(self, names: Sequence[str], *, named: bool = False) -> list[str]:
+        texts = [
+            [f"{name} = {level}" if named else str(level) for level in self._own_levels(name)]
+            for name in names
+        ]
+        return [", ".join(cell) for cell in itertools.product(*texts)] if names else []
+
+    def _note(self) -> str:
+        others = [name for name in self._values if name not in self._named]
+        held = [
+            self._cells([name], named=True)[0] for name in others if self._values[name].size == 1
+        ]
+        averaged = [name for name in others if self._values[name].size > 1]
+        parts = [f"At {', '.join(held)}."] * bool(held)
+        return " ".join(parts + [f"Averaged equally over {', '.join(averaged)}."] * bool(averaged))
+
+
+def read_names(data: RegressionData, argument: str, given: Any) -> list[str]:
+    """None, one variable of the model, or several."""
+    names = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    for name in names:
+        require_variable(data, argument, name)
+    return names
+
+
+def require_variable(data: RegressionData, argument: str, name: Any) -> None:
+    if not isinstance(name, str) or name not in data.predictors.variables:
+        raise InputError(
+            f"{argument} names {name!r:.60}, which is not in the model; its variables are "
+            f"{listing(data.predictors.variables)}. {_factor_listing(data)}"
+        )
+
+
+def _factor_listing(data: RegressionData) -> str:
+    factors = list(data.predictors.factors)
+    return f"Its factors are {listing(factors)}" if factors else "It has no factor"

@@ -1,0 +1,42 @@
+"""Type II tests of a model's terms."""
+
+import numpy as np
+
+from robreg_core._inference import ResultColumns
+from robreg_core.errors import SmallSampleWarning, warn
+from robreg_core.regression._estimates import Estimates
+from robreg_core.regression._group_fits import GroupFits
+from robreg_core.regression._methods.base import Bootstrap, Tested
+from robreg_core.regression._wald import UntestableError, beyond, wald_test
+
+
+def term_tests(fits: GroupFits) -> Tested:
+    """Each term beside all others, but for the interactions that contain it."""
+    predictors = fits.data.predictors
+    slopes, terms = np.eye(fits.coef.size)[int(predictors.intercept) :], predictors.terms
+    table = np.full((4, len(terms)), np.nan)
+    run = fits.resampled[1] if isinstance(fits.method, Bootstrap) else None
+    replicates = np.full((run.n_resamples, len(terms)), np.nan) if run else None
+    notes: dict[str, None] = {}
+    for j, term in enumerate(terms):
+        estimates = Estimates(fits, slopes[term.columns])
+        if higher := [c for other in terms if term.pieces < other.pieces for c in other.columns]:
+            estimates = beyond(estimates, Estimates(fits, slopes[higher]))
+        try:
+            tested = wald_test(estimates)
+        except UntestableError as error:
+            warn(f"No test is given for {term.name}: {error}.", SmallSampleWarning)
+            table[1, j] = len(term.columns)
+            continue
+        own = tested.columns
+        table[:, j] = own["statistic"], own["df"], own["df_den"], own["pvalue"]
+        notes |= dict.fromkeys(tested.notes)
+        if replicates is not None:
+            replicates[:, j : j + 1] = tested.replicates
+    columns: ResultColumns = {
+        "statistic": table[0],
+        "df": table[1],
+        "df_den": table[2],
+        "pvalue": table[3],
+    }
+    return Tested(columns, replicates, run, list(notes))

@@ -1,0 +1,132 @@
+"""Wald's test that several estimates have their null values."""
+
+import numpy as np
+
+from robreg_core._inference import Numbers, ResultColumns, johansen_chi2, johansen_wald
+from robreg_core._input import Floats, Group
+from robreg_core.errors import InputError
+from robreg_core.regression._estimates import NEGATIVE_VARIANCE, Estimates
+from robreg_core.regression._methods.base import Tested
+from robreg_core.regression._ties import TIE_NOTE, variance_inflation
+
+# Beside the largest singular value of a covariance's root, one this small is rounding error.
+_SINGULAR = 1e-12
+
+
+class UntestableError(InputError):
+    """The hypothesis rests on too few rows or clusters."""
+
+
+def wald_test(estimates: Estimates, null: Numbers = 0.0) -> Tested:
+    """An F test or, for the published methods in several groups, Johansen's chi-square test.
+
+    The replicates are those of the statistic about the estimates.
+    """
+    from scipy import special
+
+    fits, q = estimates.fits, len(estimates.values)
+    if not fits.is_calibrated and estimates.untestable.any():
+        raise _untestable(estimates)
+    clustered = fits.data.groups[0].clusters is not None
+    johansen = len(fits.solutions) > 1 and not (fits.is_calibrated or clustered)
+    whitening, correction = _johansen(estimates) if johansen else (_whitening(estimates), 0.0)
+    distances = (estimates.values - null) @ whitening
+    statistic, inflation = float(distances @ distances), 1.0
+    replicates, run = estimates.resampled()
+    if replicates is not None:
+        replicates = np.square((replicates - estimates.values) @ whitening).sum(1, keepdims=True)
+        if estimates.tie_correction and fits.has_lumpy_replicates:
+            inflation = float(variance_inflation(replicates, q)[0])
+            statistic, replicates = statistic / inflation, replicates / inflation
+    columns: ResultColumns
+    if johansen:
+        columns = {"statistic": statistic, "df": q}
+        columns["pvalue"] = johansen_chi2(statistic, q, correction)
+    else:
+        if estimates.has_own_df:
+            statistic, df = _calibrated(estimates, whitening.T @ estimates.matrix, distances)
+        else:
+            df = min(covariance.df for covariance in fits.covariances)
+        columns = {"statistic": statistic / q, "df": q, "df_den": df}
+        columns["pvalue"] = float(special.fdtrc(q, df, statistic / q))
+        replicates = None if replicates is None else replicates / q
+    return Tested(columns, replicates, run, [TIE_NOTE] * (inflation > 1))
+
+
+def beyond(estimates: Estimates, others: Estimates) -> Estimates:
+    """What is left of the estimates once their regression on the others is taken out."""
+    both = Estimates(estimates.fits, np.vstack([estimates.matrix, others.matrix]))
+    own, theirs = np.split(both.root, [len(estimates.matrix)])
+    units = np.hypot.reduce(theirs, axis=1, keepdims=True)
+    others.checked(units[:, 0])
+    slopes = np.linalg.lstsq((theirs / units).T, own.T, rcond=_SINGULAR)[0]
+    return Estimates(estimates.fits, estimates.matrix - slopes.T @ (others.matrix / units))
+
+
+def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tuple[float, float]:
+    """Wald's statistic is the square of the largest t of any combination of the rows.
+
+    That t takes the standard error of the side on which the null lies, as a single row's does.
+    """
+    fits, q = estimates.fits, len(distances)
+    length = float(np.hypot.reduce(np.abs(distances)))
+    direction = distances / length if length else np.eye(q)[0]
+    _, below, _, df = fits.uncertainty.spreads(direction[None] @ whitened)[:, 0].tolist()
+    if (df := df if q == 1 else fits.uncertainty.joint_df(whitened)) == 0:
+        raise _untestable(estimates)
+    statistic = (length / max(below, _SINGULAR)) ** 2
+    if run := estimates.resampled()[1]:
+        # The inverse of a covariance from few replicates is too large, as in Hotelling's test.
+        drawn = run.n_resamples - run.n_failed
+        statistic *= (drawn - q) / (drawn - 1)
+    return statistic, df
+
+
+def _untestable(estimates: Estimates) -> UntestableError:
+    return UntestableError(f"too few rows: the test would rest on {estimates.lack}")
+
+
+def _whitening(estimates: Estimates) -> Floats:
+    """The matrix that makes the rows uncorrelated, each with variance 1."""
+    root, q = estimates.root, len(estimates.values)
+    se = estimates.checked(np.hypot.reduce(root, axis=1))
+    left, singular, _ = np.linalg.svd(root / se[:, None], full_matrices=False)
+    if singular.size < q or singular[-1] <= _SINGULAR * singular[0]:
+        raise UntestableError(
+            f"the covariance of these {q} estimates is singular: they need more clusters or "
+            "resamples than that, and rows that do not lie exactly on the fit"
+        )
+    return np.asarray(left / singular / se[:, None])
+
+
+def _johansen(estimates: Estimates) -> tuple[Floats, float]:
+    """For independent groups, that matrix and Johansen's correction."""
+    fits, noise = estimates.fits, estimates.noise
+    if fits.signs is not None:
+        raise InputError(NEGATIVE_VARIANCE)
+    unit = np.where(noise > 0, noise, 1.0)[:, None]
+    roots = [
+        block @ root / unit for block, root in zip(estimates.blocks, fits.group_roots, strict=True)
+    ]
+    rank = len(unit) // (len(roots) - 1)
+    for group, root in zip(fits.data.groups, roots, strict=True):
+        _require_regular(root, rank, group)
+    degrees = [group.n - 1 for group in fits.data.groups]
+    whitening, correction, singular = johansen_wald(np.stack(roots, axis=1), degrees)
+    if singular[-1] <= _SINGULAR * singular[0]:
+        raise InputError(
+            "the groups' covariances differ too much in size to be combined; "
+            "look for a gross outlier, such as a code for missing values"
+        )
+    return whitening / unit, correction
+
+
+def _require_regular(root: Floats, rank: int, group: Group) -> None:
+    """For a root in which 1 is the size of a rounding error."""
+    lengths = np.linalg.svd(root, compute_uv=False)
+    if lengths.size < rank or lengths[rank - 1] <= max(1.0, _SINGULAR * lengths[0]):
+        raise InputError(
+            f"the covariance of the coefficients is singular in group {group.label!r}: a standard "
+            "error is zero, as when most rows lie exactly on the fit, or its outcome is constant. "
+            "Leave estimator= out, or compare the groups two at a time with compare_lines"
+        )
