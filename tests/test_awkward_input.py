@@ -136,6 +136,20 @@ def after_fit(function, x, y, z, *, estimator, **options):
     return invoke(function, rr.fit(x, y, estimator=estimator), *points, **options)
 
 
+def after_factor_fit(first, function, x, y, z, *, estimator=None, **options):
+    fit = rr.fit("y ~ g * x", {"x": x, "y": y, "g": labels(y, 3)}, estimator=estimator)
+    return invoke(function, fit, *[first] * bool(first), **options)
+
+
+def clustered_groups(function, x, y, z, **options):
+    return groups(function, x, y, z, **{"cluster": labels(y, 1000, 3)} | options)
+
+
+def paths(function, x, y, z, /, **options):
+    names = {"x": "x", "mediator": "z", "y": "y"}
+    return invoke(function, {"x": x, "y": y, "z": z}, **names | options)
+
+
 def each(shape, function, option, values, **options):
     return [partial(shape, function, **{option: value}, **options) for value in values]
 
@@ -174,12 +188,22 @@ CALLS = [
         after_fit, rr.Fit.infer, "method", ["hc4", "wild", "residual_bootstrap"], estimator="ols"
     ),
     *each(after_fit, rr.Fit.infer_at, "estimator", ["ols", "theil_sen"]),
+    partial(after_fit, rr.Fit.infer_at, estimator=None, interval="prediction"),
+    *each(after_fit, rr.Fit.infer, "estimator", ["mm", "huber"], method="sandwich"),
+    *each(after_fit, rr.Fit.cov, "estimator", [None, "ols"]),
+    *each(partial(after_factor_fit, ""), rr.Fit.anova, "estimator", [None, "ols", "rank"]),
+    *each(partial(after_factor_fit, "g"), rr.Fit.means, "compare", [None, "pairwise"]),
+    partial(after_factor_fit, "x", rr.Fit.slopes, by="g", compare="control"),
+    *each(partial(after_factor_fit, "x = 1, Intercept"), rr.Fit.contrast, "joint", [False, True]),
     partial(after_fit, rr.Fit.predict, estimator="theil_sen"),
     partial(after_fit, rr.Fit.drop_test, estimator="rank"),
     *each(groups, rr.compare_slopes, "estimator", ESTIMATORS),
     *each(groups, rr.compare_lines, "estimator", ["theil_sen", "ols"]),
     partial(dependent_groups, rr.compare_slopes),
     partial(dependent_groups, rr.compare_lines),
+    *each(clustered_groups, rr.compare_lines, "method", [None, "hc3"], estimator="ols"),
+    partial(clustered_groups, rr.equal_lines_test),
+    partial(paths, rr.mediation),
     *each(groups, rr.ancova, "method", ["yuen", "bootstrap_t"]),
     *each(groups, rr.equal_lines_test, "estimator", ["theil_sen", "ols"]),
     partial(two_samples, rr.linearity_test),

@@ -6,7 +6,7 @@ import numpy as np
 
 from robreg_core._inference.max_t import max_t_critical
 from robreg_core._inference.split_t import Spreads, t_of_normal
-from robreg_core._input import Floats, Predictors, with_intercept
+from robreg_core._input import Floats, Points, with_intercept
 
 _STEPS = 2001
 # Neighbouring statistics are so alike that every fiftieth gives the law of the largest.
@@ -16,12 +16,14 @@ _LAW_STRIDE = 50
 class Band(NamedTuple):
     """All that it takes to work the band out, which is left until it is shown.
 
+    `curve` has the model's columns along the `variable`, unless that is its one column.
     `root` times its transpose is the covariance of `coef`. The margins, in standard errors, are
     interpolated between the `knots`. Their `spreads` have the degrees of freedom, unless all share
     one `df`.
     """
 
-    predictors: Predictors
+    variable: str
+    curve: Points | None
     span: tuple[float, float]
     coef: Floats
     root: Floats
@@ -35,8 +37,11 @@ class Band(NamedTuple):
     def limits(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Points across the span, and there the difference, its lower and its upper limit."""
         x = np.linspace(*self.span, _STEPS)
-        design = self.predictors.expand(x[:, None]).x
-        design = with_intercept(design) if self.predictors.intercept else design
+        design = x[:, None]
+        if (curve := self.curve) is not None:
+            design = np.column_stack([np.interp(x, curve.variables[:, 0], c) for c in curve.x.T])
+        if design.shape[1] < self.coef.size:
+            design = with_intercept(design)
         difference, root = design @ self.coef, design @ self.root
         se = np.hypot.reduce(root, axis=1)
         varying = root[::_LAW_STRIDE][se[::_LAW_STRIDE] > 0]

@@ -44,7 +44,8 @@ def split_t_rule(
     from scipy import special
 
     se, below, above, df = spreads
-    statistic = (estimate - null) / np.where(estimate > null, below, above)
+    with np.errstate(over="ignore"):  # An estimate that does not vary is certain.
+        statistic = (estimate - null) / np.where(estimate > null, below, above)
     columns: ResultColumns = {}
     if normal_rule is None:
         critical = critical_value(df, alpha, alternative)

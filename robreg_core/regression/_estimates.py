@@ -6,6 +6,7 @@ noise, rare levels and ties are dealt with here.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,7 +37,6 @@ from robreg_core.regression._ties import TIE_NOTE, variance_inflation
 ADJUSTMENTS = ("max_t", "holm", "hochberg", "smm", "none")
 NEGATIVE_VARIANCE = "an asymptotic variance is negative for these data; leave method= out"
 _NEGATIVE_NOTE = "An asymptotic variance is negative, so its row is NaN; leave method= out."
-_LEAST_SE = 1e-300
 # An eigenvalue of a correlation matrix that is no further below 0 than this is rounding error.
 _NEGATIVE = -1e-10
 
@@ -207,7 +207,7 @@ class Estimates:
     @cached_property
     def _calibrated(self) -> Spreads:
         se, below, above, df = self._core_spreads
-        least = np.maximum(self.noise, _LEAST_SE)
+        least = np.maximum(self.noise, sys.float_info.min)
         return Spreads(se, np.maximum(below, least), np.maximum(above, least), np.maximum(df, 1))
 
     def _signed_root(self) -> tuple[Floats, Floats | None]:

@@ -43,6 +43,7 @@ from robreg_core.regression._groups import (
 )
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.results import Inference
+from robreg_core.results._figures import Curves
 
 
 def compare_lines(
@@ -142,13 +143,15 @@ def compare_lines(
             f"too few rows: in one of the groups, the tests would rest on {differences.lack}"
         )
     tested = differences.test_together(labels, alpha, alternative, adjust, nulls)
-    band = None
-    if (figures := line_figures(fits)) and len(pairs) == 1:
+    band, figures = None, line_figures(fits)
+    if isinstance(lines := figures.get("lines"), Curves) and len(pairs) == 1:
         figures["difference"] = difference_figure(sample)
+        knots = points if at is None else spread_points(sample)
         level = nulls if isinstance(nulls, float) else 0.0
-        band = _band(
-            differences, over_groups, points if at is None else None, alpha, alternative, level
-        )
+        if knots is not None and fits.signs is None:
+            matrix = across_groups(over_groups, sample.groups[0].design(knots.x))
+            at_knots = differences if at is None else Estimates(fits, matrix, tie_correction)
+            band = _band(lines, over_groups, knots, at_knots, (alpha, alternative, level))
     return report(
         title(fits, f"Fitted {sample.response} at design points"),
         labels,
@@ -166,32 +169,27 @@ def compare_lines(
 
 
 def _band(
-    table: Estimates,
+    lines: Curves,
     over_groups: Floats,
-    knots: Points | None,
-    alpha: float,
-    alternative: str,
-    null: float,
+    knots: Points,
+    at_knots: Estimates,
+    test: tuple[float, str, float],
 ) -> Band | None:
-    """The `knots` are those of the table, if they span the range that the groups share."""
-    fits, data, estimates = table.fits, table.fits.data, table
-    low = max(float(group.variables.min()) for group in data.groups)
-    high = min(float(group.variables.max()) for group in data.groups)
-    if knots is None and (knots := spread_points(data)):
-        matrix = across_groups(over_groups, data.groups[0].design(knots.x))
-        estimates = Estimates(fits, matrix, table.tie_correction)
-    if knots is None or low >= high or fits.signs is not None:
+    """Over the range that the groups share. `test` has alpha, the alternative and the null."""
+    fits, groups = at_knots.fits, lines.groups
+    low = max(float(group.variables.min()) for group in groups)
+    high = min(float(group.variables.max()) for group in groups)
+    if low >= high:
         return None
-    difference = Estimates(fits, across_groups(over_groups, np.eye(data.groups[0].k)))
+    difference = across_groups(over_groups, np.eye(groups[0].k))
     return Band(
-        data.predictors,
+        lines.variable,
+        lines.grids[0] if lines.grids else None,
         (low, high),
-        difference.values,
-        difference.matrix @ fits.root,
+        difference @ fits.coef,
+        difference @ fits.root,
         knots.variables[:, 0],
-        estimates.spreads,
-        estimates.shared_df,
-        alpha,
-        alternative,
-        null,
+        at_knots.spreads,
+        at_knots.shared_df,
+        *test,
     )

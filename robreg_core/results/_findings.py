@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from robreg_core._inference import Band, Law, Resampling
 from robreg_core._input import Floats
-from robreg_core.errors import InputError
 from robreg_core.results._frozen import Frozen
 from robreg_core.results._notes import Note, note_texts
 
@@ -91,12 +90,9 @@ class Findings(Frozen):
         """Where two lines in one variable differ, by a band that holds for all x at once.
 
         Each stretch is a pair `(low, high)`, inside the range that the groups share. It is None for
-        any other result, and for a formula that has no values between the rows.
+        any other result.
         """
-        try:
-            return self._band.regions() if self._band else None
-        except InputError:
-            return None
+        return self._band.regions() if self._band else None
 
     @property
     def seed(self) -> int | None:

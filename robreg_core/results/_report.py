@@ -54,7 +54,7 @@ def _footnotes(result: Findings) -> list[str]:
 def _regions_note(result: Findings) -> str:
     if result.regions is None or (band := result._band) is None:
         return ""
-    (name,), (low, high) = band.predictors.variables, map(format_number, band.span)
+    name, (low, high) = band.variable, map(format_number, band.span)
     stretches = " and ".join(" to ".join(map(format_number, ends)) for ends in result.regions)
     where = f"for {name} from {stretches}" if stretches else "nowhere"
     return f"A band that holds for all {name} from {low} to {high} excludes {band.null:g} {where}."

@@ -69,8 +69,10 @@ def test_a_joint_test_that_rests_on_a_rare_level_is_refused():
     table = PAIRS.assign(rare=PAIRS.id < 3)
     with pytest.raises(rr.InputError, match="at most 3 rows"):
         rr.equal_lines_test(
-            "y ~ x + rare", table, group="time", estimator="huber", n_resamples=99, rng=1
+            "y ~ x + rare", table, group="time", estimator="huber", method="bootstrap", rng=1
         )
+    with pytest.raises(rr.InputError, match="a single row"):
+        rr.equal_lines_test("y ~ x + rare", PAIRS.assign(rare=PAIRS.id < 1), group="time", rng=1)
 
 
 @pytest.mark.parametrize("procedure", COMPARISONS)

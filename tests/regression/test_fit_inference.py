@@ -130,8 +130,8 @@ def test_a_replicate_is_the_fit_to_its_rows():
 @pytest.mark.parametrize(
     ("estimator", "method"), [("mm", "wild"), ("lts", "asymptotic"), ("theil_sen", "asymptotic")]
 )
-def test_a_method_that_does_not_apply_suggests_the_bootstrap(estimator, method):
-    with pytest.raises(rr.InputError, match=f"{method}.*bootstrap"):
+def test_a_method_that_does_not_apply_suggests_the_default(estimator, method):
+    with pytest.raises(rr.InputError, match=f"{method}.*(calibrated|leave method= out)"):
         rr.fit(X, Y, estimator=estimator).infer(method)
 
 

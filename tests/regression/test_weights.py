@@ -104,10 +104,10 @@ def test_a_formula_learns_from_the_repeated_rows(formula):
 def test_a_level_is_rare_by_its_observations(counts, is_tested):
     data = DATA.copy()
     data.loc[[20, 21], "f"], data.loc[[20, 21], "count"] = "d", counts
-    weighted = rr.fit("y ~ x + f", data, estimator="huber", **FREQUENCY).infer(**DRAWS)
-    assert_same(
-        weighted, rr.fit("y ~ x + f", repeated(data), estimator="huber").infer(**DRAWS), TEST
-    )
+    fits = [rr.fit("y ~ x + f", data, estimator="huber", **FREQUENCY)]
+    fits.append(rr.fit("y ~ x + f", repeated(data), estimator="huber"))
+    weighted, plain = (fit.infer("bootstrap", **DRAWS) for fit in fits)
+    assert_same(weighted, plain, TEST)
     assert np.isfinite(weighted.pvalue[-1]) == is_tested
 
 

@@ -73,8 +73,11 @@ double overdispersion(const Data& data, const HatBasis& basis, const Columns& de
                       std::span<const size_t> drawn, const Sampler& sampler, DrawId id) {
   const size_t independent = basis.clusters().empty() ? static_cast<size_t>(basis.table().total)
                                                       : basis.cluster_ids().size();
+  // Resamples of G clusters miss a share 1 / G of a variance, where those of the rows miss 1 / n.
+  const double few_clusters =
+      (1 - 1 / static_cast<double>(independent)) / (1 - 1 / basis.table().total);
   // The share could not be measured, and in so large a sample it is near 1.
-  if (independent > drawn.size()) return 1;
+  if (independent > drawn.size()) return few_clusters;
   const Units units = units_of(data, basis, static_cast<double>(independent) < basis.table().total);
   const size_t size = padded(units.sizes.size());
   const size_t k = basis.k();
@@ -103,14 +106,14 @@ double overdispersion(const Data& data, const HatBasis& basis, const Columns& de
     own_terms += length * padded_dot(excess.data(), excess.data(), size);
     allow_interrupt(basis.rows() + k * size);
   }
-  if (!(total > 0)) return 1;
+  if (!(total > 0)) return few_clusters;
   const auto replicates = static_cast<double>(count);
   const double measured = (padded_dot(products.data(), products.data(), k * size) - own_terms) /
                           ((replicates - 1) * total);
   // With few replicates, its own error must not pass for a want of linearity.
   const double error = std::sqrt(2.0 * static_cast<double>(size) / static_cast<double>(k));
   const double linear = std::clamp(measured + error / replicates, least_linear_share, 1.0);
-  return 1 + square((1 - linear) / linear);
+  return (1 + square((1 - linear) / linear)) * few_clusters;
 }
 
 Spread split_spread(Values deviations) {

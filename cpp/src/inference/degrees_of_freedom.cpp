@@ -1,7 +1,9 @@
 #include "inference/degrees_of_freedom.hpp"
 
+#include <numeric>
 #include <unordered_map>
 
+#include "numeric/linear_algebra.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -11,34 +13,43 @@ namespace {
 constexpr double least_freedom = 1e-8;
 // Missing this share of one variance turns a level of .05 into .07.
 constexpr double most_unseen = 0.15;
+// Of a cluster's errors. It matters only where clusters differ in size.
+constexpr double working_correlation = 0.1;
 
-/// For one copy of each row, or for each cluster.
-struct Shares {
-  Vector shares;
-  Vector leverages;
-};
-
-Shares row_shares(const HypothesisPart& part) {
+/// For one copy of each row, its share of the variance under independence, up to a factor.
+Vector row_shares(const HypothesisPart& part) {
   const HatBasis& basis = *part.basis;
-  Shares out{Vector(basis.rows()), basis.leverages()};
+  Vector shares(basis.rows());
   Vector along;
   for (size_t first = 0; first < part.directions.size(); first += basis.k()) {
     basis.combine({&part.directions[first], basis.k()}, along);
     for (size_t i = 0; i < basis.rows(); ++i)
-      out.shares[i] += square(along[i]) * basis.error_variances()[i];
+      shares[i] += square(along[i]) * basis.error_variances()[i];
     allow_interrupt(basis.rows() * basis.k());
   }
-  return out;
+  return shares;
 }
 
-/// A cluster's leverage is that of its block of the hat matrix, along the hypothesis.
-Shares cluster_shares(const HypothesisPart& part) {
+/// Each cluster's share. In so far as its errors pull one way, their standard deviations add.
+Vector cluster_shares(const HatBasis& basis, const Vector& rows) {
+  Vector deviations(basis.cluster_ids().size());
+  Vector shares(deviations.size());
+  for (size_t i = 0; i < basis.rows(); ++i) {
+    deviations[basis.clusters()[i]] += basis.table().weights()[i] * std::sqrt(rows[i]);
+    shares[basis.clusters()[i]] += basis.table().weights()[i] * rows[i];
+  }
+  for (size_t c = 0; c < shares.size(); ++c)
+    shares[c] = std::lerp(shares[c], square(deviations[c]), working_correlation);
+  return shares;
+}
+
+/// The leverage of each cluster's block of the hat matrix, along the hypothesis.
+Vector cluster_leverages(const HypothesisPart& part) {
   const HatBasis& basis = *part.basis;
   const Columns& table = basis.table();
   const auto clusters = basis.clusters();
-  const size_t count = basis.cluster_ids().size();
-  Shares out{Vector(count), Vector(count)};
-  Vector squares(count);
+  Vector leverages(basis.cluster_ids().size());
+  Vector squares(leverages.size());
   Vector along;
   Vector image;
   for (size_t first = 0; first < part.directions.size(); first += basis.k()) {
@@ -46,26 +57,16 @@ Shares cluster_shares(const HypothesisPart& part) {
     for (size_t i = 0; i < basis.rows(); ++i)
       squares[clusters[i]] += table.weights()[i] * square(along[i]);
     for (size_t j = 0; j < basis.k(); ++j) {
-      filled(image, count);
+      filled(image, leverages.size());
       for (size_t i = 0; i < basis.rows(); ++i)
         image[clusters[i]] += table.weights()[i] * along[i] * table.column(j)[i];
-      for (size_t c = 0; c < count; ++c) out.leverages[c] += square(image[c]);
+      for (size_t c = 0; c < leverages.size(); ++c) leverages[c] += square(image[c]);
     }
     allow_interrupt(basis.rows() * basis.k());
   }
-  // The errors of a cluster may all pull one way, so its rows' standard deviations add.
-  const Vector rows = row_shares(part).shares;
-  Vector plain(count);
-  for (size_t i = 0; i < basis.rows(); ++i) {
-    out.shares[clusters[i]] += table.weights()[i] * std::sqrt(rows[i]);
-    plain[clusters[i]] += table.weights()[i] * rows[i];
-  }
-  static const double rho = std::getenv("RHO") ? std::atof(std::getenv("RHO")) : 1;
-  for (size_t c = 0; c < count; ++c) {
-    out.shares[c] = rho * square(out.shares[c]) + (1 - rho) * plain[c];
-    out.leverages[c] = squares[c] > 0 ? out.leverages[c] / squares[c] : 0;
-  }
-  return out;
+  for (size_t c = 0; c < leverages.size(); ++c)
+    leverages[c] = squares[c] > 0 ? leverages[c] / squares[c] : 0;
+  return leverages;
 }
 
 double entropy_term(double share) { return share > 0 ? -share * std::log(share) : 0; }
@@ -78,43 +79,40 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
   double entropy = 0;
   double leverage = 0;
   double unseen = 0;
-  // The units that several groups may share.
+  // The shares of the units that several groups may have in common.
   std::unordered_map<std::int64_t, size_t> places;
-  Vector shared;
+  Vector common;
   for (const HypothesisPart& part : parts) {
     const HatBasis& basis = *part.basis;
-    const bool clustered = !basis.clusters().empty();
-    const auto [shares, leverages] = clustered ? cluster_shares(part) : row_shares(part);
-    const auto copies = [&](size_t u) { return clustered ? 1 : basis.table().weights()[u]; };
-    double sum = 0;
-    double hidden = 0;
-    for (size_t u = 0; u < shares.size(); ++u) {
-      sum += copies(u) * shares[u];
-      if (leverages[u] > 1 - least_freedom) hidden += shares[u];
-    }
-    // Where nothing varies, the design alone sets the groups' parts.
+    const Values copies(basis.table().weights(), basis.rows());
+    const Vector rows = row_shares(part);
+    const double row_total = dot(rows.data(), copies.data(), rows.size());
+    if (!(row_total > 0)) continue;
+    // Where nothing varies, the groups count alike.
     const double weight = total > 0 ? part.variance / total : 1 / static_cast<double>(parts.size());
-    if (!(sum > 0)) continue;
-    double length = 0;
-    for (const double value : part.directions) length += square(value);
-    unseen += hidden / sum * length;
-    if (paired) shared.resize(shares.size());
+    for (size_t i = 0; i < rows.size(); ++i)
+      leverage += weight * copies[i] * rows[i] / row_total * basis.leverages()[i];
+
+    const bool clustered = !basis.clusters().empty();
+    const Vector shares = clustered ? cluster_shares(basis, rows) : rows;
+    const Vector leverages = clustered ? cluster_leverages(part) : basis.leverages();
+    const double sum = clustered ? std::reduce(shares.begin(), shares.end()) : row_total;
+    const double rank = dot(part.directions.data(), part.directions.data(), part.directions.size());
     for (size_t u = 0; u < shares.size(); ++u) {
-      const double share = shares[u] * (weight / sum);
-      leverage += copies(u) * share * leverages[u];
-      if (clustered) {
-        const size_t place =
-            places.try_emplace(basis.cluster_ids()[u], places.size()).first->second;
-        ensure_size(shared, place + 1)[place] += share;
-      } else if (paired) {
-        shared[u] += share;
+      const double share = shares[u] / sum;
+      if (leverages[u] > 1 - least_freedom) unseen += rank * share;
+      if (clustered || paired) {
+        const auto id = clustered ? basis.cluster_ids()[u] : static_cast<std::int64_t>(u);
+        const size_t place = places.try_emplace(id, places.size()).first->second;
+        ensure_size(common, place + 1)[place] += weight * share;
       } else {
-        entropy += copies(u) * entropy_term(share);
+        entropy += copies[u] * entropy_term(weight * share);
       }
     }
   }
-  for (const double share : shared) entropy += entropy_term(share);
-  return unseen > most_unseen ? 0 : std::max(std::exp(entropy) * (1 - leverage), 1.0);
+  for (const double share : common) entropy += entropy_term(share);
+  const double units = std::exp(entropy);
+  return unseen > most_unseen ? 0 : std::max(units - std::max(units * leverage, 1.0), 1.0);
 }
 
 }  // namespace robreg

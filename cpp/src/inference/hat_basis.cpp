@@ -17,8 +17,14 @@ constexpr int capping_rounds = 2;
 }  // namespace
 
 HatBasis::HatBasis(const FittedGroup& group) {
-  const Data& data = group.data;
+  Data data = group.data;
   const size_t rows = data.y.size();
+  Vector shares;
+  if (data.weight_type == WeightType::sampling) {
+    const double mean = weighted_mean(unweighted(data.weights, Vector(rows, 1)));
+    for (const double weight : data.weights) shares.push_back(weight / mean);
+    data.weights = shares;
+  }
   require(group.fit->outliers.size() == rows, "the fit must be one to these data");
   const bool reweighted = !group.detail("curvatures").empty();
   const bool capped = group.resists_leverage && !reweighted;
@@ -40,10 +46,7 @@ HatBasis::HatBasis(const FittedGroup& group) {
     }
   }
   error_variances_.assign(table_.stride(), 1);
-  if (data.weight_type == WeightType::sampling) {
-    const double largest = std::ranges::max(data.weights);
-    for (size_t i = 0; i < rows; ++i) error_variances_[i] = data.weights[i] / largest;
-  }
+  if (data.weight_type == WeightType::sampling) std::ranges::copy(shares, error_variances_.begin());
   number_clusters(data);
 }
 

@@ -48,14 +48,11 @@ void require_tables(std::span<const Values> tables, size_t groups, size_t width)
 
 Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired) : paired_(paired) {
   require(!groups.empty(), "there is no group");
-  double largest = 0;
   for (const FittedGroup& group : groups) {
     const HatBasis& basis = bases_.emplace_back(group);
     require(basis.k() == bases_[0].k(), "the groups must have the same predictors");
     require(!paired || basis.rows() == bases_[0].rows(), "paired groups must have equal lengths");
-    largest = std::max(largest, group.fit->scale);
   }
-  unit_ = binary_unit(largest);
 }
 
 Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
@@ -72,15 +69,20 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
     for (const double size : group.detail("event")) event = std::max(event, size);
   }
   for (size_t g = 0; g < groups.size(); ++g) {
-    Columns own = deviations_of(replicates[g], drawn, groups[g].fit->coef);
-    bases_[g].to_basis(own);
-    keep(std::move(own));
-    Columns& kept = deviations_.back();
-    const double shrinkage = 1 / std::sqrt(overdispersion(groups[g].data, bases_[g], kept, drawn,
-                                                          sampler, {seed, 0, g}));
-    for (double& value : values_of(kept)) value *= shrinkage;
+    bases_[g].to_basis(
+        deviations_.emplace_back(deviations_of(replicates[g], drawn, groups[g].fit->coef)));
+  }
+  choose_unit(event);
+  for (size_t g = 0; g < groups.size(); ++g) {
+    Columns& own = deviations_[g];
+    // The replicates of an exact fit jump or stay put, which no shrinking would mend.
+    if (groups[g].fit->scale > 0) {
+      const double factor =
+          std::sqrt(overdispersion(groups[g].data, bases_[g], own, drawn, sampler, {seed, 0, g}));
+      for (double& value : values_of(own)) value /= factor;
+    }
     if (event > 0)
-      add_unseen_events(bases_[g], event / unit_, RandomStream(seed, noise_replicate, g), kept);
+      add_unseen_events(bases_[g], event / unit_, RandomStream(seed, noise_replicate, g), own);
   }
 }
 
@@ -90,11 +92,9 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   const size_t k = bases_[0].k();
   require_tables(deviations, groups.size(), k);
   const std::vector<size_t> rows = complete_rows(deviations[0], k);
-  for (size_t g = 0; g < groups.size(); ++g) {
-    Columns own = deviations_of(deviations[g], rows, Vector(k));
-    bases_[g].to_basis(own);
-    keep(std::move(own));
-  }
+  for (size_t g = 0; g < groups.size(); ++g)
+    bases_[g].to_basis(deviations_.emplace_back(deviations_of(deviations[g], rows, Vector(k))));
+  choose_unit(0);
 }
 
 Uncertainty::Uncertainty(std::span<const FittedGroup> groups) : Uncertainty(groups, false) {
@@ -108,13 +108,21 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups) : Uncertainty(grou
     // Each group has rows of its own, which makes the groups independent.
     Vector table(width() * k);
     std::ranges::copy(factor, &table[g * k * k]);
-    keep(deviations_of(table, complete_rows(table, k), Vector(k)));
+    deviations_.push_back(deviations_of(table, complete_rows(table, k), Vector(k)));
   }
+  choose_unit(0);
 }
 
-void Uncertainty::keep(Columns deviations) {
-  for (double& value : values_of(deviations)) value /= unit_;
-  deviations_.push_back(std::move(deviations));
+void Uncertainty::choose_unit(double least) {
+  double largest = least;
+  for (Columns& table : deviations_) {
+    require(all_finite(values_of(table)), "the data span too wide a range for standard errors");
+    for (const double value : values_of(table)) largest = std::max(largest, std::abs(value));
+  }
+  unit_ = binary_unit(largest);
+  for (Columns& table : deviations_) {
+    for (double& value : values_of(table)) value /= unit_;
+  }
 }
 
 double Uncertainty::to_direction(Values contrast, Vector& direction) const {

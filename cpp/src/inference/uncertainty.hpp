@@ -37,8 +37,8 @@ class Uncertainty {
 
  private:
   Uncertainty(std::span<const FittedGroup> groups, bool paired);
-  /// Keeps a group's deviations, which are in its basis.
-  void keep(Columns deviations);
+  /// Brings the deviations to a unit of at least this size, in which their squares cannot overflow.
+  void choose_unit(double least);
   /// A contrast in the bases, scaled to length 1, and the factor that this took out.
   double to_direction(Values contrast, Vector& direction) const;
   /// Adds a group's deviations along its part of a direction to `sum`, and returns their variance.

@@ -6,13 +6,16 @@
 
 namespace robreg {
 
+// A deviation of this many events settles its direction, and its square cannot overflow.
+constexpr double most_events = 1e6;
+
 std::vector<Vector> unseen_directions(const HatBasis& basis, double event, Columns deviations,
                                       double divisor) {
   const size_t k = basis.k();
   for (size_t j = 0; j < k; ++j) {
     const double mean = weighted_mean(deviations.weighted(deviations.column(j)));
     for (double& value : std::span(deviations.column(j), deviations.rows()))
-      value = (value - mean) / event;
+      value = std::clamp((value - mean) / event, -most_events, most_events);
   }
   const Vector covariance = weighted_gram(deviations, Vector(deviations.rows(), 1 / divisor));
   const Vector principal = eigenvectors(covariance, k);

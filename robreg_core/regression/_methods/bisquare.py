@@ -55,7 +55,9 @@ def _(estimator: MM) -> list[Method]:
         influence = fit.details["scale_influence"]
         return _core.prepare_fixed_scale(group.to_core(), fit.coef, scale, influence, cutoff, tied)
 
-    held = replace(refit, name="fixed_scale", prepare=last_stage, suits=_has_scale)
+    held = replace(
+        refit, name="fixed_scale", prepare=last_stage, suits=None if tied else _has_scale
+    )
     asymptotic = ClosedForm("asymptotic", _tied_sandwich if tied else partial(_sandwich, _MM_ROWS))
     return [LARGE_SAMPLE, held, refit, published, asymptotic]
 

@@ -47,7 +47,14 @@ def _(estimator: OLS) -> list[Method]:
     by_rows = Structure.GROUPS | Structure.LINKED
     return [
         closed_form("hc4", partial(_hc, "hc4"), allows=by_rows, calibrated_together=True),
-        closed_form("hc3", partial(_hc3, estimator), allows=ANY_STRUCTURE, default_for_groups=True),
+        # With clusters it overstates the variance, and is the more timid the fewer they are.
+        closed_form(
+            "hc3",
+            partial(_hc3, estimator),
+            allows=ANY_STRUCTURE,
+            suits=lambda estimator, group, fit: group.clusters is None,
+            default_for_groups=True,
+        ),
         closed_form("asymptotic", lambda group, fit: _classical(group, fit.residuals)),
         *row_bootstraps(estimator),
         Inversion("wild", wild_test, allows=ONE_GROUP),
