@@ -137,7 +137,7 @@ def after_fit(function, x, y, z, *, estimator, **options):
 
 
 def after_factor_fit(first, function, x, y, z, *, estimator=None, **options):
-    fit = rr.fit("y ~ g * x", {"x": x, "y": y, "g": labels(y, 3)}, estimator=estimator)
+    fit = rr.fit("y ~ C(g) * x", {"x": x, "y": y, "g": labels(y, 3)}, estimator=estimator)
     return invoke(function, fit, *[first] * bool(first), **options)
 
 

@@ -160,7 +160,11 @@ class FitInference(FittedModel):
     ) -> Floats:
         """The covariance of the coefficients, in the order of `names`, with `infer`'s options."""
         fits = self._fits(method, check_resampling(n_resamples, rng, workers, progress))
-        return (fits.root if fits.signs is None else fits.root * fits.signs) @ fits.root.T
+        with np.errstate(over="ignore", invalid="ignore"):
+            covariance = (fits.root if fits.signs is None else fits.root * fits.signs) @ fits.root.T
+        if not np.isfinite(covariance).all():
+            raise InputError("the covariance overflows; give the data in other units")
+        return covariance
 
     def anova(
         self,
