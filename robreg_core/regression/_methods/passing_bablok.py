@@ -7,12 +7,13 @@ from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError
 from robreg_core.estimators import PassingBablok
 from robreg_core.regression._methods.base import (
+    ONE_GROUP,
     Inversion,
     Method,
     Tested,
     methods_of,
     plain_rows,
-    row_bootstrap,
+    row_bootstraps,
 )
 from robreg_core.regression._model import Solution
 
@@ -24,7 +25,7 @@ _SIGN_NOTE = (
 
 @methods_of.register
 def _(estimator: PassingBablok) -> list[Method]:
-    return [row_bootstrap(estimator), Inversion("asymptotic", _published_test)]
+    return [*row_bootstraps(estimator), Inversion("asymptotic", _published_test, allows=ONE_GROUP)]
 
 
 def _published_test(
@@ -39,7 +40,7 @@ def _published_test(
     if not np.array_equal(contrasts, np.eye(2)):
         raise InputError(
             "method='asymptotic' applies only to the two coefficients of passing_bablok; "
-            "use method='bootstrap'"
+            "leave method= out"
         )
     group, fit = plain_rows(group, fit, "Passing and Bablok's interval")
     x, y = group.x[:, 0], group.y
