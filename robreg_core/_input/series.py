@@ -64,13 +64,7 @@ def read_series(
         return _from_table(y, Table(time), season, by, per, nan_policy)
     check_indexes({"y": y, "time": time, "season": season, "by": by})
     name, names = name_of(y, "y"), column_names(y)
-    if names:
-        table = Table(y, "y")
-        columns = {f"column {key!r}": table.column(key) for key in names}
-        check_lengths(vectors := {key: as_vector(c, key) for key, c in columns.items()})
-        values = np.column_stack(list(vectors.values()))
-    else:
-        values = as_floats(y, name)
+    values = _columns_of(y, names) if names else as_floats(y, name)
     if values.size == 0:
         raise InputError(f"too few rows: {name} has no values")
     axis = check_integer("axis", axis, -values.ndim, values.ndim - 1) % values.ndim
@@ -93,6 +87,17 @@ def read_series(
     labels = map(", ".join, itertools.product(*places)) if names is None else map(str, names)
     grid = values.reshape(math.prod(before), length, math.prod(after))
     return Panel(name, list(labels), grid, times, read_calendar(times, season, nan_policy), True)
+
+
+def _columns_of(y: Any, names: list[Any]) -> Floats:
+    """Thousands of plain columns are read at once."""
+    kinds = {str(kind).lower() for kind in set(getattr(y, "dtypes", [None]))}
+    if all(kind.startswith(("float", "int")) for kind in kinds):
+        return as_floats(y, "y")
+    table = Table(y, "y")
+    columns = {f"column {key!r}": as_vector(table.column(key), f"column {key!r}") for key in names}
+    check_lengths(columns)
+    return np.column_stack(list(columns.values()))
 
 
 def read_own_times(time: Any, length: int, per: object) -> Times:

@@ -16,7 +16,6 @@ from robreg_core.results._plotting import (
     Legend,
     add_legend,
     group_style,
-    interval_caption,
     label_axes,
 )
 
@@ -41,11 +40,10 @@ def _band(times: Floats, values: Floats, seasons: Floats, slopes: Floats) -> tup
     grid = np.linspace(times.min(), times.max(), _BAND_STEPS)
     offsets = grid - centre
     margins = np.abs(slopes[1:] - slopes[0])
+    margins[np.isinf(margins)] = margins.min()  # A one-sided limit is mirrored.
     # Before the centre, the steepest line is the lowest.
     reach = np.where(offsets < 0, margins[::-1, None], margins[:, None])
-    one_sided = np.isinf(margins).any()
-    of_height = (margins.min() if one_sided else margins.mean()) * times.std()
-    widths = np.hypot(reach * offsets, of_height * math.sqrt(math.pi / 2))
+    widths = np.hypot(reach * offsets, margins.mean() * times.std() * math.sqrt(math.pi / 2))
     line = height + slopes[0] * offsets
     return grid, np.stack([line, line - widths[0], line + widths[1]])
 
@@ -85,7 +83,9 @@ def draw_trend_lines(figure: TrendLines, result: Findings, ax: Axes) -> None:
     if len(result) > 1:
         add_legend(ax, legend)
     unit = f" ({figure.per}s)" if figure.per and not figure.origin else ""
-    band = interval_caption(result).partition(" ")[0]
+    assert result.confidence_level is not None
+    level = result.confidence_level
+    band = f"{100 * (level if result.alternative == 'two-sided' else abs(2 * level - 1)):.10g}%"
     series = f"{result.labels[0]}: " * (len(result) == 1 and result.labels[0] != figure.response)
     title = f"{series}Sen's line, with an approximate {band} band"
     label_axes(ax, figure.time + unit, figure.response, title)

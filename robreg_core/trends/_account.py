@@ -11,7 +11,7 @@ METHODS = {
     "none": "Sen's slope and the Mann-Kendall test, for independent values",
     "hamed_rao": "Sen's slope and the Mann-Kendall test, with Hamed and Rao's correction",
 }
-UNUSABLE = "constant, or too short: a trend needs 3 values, with 2 in one season"
+UNUSABLE = "constant or too short: a trend needs 3 values, not counting those alone in a season"
 NO_VARIANCE = "Hamed and Rao's variance is not positive; leave serial= out"
 # From here on, the level study holds the default to its level.
 _ENOUGH_VALUES = 30
@@ -55,7 +55,7 @@ def notes(trends: Trends, calendar: Calendar, serial: str) -> list[str]:
     untested = np.isnan(trends.z) & ~unusable
     texts = ["The statistic is z, and the effect is Kendall's tau-b.", _ties(trends)]
     if unusable.any():
-        texts.append(f"No result for {_count(unusable)}, {UNUSABLE}.")
+        texts.append(f"No result for {_count(unusable)}, which are {UNUSABLE}.")
     if untested.any():
         texts.append(f"No test for {_count(untested)}: {NO_VARIANCE}.")
     if serial == "ar1":
