@@ -101,6 +101,9 @@ class FitResult:
     For `mm`, tied or not: `last_scale`, `scale_influence` and `last_cutoff`, for its last stage."""
 
 def fit(estimator: Estimator, data: Data) -> FitResult: ...
+def fit_quantiles(data: Data, quantiles: Sequence[float]) -> tuple[_Floats, _Floats, bool]:
+    """A row of coefficients and the check loss for each quantile, and whether all converged."""
+
 def dependent_column(x: _Floats, intercept: bool = True) -> int | None:
     """The first column that is constant or a linear function of those before it."""
 
@@ -183,6 +186,9 @@ class Prepared:
 
 def prepare_fit(estimator: Estimator, data: Data) -> Prepared:
     """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
+
+def prepare_quantiles(data: Data, quantiles: Sequence[float]) -> Prepared:
+    """The coefficients of all the quantiles, by quantile and then by column."""
 
 def prepare_fixed_scale(
     data: Data,

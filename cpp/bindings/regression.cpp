@@ -1,4 +1,5 @@
 #include "conversions.hpp"
+#include "estimators/quantile.hpp"
 #include "model/design.hpp"
 #include "procedures/fixed_scale_bootstrap.hpp"
 #include "procedures/response_statistics.hpp"
@@ -113,6 +114,14 @@ void bind_fits(py::module_& module) {
       },
       "estimator"_a, "data"_a);
   module.def(
+      "fit_quantiles",
+      [](const HeldData& data, Values quantiles) {
+        QuantileFits fits = released([&] { return fit_quantiles(data.view(), quantiles); });
+        return py::make_tuple(to_array(std::move(fits.coef), data.view().coefficients()),
+                              std::move(fits.objective), fits.converged);
+      },
+      "data"_a, "quantiles"_a);
+  module.def(
       "dependent_column",
       [](const Array& x, bool intercept) {
         const size_t width = width_of(x);
@@ -134,6 +143,12 @@ void bind_bootstraps(py::module_& module) {
         return handle.estimator->prepare(data.view());
       },
       without_gil, "estimator"_a, "data"_a);
+  module.def(
+      "prepare_quantiles",
+      [](const HeldData& data, Values quantiles) {
+        return prepare_quantiles(data.view(), quantiles);
+      },
+      without_gil, "data"_a, "quantiles"_a);
   module.def(
       "prepare_fixed_scale",
       [](const HeldData& data, Values coef, double scale, Values influence, double cutoff,

@@ -1,9 +1,97 @@
 /// Quantile regression (Koenker and Bassett 1978).
+#include "estimators/quantile.hpp"
+
 #include "model/solver.hpp"
+#include "numeric/products.hpp"
 #include "solvers/simplex/quantile_solver.hpp"
 
 namespace robreg {
 namespace {
+
+// A basis that is no more sensitive than this shows that its resample has full rank.
+constexpr double plainly_regular = 1e3;
+
+Vector checked_quantiles(Values quantiles) {
+  require(
+      !quantiles.empty() && std::ranges::all_of(quantiles, [](double q) { return q > 0 && q < 1; }),
+      "q must lie strictly between 0 and 1");
+  return copy_of(quantiles);
+}
+
+/// Each resample is solved in a band around the data's own fit.
+class PreparedQuantiles final : public PreparedDesign {
+ public:
+  PreparedQuantiles(const Data& data, Values quantiles)
+      : PreparedDesign(data), quantiles_(checked_quantiles(quantiles)), geometry_(design_.whole()) {
+    const Sample& sample = design_.whole();
+    const size_t k = sample.k();
+    coef_.resize(quantiles.size() * k);
+    converged_ = QuantileSolver().minimise(geometry_, quantiles, coef_);
+    const double effective_rows =
+        square(sample.total) / padded_dot(sample.weights(), sample.weights(), sample.stride());
+    for (size_t j = 0; j < quantiles.size(); ++j) {
+      const double share =
+          geometry_.likely_share(quantiles[j] * (1 - quantiles[j]) / effective_rows);
+      const std::span coef(&coef_[j * k], k);
+      bands_.push_back(geometry_.band_around(is_usable(coef) ? Values(coef) : Vector(k), share));
+      design_.to_input_units(coef);
+    }
+  }
+
+  [[nodiscard]] size_t width() const override { return quantiles_.size() * design_.whole().k(); }
+  [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
+    return std::make_unique<BandFitter>(*this);
+  }
+
+ private:
+  class BandFitter final : public Fitter {
+   public:
+    explicit BandFitter(const PreparedQuantiles& owner)
+        : owner_(owner), gather_(owner.design_), solver_(owner.geometry_) {}
+
+    Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
+               std::span<double> out) override {
+      if (gather_.is_whole(counts)) {
+        std::ranges::copy(owner_.coef_, out.begin());
+        return owner_.converged_ ? Status::ok : Status::unconverged;
+      }
+      const size_t k = owner_.design_.whole().k();
+      solver_.set_weights(gather_.weights(counts));
+      bool full_rank = false;
+      bool converged = true;
+      for (size_t j = 0; j < owner_.bands_.size(); ++j) {
+        const std::span<double> coef = out.subspan(j * k, k);
+        const bool solved = solver_.solve_within(owner_.bands_[j], owner_.quantiles_[j], coef);
+        full_rank = full_rank || (solved && shows_full_rank()) || has_full_rank(counts);
+        if (!full_rank) return Status::degenerate;
+        if (!solved && !solver_.solve_beyond(owner_.bands_[j], owner_.quantiles_[j], coef))
+          converged = afresh_.minimise(gather_(counts), owner_.quantiles_[j], coef) && converged;
+        owner_.design_.to_input_units(coef);
+      }
+      return converged ? Status::ok : Status::unconverged;
+    }
+
+   private:
+    [[nodiscard]] bool shows_full_rank() const {
+      return !owner_.geometry_.metric().is_plain && solver_.sensitivity() < plainly_regular;
+    }
+    bool has_full_rank(std::span<const Count> counts) {
+      const CountedSample& sample = gather_(counts);
+      return sample.rows() >= sample.k() && !sample.dependent_predictor();
+    }
+
+    const PreparedQuantiles& owner_;
+    Gatherer gather_;
+    BandSolver solver_;
+    QuantileSolver afresh_;
+  };
+
+  Vector quantiles_;
+  Geometry geometry_;
+  Vector coef_;
+  bool converged_;
+  std::vector<Band> bands_;
+};
 
 class Quantile final : public Solver {
  public:
@@ -14,13 +102,7 @@ class Quantile final : public Solver {
   }
 
   void describe(Report& report) override {
-    const double* residuals = report.residuals().values();
-    double loss = 0;
-    for (size_t i = 0; i < report.sample().rows(); ++i) {
-      loss += report.sample().weights()[i] * residuals[i] *
-              (q_ - static_cast<double>(residuals[i] < 0));
-    }
-    report.set_objective(loss, 1);
+    report.set_objective(check_loss(report.sample().weighted(report.residuals().values()), q_), 1);
   }
 
  private:
@@ -28,13 +110,49 @@ class Quantile final : public Solver {
   QuantileSolver solver_;
 };
 
+class QuantileEstimator final : public SolverEstimator {
+ public:
+  explicit QuantileEstimator(double q) : SolverEstimator(factory_of<Quantile>(q)), q_(q) {}
+
+  [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
+    return prepare_quantiles(data, {&q_, 1});
+  }
+
+ private:
+  double q_;
+};
+
 }  // namespace
+
+QuantileFits fit_quantiles(const Data& data, Values quantiles) {
+  const Design design(data);
+  design.require_full_rank();
+  const Sample& sample = design.whole();
+  QuantileFits fits{Vector(quantiles.size() * sample.k()), Vector(quantiles.size())};
+  fits.converged =
+      QuantileSolver().minimise(Geometry(sample), checked_quantiles(quantiles), fits.coef);
+  Vector residuals(sample.stride());
+  Vector factors(sample.k() + 1, 1);
+  for (size_t j = 0; j < quantiles.size(); ++j) {
+    const std::span coef(&fits.coef[j * sample.k()], sample.k());
+    std::ranges::transform(coef, factors.begin(), std::negate());
+    combine_columns(sample, factors, residuals.data());
+    fits.objective[j] =
+        design.y_unit() * check_loss(sample.weighted(residuals.data()), quantiles[j]);
+    design.to_input_units(coef);
+  }
+  return fits;
+}
+
+std::unique_ptr<Prepared> prepare_quantiles(const Data& data, Values quantiles) {
+  return std::make_unique<PreparedQuantiles>(data, quantiles);
+}
 
 Entry quantile_entry() {
   return {.abilities = {.needs_intercept = false, .takes_sampling_weights = true},
           .options = {{"q", OptionRule::Kind::number, 0.5, 0, 1}},
-          .make = [](const Options& options) {
-            return estimator_of<Quantile>(option<double>(options, "q"));
+          .make = [](const Options& options) -> SharedEstimator {
+            return std::make_shared<QuantileEstimator>(option<double>(options, "q"));
           }};
 }
 

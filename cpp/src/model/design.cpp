@@ -276,12 +276,29 @@ void Design::to_standard_units(std::span<double> coef) const {
   for (const size_t j : whole_.predictor_columns()) coef[j] *= units_[j] / units_.back();
 }
 
+bool Gatherer::is_whole(std::span<const Count> counts) const {
+  return design_.frequencies().empty()
+             ? std::ranges::all_of(counts, [](Count count) { return count == 1; })
+             : std::ranges::equal(counts, design_.frequencies());
+}
+
+const double* Gatherer::weights(std::span<const Count> counts) {
+  const CountedSample& whole = design_.whole();
+  const Values shares = design_.sampling_shares();
+  if (whole.rows() == counts.size() && shares.empty()) {
+    vectorised(
+        [counts, out = ensure_size(weights_, whole.stride())] { std::ranges::copy(counts, out); });
+    return weights_.data();
+  }
+  double* sums = filled(weights_, whole.stride());
+  for (size_t i = 0; i < counts.size(); ++i)
+    sums[design_.slots()[i]] += counts[i] * (shares.empty() ? 1 : shares[i]);
+  return sums;
+}
+
 const CountedSample& Gatherer::operator()(std::span<const Count> counts) {
   const CountedSample& whole = design_.whole();
-  if (design_.frequencies().empty()
-          ? std::ranges::all_of(counts, [](Count count) { return count == 1; })
-          : std::ranges::equal(counts, design_.frequencies()))
-    return whole;
+  if (is_whole(counts)) return whole;
   Index* present = ensure_size(present_, whole.rows() + 1);
   const Count* weights = counts.data();
   // Each row is written to the list, which then grows only if it counts: a branch would mispredict.
@@ -308,16 +325,12 @@ const CountedSample& Gatherer::operator()(std::span<const Count> counts) {
 
 /// As in the data, the sampling weights of a resample have a mean of 1.
 void Gatherer::weigh_by_shares(std::span<const Count> counts, std::span<const Index> present) {
-  double* sums = filled(shares_, design_.whole().rows());
+  const double* sums = weights(counts);
   double total = 0;
-  for (size_t i = 0; i < counts.size(); ++i) {
-    const double share = counts[i] * design_.sampling_shares()[i];
-    sums[design_.slots()[i]] += share;
-    total += share;
-  }
-  double* weights = sample_.Sample::weights();
+  for (const Index row : present) total += sums[row];
+  double* own = sample_.Sample::weights();
   const double per_share = sample_.n() / total;
-  for (size_t i = 0; i < present.size(); ++i) weights[i] = sums[present[i]] * per_share;
+  for (size_t i = 0; i < present.size(); ++i) own[i] = sums[present[i]] * per_share;
 }
 
 }  // namespace robreg

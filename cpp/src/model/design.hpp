@@ -84,6 +84,10 @@ class Gatherer {
 
   /// Valid until the next call.
   const CountedSample& operator()(std::span<const Count> counts);
+  /// The same as a weight for each row of the whole, padded, and in any unit.
+  const double* weights(std::span<const Count> counts);
+  /// Whether the counts are the data's own.
+  [[nodiscard]] bool is_whole(std::span<const Count> counts) const;
 
  private:
   void weigh_by_shares(std::span<const Count> counts, std::span<const Index> present);
@@ -92,7 +96,7 @@ class Gatherer {
   CountedSample sample_;
   std::vector<Index> present_;
   std::vector<Count> merged_;
-  Vector shares_;
+  Vector weights_;
 };
 
 }  // namespace robreg

@@ -156,8 +156,10 @@ bool use_avx2(bool enabled);
 #define ROBREG_HAS_AVX2
 
 template <class Kernel>
-[[gnu::target("avx2"), gnu::flatten]] auto run_with_avx2(Kernel kernel) {
-  return kernel();
+[[gnu::target("avx2"), gnu::flatten]] auto run_with_avx2(const Kernel& kernel) {
+  // A copy made here lives in registers. One made by the caller would stall on its own stores.
+  Kernel own = kernel;
+  return own();
 }
 #endif
 

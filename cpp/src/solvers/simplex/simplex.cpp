@@ -1,229 +1,296 @@
 #include "solvers/simplex/simplex.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
+#include "numeric/products.hpp"
 #include "parallel/interrupt.hpp"
 #include "robreg/random.hpp"
 
 namespace robreg {
 namespace {
 
-constexpr Index vacant = std::numeric_limits<Index>::max();
-
+// Ties are broken as if each y were moved by up to the first size, which rules out cycling. Any
+// residual below the second stems from these nudges.
 constexpr double nudge_size = 1e-100;
-// The rounding errors of a residual and of a row's rise along an edge, as shares of their terms.
+constexpr double least_residual = 1e-50;
+// The rounding error of a residual, as a share of its terms.
 constexpr double residual_rounding = 1e-12;
-constexpr double rise_rounding = 1e-11;
-// An edge is flat if the loss falls by less than this share of its row's weight.
-constexpr double flat_slope = 1e-10;
-// Slopes that differ by less than this share are equal, so that rounding chooses no edge.
-constexpr double same_slope = 1e-9;
-// After a pivot outside this range the basis is inverted afresh.
+// An edge is flat if the loss's slope is within this share of that of the edge's own row.
+constexpr double flat_share = 1e-9;
+// A pivot outside this range costs the steps digits.
 constexpr double least_pivot = 1e-3;
 constexpr double most_pivot = 1e3;
+// For each coefficient. An edge that only seems flat could otherwise be walked to and fro.
+constexpr size_t most_flat_moves = 100;
 
-/// Ties are broken as if each y were moved by this much, which rules out cycling.
-double nudge(Index row) { return row == vacant ? 0 : nudge_size * RandomStream(row).uniform(); }
+ROBREG_INLINE Pack residual_noise(const Pack& y, double coef_size) {
+  return residual_rounding * abs(y) + (residual_rounding * coef_size + least_residual);
+}
+
+double size_of(Values values) {
+  double size = 0;
+  for (const double value : values) size += std::abs(value);
+  return size;
+}
+
+size_t place_of_largest(Values values) {
+  size_t place = 0;
+  double largest = values[0];
+  for (size_t other = 1; other < values.size(); ++other) {
+    place = values[other] > largest ? other : place;
+    largest = std::max(largest, values[other]);
+  }
+  return place;
+}
 
 }  // namespace
 
-bool Simplex::minimise(const Sample& sample, double q, Values held_gradient,
-                       std::span<double> coef) {
+bool Simplex::minimise(const Problem& problem, std::span<double> coef) {
+  const size_t k = coef.size();
+  problem_ = problem;
+  basis_.reset(*problem.metric, k);
+  basis_weights_.assign(padded(k), 0);
+  merits_.resize(padded(k));
+  factors_.assign(padded(k), 0);
+  step_.resize(2 * k);
+  gradient_.resize(k);
+  return resume(coef);
+}
+
+bool Simplex::resume(std::span<double> coef) {
+  const Sample& sample = *problem_.sample;
   const size_t k = sample.k();
-  sample_ = &sample;
-  q_ = q;
-  basis_.assign(k, vacant);
-  targets_.assign(coef.begin(), coef.end());
-  steps_.assign(k * k, 0);
-  for (size_t j = 0; j < k; ++j) steps_[j * k + j] = 1;
-  ensure_size(small_, 2 * k);
-  for (pivots_ = 0; pivots_ < 1000 * k + sample.rows(); ++pivots_) {
-    find_signed_residuals(coef);
-    std::optional<Edge> edge = choose_edge(held_gradient);
-    if (!edge) return true;
-    std::optional<Index> row = walk(*edge);
-    if (!row && basis_[edge->place] == vacant) row = walk({edge->place, -edge->sign, -edge->slope});
-    if (!row) return false;
-    exchange(edge->place, *row);
+  for (size_t row = nudges_.size(); row < sample.stride(); ++row)
+    nudges_.push_back(nudge_size * RandomStream(row).uniform());
+  flat_moves_ = 0;
+  stale_ = true;
+  size_t since_refresh = 0;
+  for (size_t round = 0; round < 1000 * k + sample.rows(); ++round) {
     allow_interrupt(sample.rows() * k);
+    if (stale_ || ++since_refresh > 4 * k) {
+      if (!refresh(coef)) return false;
+      since_refresh = 0;
+    }
+    if (basis_.vacancies() > 0) {
+      const Edge edge = free_edge();
+      if (advance(edge, coef)) continue;
+      for (double& entry : step_) entry = -entry;
+      if (advance({edge.place, -edge.sign, 0, edge.size}, coef)) continue;
+      return false;
+    }
+    std::optional<Edge> edge = steepest_edge();
+    if (!edge) edge = flat_edge();
+    if (edge && advance(*edge, coef)) continue;
+    // Updates gather rounding error, so only fresh values may end the search.
+    stale_ = !fresh_;
+    if (stale_) continue;
+    // Without held rows no edge stays flat for ever, but for a q that is lost in rounding.
+    return (!edge || (edge->descent == 0 && problem_.held_gradient.empty())) &&
+           all_finite({basis_.gains(), k});
   }
   return false;
 }
 
-void Simplex::basis_row(size_t place, double* row) const {
-  for (size_t j = 0; j < basis_.size(); ++j) {
-    row[j] = basis_[place] == vacant ? static_cast<double>(j == place)
-                                     : sample_->column(j)[basis_[place]];
-  }
+double Simplex::sensitivity() const {
+  return std::sqrt(std::ranges::max(Values(basis_.lengths(), gradient_.size())));
 }
 
-/// Adds the coefficients that give the basis rows these fitted values.
-void Simplex::solve_basis(Values right, double* solution) const {
-  const size_t k = basis_.size();
-  for (size_t place = 0; place < k; ++place) {
-    for (size_t j = 0; j < k; ++j) solution[j] += right[place] * steps_[place * k + j];
+bool Simplex::refresh(std::span<double> coef) {
+  if (basis_.vacancies() == 0) {
+    if (!basis_.restore_accuracy()) return false;
+    basis_.solve(*problem_.sample, coef);
   }
+  find_residuals(coef);
+  find_gradient();
+  fresh_ = true;
+  stale_ = false;
+  return true;
 }
 
-/// Sets the coefficients and residuals of the basis. A residual that is zero but for rounding gets
-/// the value that the nudges give it, and those of the basis get exactly 0.
-void Simplex::find_signed_residuals(std::span<double> coef) {
-  const Sample& sample = *sample_;
-  const size_t k = sample.k();
-  const size_t size = sample.stride();
-  double* right = small_.data();
-  double* row = right + k;
-  std::ranges::fill(coef, 0);
-  solve_basis(targets_, coef.data());
-  for (size_t place = 0; place < k; ++place) {
-    basis_row(place, row);
-    right[place] = targets_[place] - dot(row, coef.data(), k);
+void Simplex::find_residuals(Values coef) {
+  const Sample& sample = *problem_.sample;
+  double* residuals = ensure_size(residuals_, sample.stride());
+  combine_columns(sample, coef, residuals);
+  for (const Index row : basis_.rows()) {
+    if (row != Basis::vacant) residuals[row] = -infinity;
   }
-  solve_basis({right, k}, coef.data());
-
-  double* residuals = ensure_size(residuals_, size);
-  double coef_size = 0;
-  for (const double value : coef) coef_size += std::abs(value);
-  const double intercept = sample.has_ones() ? sample.intercept(coef) : 0;
-  const size_t first = sample.has_ones() ? 1 : 0;
-  double zeros = vectorised([=, columns = sample.column(0), own = sample.weights()] {
-    Pack count;
-    for (size_t i = 0; i < size; i += Pack::size) {
-      const Pack y = Pack::load(columns + k * size + i);
-      Pack residual = y - intercept;
-      for (size_t j = first; j < k; ++j)
-        residual = residual - coef[j] * Pack::load(columns + j * size + i);
-      const Pack noise = residual_rounding * (abs(y) + coef_size);
-      if_at_most(abs(residual), noise, 0.0, residual).store(residuals + i);
-      count += if_at_most(abs(residual), noise, if_less(0.0, Pack::load(own + i), 1.0));
-    }
-    return count.sum();
-  });
-  for (const Index i : basis_) zeros -= static_cast<double>(i != vacant && residuals[i] == 0);
-  if (zeros > 0) {
-    std::ranges::transform(basis_, right, nudge);
-    std::fill_n(row, k, 0);
-    solve_basis({right, k}, row);
-    for (Index i = 0; i < sample.rows(); ++i) {
-      if (residuals[i] != 0) continue;
-      residuals[i] = nudge(i);
-      for (size_t j = 0; j < k; ++j) residuals[i] -= row[j] * sample.column(j)[i];
-    }
-  }
-  for (const Index i : basis_) {
-    if (i != vacant) residuals[i] = 0;
-  }
+  std::fill(residuals + sample.rows(), residuals + sample.stride(), -infinity);
+  coef_size_ = size_of(coef);
+  const double least = vectorised(
+      [=, size = sample.stride(), y = sample.y(), coef_size = coef_size_, nudges = nudges_.data()] {
+        Pack margin = 1.0;
+        for (size_t i = 0; i < size; i += Pack::size) {
+          const Pack residual = Pack::load(y + i) - Pack::load(residuals + i);
+          const Pack excess = abs(residual) - residual_noise(Pack::load(y + i), coef_size);
+          if_less(0.0, excess, residual, Pack::load(nudges + i)).store(residuals + i);
+          margin = min(excess, margin);
+        }
+        return margin.least();
+      });
+  if (least <= 0 && basis_.vacancies() < sample.k()) nudge_zeros();
 }
 
-std::optional<Simplex::Edge> Simplex::choose_edge(Values held_gradient) {
-  const Sample& sample = *sample_;
-  const size_t k = sample.k();
-  const size_t size = sample.stride();
-  double* scores = ensure_size(scores_, size);
-  double* gradient = ensure_size(gradient_, k);
-  vectorised([=, q = q_, residuals = residuals_.data(), weights = sample.weights()] {
+/// A residual that is zero but for rounding holds its row's nudge. The basis rows' own nudges move
+/// the fit, and so it too.
+void Simplex::nudge_zeros() {
+  const Sample& sample = *problem_.sample;
+  for (size_t place = 0; place < sample.k(); ++place) {
+    const Index row = basis_.rows()[place];
+    factors_[place] = row == Basis::vacant ? 0 : nudges_[row];
+  }
+  const std::span change(step_.data(), sample.k());
+  basis_.combine(factors_.data(), change);
+  double* moves = ensure_size(scratch_, sample.stride());
+  combine_columns(sample, change, moves);
+  vectorised([=, size = sample.stride(), residuals = residuals_.data()] {
     for (size_t i = 0; i < size; i += Pack::size) {
       const Pack residual = Pack::load(residuals + i);
-      (Pack::load(weights + i) * if_less(residual, 0.0, q - 1, if_less(0.0, residual, q)))
+      (residual - if_less(abs(residual), least_residual, Pack::load(moves + i)))
+          .store(residuals + i);
+    }
+  });
+}
+
+void Simplex::find_gradient() {
+  const Sample& sample = *problem_.sample;
+  double* scores = ensure_size(scratch_, sample.stride());
+  vectorised([=, size = sample.stride(), q = problem_.q, residuals = residuals_.data(),
+              weights = sample.weights()] {
+    for (size_t i = 0; i < size; i += Pack::size) {
+      const Pack residual = Pack::load(residuals + i);
+      (Pack::load(weights + i) * if_less(residual, 0.0, q - 1, if_less(residual, infinity, q)))
           .store(scores + i);
     }
   });
-  for (size_t j = 0; j < k; ++j)
-    gradient[j] =
-        padded_dot(scores, sample.column(j), size) + (held_gradient.empty() ? 0 : held_gradient[j]);
-
-  std::optional<Edge> best;
-  double steepest = 0;
-  for (size_t place = 0; place < k; ++place) {
-    const double* step = &steps_[place * k];
-    const double gain = dot(gradient, step, k);
-    const double sign = gain < 0 ? -1 : 1;
-    if (basis_[place] == vacant) return Edge{place, sign, -std::abs(gain)};
-    const double weight = sample.weights()[basis_[place]];
-    const double slope = weight * (gain < 0 ? q_ : 1 - q_) - std::abs(gain);
-    if (slope > -flat_slope * weight) continue;
-    double length = 0;
-    for (const size_t j : sample.predictor_columns())
-      length += square(step[j] * sample.design->spreads[j]);
-    const double steepness = -slope / std::sqrt(length);
-    if (!best || steepness > steepest * (1 + same_slope)) {
-      steepest = steepness;
-      best = {place, sign, slope};
-    }
-  }
-  return best;
+  column_moments(sample, scores, gradient_);
+  for (size_t j = 0; j < problem_.held_gradient.size(); ++j)
+    gradient_[j] += problem_.held_gradient[j];
+  basis_.find_gains(gradient_);
 }
 
-/// The row at whose crossing the loss stops falling along an edge.
-std::optional<Index> Simplex::walk(const Edge& edge) {
-  const Sample& sample = *sample_;
-  const size_t k = sample.k();
-  const size_t size = sample.stride();
-  const std::span<double> step(&steps_[edge.place * k], k);
-  const double level_rise = sample.has_ones() ? sample.intercept(step) : 0;
-  const size_t first = sample.has_ones() ? 1 : 0;
-  double* breaks = ensure_size(breaks_, size);
-  double* weights = ensure_size(break_weights_, size);
-  Index* rows = ensure_size(break_rows_, size);
-  double step_size = 0;
-  for (size_t j = 0; j < k; ++j) step_size += std::abs(step[j]);
-  const double total = vectorised([=, sign = edge.sign, columns = sample.column(0),
-                                   own = sample.weights(), residuals = residuals_.data()] {
-    Pack sum;
-    for (size_t i = 0; i < size; i += Pack::size) {
-      Pack rise = level_rise;
-      for (size_t j = first; j < k; ++j) rise += step[j] * Pack::load(columns + j * size + i);
-      const Pack distance = sign * Pack::load(residuals + i) / rise;
-      const Pack weight =
-          if_less(0.0, distance,
-                  if_less(rise_rounding * step_size, abs(rise), abs(rise) * Pack::load(own + i)));
-      distance.store(breaks + i);
-      weight.store(weights + i);
-      sum += weight;
+/// Takes all vacant places' steps at once, each by its gain over its squared length. That is nearly
+/// Newton's direction, so most rows that it meets stay in the basis.
+Simplex::Edge Simplex::free_edge() {
+  const size_t k = gradient_.size();
+  const double descent =
+      vectorised([k, gains = basis_.gains(), lengths = basis_.lengths(),
+                  own = basis_weights_.data(), factors = factors_.data(), merits = merits_.data()] {
+        Pack sum;
+        for (size_t first = 0; first < k; first += Pack::size) {
+          const Pack gain = Pack::load(gains + first);
+          const Pack weight = Pack::load(own + first);
+          const Pack factor =
+              if_at_most(weight, 0.0, if_less(0.0, abs(gain), gain / Pack::load(lengths + first)));
+          factor.store(factors + first);
+          if_at_most(weight, 0.0, max(factor * gain, 0.0), -1.0).store(merits + first);
+          sum += factor * gain;
+        }
+        return sum.sum();
+      });
+  const size_t place = place_of_largest({merits_.data(), k});
+  // Gains that are rounding error, or gross, give no direction worth combining.
+  if (merits_[place] > epsilon && descent < gross && basis_.vacancies() > 1) {
+    basis_.combine(factors_.data(), step_);
+    return {place, 1, descent, std::abs(factors_[place])};
+  }
+  basis_.copy_step(place, std::copysign(1.0, basis_.gains()[place]), step_.data());
+  return {place, 1, std::abs(basis_.gains()[place])};
+}
+
+/// It leaves each place's descent in `factors_`.
+std::optional<Simplex::Edge> Simplex::steepest_edge() {
+  const size_t k = gradient_.size();
+  vectorised([k, q = problem_.q, gains = basis_.gains(), lengths = basis_.lengths(),
+              own = basis_weights_.data(), descents = factors_.data(), merits = merits_.data()] {
+    for (size_t first = 0; first < k; first += Pack::size) {
+      const Pack gain = Pack::load(gains + first);
+      const Pack cost = Pack::load(own + first) * if_less(gain, 0.0, q, 1 - q);
+      const Pack descent = abs(gain) - cost;
+      const Pack merit =
+          max(descent * descent / Pack::load(lengths + first), std::numeric_limits<double>::min());
+      descent.store(descents + first);
+      if_less(flat_share * cost, descent, merit).store(merits + first);
     }
-    return sum.sum();
   });
-  // Keeps the rows that the edge crosses, without a branch.
-  size_t count = 0;
-  for (Index i = 0; i < sample.rows(); ++i) {
-    const double weight = weights[i];
-    breaks[count] = breaks[i];
-    weights[count] = weight;
-    rows[count] = i;
-    count += static_cast<size_t>(weight > 0);
-  }
-  if (count == 0 || total < -edge.slope * (1 - same_slope)) return {};
-  // Where the loss ends up flat, rounding must not decide how far the walk goes.
-  const double rank =
-      std::max(-edge.slope * (1 - rise_rounding), std::numeric_limits<double>::min());
-  const double stop = select_.at({breaks, weights, count, total}, rank).value;
-  return rows[std::find(breaks, breaks + count - 1, stop) - breaks];
+  const size_t place = place_of_largest({merits_.data(), k});
+  if (merits_[place] == 0) return {};
+  const double sign = std::copysign(1.0, basis_.gains()[place]);
+  basis_.copy_step(place, sign, step_.data());
+  return Edge{place, sign, factors_[place]};
 }
 
-void Simplex::exchange(size_t place, Index row) {
-  const size_t k = basis_.size();
-  basis_[place] = row;
-  targets_[place] = sample_->y()[row];
-  double* entering = small_.data();
-  basis_row(place, entering);
-  double* own = &steps_[place * k];
-  const double pivot = dot(entering, own, k);
-  for (size_t j = 0; j < k; ++j) own[j] /= pivot;
-  for (size_t other = 0; other < k; ++other) {
-    if (other == place) continue;
-    const double rise = dot(entering, &steps_[other * k], k);
-    for (size_t j = 0; j < k; ++j) steps_[other * k + j] -= rise * own[j];
+/// An edge that leads from one minimiser to a lower one.
+std::optional<Simplex::Edge> Simplex::flat_edge() {
+  const size_t k = gradient_.size();
+  if (flat_moves_ >= most_flat_moves * k) return {};
+  for (size_t place = 0; place < k; ++place) {
+    const double gain = basis_.gains()[place];
+    if (!(factors_[place] > -flat_share * std::abs(gain))) continue;
+    const double sign = std::copysign(1.0, gain);
+    basis_.copy_step(place, sign, step_.data());
+    const double noise = flat_share * size_of({step_.data(), k});
+    double rise = dot(problem_.column_sums.data(), step_.data(), k) / size_of(problem_.column_sums);
+    for (size_t j = problem_.sample->first_predictor(); j < k && !(std::abs(rise) > noise); ++j)
+      rise = step_[j];
+    if (!(rise < -noise)) continue;
+    ++flat_moves_;
+    return Edge{place, sign, 0};
   }
-  // Updates gather rounding error, and a leverage point adds a lot at once.
-  const bool due = pivots_ % (4 * k) == 4 * k - 1;
-  if (!due && std::abs(pivot) > least_pivot && std::abs(pivot) < most_pivot) return;
-  Vector transposed(k * k);
-  for (size_t other = 0; other < k; ++other) {
-    basis_row(other, entering);
-    for (size_t j = 0; j < k; ++j) transposed[j * k + other] = entering[j];
+  return {};
+}
+
+/// Moves to the row at which the loss stops falling along an edge. False if it never does.
+bool Simplex::advance(const Edge& edge, std::span<double> coef) {
+  const Sample& sample = *problem_.sample;
+  const double q = problem_.q;
+  const std::optional<Index> row =
+      search_.run(sample, residuals_.data(), {step_.data(), coef.size()}, edge.descent);
+  if (!row) return false;
+  const auto crossed = search_.crossed();
+  for (const Index i : crossed.value_or(std::span<const Index>()))
+    add_to_gradient(i, -std::copysign(1.0, residuals_[i]));
+  const double residual = std::exchange(residuals_[*row], infinity);
+  add_to_gradient(*row, static_cast<double>(residual < 0) - q);
+  if (const Index leaving = basis_.rows()[edge.place]; leaving != Basis::vacant) {
+    add_to_gradient(leaving, q - static_cast<double>(edge.sign > 0));
+    residuals_[leaving] = 0;
+    search_.rises()[leaving] = edge.sign;
   }
-  if (invert(transposed, k)) steps_ = transposed;
+  const double distance = residual / search_.rises()[*row];
+  for (size_t j = 0; j < coef.size(); ++j) coef[j] += distance * step_[j];
+  coef_size_ = std::max(coef_size_, size_of(coef));
+  // A move as short as the nudges meets no new tie.
+  const bool new_ties = move_residuals(distance) && std::abs(residual) > least_residual;
+  const double pivot = std::abs(basis_.exchange(edge.place, sample, *row, step_.data(), gradient_));
+  basis_weights_[edge.place] = sample.weights()[*row];
+  fresh_ = false;
+  stale_ = new_ties || !(pivot > least_pivot * edge.size && pivot < most_pivot * edge.size);
+  if (!crossed && !stale_) find_gradient();
+  return true;
+}
+
+/// Returns whether some residual is now zero but for rounding.
+bool Simplex::move_residuals(double distance) {
+  const Sample& sample = *problem_.sample;
+  return vectorised([=, size = sample.stride(), y = sample.y(), coef_size = coef_size_,
+                     residuals = residuals_.data(), rises = search_.rises()] {
+    Pack margin = 1.0;
+    for (size_t i = 0; i < size; i += Pack::size) {
+      const Pack residual = Pack::load(residuals + i) - distance * Pack::load(rises + i);
+      residual.store(residuals + i);
+      margin = min(abs(residual) - residual_noise(Pack::load(y + i), coef_size), margin);
+    }
+    return margin.least() <= 0;
+  });
+}
+
+void Simplex::add_to_gradient(Index row, double score) {
+  const Sample& sample = *problem_.sample;
+  const double factor = score * sample.weights()[row];
+  for (size_t j = 0; j < gradient_.size(); ++j) gradient_[j] += factor * sample.column(j)[row];
 }
 
 }  // namespace robreg

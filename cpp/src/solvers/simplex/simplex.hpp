@@ -1,49 +1,79 @@
 #pragma once
 
-#include "model/sample.hpp"
+#include "solvers/simplex/basis.hpp"
+#include "solvers/simplex/line_search.hpp"
 
 namespace robreg {
 
-/// Minimises the check loss of quantile regression exactly. It walks from one fit through k rows to
-/// the next along the steepest edge, as far as the loss falls (Barrodale and Roberts 1973).
+/// Minimises the check loss of quantile regression exactly. It first descends within the directions
+/// that are still free, until the fit passes through k rows. It then walks from one such fit to the
+/// next along the steepest edge, as far as the loss falls (Barrodale and Roberts 1973).
+///
+/// Of several minimisers it finds the one with the lowest mean fitted value, and then the lowest
+/// slopes in their order. So neither the start nor the order of the rows decides the answer.
 class Simplex {
  public:
-  /// Starts from `coef`. `held_gradient` is the weighted sum of the predictors, times q or q - 1,
-  /// of further rows whose residuals keep their signs; it may be empty. False if there is no
-  /// minimum.
-  bool minimise(const Sample& sample, double q, Values held_gradient, std::span<double> coef);
+  /// Everything that it refers to must outlive the calls.
+  struct Problem {
+    const Sample* sample;
+    const Metric* metric;
+    double q;
+    /// The weighted sum of the predictors, times q or q - 1, of further rows whose residuals keep
+    /// their signs. It may be empty.
+    Values held_gradient;
+    /// The weighted sum of the predictors of all rows, those too.
+    Values column_sums;
+  };
+
+  /// Starts from `coef`. False if there is no minimum.
+  bool minimise(const Problem& problem, std::span<double> coef);
+  /// Goes on from the last minimum, after rows have moved from the held ones to the sample's end.
+  bool resume(std::span<double> coef);
+
+  /// How far the coefficients move, at most, when a row of the last basis moves by 1.
+  [[nodiscard]] double sensitivity() const;
 
  private:
+  /// Its direction is in `step_`.
   struct Edge {
     size_t place;
     double sign;
-    /// The loss's derivative along it.
-    double slope;
+    /// Minus the loss's derivative along it.
+    double descent;
+    /// How many times it holds the place's own step.
+    double size = 1;
   };
 
-  void find_signed_residuals(std::span<double> coef);
-  std::optional<Edge> choose_edge(Values held_gradient);
-  std::optional<Index> walk(const Edge& edge);
-  void exchange(size_t place, Index row);
-  void basis_row(size_t place, double* row) const;
-  void solve_basis(Values right, double* solution) const;
+  bool refresh(std::span<double> coef);
+  void find_residuals(Values coef);
+  void nudge_zeros();
+  void find_gradient();
 
-  const Sample* sample_ = nullptr;
-  double q_ = 0;
-  size_t pivots_ = 0;
-  /// The rows that the fit passes through. At first each place is vacant, and holds a coefficient.
-  std::vector<Index> basis_;
-  Vector targets_;
-  /// Row `place` is the step that raises that basis row's fitted value by 1, and no other's.
-  Vector steps_;
+  Edge free_edge();
+  std::optional<Edge> steepest_edge();
+  std::optional<Edge> flat_edge();
+  bool advance(const Edge& edge, std::span<double> coef);
+  bool move_residuals(double distance);
+  void add_to_gradient(Index row, double score);
+
+  Problem problem_{};
+  Basis basis_;
+  LineSearch search_;
+  /// The residuals of the basis and of the padding are infinite.
   Vector residuals_;
-  Vector scores_;
   Vector gradient_;
-  Vector breaks_;
-  Vector break_weights_;
-  std::vector<Index> break_rows_;
-  Vector small_;
-  Selector select_;
+  /// Whether those were computed afresh, and whether they must be.
+  bool fresh_ = false;
+  bool stale_ = false;
+  double coef_size_ = 0;
+  size_t flat_moves_ = 0;
+  /// For each place, its row's weight, and scratch memory.
+  Vector basis_weights_;
+  Vector merits_;
+  Vector factors_;
+  Vector step_;
+  Vector nudges_;
+  Vector scratch_;
 };
 
 }  // namespace robreg

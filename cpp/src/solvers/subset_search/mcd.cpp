@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "numeric/linear_algebra.hpp"
+#include "numeric/products.hpp"
 #include "numeric/special.hpp"
-#include "parallel/interrupt.hpp"
 #include "solvers/reweighting/least_squares.hpp"
 
 namespace robreg {
@@ -21,7 +21,6 @@ constexpr size_t swap_candidates = 12;
 // From this many rows, most steps look only at those whose distance is within a share of the edge.
 constexpr size_t many_rows = 600;
 constexpr double edge_share = 0.08;
-constexpr double largest_distance = 1e300;
 
 void find_shape(const Sample& sample, const double* weights, std::span<double> shape) {
   Vector unused(sample.k());
@@ -218,22 +217,8 @@ double Mcd::whiten(Values shape, bool ridge) {
 
 /// Squared Mahalanobis distances from the shape that was last whitened.
 void Mcd::measure(const Sample& sample) {
-  const size_t k = sample.k();
-  const size_t size = sample.stride();
-  vectorised([=, columns = sample.column(0), whitening = whitening_.data(),
-              out = ensure_size(distances_, size)] {
-    for (size_t i = 0; i < size; i += Pack::size) {
-      Pack sum;
-      for (size_t a = 1; a < k; ++a) {
-        Pack value = whitening[a * k];
-        for (size_t b = 1; b <= a; ++b)
-          value += whitening[a * k + b] * Pack::load(columns + b * size + i);
-        sum += value * value;
-      }
-      min(sum, largest_distance).store(out + i);
-    }
-  });
-  allow_interrupt(size * k * k);
+  mapped_lengths(sample, whitening_.data(), sample.k(), 1,
+                 ensure_size(distances_, sample.stride()));
 }
 
 }  // namespace robreg

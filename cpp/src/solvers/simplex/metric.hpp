@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/sample.hpp"
+
+namespace robreg {
+
+/// Measures a change of the coefficients by how far it moves the fitted values. It only guides the
+/// search, so the plain length stands in where the Gram matrix has no Cholesky factor.
+struct Metric {
+  void assign(const Sample& sample);
+
+  /// That factor, per unit of weight, and its inverse. Both are 0 above the diagonal.
+  Vector factor;
+  Vector inverse;
+  bool is_plain = false;
+};
+
+}  // namespace robreg
