@@ -13,6 +13,18 @@ peers <- list(
   "ltsReg" = function(d) ltsReg(d$x, d$y, mcd = FALSE)$raw.coefficients,
   "rq.fit" = function(d) rq.fit(d$z, d$y)$coefficients,
   "rq.fit(pfn)" = function(d) rq.fit(d$z, d$y, method = "pfn")$coefficients,
+  "rq.fit(fn)" = function(d) rq.fit(d$z, d$y, method = "fn")$coefficients,
+  "rq.fit.pfnb" = function(d) rq.fit.pfnb(d$z, d$y, tau = 1:99 / 100)$coefficients,
+  "boot.rq" = function(d) boot.rq(d$z, d$y, R = 499)$B[1],
+  "boot.rq(pwxy)" = function(d) {
+    start <- rq.fit(d$z, d$y, method = "fn")$coefficients
+    boot.rq(d$z, d$y, R = 499, bsmethod = "pwxy", coef = start)$B[1]
+  },
+  "covMcd" = function(d) {
+    table <- cbind(d$x, d$y)
+    determinant(cov(table[covMcd(table)$best, ]))$modulus
+  },
+  "Qn" = function(d) Qn(d$y),
   "qcomhd" = function(d) qcomhd(y ~ g, two_samples(d), q = c(.1, .25, .5, .75, .9), nboot = 1999)[[1]]$q,
   "pb2gen" = function(d) pb2gen(y ~ g, two_samples(d), est = "mom", nboot = 1999)$test,
   "yuenbt" = function(d) yuenbt(y ~ g, two_samples(d), nboot = 1999)$test

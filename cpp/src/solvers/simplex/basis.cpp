@@ -12,7 +12,7 @@ void Basis::reset(const Metric& metric, size_t k) {
   k_ = k;
   vacancies_ = k;
   rows_.assign(k, vacant);
-  predictors_.resize(k * k);
+  predictors_ = metric.factor;
   gains_.resize(padded(k));
   lengths_.assign(padded(k), 1);
   factors_.assign(padded(k), 0);
@@ -98,6 +98,7 @@ void Basis::find_gains(Values gradient) {
 }
 
 bool Basis::restore_accuracy() {
+  if (vacancies_ > 0 && !metric_->is_plain) return true;
   const size_t k = k_;
   // Unequal factors, so that the errors of a regular design do not cancel.
   for (size_t place = 0; place < k; ++place) factors_[place] = 1 / static_cast<double>(place + k);

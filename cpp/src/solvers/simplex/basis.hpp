@@ -33,8 +33,8 @@ class Basis {
   double exchange(size_t place, const Sample& sample, Index row, double* step, Values gradient);
   void find_gains(Values gradient);
 
-  /// Updates gather rounding error. This inverts a full basis afresh if they have; false if it is
-  /// singular.
+  /// Updates gather rounding error. This inverts the basis afresh if they have; false if it is
+  /// singular. Vacancies prevent it, unless the metric is plain and each holds one coefficient.
   bool restore_accuracy();
   /// The coefficients that pass through the rows of a full basis.
   void solve(const Sample& sample, std::span<double> coef);

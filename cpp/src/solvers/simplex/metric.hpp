@@ -5,7 +5,7 @@
 namespace robreg {
 
 /// Measures a change of the coefficients by how far it moves the fitted values. It only guides the
-/// search, so the plain length stands in where the Gram matrix has no Cholesky factor.
+/// search, so the plain length stands in where the predictors are gross or nearly collinear.
 struct Metric {
   void assign(const Sample& sample);
 

@@ -99,10 +99,8 @@ double Simplex::sensitivity() const {
 }
 
 bool Simplex::refresh(std::span<double> coef) {
-  if (basis_.vacancies() == 0) {
-    if (!basis_.restore_accuracy()) return false;
-    basis_.solve(*problem_.sample, coef);
-  }
+  if (!basis_.restore_accuracy()) return false;
+  if (basis_.vacancies() == 0) basis_.solve(*problem_.sample, coef);
   find_residuals(coef);
   find_gradient();
   fresh_ = true;
@@ -191,8 +189,8 @@ Simplex::Edge Simplex::free_edge() {
         return sum.sum();
       });
   const size_t place = place_of_largest({merits_.data(), k});
-  // Gains that are rounding error, or gross, give no direction worth combining.
-  if (merits_[place] > epsilon && descent < gross && basis_.vacancies() > 1) {
+  // Gains that are rounding error give no direction worth combining.
+  if (merits_[place] > epsilon && basis_.vacancies() > 1 && !problem_.metric->is_plain) {
     basis_.combine(factors_.data(), step_);
     return {place, 1, descent, std::abs(factors_[place])};
   }
