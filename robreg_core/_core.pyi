@@ -101,7 +101,12 @@ class FitResult:
     For `mm`, tied or not: `last_scale`, `scale_influence` and `last_cutoff`, for its last stage."""
 
 def fit(estimator: Estimator, data: Data) -> FitResult: ...
-def fit_quantiles(data: Data, quantiles: Sequence[float]) -> tuple[_Floats, _Floats, bool]:
+def fit_quantiles(
+    data: Data,
+    quantiles: Sequence[float],
+    workers: int = 0,
+    progress: Callable[[float], None] | None = None,
+) -> tuple[_Floats, _Floats, bool]:
     """A row of coefficients and the check loss for each quantile, and whether all converged."""
 
 def dependent_column(x: _Floats, intercept: bool = True) -> int | None:

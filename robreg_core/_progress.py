@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any
 
 _QUIET_SECONDS = 2.0
@@ -40,3 +41,12 @@ class ProgressBar:
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+def progress_bar(
+    total: int, progress: bool | None, description: str = "Resampling"
+) -> AbstractContextManager[ProgressBar | None]:
+    """The bar that a `progress=` option asks for, if any. It is closed on the way out."""
+    if progress is False:
+        return nullcontext()
+    return closing(ProgressBar(total, bool(progress), description))

@@ -72,6 +72,15 @@ auto released(Work work) {
   return work();
 }
 
+/// For `run_tasks`: passes the share done to a function or None, and lets Ctrl-C stop the work.
+inline auto progress_reporter(const py::object& progress) {
+  return [&progress](double share) {
+    raise_if_interrupted();
+    const GilScope gil(GilScope::held);
+    if (!progress.is_none()) call_python(progress, share);
+  };
+}
+
 /// The input row numbers of a resample, ascending.
 inline std::vector<std::int64_t> repeated_rows(std::span<const Count> counts) {
   const size_t total = std::reduce(counts.begin(), counts.end(), size_t{0});

@@ -5,6 +5,7 @@
 #include "procedures/response_statistics.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "python_functions.hpp"
+#include "robreg/resample.hpp"
 #include "statistics/pair_slopes.hpp"
 #include "statistics/smoothers.hpp"
 
@@ -115,12 +116,15 @@ void bind_fits(py::module_& module) {
       "estimator"_a, "data"_a);
   module.def(
       "fit_quantiles",
-      [](const HeldData& data, Values quantiles) {
-        QuantileFits fits = released([&] { return fit_quantiles(data.view(), quantiles); });
+      [](const HeldData& data, Values quantiles, size_t workers, const py::object& progress) {
+        const size_t threads = workers == 0 ? usable_cores() : workers;
+        QuantileFits fits = released([&] {
+          return fit_quantiles(data.view(), quantiles, threads, progress_reporter(progress));
+        });
         return py::make_tuple(to_array(std::move(fits.coef), data.view().coefficients()),
                               std::move(fits.objective), fits.converged);
       },
-      "data"_a, "quantiles"_a);
+      "data"_a, "quantiles"_a, "workers"_a = 0, "progress"_a = py::none());
   module.def(
       "dependent_column",
       [](const Array& x, bool intercept) {

@@ -50,13 +50,10 @@ size_t discard_in_place(std::vector<py::array_t<double, py::array::c_style>> gro
 py::list run_loop(const std::vector<const Prepared*>& groups, size_t n_resamples,
                   std::uint64_t seed, const Sampler& sampler, size_t workers,
                   const py::object& progress) {
-  const auto report = [&](double share) {
-    raise_if_interrupted();
-    const GilScope gil(GilScope::held);
-    if (!progress.is_none()) call_python(progress, share);
-  };
-  const ResampleOptions options{
-      .n_resamples = n_resamples, .seed = seed, .workers = workers, .progress = report};
+  const ResampleOptions options{.n_resamples = n_resamples,
+                                .seed = seed,
+                                .workers = workers,
+                                .progress = progress_reporter(progress)};
   std::vector<Vector> replicates = released([&] { return resample(groups, sampler, options); });
   py::list arrays;
   for (size_t g = 0; g < groups.size(); ++g)

@@ -15,7 +15,7 @@ from robreg_core._input import (
     check_integer,
     seed_of,
 )
-from robreg_core._progress import ProgressBar
+from robreg_core._progress import progress_bar
 from robreg_core.errors import InputError, ResamplingWarning, warn
 
 
@@ -116,12 +116,8 @@ def resample(
     kept, core = (
         (sampler, sampler.to_core()) if isinstance(sampler, RowSampler) else (None, sampler)
     )
-    bar = None if progress is False else ProgressBar(total, forced=bool(progress))
-    try:
+    with progress_bar(total, progress) as bar:
         replicates = _core.resample(groups, total, seed, core, options.workers, bar)
-    finally:
-        if bar:
-            bar.close()
     n_failed = _core.discard_failures(replicates)
     if n_failed > total / 100:
         warn(

@@ -1,8 +1,11 @@
 /// Quantile regression (Koenker and Bassett 1978).
 #include "estimators/quantile.hpp"
 
+#include <atomic>
+
 #include "model/solver.hpp"
 #include "numeric/products.hpp"
+#include "parallel/tasks.hpp"
 #include "solvers/simplex/quantile_solver.hpp"
 
 namespace robreg {
@@ -10,19 +13,20 @@ namespace {
 
 // A basis that is no more sensitive than this shows that its resample has full rank.
 constexpr double plainly_regular = 1e3;
+constexpr size_t longest_run = 16;
+constexpr size_t least_runs = 6;
 
-Vector checked_quantiles(Values quantiles) {
+void require_quantiles(Values quantiles) {
   require(
       !quantiles.empty() && std::ranges::all_of(quantiles, [](double q) { return q > 0 && q < 1; }),
       "q must lie strictly between 0 and 1");
-  return copy_of(quantiles);
 }
 
 /// Each resample is solved in a band around the data's own fit.
 class PreparedQuantiles final : public PreparedDesign {
  public:
   PreparedQuantiles(const Data& data, Values quantiles)
-      : PreparedDesign(data), quantiles_(checked_quantiles(quantiles)), geometry_(design_.whole()) {
+      : PreparedDesign(data), quantiles_(copy_of(quantiles)), geometry_(design_.whole()) {
     const Sample& sample = design_.whole();
     const size_t k = sample.k();
     coef_.resize(quantiles.size() * k);
@@ -124,27 +128,43 @@ class QuantileEstimator final : public SolverEstimator {
 
 }  // namespace
 
-QuantileFits fit_quantiles(const Data& data, Values quantiles) {
+QuantileFits fit_quantiles(const Data& data, Values quantiles, size_t threads,
+                           const std::function<void(double)>& progress) {
+  require_quantiles(quantiles);
   const Design design(data);
   design.require_full_rank();
   const Sample& sample = design.whole();
-  QuantileFits fits{Vector(quantiles.size() * sample.k()), Vector(quantiles.size())};
-  fits.converged =
-      QuantileSolver().minimise(Geometry(sample), checked_quantiles(quantiles), fits.coef);
-  Vector residuals(sample.stride());
-  Vector factors(sample.k() + 1, 1);
-  for (size_t j = 0; j < quantiles.size(); ++j) {
-    const std::span coef(&fits.coef[j * sample.k()], sample.k());
-    std::ranges::transform(coef, factors.begin(), std::negate());
-    combine_columns(sample, factors, residuals.data());
-    fits.objective[j] =
-        design.y_unit() * check_loss(sample.weighted(residuals.data()), quantiles[j]);
-    design.to_input_units(coef);
-  }
+  const Geometry geometry(sample);
+  const size_t k = sample.k();
+  const size_t count = quantiles.size();
+  // A task is a run of neighbours. Its length must not depend on the threads, or the bits would.
+  const size_t run = std::min(longest_run, (count + least_runs - 1) / least_runs);
+  QuantileFits fits{Vector(count * k), Vector(count)};
+  std::atomic<bool> converged = true;
+  const auto solve_run = [&](size_t task) {
+    const size_t first = task * run;
+    const size_t size = std::min(run, count - first);
+    if (!QuantileSolver().minimise(geometry, quantiles.subspan(first, size),
+                                   {&fits.coef[first * k], size * k}))
+      converged = false;
+    Vector residuals(sample.stride());
+    Vector factors(k + 1, 1);
+    for (size_t j = first; j < first + size; ++j) {
+      const std::span coef(&fits.coef[j * k], k);
+      std::ranges::transform(coef, factors.begin(), std::negate());
+      combine_columns(sample, factors, residuals.data());
+      fits.objective[j] =
+          design.y_unit() * check_loss(sample.weighted(residuals.data()), quantiles[j]);
+      design.to_input_units(coef);
+    }
+  };
+  run_tasks((count + run - 1) / run, threads, [&] { return solve_run; }, progress);
+  fits.converged = converged;
   return fits;
 }
 
 std::unique_ptr<Prepared> prepare_quantiles(const Data& data, Values quantiles) {
+  require_quantiles(quantiles);
   return std::make_unique<PreparedQuantiles>(data, quantiles);
 }
 

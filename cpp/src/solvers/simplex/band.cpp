@@ -32,33 +32,28 @@ Band Geometry::band_around(Values start, double share) const {
   const size_t size = sample_.stride();
   Band band{copy_of(start), share, {}, std::vector<std::int8_t>(size)};
   Vector memory;
-  double* residuals = filled(memory, 3 * size, 1);
-  double* distances = residuals + size;
-  const double* ones = distances + size;
-  combine_columns(sample_, start, residuals);
-  const double ties = vectorised([=, y = sample_.y(), lengths = lengths_.data()] {
-    Pack count;
-    for (size_t i = 0; i < size; i += Pack::size) {
-      const Pack residual = Pack::load(y + i) - Pack::load(residuals + i);
-      const Pack distance = min(abs(residual) / Pack::load(lengths + i), infinity);
-      residual.store(residuals + i);
-      distance.store(distances + i);
-      count += if_at_most(distance, tied, 1.0);
-    }
-    return count.sum();
-  });
-  const auto total = static_cast<double>(rows);
-  const double rank = std::ceil(ties + share * total);
+  double* distances = filled(memory, size);
+  combine_columns(sample_, start, distances);
+  std::int8_t* sides = band.sides.data();
+  const double ties =
+      vectorised([=, y = sample_.y(), lengths = lengths_.data(), weights = sample_.weights()] {
+        for (size_t i = 0; i < rows; ++i) sides[i] = y[i] < distances[i] ? -1 : 1;
+        Pack weight;
+        for (size_t i = 0; i < size; i += Pack::size) {
+          const Pack residual = Pack::load(y + i) - Pack::load(distances + i);
+          const Pack distance = min(abs(residual) / Pack::load(lengths + i), infinity);
+          distance.store(distances + i);
+          weight += if_at_most(distance, tied, Pack::load(weights + i));
+        }
+        return weight.sum();
+      });
+  const double rank = ties + share * sample_.total;
   const double edge =
-      rank < total ? Selector().at({distances, ones, rows, total}, rank).value : infinity;
-  vectorised([=, sides = band.sides.data()] {
-    for (size_t i = 0; i < rows; ++i) {
-      const int side = residuals[i] < 0 ? -1 : 1;
-      sides[i] = static_cast<std::int8_t>(distances[i] > edge ? side : 0);
-    }
-  });
+      rank < sample_.total ? Selector().at(sample_.weighted(distances), rank).value : infinity;
   for (Index i = 0; i < rows; ++i) {
-    if (band.sides[i] == 0) band.rows.push_back(i);
+    if (distances[i] > edge) continue;
+    sides[i] = 0;
+    band.rows.push_back(i);
   }
   return band;
 }

@@ -9,7 +9,7 @@ namespace robreg {
 
 struct Band {
   Vector start;
-  /// About this share of the rows is in it.
+  /// About this share of the weight is in it.
   double share = 0;
   std::vector<Index> rows;
   /// The sign of each other row's residual, and 0 for those rows. Padded.

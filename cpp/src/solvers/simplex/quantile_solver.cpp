@@ -1,7 +1,6 @@
 #include "solvers/simplex/quantile_solver.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "numeric/linear_algebra.hpp"
@@ -61,21 +60,18 @@ bool QuantileSolver::minimise(const Sample& sample, double q, std::span<double> 
 bool QuantileSolver::minimise(const Geometry& geometry, Values quantiles, std::span<double> coef) {
   const Sample& sample = geometry.sample();
   const size_t k = sample.k();
-  std::vector<size_t> order(quantiles.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](size_t j) { return std::pair(quantiles[j], j); });
   BandSolver bands(geometry);
   bands.set_weights(sample.weights());
   const Sample part = has_many_rows(sample) ? subsample_of(geometry) : Sample();
   bool converged = true;
-  for (size_t rank = 0; rank < order.size(); ++rank) {
-    const double q = quantiles[order[rank]];
-    const std::span<double> own = coef.subspan(order[rank] * k, k);
+  for (size_t j = 0; j < quantiles.size(); ++j) {
+    const double q = quantiles[j];
+    const std::span<double> own = coef.subspan(j * k, k);
     double share = infinity;
-    if (rank > 0) {
-      const double gap = q - quantiles[order[rank - 1]];
+    if (j > 0) {
+      const double gap = std::abs(q - quantiles[j - 1]);
       share = 3 * gap + geometry.likely_share(gap / static_cast<double>(sample.rows()));
-      std::ranges::copy(coef.subspan(order[rank - 1] * k, k), own.begin());
+      std::ranges::copy(coef.subspan((j - 1) * k, k), own.begin());
     }
     if (share > widest_band && part.rows() > k) {
       // Only a start: if it fails, the bands go on from where it stopped.

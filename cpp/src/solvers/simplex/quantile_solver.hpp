@@ -9,7 +9,7 @@ namespace robreg {
 class QuantileSolver {
  public:
   bool minimise(const Sample& sample, double q, std::span<double> coef);
-  /// `coef` gets k values for each quantile.
+  /// `coef` gets k values for each quantile. They are found fastest in ascending order.
   bool minimise(const Geometry& geometry, Values quantiles, std::span<double> coef);
 
  private:
