@@ -19,6 +19,18 @@ peers <- list(
     capture.output(fit <- mcreg(d$x[, 1], d$y, method.reg = "PaBa", slope.measure = "tangent"))
     fit@para[2, 1]
   },
+  "rq.fit(fn)" = function(d) rq.fit(d$z, d$y, method = "fn")$coefficients,
+  "rq.fit.pfnb" = function(d) rq.fit.pfnb(d$z, d$y, tau = 1:99 / 100)$coefficients,
+  "boot.rq" = function(d) boot.rq(d$z, d$y, R = 499)$B[1],
+  "boot.rq(pwxy)" = function(d) {
+    start <- rq.fit(d$z, d$y, method = "fn")$coefficients
+    boot.rq(d$z, d$y, R = 499, bsmethod = "pwxy", coef = start)$B[1]
+  },
+  "covMcd" = function(d) {
+    table <- cbind(d$x, d$y)
+    determinant(cov(table[covMcd(table)$best, ]))$modulus
+  },
+  "Qn" = function(d) Qn(d$y),
   "lmrob.fit, scaled" = function(d) lmrob.fit(d$z[, -last(d)] * root(d), d$y * root(d), control = control, bare.only = TRUE)$scale,
   "ltsReg, scaled" = function(d) ltsReg(d$z[, -last(d)] * root(d), d$y * root(d), intercept = FALSE, mcd = FALSE)$raw.coefficients,
   "rlm, case weights" = function(d) MASS::rlm(d$z[, -last(d)], d$y, weights = d$z[, last(d)], wt.method = "case")$coefficients,
