@@ -1,6 +1,8 @@
 #include "numeric/inversions.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 #include "numeric/simd.hpp"
 
@@ -29,15 +31,20 @@ ROBREG_INLINE void pass_level(double* level, size_t size, Index* ranks, const do
 
 }  // namespace
 
-double InversionCounter::count(std::span<const Index> order, const Index* ranks, size_t rank_count,
-                               const double* weights, double* by_place) {
-  std::array<size_t, 12> starts{};
-  size_t depth = 0;
+InversionCounter::Levels InversionCounter::clear(size_t rank_count) {
+  Levels levels;
+  auto& [starts, depth] = levels;
   for (size_t nodes = rank_count; depth == 0 || nodes > 1; ++depth) {
     nodes = (nodes + branches - 1) / branches;
     starts[depth + 1] = starts[depth] + nodes * branches;
   }
   filled(above_, starts[depth]);
+  return levels;
+}
+
+double InversionCounter::count(std::span<const Index> order, const Index* ranks, size_t rank_count,
+                               const double* weights, double* by_place) {
+  const Levels levels = clear(rank_count);
   // A level at a time for a block of rows, so that their cache misses overlap.
   return vectorised([&, tree = above_.data()] {
     std::array<Index, block> block_ranks;
@@ -51,14 +58,43 @@ double InversionCounter::count(std::span<const Index> order, const Index* ranks,
         block_weights[i] = weights[order[first + i]];
         above[i] = 0;
       }
-      for (size_t level = 0; level < depth; ++level) {
-        pass_level(tree + starts[level], size, block_ranks.data(), block_weights.data(),
+      for (size_t level = 0; level < levels.depth; ++level) {
+        pass_level(tree + levels.starts[level], size, block_ranks.data(), block_weights.data(),
                    above.data());
       }
       for (size_t i = 0; i < size; ++i) total += block_weights[i] * above[i];
       if (by_place != nullptr) std::copy_n(above.begin(), size, by_place + first);
     }
     return total;
+  });
+}
+
+/// A word of bits takes the place of the tree's two lowest levels, and so it stays in the cache.
+double InversionCounter::count_distinct(std::span<const Index> order, const Index* ranks) {
+  constexpr Index word_bits = 64;
+  const size_t words = order.size() / word_bits + 1;
+  const Levels levels = clear(words);
+  return vectorised([&, tree = above_.data(), seen = filled(seen_, words)] {
+    std::array<Index, block> block_ranks;
+    std::array<double, block> ones;
+    std::array<double, block> above{};
+    std::fill_n(ones.begin(), std::min(block, order.size()), 1);
+    std::int64_t within_words = 0;
+    for (size_t first = 0; first < order.size(); first += block) {
+      const size_t size = std::min(block, order.size() - first);
+      for (size_t i = 0; i < size; ++i) block_ranks[i] = ranks[order[first + i]];
+      for (size_t i = 0; i < size; ++i) {
+        const Index bit = block_ranks[i] % word_bits;
+        std::uint64_t& word = seen[block_ranks[i] /= word_bits];
+        within_words += std::popcount(word >> bit);
+        word |= std::uint64_t{1} << bit;
+      }
+      for (size_t level = 0; level < levels.depth; ++level) {
+        pass_level(tree + levels.starts[level], size, block_ranks.data(), ones.data(),
+                   above.data());
+      }
+    }
+    return std::reduce(above.begin(), above.end(), static_cast<double>(within_words));
   });
 }
 

@@ -149,7 +149,9 @@ void SlopeSearch::narrow(double target) {
       }
     } else {
       // Aim past the target towards the far end, so that this end is the one to move.
-      const double overshoot = 0.015 * std::min(share, 1 - share) +
+      // Interpolation errs by less as the bracket narrows.
+      const double error = std::min(0.015, (high_.level - low_.level) / (most_ - least_));
+      const double overshoot = error * std::min(share, 1 - share) +
                                0.2 * static_cast<double>(listed) / static_cast<double>(distance);
       probe({low_.cut.slope + width * (share + (share < 0.5 ? overshoot : -overshoot)), false},
             target);

@@ -19,7 +19,10 @@ void TiedRanks::assign(const Weighted& sample) {
 
 void PairSlopes::start(const TiedRanks& x, const double* y, std::optional<double> guess) {
   x_ = &x;
-  const auto crossed = [this](const Order& order) {
+  const bool distinct = x.weights.size() == x.x.size &&
+                        std::ranges::all_of(x.weights, [](double weight) { return weight == 1; });
+  const auto crossed = [this, distinct](const Order& order) {
+    if (distinct) return inversions_.count_distinct(order, x_->ranks.data());
     return inversions_.count(order, x_->ranks.data(), x_->weights.size(), x_->x.weights);
   };
   search_.start({x.x.values, x.x.size}, {y, x.x.size}, crossed, 0, x.pairs, guess, x.segments);
