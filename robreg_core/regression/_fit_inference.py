@@ -299,7 +299,8 @@ class FitInference(FittedModel):
             method, check_resampling(n_resamples, rng, workers, progress), len(rows.labels)
         )
         estimand = f"{'difference in ' * (compare is not None)}adjusted {data.response}"
-        adjust = adjust or ("none" if compare is None else "max_t")
+        if adjust is None:
+            adjust = "none" if compare is None else "max_t"
         what = f"Means for {' and '.join(inner)} in the regression"
         return _rows(what, estimand, rows, fits, null, adjust, confidence_level, alternative)
 
@@ -347,7 +348,8 @@ class FitInference(FittedModel):
         estimand = (
             f"{'difference in ' * (compare is not None)}{data.response} per unit of {variable}"
         )
-        adjust = adjust or ("none" if compare is None else "max_t")
+        if adjust is None:
+            adjust = "none" if compare is None else "max_t"
         what = f"Slopes{' for ' * bool(inner)}{' and '.join(inner)} in the regression"
         return _rows(what, estimand, rows, fits, null, adjust, confidence_level, alternative)
 

@@ -12,9 +12,12 @@ namespace {
 constexpr size_t least_replicates = 256;
 constexpr size_t replicates_per_unit = 4;
 // A few imploded resamples must not decide the share, so the rest set the longest deviation.
-constexpr double unclipped_share = 0.95;
+constexpr double unclipped_share = 0.98;
 // Below this the expansion in N / L means nothing. It caps the factor at 10.
 constexpr double least_linear_share = 0.25;
+
+// With less than this outside the others, a direction does not vary.
+constexpr double least_new_share = 1e-6;
 
 constexpr double tail = 0.025;
 // An estimate at the edge of its replicates is not exact on that side.
@@ -30,7 +33,8 @@ struct Units {
   Vector precisions;
 };
 
-Units units_of(const Data& data, const HatBasis& basis, bool clustered) {
+Units units_of(const Data& data, const HatBasis& basis) {
+  const bool clustered = basis.is_clustered();
   Units units;
   if (clustered) {
     units.of_row.assign(basis.clusters().begin(), basis.clusters().end());
@@ -46,7 +50,8 @@ Units units_of(const Data& data, const HatBasis& basis, bool clustered) {
   return units;
 }
 
-/// The first `count` deviations with their lengths clipped, and then centred.
+/// The first `count` deviations with their lengths clipped, then centred and made uncorrelated,
+/// so that all directions count alike.
 Columns clipped(const Columns& deviations, size_t count) {
   Vector squares(count);
   for (size_t j = 0; j < deviations.width(); ++j) {
@@ -64,6 +69,13 @@ Columns clipped(const Columns& deviations, size_t count) {
     const double mean = weighted_mean(unweighted(values, ones));
     for (double& value : values) value -= mean;
   }
+  std::ranges::copy(ones, out.weights());
+  out.total = static_cast<double>(count);
+  Vector factor;
+  Columns uncorrelated;
+  uncorrelated.copy(out);
+  if (orthonormalise(uncorrelated, 0, out.width(), factor, least_new_share) == out.width())
+    return uncorrelated;
   return out;
 }
 
@@ -78,7 +90,7 @@ double overdispersion(const Data& data, const HatBasis& basis, const Columns& de
       (1 - 1 / static_cast<double>(independent)) / (1 - 1 / basis.table().total);
   // The share could not be measured, and in so large a sample it is near 1.
   if (independent > drawn.size()) return few_clusters;
-  const Units units = units_of(data, basis, static_cast<double>(independent) < basis.table().total);
+  const Units units = units_of(data, basis);
   const size_t size = padded(units.sizes.size());
   const size_t k = basis.k();
   const size_t count =

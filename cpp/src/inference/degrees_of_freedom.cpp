@@ -79,7 +79,9 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
   double entropy = 0;
   double leverage = 0;
   double unseen = 0;
-  // The shares of the units that several groups may have in common.
+  // A cluster's shares in several groups add. Subjects, with one row in each, only set a limit.
+  const bool merged =
+      std::ranges::any_of(parts, [](const auto& part) { return part.basis->is_clustered(); });
   std::unordered_map<std::int64_t, size_t> places;
   Vector common;
   for (const HypothesisPart& part : parts) {
@@ -90,29 +92,37 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     if (!(row_total > 0)) continue;
     // Where nothing varies, the groups count alike.
     const double weight = total > 0 ? part.variance / total : 1 / static_cast<double>(parts.size());
-    for (size_t i = 0; i < rows.size(); ++i)
-      leverage += weight * copies[i] * rows[i] / row_total * basis.leverages()[i];
-
     const bool clustered = !basis.clusters().empty();
     const Vector shares = clustered ? cluster_shares(basis, rows) : rows;
     const Vector leverages = clustered ? cluster_leverages(part) : basis.leverages();
     const double sum = clustered ? std::reduce(shares.begin(), shares.end()) : row_total;
     const double rank = dot(part.directions.data(), part.directions.data(), part.directions.size());
+    double of_rows = 0;
+    double of_levels = 0;
+    for (size_t i = 0; i < rows.size(); ++i)
+      of_rows += copies[i] * rows[i] / row_total * basis.leverages()[i];
     for (size_t u = 0; u < shares.size(); ++u) {
       const double share = shares[u] / sum;
-      if (leverages[u] > 1 - least_freedom) unseen += rank * share;
-      if (clustered || paired) {
-        const auto id = clustered ? basis.cluster_ids()[u] : static_cast<std::int64_t>(u);
-        const size_t place = places.try_emplace(id, places.size()).first->second;
+      const double in_level = clustered ? basis.level_leverages()[u] : 0;
+      of_levels += share * std::min(in_level, leverages[u]);
+      const bool alone_in_level = in_level > 1 - least_freedom && leverages[u] > 0.5;
+      if (alone_in_level || leverages[u] > 1 - least_freedom) unseen += rank * share;
+      const size_t place =
+          clustered ? places.try_emplace(basis.cluster_ids()[u], places.size()).first->second : 0;
+      if (merged) {
         ensure_size(common, place + 1)[place] += weight * share;
       } else {
         entropy += copies[u] * entropy_term(weight * share);
       }
     }
+    leverage += weight * std::max(of_rows, of_levels);
   }
   for (const double share : common) entropy += entropy_term(share);
+  if (unseen > most_unseen) return 0;
   const double units = std::exp(entropy);
-  return unseen > most_unseen ? 0 : std::max(units - std::max(units * leverage, 1.0), 1.0);
+  const size_t subjects = paired ? parts[0].basis->rows() : places.size();
+  const double most = subjects > 0 ? static_cast<double>(subjects - 1) : infinity;
+  return std::max(std::min(units - std::max(units * leverage, 1.0), most), 1.0);
 }
 
 }  // namespace robreg

@@ -15,11 +15,11 @@ struct HypothesisPart {
 
 /// The degrees of freedom of an estimated variance that allows for unequal spreads and clusters.
 ///
-/// Each independent unit has a share of the variance, which the design gives within a group. The
-/// units count as the exponential of their shares' entropy, less the rows' leverage, or at least 1.
-/// That is Welch's n - 1 for a mean, about n / 2 for the slope of a normal predictor, and less for
-/// a skewed one. It is 0 if the hypothesis rests on units that alone fix a coefficient, and
-/// otherwise at least 1. With `paired`, row i of all groups is one unit.
+/// Each row or cluster has a share of the variance, by its place in the design. They count as the
+/// exponential of those shares' entropy, less what their leverage costs, which is at least 1. That
+/// is Welch's n - 1 for a mean, about n / 2 for the slope of a normal predictor, and less for a
+/// skewed one. It is 0 if the hypothesis rests on a row or cluster that alone fixes a coefficient,
+/// and otherwise at least 1. With `paired`, row i of all groups is one subject.
 double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired);
 
 }  // namespace robreg

@@ -1,9 +1,12 @@
 #include "inference/hat_basis.hpp"
 
+#include <ranges>
 #include <unordered_map>
 
 #include "numeric/checks.hpp"
+#include "numeric/linear_algebra.hpp"
 #include "numeric/moments.hpp"
+#include "parallel/interrupt.hpp"
 
 namespace robreg {
 namespace {
@@ -11,8 +14,10 @@ namespace {
 // A column with less than this share outside those before it is lost with the rejected rows.
 constexpr double least_new_share = 1e-12;
 // In mean leverages. No row has more say than this in a fit that resists leverage.
-constexpr double most_say = 3;
+constexpr double most_say = 1.5;
 constexpr int capping_rounds = 2;
+// What is left of a dummy that follows from others is shorter than this.
+constexpr double least_new_length = 1e-6;
 
 }  // namespace
 
@@ -48,6 +53,7 @@ HatBasis::HatBasis(const FittedGroup& group) {
   error_variances_.assign(table_.stride(), 1);
   if (data.weight_type == WeightType::sampling) std::ranges::copy(shares, error_variances_.begin());
   number_clusters(data);
+  find_level_leverages(data);
 }
 
 bool HatBasis::build(const Data& data, Values weights) {
@@ -92,6 +98,49 @@ void HatBasis::number_clusters(const Data& data) {
     if (is_new) cluster_ids_.push_back(id);
     clusters_.push_back(entry->second);
   }
+}
+
+void HatBasis::find_level_leverages(const Data& data) {
+  const size_t count = cluster_ids_.size();
+  level_leverages_.assign(count, 0);
+  if (!is_clustered()) return;
+  OrthonormalBasis levels;
+  levels.reset(count);
+  const auto add = [&](Vector dummy) {
+    const double rest = levels.remove_from(dummy.data());
+    if (rest < least_new_length || !levels.extend(dummy.data(), 0)) return;
+    for (size_t c = 0; c < count; ++c) level_leverages_[c] += square(dummy[c] / rest);
+  };
+  add(Vector(count, 1));
+  for (size_t j = 0; j < data.predictors; ++j) {
+    Vector values(count);
+    const auto value_of = [&](size_t i) { return data.x[i * data.predictors + j]; };
+    for (size_t i = 0; i < rows(); ++i) values[clusters_[i]] = value_of(i);
+    const auto [low, high] = std::ranges::minmax(values);
+    const auto is_level = [&, low = low, high = high](size_t i) {
+      return value_of(i) == values[clusters_[i]] && (value_of(i) == low || value_of(i) == high);
+    };
+    if (!std::ranges::all_of(std::views::iota(size_t{0}, rows()), is_level)) continue;
+    for (double& value : values) value = value == high ? 1 : 0;
+    add(std::move(values));
+  }
+}
+
+void HatBasis::learn_variances(const Columns& deviations) {
+  // There a fitted value's variance would show the correlation instead.
+  if (is_clustered()) return;
+  const Vector covariance = weighted_gram(deviations, Vector(deviations.rows(), 1));
+  Vector variances(rows());
+  Vector image;
+  for (size_t j = 0; j < k(); ++j) {
+    combine({&covariance[j * k()], k()}, image);
+    for (size_t i = 0; i < rows(); ++i) variances[i] += image[i] * table_.column(j)[i];
+    allow_interrupt(rows() * k());
+  }
+  for (size_t i = 0; i < rows(); ++i) variances[i] /= leverages_[i] > 0 ? leverages_[i] : 1;
+  const double mean = weighted_mean(table_.weighted(variances.data()));
+  for (size_t i = 0; mean > 0 && i < rows(); ++i)
+    error_variances_[i] *= std::max(variances[i] / mean, 1.0);
 }
 
 void HatBasis::to_basis(Columns& changes) const {

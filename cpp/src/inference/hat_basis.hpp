@@ -31,12 +31,25 @@ class HatBasis {
   /// For one copy of each row. These three are padded.
   [[nodiscard]] const Vector& leverages() const { return leverages_; }
   [[nodiscard]] const Vector& root_weights() const { return root_weights_; }
-  /// Of a scaled row's error, up to a factor. Only sampling weights make them differ.
+  /// Of a scaled row's error, up to a factor.
   [[nodiscard]] const Vector& error_variances() const { return error_variances_; }
 
   /// Each row's cluster, from 0, and each cluster's id. Both are empty for independent rows.
   [[nodiscard]] std::span<const Index> clusters() const { return clusters_; }
   [[nodiscard]] std::span<const std::int64_t> cluster_ids() const { return cluster_ids_; }
+
+  /// Whether some cluster has several observations.
+  [[nodiscard]] bool is_clustered() const {
+    return !clusters_.empty() && static_cast<double>(cluster_ids_.size()) < table_.total;
+  }
+  /// Each cluster's leverage among the dummies that are constant within clusters: 1 / m in a level
+  /// of m clusters. It is 0 if each cluster is one observation.
+  [[nodiscard]] const Vector& level_leverages() const { return level_leverages_; }
+
+  /// Raises the error variances of rows that are noisier than the rest, as Welch's test does for
+  /// groups. A row's is the variance of its fitted value over its leverage. None is lowered, or a
+  /// small level that happens to be tight would seem not to matter.
+  void learn_variances(const Columns& deviations);
 
   /// Takes columns of changes in the coefficients to the basis, in place.
   void to_basis(Columns& changes) const;
@@ -50,6 +63,7 @@ class HatBasis {
   /// False if the rows of positive weight do not determine every coefficient.
   bool build(const Data& data, Values weights);
   void number_clusters(const Data& data);
+  void find_level_leverages(const Data& data);
 
   Columns table_;
   /// Upper triangular. The scaled design, less `centres_`, is the basis times this.
@@ -58,6 +72,7 @@ class HatBasis {
   Vector leverages_;
   Vector root_weights_;
   Vector error_variances_;
+  Vector level_leverages_;
   std::vector<Index> clusters_;
   std::vector<std::int64_t> cluster_ids_;
 };

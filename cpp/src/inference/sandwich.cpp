@@ -13,7 +13,7 @@ namespace {
 // With fewer observations the bootstrap takes no time worth saving.
 constexpr double least_observations = 2000;
 // Up to this the sandwich kept its level with skewed predictors, fans and noisy subgroups.
-constexpr double most_leverage = 0.04;
+constexpr double most_leverage = 0.01;
 // So many of a tied outcome's rarer values make their count nearly normal.
 constexpr double least_events = 20;
 constexpr double least_freedom = 1e-3;

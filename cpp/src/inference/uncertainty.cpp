@@ -83,6 +83,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
     }
     if (event > 0)
       add_unseen_events(bases_[g], event / unit_, RandomStream(seed, noise_replicate, g), own);
+    bases_[g].learn_variances(own);
   }
 }
 
@@ -95,6 +96,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   for (size_t g = 0; g < groups.size(); ++g)
     bases_[g].to_basis(deviations_.emplace_back(deviations_of(deviations[g], rows, Vector(k))));
   choose_unit(0);
+  for (size_t g = 0; g < groups.size(); ++g) bases_[g].learn_variances(deviations_[g]);
 }
 
 Uncertainty::Uncertainty(std::span<const FittedGroup> groups) : Uncertainty(groups, false) {
@@ -111,6 +113,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups) : Uncertainty(grou
     deviations_.push_back(deviations_of(table, complete_rows(table, k), Vector(k)));
   }
   choose_unit(0);
+  for (size_t g = 0; g < groups.size(); ++g) bases_[g].learn_variances(deviations_[g]);
 }
 
 void Uncertainty::choose_unit(double least) {
