@@ -150,6 +150,13 @@ def paths(function, x, y, z, /, **options):
     return invoke(function, {"x": x, "y": y, "z": z}, **names | options)
 
 
+def weighted(weight_type, function, x, y, z, **options):
+    """The sizes of z are the weights, but frequencies are 1 to 5."""
+    weights = 1 + z.argsort().argsort() % 5 if weight_type == "frequency" else np.abs(z)
+    model = {"weights": weights, "weight_type": weight_type}
+    return (two_samples if function is rr.fit else groups)(function, x, y, z, **model, **options)
+
+
 def each(shape, function, option, values, **options):
     return [partial(shape, function, **{option: value}, **options) for value in values]
 
@@ -206,6 +213,16 @@ CALLS = [
     partial(paths, rr.mediation),
     *each(groups, rr.ancova, "method", ["yuen", "bootstrap_t"]),
     *each(groups, rr.equal_lines_test, "estimator", ["theil_sen", "ols"]),
+    *(
+        partial(weighted, weight_type, function, estimator=estimator, intercept=intercept)
+        for weight_type in ("frequency", "precision", "sampling")
+        for function, estimator in [
+            (rr.fit, "quantile"),
+            (rr.fit, "huber"),
+            (rr.compare_slopes, None),
+        ]
+        for intercept in (True, False)
+    ),
     partial(two_samples, rr.linearity_test),
     partial(groups, rr.advise, estimators=("rank",), n_replications=2, workers=1),
     partial(two_predictors, rr.linearity_test, estimator="ols"),
