@@ -38,7 +38,10 @@ def explained_rows(
     if group.intercept:
         residuals = residuals - summary("median", group.repeat(residuals))
     scaled = group.scaled(residuals)
-    limit = _CUTOFF * summary("spread", group.repeat(scaled))
+    spread_out = group.repeat(scaled)
+    if not group.intercept:  # Their centre is then 0, wherever their median lies.
+        spread_out = np.concatenate([spread_out, -spread_out])
+    limit = _CUTOFF * summary("spread", spread_out)
     sizes = np.minimum(np.abs(scaled) / limit, 1) if limit else np.zeros(len(scaled))
     weights = np.square(1 - np.square(sizes))
     if group.intercept:

@@ -33,7 +33,7 @@ def test_without_an_intercept_a_factor_has_a_column_for_every_level(formula, opt
     data = read(formula, **options)
     (group,) = data.groups
     assert data.predictors.names == ("f[a]", "f[b]", "f[c]", "x")
-    assert data.predictors.terms == {"f": [0, 1, 2], "x": [3]}
+    assert [term[:2] for term in data.predictors.terms] == [("f", [0, 1, 2]), ("x", [3])]
     assert group.k == 4
     np.testing.assert_array_equal(group.design()[:, :3], pd.get_dummies(TABLE.f))
     np.testing.assert_array_equal(data.predictors.read(TABLE, "new").x, group.x)
