@@ -1,10 +1,12 @@
 #include "conversions.hpp"
+#include "estimators/quantile.hpp"
 #include "held_data.hpp"
 #include "model/design.hpp"
 #include "procedures/fixed_scale_bootstrap.hpp"
 #include "procedures/response_statistics.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "python_functions.hpp"
+#include "robreg/resample.hpp"
 #include "statistics/pair_slopes.hpp"
 #include "statistics/smoothers.hpp"
 
@@ -81,6 +83,17 @@ void bind_fits(py::module_& module) {
       },
       "estimator"_a, "data"_a);
   module.def(
+      "fit_quantiles",
+      [](const HeldData& data, Values quantiles, size_t workers, const py::object& progress) {
+        const size_t threads = workers == 0 ? usable_cores() : workers;
+        QuantileFits fits = released([&] {
+          return fit_quantiles(data.view(), quantiles, threads, progress_reporter(progress));
+        });
+        return py::make_tuple(to_array(std::move(fits.coef), data.view().coefficients()),
+                              std::move(fits.objective), fits.converged);
+      },
+      "data"_a, "quantiles"_a, "workers"_a = 0, "progress"_a = py::none());
+  module.def(
       "dependent_column",
       [](const Array& x, bool intercept) {
         const size_t width = width_of(x);
@@ -102,6 +115,12 @@ void bind_bootstraps(py::module_& module) {
         return handle.estimator->prepare(data.view());
       },
       without_gil, "estimator"_a, "data"_a);
+  module.def(
+      "prepare_quantiles",
+      [](const HeldData& data, Values quantiles) {
+        return prepare_quantiles(data.view(), quantiles);
+      },
+      without_gil, "data"_a, "quantiles"_a);
   module.def(
       "prepare_fixed_scale",
       [](const HeldData& data, Values coef, double scale, Values influence, double cutoff,
