@@ -215,29 +215,6 @@ def prepare_fit(estimator: Estimator, data: Data) -> Prepared:
 def prepare_quantiles(data: Data, quantiles: Sequence[float]) -> Prepared:
     """The coefficients of all the quantiles, by quantile and then by column."""
 
-def prepare_fixed_scale(
-    data: Data,
-    coef: _Floats,
-    scale: float,
-    scale_influence: _Floats,
-    cutoff: float,
-    leverage_weights: bool,
-) -> Prepared:
-    """The coefficients under the last stage of an MM fit alone, from `coef` and at `scale`."""
-
-def prepare_summary(name: str, values: _Floats, parameters: Sequence[float] = ...) -> Prepared: ...
-def prepare_extended_quantiles(
-    values: _Floats, quantiles: Sequence[float], extensions: Sequence[float]
-) -> Prepared:
-    """Harrell-Davis quantiles, each with the lowest or the highest value moved by its extension."""
-
-def prepare_paired_trimmed(a: _Floats, b: _Floats, trim: float) -> Prepared:
-    """The difference of trimmed means, and the standard deviation of the Winsorized differences."""
-
-def prepare_correlation(method: str, a: _Floats, b: _Floats) -> Prepared: ...
-def prepare_function(function: Callable[[_Rows], _Floats], rows: int, width: int) -> Prepared:
-    """Adapt a function of a resample's row numbers. It runs on the calling thread."""
-
 def prepare_refit(estimator: Estimator, data: Data) -> Prepared:
     """The coefficients for a new response."""
 
@@ -302,6 +279,7 @@ def percentile_rule(
 class FittedGroup:
     def __init__(self, data: Data, solution: object, resists_leverage: bool = False) -> None: ...
     def sandwich_suffices(self) -> bool: ...
+    def prepare_fixed_scale(self) -> Prepared: ...
     def cluster_jackknife(self) -> _Floats: ...
 
 @final
@@ -326,3 +304,10 @@ class Uncertainty:
     def root(self) -> _Floats: ...
 
 def split_spread(deviations: _Floats) -> _Floats: ...
+def has_ties(data: Data) -> bool:
+    """Whether the outcome has enough to pin a median."""
+
+def has_heavy_ties(data: Data) -> bool: ...
+def moves_in_steps(data: Data, residuals: _Floats) -> bool: ...
+def is_pinned(data: Data, residuals: _Floats) -> bool: ...
+def choose_estimator(groups: Sequence[Data], for_slope: bool) -> str: ...

@@ -87,3 +87,9 @@ cdef extern from "robreg/robreg.h" nogil:
     robreg_status robreg_compare_slopes_model(
         const robreg_estimator* estimator, const robreg_model* first, const robreg_model* second,
         const robreg_bootstrap_options* options, robreg_test* tests, size_t* n_failed)
+    robreg_status robreg_infer(
+        const robreg_estimator* estimator, const robreg_model* model,
+        const robreg_bootstrap_options* options, robreg_test* tests, size_t* n_failed)
+    robreg_status robreg_infer_difference(
+        const robreg_estimator* estimator, const robreg_model* first, const robreg_model* second,
+        const robreg_bootstrap_options* options, robreg_test* tests, size_t* n_failed)

@@ -38,4 +38,15 @@ struct HeldData {
   }
 };
 
+template <class Held>
+auto views_of(const std::vector<const Held*>& groups) {
+  std::vector<decltype(groups[0]->view())> views;
+  views.reserve(groups.size());
+  for (const Held* group : groups) {
+    require(group != nullptr, "a group is None");
+    views.push_back(group->view());
+  }
+  return views;
+}
+
 }  // namespace robreg::bindings

@@ -1,6 +1,9 @@
 #include "held_data.hpp"
 #include "inference/sandwich.hpp"
+#include "inference/ties.hpp"
 #include "inference/uncertainty.hpp"
+#include "procedures/default_estimator.hpp"
+#include "procedures/fixed_scale_bootstrap.hpp"
 
 namespace robreg::bindings {
 namespace {
@@ -33,13 +36,7 @@ struct HeldGroup {
 using Groups = std::vector<const HeldGroup*>;
 using Tables = std::vector<Array>;
 
-std::vector<FittedGroup> views_of(const Groups& groups) {
-  std::vector<FittedGroup> views;
-  for (const HeldGroup* group : groups) views.push_back(group->view());
-  return views;
-}
-
-std::vector<Values> views_of(const Tables& tables) {
+std::vector<Values> values_of_each(const Tables& tables) {
   std::vector<Values> views;
   for (const Array& table : tables) views.push_back(values_of(table));
   return views;
@@ -65,15 +62,44 @@ py::array spreads_of(const Uncertainty& uncertainty, const Array& contrasts) {
   }));
 }
 
+void bind_ties(py::module_& module) {
+  module.def(
+      "has_ties", [](const HeldData& data) { return outcome_ties(data.view()) != Ties::few; },
+      without_gil, "data"_a);
+  module.def(
+      "has_heavy_ties",
+      [](const HeldData& data) { return outcome_ties(data.view()) == Ties::heavy; }, without_gil,
+      "data"_a);
+  module.def(
+      "moves_in_steps",
+      [](const HeldData& data, Values residuals) { return moves_in_steps(data.view(), residuals); },
+      without_gil, "data"_a, "residuals"_a);
+  module.def(
+      "is_pinned",
+      [](const HeldData& data, Values residuals) { return is_pinned(data.view(), residuals); },
+      without_gil, "data"_a, "residuals"_a);
+  module.def(
+      "choose_estimator",
+      [](const std::vector<const HeldData*>& groups, bool for_slope) {
+        static constexpr std::array names{"mm", "theil_sen", "mm_for_ties", "tied_mm", "huber"};
+        return names.at(static_cast<size_t>(choose_estimator(views_of(groups), for_slope)));
+      },
+      without_gil, "groups"_a, "for_slope"_a);
+}
+
 }  // namespace
 
 void bind_inference(py::module_& module) {
+  bind_ties(module);
   py::class_<HeldGroup>(module, "FittedGroup", py::is_final())
       .def(py::init<HeldData, const py::object&, bool>(), "data"_a, "solution"_a,
            "resists_leverage"_a = false)
       .def(
           "sandwich_suffices",
           [](const HeldGroup& group) { return sandwich_suffices(group.view()); }, without_gil)
+      .def(
+          "prepare_fixed_scale",
+          [](const HeldGroup& group) { return prepare_fixed_scale(group.view()); }, without_gil)
       .def("cluster_jackknife", [](const HeldGroup& group) {
         return to_array(released([&] { return cluster_jackknife(group.view()); }),
                         group.fit.coef.size());
@@ -83,13 +109,13 @@ void bind_inference(py::module_& module) {
           "from_replicates",
           [](const Groups& groups, bool paired, const Tables& replicates, const Sampler& sampler,
              std::uint64_t seed) {
-            return Uncertainty(views_of(groups), paired, views_of(replicates), sampler, seed);
+            return Uncertainty(views_of(groups), paired, values_of_each(replicates), sampler, seed);
           },
           without_gil, "groups"_a, "paired"_a, "replicates"_a, "sampler"_a, "seed"_a)
       .def_static(
           "from_deviations",
           [](const Groups& groups, bool paired, const Tables& deviations) {
-            return Uncertainty(views_of(groups), paired, views_of(deviations));
+            return Uncertainty(views_of(groups), paired, values_of_each(deviations));
           },
           without_gil, "groups"_a, "paired"_a, "deviations"_a)
       .def_static(

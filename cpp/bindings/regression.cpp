@@ -2,7 +2,6 @@
 #include "estimators/quantile.hpp"
 #include "held_data.hpp"
 #include "model/design.hpp"
-#include "procedures/fixed_scale_bootstrap.hpp"
 #include "procedures/response_statistics.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "python_functions.hpp"
@@ -119,14 +118,6 @@ void bind_bootstraps(py::module_& module) {
       },
       without_gil, "data"_a, "quantiles"_a);
   module.def(
-      "prepare_fixed_scale",
-      [](const HeldData& data, Values coef, double scale, Values influence, double cutoff,
-         bool leverage_weights) {
-        return prepare_fixed_scale(data.view(), {coef, scale, influence, cutoff, leverage_weights});
-      },
-      without_gil, "data"_a, "coef"_a, "scale"_a, "scale_influence"_a, "cutoff"_a,
-      "leverage_weights"_a);
-  module.def(
       "prepare_refit",
       [](const Handle& handle, const HeldData& data) {
         return prepare_refit(handle.estimator, data.view());
@@ -139,10 +130,7 @@ void bind_bootstraps(py::module_& module) {
   module.def(
       "coefficient_noise",
       [](const std::vector<const HeldData*>& groups) {
-        std::vector<Data> data;
-        data.reserve(groups.size());
-        for (const HeldData* group : groups) data.push_back(group->view());
-        return coefficient_noise(data);
+        return coefficient_noise(views_of(groups));
       },
       without_gil, "groups"_a);
   module.def(

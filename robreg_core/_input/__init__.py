@@ -44,7 +44,7 @@ from robreg_core._input.samples import (
 from robreg_core._input.series import Calendar, Panel, read_calendar, read_own_times, read_series
 from robreg_core._input.tables import second_argument
 from robreg_core._input.text import listing
-from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts, tie_weights
+from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts
 from robreg_core._input.times import DAYS, Times
 
 __all__ = [
@@ -108,6 +108,5 @@ __all__ = [
     "seed_of",
     "spelling",
     "tie_counts",
-    "tie_weights",
     "with_intercept",
 ]

@@ -16,12 +16,6 @@ def tie_counts(values: Floats, slack: float = 0.0) -> Rows:
     return edges[1:] - edges[:-1]
 
 
-def tie_weights(values: Floats, weights: Floats, slack: float = 0.0) -> Floats:
-    """As `tie_counts`, for values that each count by their weight."""
-    counts = tie_counts(values, slack)
-    return np.add.reduceat(weights[values.argsort()], counts.cumsum() - counts)
-
-
 def restore_ties(
     *samples: Floats, noise: float = 0.0, frequencies: Rows | None = None
 ) -> tuple[Floats, ...]:

@@ -16,17 +16,6 @@ from robreg_core.estimators import (
     resolve_estimator,
 )
 from robreg_core.regression._model import independent_columns
-from robreg_core.regression._ties import Ties, outcome_ties
-
-_TIED_NOTE = (
-    "The outcome has many ties, which would collapse MM's usual scale: MM(tied=True) is used."
-)
-_ROUNDED_NOTE = "The outcome has ties, which would pin the slope of theil_sen: mm is used."
-_HEAVY_ROWS_NOTE = (
-    "A few rows hold so much of the weight that MM would fit them alone: huber is used."
-)
-# Half way to the excess at which an S scale is 0. From here on MM has the larger simulated error.
-_MOST_EXCESS = 0.25
 
 
 class Choice(NamedTuple):
@@ -34,32 +23,36 @@ class Choice(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+_CHOICES = {
+    "mm": Choice(MM()),
+    "theil_sen": Choice(TheilSen()),
+    "mm_for_ties": Choice(
+        MM(), ("The outcome has ties, which would pin the slope of theil_sen: mm is used.",)
+    ),
+    "tied_mm": Choice(
+        MM(tied=True),
+        (
+            "The outcome has many ties, which would collapse MM's usual scale: MM(tied=True) is used.",
+        ),
+    ),
+    "huber": Choice(
+        Huber(),
+        ("A few rows hold so much of the weight that MM would fit them alone: huber is used.",),
+    ),
+}
+
+
 def choose_estimator(
     named: EstimatorOrDefault, data: RegressionData, *, for_slope: bool = False
 ) -> Choice:
-    """The named estimator, or else one that suits the model's shape and the outcome's ties.
+    """The named estimator, or else the one that the core's rule finds to suit the data.
 
     `for_slope` says that the call has no use for the height of the line.
     """
     if named is not None:
         return Choice(resolve_estimator(named))
-    ties = max(outcome_ties(group) for group in data.groups)
-    if ties == Ties.HEAVY:
-        return Choice(MM(tied=True), (_TIED_NOTE,))
-    if any(_excess_weight(group) > _MOST_EXCESS for group in data.groups):
-        return Choice(Huber(), (_HEAVY_ROWS_NOTE,))
-    is_line = data.predictors.intercept and len(data.predictors.names) == 1
-    counts_rows = data.groups[0].weight_type in (None, "frequency")
-    if for_slope and is_line and data.predictors.is_one_number and counts_rows:
-        return Choice(MM(), (_ROUNDED_NOTE,)) if ties else Choice(TheilSen())
-    return Choice(MM())
-
-
-def _excess_weight(group: Group) -> float:
-    """What the k heaviest rows, through which a fit can pass, hold of the others' due weight."""
-    if group.weight_type != "sampling" or group.n <= group.k:
-        return 0.0
-    return float(np.sort(group.shares)[-group.k :].sum() - group.k) / (group.n - group.k)
+    groups = [group.to_core() for group in data.groups]
+    return _CHOICES[_core.choose_estimator(groups, for_slope and data.predictors.is_one_number)]
 
 
 def with_gross_values_pulled_in(groups: Sequence[Group]) -> list[Group]:

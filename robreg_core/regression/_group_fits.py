@@ -22,7 +22,6 @@ from robreg_core.regression._methods.base import (
     Method,
 )
 from robreg_core.regression._model import Solution, fitted_group, residual_df
-from robreg_core.regression._ties import moves_in_steps
 
 
 @dataclass(frozen=True)
@@ -120,7 +119,7 @@ class GroupFits:
     @property
     def has_lumpy_replicates(self) -> bool:
         plain = isinstance(self.method, Bootstrap) and not self.method.calibrated
-        tied = (moves_in_steps(group, fit.residuals) for group, fit in self)
+        tied = (_core.moves_in_steps(group.to_core(), fit.residuals) for group, fit in self)
         return plain and self.choice.estimator.moves_in_steps and any(tied)
 
 

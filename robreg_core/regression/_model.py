@@ -8,7 +8,6 @@ from robreg_core import _core
 from robreg_core._input import Floats, Group, Mask, RegressionData
 from robreg_core.errors import ConvergenceWarning, ExactFitWarning, InputError, TiesWarning, warn
 from robreg_core.estimators import Estimator, Quantile
-from robreg_core.regression._ties import is_pinned
 
 ZERO = 1e-8
 """A residual or a standard error counts as zero up to this share of the outcome's spread."""
@@ -55,7 +54,11 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
         )
     # An exact sloped line is a finding. A flat one only repeats the commonest value.
     on_a_slope = result.scale == 0 and np.ptp(result.fitted) > zero_level(group)
-    if estimator.moves_in_steps and not on_a_slope and is_pinned(group, result.residuals):
+    if (
+        estimator.moves_in_steps
+        and not on_a_slope
+        and _core.is_pinned(group.to_core(), result.residuals)
+    ):
         warn(
             f"Ties in the outcome pin the {estimator.name} fit{where}: it moves only in whole "
             "steps, and its tests have little power. Leave estimator= out, for one that suits "

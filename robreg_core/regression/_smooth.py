@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._input import (
     Floats,
     RegressionData,
@@ -20,7 +21,6 @@ from robreg_core.regression import _figures, _smoothers
 from robreg_core.regression._default import with_gross_values_pulled_in
 from robreg_core.regression._fitted import FittedModel
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.regression._ties import Ties, outcome_ties
 from robreg_core.results._plotting import new_axes, plain
 from robreg_core.results._table import PrintedTable, format_number
 
@@ -92,7 +92,7 @@ def smooth(
         title = f"Quantile spline, q = {q:g}"
         fitted, curve = _smoothers.quantile_spline(group, names, q)
     else:
-        if statistic == "trimmed_mean" and not trim_given and outcome_ties(group) == Ties.HEAVY:
+        if statistic == "trimmed_mean" and not trim_given and _core.has_heavy_ties(group.to_core()):
             (group,), trim = with_gross_values_pulled_in([group]), 0.0
         parameters = {"trimmed_mean": (trim,), "harrell_davis": (q,)}.get(statistic, ())
         setting = "".join(f"({value:g})" for value in parameters)

@@ -1,4 +1,4 @@
-"""C gives the bits of Python, also where rounding decides ties."""
+"""C gives the bits of Python, also where rounding decides ties, and its default inference."""
 
 import subprocess
 import sys
@@ -10,7 +10,7 @@ import pytest
 import robreg_core as rr
 
 ROWS = 40
-OPTIONS = {"method": "bootstrap", "n_resamples": 199, "rng": 1}
+OPTIONS = {"n_resamples": 199, "rng": 1}
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,8 @@ def data_of(kind):
         assert np.unique(y).size > 5
     elif kind == "tied on a plane":
         y += 0.3 * x[:, 0]
+    elif kind == "untied":
+        y += rng.standard_t(3, y.size)
     elif kind == "offset":
         x, y = x + 1e5, y + 1e6
     return x, y
@@ -44,7 +46,7 @@ def columns(result):
 
 @pytest.mark.filterwarnings("ignore::robreg_core.errors.RobregWarning")
 @pytest.mark.parametrize("estimator", ["ols", "theil_sen", "quantile", "rank", "lts", "mm"])
-@pytest.mark.parametrize("kind", ["tied", "broken ties", "tied on a plane", "offset"])
+@pytest.mark.parametrize("kind", ["untied", "tied", "broken ties", "tied on a plane", "offset"])
 @pytest.mark.parametrize("paired", [False, True])
 def test_c_equals_python(c_caller, estimator, kind, paired):
     x, y = data_of(kind)
@@ -53,10 +55,23 @@ def test_c_equals_python(c_caller, estimator, kind, paired):
 
     fit = rr.fit(x[:ROWS], y[:ROWS], estimator=estimator)
     group, subject = np.divmod(np.arange(2 * ROWS), ROWS)
-    difference = rr.compare_slopes(
-        x, y, group=group, subject=subject if paired else None, estimator=estimator, **OPTIONS
+    subject = subject if paired else None
+
+    def both(method):
+        difference = rr.compare_slopes(
+            x, y, group=group, subject=subject, estimator=estimator, method=method, **OPTIONS
+        )
+        return np.r_[columns(fit.infer(method, **OPTIONS)), columns(difference)]
+
+    published = np.r_[fit.coef, both("bootstrap")]
+    numbers = np.array([float.fromhex(number) for number in printed.decode().split()])
+    np.testing.assert_array_equal(numbers[: published.size], published)
+
+    rows = np.arange(ROWS)
+    survey = rr.fit(
+        x[:ROWS], y[:ROWS], weights=1 + rows % 4, weight_type="sampling", cluster=rows // 3
     )
-    np.testing.assert_array_equal(
-        [float.fromhex(number) for number in printed.decode().split()],
-        np.r_[fit.coef, columns(fit.infer(**OPTIONS)), columns(difference)],
-    )
+    default = np.r_[
+        both("calibrated" if estimator == "ols" else None), columns(survey.infer(**OPTIONS))
+    ]
+    np.testing.assert_allclose(numbers[published.size :], default, rtol=1e-9)

@@ -141,6 +141,17 @@ robreg_status robreg_compare_slopes_model(const robreg_estimator* estimator,
                                           const robreg_bootstrap_options* options,
                                           robreg_test* tests, size_t* n_failed);
 
+/* The default inference, whose tests keep their level: that of Python's infer and compare_slopes.
+ * A NULL `estimator` is chosen as it is there. A test that would rest on a single row or cluster is
+ * NaN. */
+robreg_status robreg_infer(const robreg_estimator* estimator, const robreg_model* model,
+                           const robreg_bootstrap_options* options, robreg_test* tests,
+                           size_t* n_failed);
+robreg_status robreg_infer_difference(const robreg_estimator* estimator, const robreg_model* first,
+                                      const robreg_model* second,
+                                      const robreg_bootstrap_options* options, robreg_test* tests,
+                                      size_t* n_failed);
+
 #ifdef __cplusplus
 }
 #endif

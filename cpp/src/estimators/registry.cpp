@@ -89,6 +89,8 @@ class Limited final : public Estimator {
     return inner_->fit(admitted(data));
   }
 
+  [[nodiscard]] const Abilities& abilities() const { return entry_.abilities; }
+
  private:
   [[nodiscard]] Data admitted(const Data& data) const {
     require_abilities(entry_.name, entry_.abilities, data);
@@ -110,6 +112,11 @@ const char* unmet_need(const Abilities& abilities, const Data& data) {
 }
 
 }  // namespace
+
+Abilities abilities_of(const Estimator& estimator) {
+  const auto* built_in = dynamic_cast<const Limited*>(&estimator);
+  return built_in != nullptr ? built_in->abilities() : Abilities();
+}
 
 void require_abilities(const std::string& name, const Abilities& abilities, const Data& data) {
   if (const size_t most = abilities.most_predictors;

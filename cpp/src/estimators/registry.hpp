@@ -10,6 +10,9 @@ struct NamedEntry : Entry {
 
 const std::vector<NamedEntry>& registry();
 
+/// Those that a built-in estimator declares, or else the defaults.
+Abilities abilities_of(const Estimator& estimator);
+
 /// Throws `InputError` for data that need other abilities, and names the estimators that have them.
 void require_abilities(const std::string& name, const Abilities& abilities, const Data& data);
 

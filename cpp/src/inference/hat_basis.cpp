@@ -3,6 +3,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "inference/ties.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/moments.hpp"
@@ -26,8 +27,7 @@ HatBasis::HatBasis(const FittedGroup& group) {
   const size_t rows = data.y.size();
   Vector shares;
   if (data.weight_type == WeightType::sampling) {
-    const double mean = weighted_mean(unweighted(data.weights, Vector(rows, 1)));
-    for (const double weight : data.weights) shares.push_back(weight / mean);
+    shares = loss_weights(data);
     data.weights = shares;
   }
   require(group.fit->outliers.size() == rows, "the fit must be one to these data");

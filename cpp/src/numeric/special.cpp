@@ -1,6 +1,7 @@
 /// The only file that includes Boost.Math, which is slow to compile.
 #include "numeric/special.hpp"
 
+#include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/gamma.hpp>
@@ -12,6 +13,7 @@ namespace {
 
 // Promotion to long double costs a factor of ten.
 using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+using Student = boost::math::students_t_distribution<double, Policy>;
 
 }  // namespace
 
@@ -35,6 +37,12 @@ double chi_squared_quantile(double probability, double df) {
 
 double beta_cdf(double value, double a, double b) {
   return boost::math::ibeta(a, b, value, Policy());
+}
+
+double student_cdf(double t, double df) { return cdf(Student(df), t); }
+
+double student_quantile(double probability, double df) {
+  return quantile(Student(df), probability);
 }
 
 }  // namespace robreg

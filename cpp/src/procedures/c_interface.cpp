@@ -3,7 +3,7 @@
 
 #include "estimators/registry.hpp"
 #include "numeric/checks.hpp"
-#include "robreg/bootstrap.hpp"
+#include "robreg/infer.hpp"
 #include "robreg/robreg.h"
 
 struct robreg_estimator {
@@ -110,20 +110,33 @@ robreg_status fit_of(const robreg_estimator* estimator, const Given* data, doubl
   });
 }
 
-template <class Procedure, class... Given>
-robreg_status tests_of(Procedure procedure, const robreg_estimator* estimator,
-                       const robreg_bootstrap_options* options, robreg_test* tests,
-                       size_t* n_failed, const Given*... groups) {
+template <class Procedure>
+robreg_status tests_from(Procedure procedure, robreg_test* tests, size_t* n_failed) {
   return guarded([&] {
     given(tests, "tests");
-    const Inference result =
-        procedure(*given(estimator, "estimator")->held, data_of(groups)..., options_of(options));
+    const Inference result = procedure();
     for (size_t j = 0; j < result.tests.size(); ++j) {
       const PercentileTest& test = result.tests[j];
       tests[j] = {result.estimate[j], test.se, test.ci_low, test.ci_high, test.pvalue};
     }
     if (n_failed != nullptr) *n_failed = result.n_failed;
   });
+}
+
+template <class Procedure, class... Given>
+robreg_status tests_of(Procedure procedure, const robreg_estimator* estimator,
+                       const robreg_bootstrap_options* options, robreg_test* tests,
+                       size_t* n_failed, const Given*... groups) {
+  return tests_from(
+      [&] {
+        return procedure(*given(estimator, "estimator")->held, data_of(groups)...,
+                         options_of(options));
+      },
+      tests, n_failed);
+}
+
+const Estimator* named_or_null(const robreg_estimator* estimator) {
+  return estimator != nullptr ? estimator->held.get() : nullptr;
 }
 
 /// It lives only within one call, so it need not copy the data.
@@ -218,4 +231,24 @@ robreg_status robreg_compare_slopes_model(const robreg_estimator* estimator,
                                           const robreg_bootstrap_options* options,
                                           robreg_test* tests, size_t* n_failed) {
   return tests_of(compare_slopes, estimator, options, tests, n_failed, first, second);
+}
+
+robreg_status robreg_infer(const robreg_estimator* estimator, const robreg_model* model,
+                           const robreg_bootstrap_options* options, robreg_test* tests,
+                           size_t* n_failed) {
+  return tests_from(
+      [&] { return infer(data_of(model), options_of(options), named_or_null(estimator)); }, tests,
+      n_failed);
+}
+
+robreg_status robreg_infer_difference(const robreg_estimator* estimator, const robreg_model* first,
+                                      const robreg_model* second,
+                                      const robreg_bootstrap_options* options, robreg_test* tests,
+                                      size_t* n_failed) {
+  return tests_from(
+      [&] {
+        return infer_difference(data_of(first), data_of(second), options_of(options),
+                                named_or_null(estimator));
+      },
+      tests, n_failed);
 }

@@ -2,27 +2,41 @@
 
 #include <numeric>
 
+#include "inference/sandwich.hpp"
 #include "model/solver.hpp"
 #include "solvers/reweighting/fixed_scale.hpp"
 
 namespace robreg {
 namespace {
 
+// In scales. A replicate's error is then far below a standard error.
+constexpr double settled_move = 1e-3;
+// Below this leverage a resample's loss has one minimum near the fit, so that one start will do.
+constexpr double most_leverage_for_one_start = 0.05;
+
+double constant_of(const FittedGroup& group, const std::string& name) {
+  require(group.detail(name).size() == 1, "the fit must be an MM fit");
+  return group.detail(name)[0];
+}
+
 class PreparedFixedScale final : public PreparedDesign {
  public:
-  PreparedFixedScale(const Data& data, const LastStage& stage)
-      : PreparedDesign(data),
-        coef_(stage.coef.begin(), stage.coef.end()),
-        scale_(stage.scale / design_.y_unit()),
-        scale_influence_(stage.scale_influence.begin(), stage.scale_influence.end()),
-        cutoff_(stage.cutoff) {
+  explicit PreparedFixedScale(const FittedGroup& group)
+      : PreparedDesign(group.data),
+        coef_(group.fit->coef),
+        scale_(constant_of(group, "last_scale") / design_.y_unit()),
+        scale_influence_(copy_of(group.detail("scale_influence"))),
+        cutoff_(constant_of(group, "last_cutoff")) {
     require(scale_influence_.size() == rows(), "each row must have an influence on the scale");
     require(coef_.size() == width(), "the fit must have the intercept and every slope");
     require_finite(coef_, "the fit");
     require(scale_ > 0 && cutoff_ > 0, "the scale and the cutoff must be positive");
     design_.to_standard_units(coef_);
-    if (stage.leverage_weights) leverage_ = LeverageWeights(design_.whole());
-    find_bad_leverage();
+    const bool tied = !group.detail("event").empty();
+    if (tied) leverage_ = LeverageWeights(design_.whole());
+    const auto sandwich = sandwich_of(group, HatBasis(group));
+    one_start_ = sandwich && sandwich->leverage <= most_leverage_for_one_start;
+    if (!one_start_) find_bad_leverage();
   }
 
   [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
@@ -71,8 +85,10 @@ class PreparedFixedScale final : public PreparedDesign {
       std::ranges::copy(shared_.coef_, out.begin());
       const Sample& sample = leverage_.apply(gather_(counts));
       const Sample& trusted = shared_.bad_leverage_.empty() ? sample : without_bad_leverage(counts);
-      const bool converged =
-          descent_.run(sample, trusted, shared_.scale_for(counts), shared_.cutoff_, out);
+      const double scale = shared_.scale_for(counts);
+      const bool converged = shared_.one_start_
+                                 ? descent_.descend(sample, scale, shared_.cutoff_, out)
+                                 : descent_.run(sample, trusted, scale, shared_.cutoff_, out);
       shared_.design_.to_input_units(out);
       return converged ? Status::ok : Status::unconverged;
     }
@@ -89,7 +105,7 @@ class PreparedFixedScale final : public PreparedDesign {
     Gatherer gather_trusted_;
     std::vector<Count> counts_;
     LeverageWeights leverage_;
-    FixedScaleDescent descent_;
+    FixedScaleDescent descent_{settled_move};
   };
 
   Vector coef_;
@@ -97,13 +113,14 @@ class PreparedFixedScale final : public PreparedDesign {
   Vector scale_influence_;
   double cutoff_;
   LeverageWeights leverage_;
+  bool one_start_ = false;
   std::vector<Index> bad_leverage_;
 };
 
 }  // namespace
 
-std::unique_ptr<Prepared> prepare_fixed_scale(const Data& data, const LastStage& stage) {
-  return std::make_unique<PreparedFixedScale>(data, stage);
+std::unique_ptr<Prepared> prepare_fixed_scale(const FittedGroup& group) {
+  return std::make_unique<PreparedFixedScale>(group);
 }
 
 }  // namespace robreg

@@ -1,24 +1,15 @@
 #pragma once
 
-#include "robreg/estimator.hpp"
+#include "inference/hat_basis.hpp"
 
 namespace robreg {
 
-/// The last stage of an MM fit to the data.
-struct LastStage {
-  std::span<const double> coef;
-  double scale = 0;
-  /// How much one more copy of each row would raise the logarithm of the scale.
-  std::span<const double> scale_influence;
-  double cutoff = 0;
-  bool leverage_weights = false;
-};
-
-/// The coefficients of a resample under that stage alone, from the data's fit and scale.
+/// The coefficients of a resample under an MM fit's last stage alone, from the data's fit and
+/// scale.
 ///
 /// A full refit needs a random search, and repeated rows let its scale implode, so that its
 /// replicates vary far more than the estimate does. Under skewed errors the height of the line
 /// depends on the scale, so the scale follows the resample, but only by its linear approximation.
-std::unique_ptr<Prepared> prepare_fixed_scale(const Data& data, const LastStage& stage);
+std::unique_ptr<Prepared> prepare_fixed_scale(const FittedGroup& group);
 
 }  // namespace robreg

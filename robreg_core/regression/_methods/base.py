@@ -21,7 +21,6 @@ from robreg_core._input import Floats, Group, ResamplingOptions
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
 from robreg_core.regression._model import Solution, fitted_group, zero_level
-from robreg_core.regression._ties import moves_in_steps
 
 NORMAL = NormalDist()
 Z_975 = NORMAL.inv_cdf(0.975)
@@ -137,7 +136,9 @@ def row_bootstraps(estimator: Estimator) -> list[Bootstrap]:
 
 def _is_smooth(estimator: Estimator, group: Group, fit: Solution) -> bool:
     """Replicates that mostly stay put, and now and then jump a step, must not be shrunk."""
-    return fit.scale > 0 and not (estimator.moves_in_steps and moves_in_steps(group, fit.residuals))
+    return fit.scale > 0 and not (
+        estimator.moves_in_steps and _core.moves_in_steps(group.to_core(), fit.residuals)
+    )
 
 
 @singledispatch

@@ -28,7 +28,7 @@ from robreg_core.regression._methods.base import (
     row_bootstraps,
     sandwich,
 )
-from robreg_core.regression._model import Solution
+from robreg_core.regression._model import Solution, fitted_group
 from robreg_core.regression._r_squared import bisquare_correction, explained_rows
 
 # The effective rows from which the sandwich's simulated level was at most .075.
@@ -51,9 +51,7 @@ def _(estimator: MM) -> list[Method]:
     def last_stage(group: Group, fit: Solution) -> _core.Prepared:
         if fit.scale == 0:  # An exact fit has no scale to hold.
             return refit.prepare(group, fit)
-        (scale,), (cutoff,) = fit.details["last_scale"], fit.details["last_cutoff"]
-        influence = fit.details["scale_influence"]
-        return _core.prepare_fixed_scale(group.to_core(), fit.coef, scale, influence, cutoff, tied)
+        return fitted_group(estimator, group, fit).prepare_fixed_scale()
 
     held = replace(
         refit, name="fixed_scale", prepare=last_stage, suits=None if tied else _has_scale

@@ -29,7 +29,6 @@ from robreg_core.regression._methods.base import (
     sandwich,
 )
 from robreg_core.regression._model import Solution, zero_level
-from robreg_core.regression._ties import outcome_ties
 
 # With fewer effective rows beyond the quantile, the simulated level was over .075.
 _ROWS_BEYOND_A_QUANTILE = 2.5
@@ -66,7 +65,7 @@ def _covariance(group: Group, fit: Solution, level: float) -> Covariance:
 
 def _doubt(group: Group, q: float, distances: Floats, contrasts: Floats) -> None:
     """`distances` are the absolute residuals over the spread that the sandwich assumes."""
-    if outcome_ties(group):
+    if _core.has_ties(group.to_core()):
         warn(
             "The outcome has many ties, and so no density. The asymptotic test of a quantile then "
             f"rejects too often; {CURE}",

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._inference import Law, Numbers, ResultColumns, sen_rule
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError, TiesWarning, warn
@@ -16,7 +17,6 @@ from robreg_core.regression._methods.base import (
     row_bootstraps,
 )
 from robreg_core.regression._model import Solution
-from robreg_core.regression._ties import Ties, outcome_ties
 
 _TIE_NOTE = "Ties: the variance of Kendall's score allows for those in the outcome."
 
@@ -44,7 +44,7 @@ def _sen_test(
     group, fit = plain_rows(group, fit, "Sen's test")
     x, y = group.x[:, 0], group.y
     slope, corrected = sen_rule(x, y, alpha, alternative, float(np.ravel(null)[-1]))
-    if outcome_ties(group) == Ties.HEAVY:
+    if _core.has_heavy_ties(group.to_core()):
         warn(
             "The outcome has many ties, so Sen's interval moves in whole steps and can end on 0 "
             "whatever the test says. Leave estimator= out, for one that suits ties.",

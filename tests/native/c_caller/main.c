@@ -31,8 +31,28 @@ int main(int count, char** arguments) {
     fputs(robreg_last_error(), stderr);
     return 1;
   }
-  robreg_estimator_free(estimator);
   printf("%a %a %a\n", coef[0], coef[1], coef[2]);
   print(one);
   print(both);
+
+  int64_t clusters[rows];
+  double weights[rows];
+  for (int i = 0; i < rows; ++i) {
+    clusters[i] = i / 3;
+    weights[i] = 1 + i % 4;
+  }
+  const robreg_model models[2] = {{.data = first}, {.data = second}};
+  const robreg_model survey = {
+      .data = first, .weight_type = ROBREG_SAMPLING, .weights = weights, .clusters = clusters};
+  robreg_test chosen[width];
+  if (robreg_infer(estimator, &models[0], &options, one, NULL) ||
+      robreg_infer_difference(estimator, &models[0], &models[1], &options, both, NULL) ||
+      robreg_infer(NULL, &survey, &options, chosen, NULL)) {
+    fputs(robreg_last_error(), stderr);
+    return 1;
+  }
+  robreg_estimator_free(estimator);
+  print(one);
+  print(both);
+  print(chosen);
 }

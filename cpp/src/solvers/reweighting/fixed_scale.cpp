@@ -6,8 +6,6 @@ namespace robreg {
 namespace {
 
 constexpr int huber_steps = 3;
-// In scales. Newton's method squares the error, so a step this short leaves a negligible one.
-constexpr double settled_move = 1e-6;
 // In scales. Newton's method is tried once the steps are shorter than this.
 constexpr double close_move = 0.5;
 
@@ -29,7 +27,7 @@ bool FixedScaleDescent::run(const Sample& sample, const Sample& trusted, double 
   step_to_huber_fit(trusted, scale, rival_);
   const bool rival_converged = descend(sample, scale, cutoff, rival_);
   const double rival_loss = sum_rho(sample, residuals_, strict_limit).rho;
-  if (!(rival_loss < loss - settled_move * sample.total)) return converged;
+  if (!(rival_loss < loss - settled_move_ * sample.total)) return converged;
   std::ranges::copy(rival_, coef.begin());
   return rival_converged;
 }
@@ -40,7 +38,7 @@ bool FixedScaleDescent::descend(const Sample& sample, double scale, double cutof
   double move = 0;
   for (int step = 0; step < irls_steps; ++step) {
     move = steps_.step(sample, cutoff * scale, step, move < close_move * scale, coef, residuals_);
-    if (move <= settled_move * scale) return true;
+    if (move <= settled_move_ * scale) return true;
   }
   return false;
 }

@@ -11,6 +11,9 @@ namespace robreg {
 /// whatever centre the start gave it.
 class FixedScaleDescent {
  public:
+  /// It stops after a step of `settled_move` scales. Newton's method then leaves about its square.
+  explicit FixedScaleDescent(double settled_move = 1e-6) : settled_move_(settled_move) {}
+
   /// Moves `coef` to the better of the two minima, and returns whether that one was reached. A
   /// coefficient that the sample does not determine keeps its value.
   /// The Huber fit, which cannot resist leverage points, is to the rows of `trusted` alone.
@@ -23,6 +26,7 @@ class FixedScaleDescent {
  private:
   void step_to_huber_fit(const Sample& sample, double scale, std::span<double> coef);
 
+  double settled_move_;
   Vector rival_;
   Vector weights_;
   Residuals residuals_;
