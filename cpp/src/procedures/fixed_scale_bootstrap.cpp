@@ -12,7 +12,7 @@ namespace {
 // In scales. A replicate's error is then far below a standard error.
 constexpr double settled_move = 1e-3;
 // Below this leverage a resample's loss has one minimum near the fit, so that one start will do.
-constexpr double most_leverage_for_one_start = 0.05;
+constexpr double most_leverage_for_one_start = 0.1;
 
 double constant_of(const FittedGroup& group, const std::string& name) {
   require(group.detail(name).size() == 1, "the fit must be an MM fit");

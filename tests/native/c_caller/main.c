@@ -44,10 +44,12 @@ int main(int count, char** arguments) {
   const robreg_model models[2] = {{.data = first}, {.data = second}};
   const robreg_model survey = {
       .data = first, .weight_type = ROBREG_SAMPLING, .weights = weights, .clusters = clusters};
+  robreg_bootstrap_options unpaired = options;
+  unpaired.paired = 0;
   robreg_test chosen[width];
   if (robreg_infer(estimator, &models[0], &options, one, NULL) ||
       robreg_infer_difference(estimator, &models[0], &models[1], &options, both, NULL) ||
-      robreg_infer(NULL, &survey, &options, chosen, NULL)) {
+      robreg_infer(NULL, &survey, &unpaired, chosen, NULL)) {
     fputs(robreg_last_error(), stderr);
     return 1;
   }
