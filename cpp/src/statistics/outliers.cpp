@@ -1,7 +1,7 @@
 #include "statistics/outliers.hpp"
 
 #include <array>
-#include <numeric>
+#include <numbers>
 
 #include "numeric/checks.hpp"
 #include "numeric/special.hpp"
@@ -43,39 +43,168 @@ Mask boxplot(Columns& table, Names /*names*/, Workspace& work) {
   return outside(table, low - 1.5 * (high - low), high + 1.5 * (high - low));
 }
 
+/// Returns how many columns have a positive MAD before one that has not.
+size_t standardise(Columns& table, Workspace& work) {
+  for (size_t j = 0; j < table.width(); ++j) {
+    double* column = table.column(j);
+    const auto [median, mad] = median_and_mad(table.weighted(column), work);
+    if (mad == 0) return j;
+    for (size_t i = 0; i < table.rows(); ++i) {
+      column[i] = (column[i] - median) / (madn_factor * mad);
+    }
+  }
+  return table.width();
+}
+
+/// The distances of a standardised table's rows from the origin, along one direction at a time.
+class Projector {
+ public:
+  Projector(const Columns& table, Workspace& work)
+      : table_(table),
+        work_(work),
+        cutoff_(std::sqrt(chi_squared_quantile(0.975, static_cast<double>(table.width())))),
+        direction_(table.width()) {}
+
+  /// False for a row at the origin. The rule does not depend on the length of the direction.
+  bool aim_at(const Columns& rows, size_t i) {
+    double largest = 0;
+    for (size_t j = 0; j < rows.width(); ++j) {
+      largest = std::max(largest, std::abs(rows.column(j)[i]));
+    }
+    if (largest < boundary_slack) return false;
+    for (size_t j = 0; j < rows.width(); ++j) direction_[j] = rows.column(j)[i] / largest;
+    return true;
+  }
+
+  void aim_in_plane(double angle) { direction_ = {std::cos(angle), std::sin(angle)}; }
+
+  /// Returns the distances, which are valid until the workspace is next used.
+  Values flag(Mask& flagged) {
+    const double limit = project();
+    const double* distances = work_.scratch.data();
+    std::uint8_t* flags = flagged.data();
+    const size_t rows = table_.rows();
+    for (size_t i = 0; i < rows; ++i) flags[i] |= static_cast<std::uint8_t>(distances[i] > limit);
+    return {distances, rows};
+  }
+
+  /// Whether a row of another table lies beyond this one's fence.
+  bool is_beyond(const Columns& rows, size_t i) {
+    double along = 0;
+    for (size_t j = 0; j < rows.width(); ++j) along += direction_[j] * rows.column(j)[i];
+    return std::abs(along) > project();
+  }
+
+ private:
+  /// Leaves the distances in the scratch memory, and returns the fence.
+  double project() {
+    const size_t rows = table_.rows();
+    double* distances = ensure_size(work_.scratch, table_.stride());
+    std::fill_n(distances, table_.stride(), 0);
+    for (size_t j = 0; j < table_.width(); ++j) {
+      padded_add(distances, direction_[j], table_.column(j), table_.stride());
+    }
+    for (size_t i = 0; i < rows; ++i) distances[i] = std::abs(distances[i]);
+    const auto [low, high] = ideal_fourths(table_.weighted(distances), work_.select);
+    const double fence = work_.select.median(table_.weighted(distances)) + cutoff_ * (high - low);
+    allow_interrupt(rows * table_.width());
+    return fence + boundary_slack * (1 + fence);
+  }
+
+  const Columns& table_;
+  Workspace& work_;
+  double cutoff_;
+  Vector direction_;
+};
+
+Vector squared_lengths(const Columns& table) {
+  Vector lengths(table.rows());
+  for (size_t j = 0; j < table.width(); ++j) {
+    for (size_t i = 0; i < lengths.size(); ++i) lengths[i] += square(table.column(j)[i]);
+  }
+  return lengths;
+}
+
+std::vector<Index> descending(Values keys, Workspace& work) {
+  std::vector<Index> order;
+  work.sorter.sort(keys, order);
+  std::ranges::reverse(order);
+  return order;
+}
+
+std::vector<Index> evenly_spaced(std::span<const Index> order, size_t count) {
+  std::vector<Index> rows(std::min(count, order.size()));
+  for (size_t k = 0; k < rows.size(); ++k) {
+    rows[k] = order[(2 * k + 1) * order.size() / (2 * rows.size())];
+  }
+  return rows;
+}
+
+/// No few directions cover a space of many dimensions, and there an outlier may stand out only
+/// along its own. So rows are also tried along that, the likeliest outliers first: the first few
+/// against all rows, and the rest against the fence of a sample.
+void flag_in_space(const Columns& table, Mask& flagged, Workspace& work, size_t directions) {
+  constexpr size_t sampled_rows = 2000;
+  // After so many ordinary rows on end, the less likely ones are taken to be ordinary too.
+  constexpr size_t patience = 300;
+  const Vector lengths = squared_lengths(table);
+  const std::vector<Index> by_length = descending(lengths, work);
+  Projector on_all(table, work);
+  // A row's products with typical rows add up to its length times the spread in its direction.
+  Vector products(table.rows());
+  for (const Index i : evenly_spaced(by_length, directions)) {
+    if (!on_all.aim_at(table, i)) continue;
+    const Values distances = on_all.flag(flagged);
+    if (flagged[i] != 0) continue;
+    const double to_product = lengths[i] / distances[i];
+    for (size_t l = 0; l < products.size(); ++l) products[l] += to_product * distances[l];
+  }
+  Vector promise(table.rows());
+  for (size_t i = 0; i < promise.size(); ++i) {
+    promise[i] = flagged[i] == 0 ? lengths[i] / (products[i] + boundary_slack) : 0;
+    if (std::isnan(promise[i])) promise[i] = infinity;
+  }
+
+  const std::vector<Index> rows = evenly_spaced(by_length, sampled_rows);
+  Columns sample;
+  sample.take(table, rows, [&](size_t k) { return table.weights()[rows[k]]; });
+  Projector on_sample(sample, work);
+  size_t tried = 0;
+  size_t ordinary = 0;
+  for (const Index i : descending(promise, work)) {
+    if (flagged[i] != 0) continue;
+    if (++tried <= directions) {
+      if (on_all.aim_at(table, i)) on_all.flag(flagged);
+    } else if (on_sample.aim_at(table, i) && on_sample.is_beyond(table, i)) {
+      flagged[i] = 1;
+    }
+    ordinary = flagged[i] == 0 ? ordinary + 1 : 0;
+    if (ordinary == patience) break;
+  }
+}
+
 Mask projection(Columns& table, Names names, Workspace& work) {
   if (table.width() == 1) return mad_median(table, names, work);
   require_rows(table.total, 3, "the projection rule");
-  require_at_most(table.rows(), max_quadratic_rows, "rows for the projection rule");
   Mask flagged;
   const size_t usable = flag_by_projection(table, flagged, work);
   if (usable < table.width()) refuse_zero_mad(names, usable);
   return flagged;
 }
 
-/// A part of what `projection` flags, in linear time.
+/// A part of what `projection` flags, at little cost.
 Mask far_projection(Columns& table, Names names, Workspace& work) {
   constexpr size_t directions = 16;
   require_rows(table.total, 3, "the projection rule");
-  Mask flagged;
-  const size_t usable = flag_by_projection(table, flagged, work, directions);
+  const size_t usable = standardise(table, work);
   if (usable < table.width()) refuse_zero_mad(names, usable);
-  return flagged;
-}
-
-/// The `count` rows that are farthest from the origin, or all.
-std::vector<Index> farthest_rows(const Columns& table, size_t count) {
-  std::vector<Index> rows(table.rows());
-  std::iota(rows.begin(), rows.end(), 0);
-  if (count >= rows.size()) return rows;
-  Vector lengths(table.rows());
-  for (size_t j = 0; j < table.width(); ++j) {
-    for (const Index i : rows) lengths[i] += square(table.column(j)[i]);
+  Projector projector(table, work);
+  Mask flagged(table.rows());
+  const std::vector<Index> order = descending(squared_lengths(table), work);
+  for (const Index i : std::span(order).first(std::min(directions, order.size()))) {
+    if (projector.aim_at(table, i)) projector.flag(flagged);
   }
-  std::ranges::nth_element(rows, rows.begin() + static_cast<std::ptrdiff_t>(count), std::greater(),
-                           [&](Index i) { return std::pair(lengths[i], i); });
-  rows.resize(count);
-  return rows;
+  return flagged;
 }
 
 Mask sn_cov(Columns& table, Names names, Workspace& work) {
@@ -105,36 +234,25 @@ Mask find_outliers(std::string_view rule, Values table, size_t width, Names name
   return found.apply(columns, names, work);
 }
 
-size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work, size_t directions) {
-  const size_t rows = table.rows();
-  const size_t width = table.width();
-  for (size_t j = 0; j < width; ++j) {
-    double* column = table.column(j);
-    const auto [median, mad] = median_and_mad(table.weighted(column), work);
-    if (mad == 0) return j;
-    for (size_t i = 0; i < rows; ++i) column[i] = (column[i] - median) / (madn_factor * mad);
-  }
-  const double cutoff = std::sqrt(chi_squared_quantile(0.975, static_cast<double>(width)));
-  flagged.assign(rows, 0);
-  for (const Index i : farthest_rows(table, directions)) {
-    double largest = 0;
-    for (size_t j = 0; j < width; ++j) largest = std::max(largest, std::abs(table.column(j)[i]));
-    if (largest < boundary_slack) continue;
-    // The rule does not depend on the length of the direction.
-    double* distances = ensure_size(work.scratch, table.stride());
-    std::fill_n(distances, table.stride(), 0);
-    for (size_t j = 0; j < width; ++j) {
-      padded_add(distances, table.column(j)[i] / largest, table.column(j), table.stride());
+size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work, ProjectionEffort effort) {
+  const size_t usable = standardise(table, work);
+  if (usable < table.width()) return usable;
+  flagged.assign(table.rows(), 0);
+  Projector projector(table, work);
+  if (table.total <= static_cast<double>(effort.exact_rows)) {
+    for (size_t i = 0; i < table.rows(); ++i) {
+      if (projector.aim_at(table, i)) projector.flag(flagged);
     }
-    for (size_t l = 0; l < rows; ++l) distances[l] = std::abs(distances[l]);
-    const auto [low, high] = ideal_fourths(table.weighted(distances), work.select);
-    const double fence = work.select.median(table.weighted(distances)) + cutoff * (high - low);
-    const double limit = fence + boundary_slack * (1 + fence);
-    std::uint8_t* flags = flagged.data();
-    for (size_t l = 0; l < rows; ++l) flags[l] |= static_cast<std::uint8_t>(distances[l] > limit);
-    allow_interrupt(rows * width);
+  } else if (table.width() == 2) {
+    const double step = std::numbers::pi / static_cast<double>(effort.directions);
+    for (size_t k = 0; k < effort.directions; ++k) {
+      projector.aim_in_plane(static_cast<double>(k) * step);
+      projector.flag(flagged);
+    }
+  } else {
+    flag_in_space(table, flagged, work, effort.directions);
   }
-  return width;
+  return usable;
 }
 
 }  // namespace robreg

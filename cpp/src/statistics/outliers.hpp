@@ -14,10 +14,16 @@ using Mask = std::vector<std::uint8_t>;
 Mask find_outliers(std::string_view rule, Values table, size_t width,
                    std::span<const std::string> names, Values frequencies = {});
 
-/// Flags rows that are outliers along the direction of any row, or of the farthest few. It
-/// standardises `table` in place, and returns how many columns have a positive MAD before one that
-/// has not.
+/// Up to `exact_rows` the projection rule tries the direction of every row, in quadratic time.
+/// Beyond, it tries so many `directions`: even steps in the plane, or else those of some rows.
+struct ProjectionEffort {
+  size_t exact_rows = 5000;
+  size_t directions = 64;
+};
+
+/// Flags rows that are outliers along some direction. It standardises `table` in place, and returns
+/// how many columns have a positive MAD before one that has not.
 size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work,
-                          size_t directions = std::numeric_limits<size_t>::max());
+                          ProjectionEffort effort = {});
 
 }  // namespace robreg
