@@ -145,15 +145,18 @@ def summarize(name: str, values: _Floats, parameters: Sequence[float] = ...) -> 
     with a result for each), `onestep_m`, `modified_onestep_m`, `winsorized_variance` (trim),
     `trimmed_moments` (trim; gives the trimmed mean and the Winsorized standard deviation), `madn`,
     `spread`, `sn_scale`, `qn_scale`, `biweight_midvariance`, `percentage_bend_midvariance` (beta),
-    and
+    `trimmed_outline` (trim, count; the trimmed mean, then evenly spaced order statistics), and
     `percentage_bend_scale` (beta), which is the root of the last and does not overflow.
     """
 
 def correlation(method: str, a: _Floats, b: _Floats) -> float:
-    """`pearson`, `spearman`, `kendall`, `winsorized`, `percentage_bend` or `skipped`; or NaN."""
+    """`pearson`, `spearman`, `kendall`, `winsorized`, `percentage_bend` or `skipped`; or NaN.
 
-def correlation_scores(method: str, pairs: _Floats) -> _Floats:
-    """The n x 2 values that the `winsorized` or `percentage_bend` correlation multiplies."""
+    `roughly_skipped` tries fewer directions, for resamples.
+    """
+
+def correlation_scores(method: str, values: _Floats) -> _Floats:
+    """What the `spearman`, `winsorized` or `percentage_bend` correlation makes of a variable."""
 
 def kendall_score(a: _Floats, b: _Floats) -> float:
     """Concordant less discordant pairs."""
@@ -163,7 +166,7 @@ def outliers(
 ) -> _Mask:
     """`mad_median` or `boxplot` for an n x 1 table; `projection` or `sn_cov` for any width.
 
-    `far_projection` takes linear time, and flags a part of what `projection` flags.
+    `far_projection` is quick, and flags a part of what `projection` flags.
     """
 
 def mcd(

@@ -170,6 +170,7 @@ SUMMARIES = [
     *(rr.winsorized_variance, rr.biweight_midvariance, rr.percentage_bend_midvariance, rr.qn_scale),
 ]
 ASYMPTOTIC = ["ols", "huber", "mm", "s", "quantile", "theil_sen", "rank"]
+TREND = {"trend": [-1, 0, 1], "mean": [0.5, 0.25, 0.25]}
 CALLS = [
     *(partial(one_sample, function) for function in [*SUMMARIES, rr.trimmed_t_test]),
     *each(one_sample, rr.outliers, "rule", ["mad_median", "boxplot"]),
@@ -183,10 +184,18 @@ CALLS = [
     *each(two_samples, rr.compare_quantiles, "paired", [False, True]),
     *each(two_samples, rr.superiority, "method", ["cliff", "brunner_munzel"]),
     *each(two_samples, rr.correlation, "method", CORRELATIONS),
-    *each(two_samples, rr.correlation, "method", CORRELATIONS[1:], bootstrap=True),
+    *each(two_samples, rr.correlation, "method", CORRELATIONS, bootstrap=True),
     *each(partial(factors, "y ~ g"), rr.trimmed_anova, "subject", [None, "id"]),
     *each(partial(factors, "y ~ f * g"), rr.trimmed_anova, "subject", [None, "id"]),
     *each(partial(factors, "y ~ g"), rr.pairwise, "subject", [None, "id"]),
+    *each(partial(factors, "y ~ f * g"), rr.pairwise, "subject", [None, "id"]),
+    *each(partial(factors, "y ~ g"), rr.pairwise, "subject", [None, "id"], by="f"),
+    *each(partial(factors, "y ~ g"), rr.pairwise, "subject", [None, "id"], compare=TREND),
+    *each(two_samples, rr.effect_size, "kind", ["akp", "explanatory"]),
+    partial(two_samples, rr.effect_size, paired=True),
+    *each(table, rr.correlation_matrix, "method", [*CORRELATIONS[::-1], "rank"]),
+    *each(groups, rr.compare_correlations, "method", ["percentage_bend", "skipped"]),
+    partial(two_predictors, rr.compare_correlations),
     *each(two_samples, rr.fit, "estimator", ESTIMATORS),
     *each(two_predictors, rr.fit, "estimator", sorted(set(ESTIMATORS) - {"repeated_median"})),
     partial(two_predictors, rr.fit, drop_leverage=True),

@@ -63,12 +63,7 @@ void bind_samples(py::module_& module) {
         return prepare_correlation(method, a, b)->evaluate()[0];
       },
       without_gil, "method"_a, "a"_a, "b"_a);
-  module.def(
-      "correlation_scores",
-      [](std::string_view method, Values pairs) {
-        return to_array(released([&] { return correlation_scores(method, pairs); }), 2);
-      },
-      "method"_a, "pairs"_a);
+  module.def("correlation_scores", correlation_scores, without_gil, "method"_a, "values"_a);
   module.def("kendall_score", kendall_score, without_gil, "a"_a, "b"_a);
   module.def(
       "outliers",

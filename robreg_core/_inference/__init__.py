@@ -6,6 +6,7 @@ from robreg_core._inference.bounded import (
     CORRELATION,
     PROBABILITY,
     cliff_rule,
+    fisher_law,
     fisher_rule,
     unanimous_rule,
 )
@@ -13,7 +14,7 @@ from robreg_core._inference.box import box_f
 from robreg_core._inference.equivalence import TestedRow, equivalence_rule
 from robreg_core._inference.johansen import johansen_chi2, johansen_f, johansen_wald
 from robreg_core._inference.leverage import LeverageRule, two_valued
-from robreg_core._inference.max_t import max_t_rule
+from robreg_core._inference.max_t import max_t_rule, welch_max_t_rule
 from robreg_core._inference.multiplicity import (
     adjusted_rule,
     hochberg,
@@ -49,6 +50,7 @@ from robreg_core._inference.trimmed import (
     TrimmedGroup,
     explanatory_effect_size,
     kept_count,
+    normal_winsorized_variance,
     studentize,
     trimmed_group,
     widen_if_skewed,
@@ -82,6 +84,7 @@ __all__ = [
     "equivalence_rule",
     "evidence",
     "explanatory_effect_size",
+    "fisher_law",
     "fisher_rule",
     "hochberg",
     "holm",
@@ -92,6 +95,7 @@ __all__ = [
     "johansen_wald",
     "kept_count",
     "max_t_rule",
+    "normal_winsorized_variance",
     "percentile_rule",
     "require_replicate_room",
     "resample",
@@ -108,6 +112,7 @@ __all__ = [
     "trimmed_group",
     "two_valued",
     "unanimous_rule",
+    "welch_max_t_rule",
     "widen_if_skewed",
     "wild_rule",
     "winsorize",

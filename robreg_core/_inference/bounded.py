@@ -6,42 +6,38 @@ import numpy as np
 
 from robreg_core._inference.rules import (
     Law,
+    Numbers,
     ResultColumns,
     critical_value,
     interval,
     sides,
     tail_area,
 )
-from robreg_core._input import Floats
 
 CORRELATION = (-1.0, 1.0)
 PROBABILITY = (0.0, 1.0)
 
 
+def fisher_law(z: Numbers, se: Numbers) -> Law:
+    details = np.empty((2, getattr(z, "size", 1)))
+    details[0], details[1] = z, se
+    return Law("fisher", details, CORRELATION)
+
+
 def fisher_rule(
-    estimate: float,
-    z: float,
-    se: float,
-    df: float | None,
-    alpha: float,
-    alternative: str,
-    null: float,
+    estimate: Numbers, z: Numbers, se: Numbers, alpha: float, alternative: str, null: Numbers
 ) -> ResultColumns:
-    """A correlation, whose Fisher transform `z` has the standard error `se`."""
-    statistic = (z - math.atanh(null)) / se
-    low, high = map(
-        math.tanh, interval(z, critical_value(df, alpha, alternative) * se, alternative)
-    )
-    details: Floats = np.array([[z], [se], [math.inf if df is None else df]])
+    """Correlations, whose Fisher transforms `z` are normal with the standard errors `se`."""
+    statistic = (z - np.arctanh(null)) / se
+    low, high = interval(z, critical_value(None, alpha, alternative) * se, alternative)
     return {
         "estimate": estimate,
         "statistic": statistic,
-        "df": df,
-        "ci_low": low,
-        "ci_high": high,
-        "pvalue": tail_area(statistic, df, alternative),
+        "ci_low": np.tanh(low),
+        "ci_high": np.tanh(high),
+        "pvalue": tail_area(statistic, None, alternative),
         "null": null,
-        "law": Law("fisher", details, CORRELATION),
+        "law": fisher_law(z, se),
     }
 
 

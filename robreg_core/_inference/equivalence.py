@@ -42,8 +42,7 @@ def _test(row: TestedRow, null: float, alpha: float, alternative: str) -> Result
         case "sen":
             return sen_rule(details[0], details[1], alpha, alternative, null, exact=True)[0]
         case "fisher":
-            z, z_se, z_df = details.tolist()
-            return fisher_rule(estimate, z, z_se, z_df, alpha, alternative, null)
+            return fisher_rule(estimate, details[0], details[1], alpha, alternative, null)
         case "cliff":
             return cliff_rule(estimate, se, alpha, alternative, null)
         case "unanimous":

@@ -151,7 +151,7 @@ def yuen_replicates(
 
 
 @lru_cache(maxsize=32)
-def _normal_winsorized_variance(trim: float) -> float:
+def normal_winsorized_variance(trim: float) -> float:
     from statistics import NormalDist
 
     if trim == 0:
@@ -183,4 +183,4 @@ def explanatory_effect_size(
     offsets = [(mean - means[0]) / width for mean in means]
     centre = sum(offsets) / len(offsets)
     between = math.hypot(*(offset - centre for offset in offsets)) / math.sqrt(len(means) - 1)
-    return min(1.0, between * math.sqrt(_normal_winsorized_variance(trim) / total))
+    return min(1.0, between * math.sqrt(normal_winsorized_variance(trim) / total))

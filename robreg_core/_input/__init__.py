@@ -3,7 +3,7 @@
 from robreg_core._input.arrays import Floats, Mask, Rows, as_floats, as_vector
 from robreg_core._input.constraints import read_constraints
 from robreg_core._input.contrasts import Compare, Contrasts, read_contrasts
-from robreg_core._input.factorial import Factorial, read_factorial
+from robreg_core._input.factorial import Factorial, Strata, read_factorial, read_strata
 from robreg_core._input.group import Group, with_intercept
 from robreg_core._input.hypotheses import Null, check_margin, check_null
 from robreg_core._input.labels import locate
@@ -39,6 +39,7 @@ from robreg_core._input.samples import (
     read_sample,
     read_two_samples,
     read_two_variables,
+    read_variables_with_gaps,
 )
 from robreg_core._input.tables import second_argument
 from robreg_core._input.text import listing
@@ -63,6 +64,7 @@ __all__ = [
     "ResamplingOptions",
     "Rng",
     "Rows",
+    "Strata",
     "TwoSamples",
     "alpha_of",
     "as_floats",
@@ -88,8 +90,10 @@ __all__ = [
     "read_grouped_regression",
     "read_regression",
     "read_sample",
+    "read_strata",
     "read_two_samples",
     "read_two_variables",
+    "read_variables_with_gaps",
     "require_rows",
     "restore_ties",
     "second_argument",

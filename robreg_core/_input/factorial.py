@@ -9,7 +9,7 @@ import numpy as np
 
 from robreg_core._input.arrays import Floats, Mask, Rows
 from robreg_core._input.formulas import Formula, factor_columns, parse_formula
-from robreg_core._input.labels import Labels, read_labels, require_groups
+from robreg_core._input.labels import NOT_CHOSEN, Labels, read_labels, require_groups
 from robreg_core._input.model_matrix import read_response
 from robreg_core._input.rows import (
     Dropped,
@@ -80,27 +80,118 @@ def read_factorial(
     max_factors: int = 3,
 ) -> Factorial:
     """Every cell has at least `minimum` values. `levels` is a dict by factor, or one's labels."""
+    columns = _read_columns(text, data, None, subject, levels, nan_policy, max_factors)
+    return _design(columns, minimum)
+
+
+class Strata(NamedTuple):
+    """A design for each level of `by`, without the factors' `levels` that it lacks."""
+
+    names: list[str]
+    designs: list[Factorial]
+    levels: tuple[tuple[Any, ...], ...]
+    dropped: Dropped
+
+
+def read_strata(
+    text: Any,
+    data: Any,
+    by: Any,
+    *,
+    subject: Any,
+    levels: Any,
+    nan_policy: str,
+    minimum: int,
+    max_factors: int,
+) -> Strata:
+    """`read_factorial` within each level of the column `by`, or once if that is None."""
+    columns = _read_columns(text, data, by, subject, levels, nan_policy, max_factors)
+    all_levels = tuple(factor.levels for factor in columns.factors)
+    if columns.by is None:
+        design = _design(columns, minimum)
+        return Strata([""], [design], all_levels, design.dropped)
+    strata, ids, rows, dropped = columns.by, columns.ids, columns.rows, columns.dropped
+    _check_cells([*columns.factors, strata], None, text)
+    if ids is not None and _varying(strata, ids, rows).any():
+        # With one row for each subject in each level, the groups there are independent.
+        slots = ids.codes[rows] * len(strata.levels) + strata.codes[rows]
+        if np.unique(slots).size == rows.size:
+            columns = columns._replace(ids=None)
+    names, designs = [], []
+    for code, level in enumerate(strata.levels):
+        own_rows = rows[strata.codes[rows] == code]
+        try:
+            factors = [_present(factor, own_rows) for factor in columns.factors]
+            own_columns = columns._replace(factors=factors, rows=own_rows, dropped={})
+            designs.append(_design(own_columns, minimum))
+        except InputError as error:
+            raise InputError(f"where {by} = {level!r}, {error}") from None
+        names.append(f"{by} = {level}")
+        dropped = count_dropped(dropped, "unmatched", sum(designs[-1].dropped.values()))
+    return Strata(names, designs, all_levels, dropped)
+
+
+def _present(factor: Labels, rows: Rows) -> Labels:
+    """The factor as these rows alone have it."""
+    found, codes = np.unique(factor.codes[rows], return_inverse=True)
+    recoded = np.full_like(factor.codes, NOT_CHOSEN)
+    recoded[rows] = codes
+    factor = Labels(factor.name, recoded, tuple(factor.levels[j] for j in found))
+    require_groups(factor, exactly_two=False)
+    return factor
+
+
+class _Columns(NamedTuple):
+    """The columns that a call names, and the `rows` that are complete in them."""
+
+    text: str
+    response: str
+    y: Floats
+    names: list[str]
+    factors: list[Labels]
+    terms: tuple[Term, ...]
+    ids: Labels | None
+    by: Labels | None
+    rows: Rows
+    dropped: Dropped
+
+
+def _read_columns(
+    text: Any, data: Any, by: Any, subject: Any, levels: Any, nan_policy: str, max_factors: int
+) -> _Columns:
     if not isinstance(text, str):
         raise InputError(f"expected a formula such as 'y ~ group', not a {type(text).__name__}")
     table = Table(data)
-    formula = parse_formula(text, table, [subject])
+    formula = parse_formula(text, table, [subject, by])
     names = factor_columns(formula)
     if len(names) > max_factors:
         raise InputError(f"{text!r} has {len(names)} factors; this call takes {max_factors}")
     if levels is not None and not isinstance(levels, Mapping):
         levels = {names[0]: levels} if len(names) == 1 else {None: levels}
-    if not set(levels or ()) <= set(names):
-        raise InputError(f"levels must be a dict from factor ({', '.join(names)}) to its labels")
+    strata, known = None, names
+    if by is not None:
+        column, known = table.named_column("by", by), [*names, by]
+        if table.key(by) in map(table.key, [*names, *formula.response.columns]):
+            raise InputError(f"by={by!r} is also in the formula; leave it out of one of them")
+        strata = read_labels(column, f"column {by!r}", (levels or {}).get(by))
+    if not set(levels or ()) <= set(known):
+        raise InputError(f"levels must be a dict from factor ({', '.join(known)}) to its labels")
     y = read_response(formula, table)
     factors = [read_factor(formula, table, name, (levels or {}).get(name)) for name in names]
     for factor in factors:
         require_groups(factor, exactly_two=False)
     ids = read_subjects(table, subject)
-    rows, dropped = complete_rows(
-        {f"column {formula.response.text!r}": y}, [*factors, ids] if ids else factors, nan_policy
-    )
+    labels = [column for column in (*factors, ids, strata) if column is not None]
+    rows, dropped = complete_rows({f"column {formula.response.text!r}": y}, labels, nan_policy)
     positions = (sorted({names.index(piece.columns[0]) for piece in t}) for t in formula.terms)
     terms = tuple(sorted(dict.fromkeys(map(tuple, positions)), key=len))
+    return _Columns(
+        text, formula.response.text, y, names, factors, terms, ids, strata, rows, dropped
+    )
+
+
+def _design(columns: _Columns, minimum: int) -> Factorial:
+    text, response, y, names, factors, terms, ids, _, rows, dropped = columns
     factors = _cross_nested(factors, terms, rows)
     _check_cells(factors, rows.size, text)
 
@@ -123,7 +214,7 @@ def read_factorial(
     for name, block in zip(cell_names, blocks, strict=True):
         require_rows(len(block), minimum, name or "the set of complete subjects", dropped)
     return Factorial(
-        formula.response.text,
+        response,
         tuple(names),
         tuple(factor.levels for factor in factors),
         tuple(within),
@@ -134,14 +225,14 @@ def read_factorial(
     )
 
 
-def _check_cells(factors: Sequence[Labels], n: int, text: str) -> None:
+def _check_cells(factors: Sequence[Labels], n: int | None, text: str) -> None:
     count = math.prod(len(factor.levels) for factor in factors)
     if count > MAX_CELLS:
         raise InputError(
             f"the design has {count:,} cells, and the limit is {MAX_CELLS}; "
             "every term of the formula is a factor, also a numeric one"
         )
-    if count > n:
+    if n is not None and count > n:
         raise InputError(
             f"too few rows: {n} for the {count} cells of {text!r}, in which every term is a factor"
         )

@@ -1,5 +1,6 @@
 """Readers for one sample, two samples and two variables."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from robreg_core._input.factorial import read_factor, read_subjects
 from robreg_core._input.formulas import factor_columns, parse_formula
 from robreg_core._input.labels import require_groups
 from robreg_core._input.model_matrix import read_response
-from robreg_core._input.options import check_flag
+from robreg_core._input.options import check_choice, check_flag
 from robreg_core._input.regression import read_regression
 from robreg_core._input.rows import (
     Dropped,
@@ -19,7 +20,7 @@ from robreg_core._input.rows import (
     require_rows,
     split_groups,
 )
-from robreg_core._input.tables import Table, as_matrix
+from robreg_core._input.tables import Table, as_matrix, column_names
 from robreg_core.errors import InputError
 
 
@@ -70,6 +71,31 @@ def read_columns(
     values, names = as_matrix(a, name)
     rows, dropped = complete_rows({name: values}, (), nan_policy)
     require_rows(rows.size, minimum, name, dropped)
+    return Multivariate(names, values[rows], rows, dropped, len(values))
+
+
+def read_variables_with_gaps(data: Any, columns: Any, nan_policy: str) -> Multivariate:
+    """Two or more numeric `columns`, or all, in the rows that have two values. Gaps stay NaN."""
+    if columns is not None:
+        if isinstance(columns, str | Mapping) or not np.iterable(columns):
+            raise InputError(f"columns must be a list of column names, not {columns!r:.60}")
+        if column_names(data) is None:
+            raise InputError("columns= takes names, so data must be a table")
+        table = Table(data)
+        data = {table.key(name): table.column(name) for name in columns}
+    try:
+        values, names = as_matrix(data, "x" if column_names(data) is None else "data")
+    except InputError as error:
+        cure = "; or choose the variables with columns=" * (column_names(data) is not None)
+        raise InputError(f"{error}{cure}") from None
+    if len(names) < 2:
+        raise InputError(f"data has the one variable {names[0]}; correlations need two")
+    if check_choice("nan_policy", nan_policy, ("omit", "raise")) == "raise":
+        complete_rows(
+            {f"column {k!r}": v for k, v in zip(names, values.T, strict=True)}, (), "raise"
+        )
+    rows = np.flatnonzero(np.isnan(values).sum(axis=1) <= len(names) - 2)
+    dropped = count_dropped({}, "missing", len(values) - rows.size)
     return Multivariate(names, values[rows], rows, dropped, len(values))
 
 

@@ -4,24 +4,29 @@ from robreg_core.results._figures import (
     CellMeans,
     Distributions,
     Figure,
+    HeatMap,
     Intervals,
     QuantileDifferences,
     Scatter,
+    Scatters,
 )
 from robreg_core.results._inference import Inference
 from robreg_core.results._load import load
-from robreg_core.results._notes import LeverageNote, Note, note_texts
+from robreg_core.results._notes import SIMULTANEOUS_NOTE, LeverageNote, Note, note_texts
 
 __all__ = [
+    "SIMULTANEOUS_NOTE",
     "CellMeans",
     "Distributions",
     "Figure",
+    "HeatMap",
     "Inference",
     "Intervals",
     "LeverageNote",
     "Note",
     "QuantileDifferences",
     "Scatter",
+    "Scatters",
     "load",
     "note_texts",
 ]

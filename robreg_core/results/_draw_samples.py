@@ -8,7 +8,14 @@ import numpy as np
 
 from robreg_core._inference import TrimmedGroup, critical_value
 from robreg_core._input import Floats
-from robreg_core.results._figures import CellMeans, Distributions, QuantileDifferences, Scatter
+from robreg_core.results._figures import (
+    CellMeans,
+    Distributions,
+    HeatMap,
+    QuantileDifferences,
+    Scatter,
+    Scatters,
+)
 from robreg_core.results._findings import Findings
 from robreg_core.results._plotting import (
     MARKED,
@@ -28,6 +35,8 @@ if TYPE_CHECKING:
 _MAX_DOTS = 1000
 _DOT_BINS = 40
 _MAX_VECTOR_POINTS = 5000
+_MAX_WRITTEN_VARIABLES = 12
+_MAX_NAMED_VARIABLES = 40
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -114,3 +123,48 @@ def draw_scatter(figure: Scatter, result: Findings, ax: Axes) -> None:
         (crosses,) = ax.plot(x[~kept], y[~kept], **MARKED)
         add_legend(ax, [(points, "used"), (crosses, "skipped as outliers")])
     label_axes(ax, names[0], names[1], f"{title}: {result.estimate[0]:.2f}")
+
+
+def draw_scatters(figure: Scatters, result: Findings, ax: Axes) -> None:
+    assert result.estimate_1 is not None
+    assert result.estimate_2 is not None
+    keys = []
+    estimates = result.estimate_1[0], result.estimate_2[0]
+    for index, (label, pairs, r) in enumerate(
+        zip(figure.labels, figure.pairs, estimates, strict=True)
+    ):
+        large = len(pairs) > _MAX_VECTOR_POINTS
+        (points,) = ax.plot(*pairs.T, **group_style(index).points, alpha=0.8, rasterized=large)
+        keys.append((points, f"{label}: r = {r:.2f}"))
+    add_legend(ax, keys)
+    label_axes(ax, figure.names[0], figure.names[1], result.method)
+
+
+def draw_heat_map(figure: HeatMap, result: Findings, ax: Axes) -> None:
+    """The lower triangle. A small one has its numbers, starred if significant once adjusted."""
+    assert result.estimate is not None
+    names, size = [plain(name) for name in figure.names], len(figure.names) - 1
+    across, down = np.triu_indices(size)
+    grid = np.full((size, size), np.nan)
+    grid[down, across] = result.estimate
+    image = ax.imshow(grid, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest")
+    ax.figure.colorbar(image, ax=ax, label="correlation")
+    step = 1 + size // _MAX_NAMED_VARIABLES
+    places = range(0, size, step)
+    ax.set_xticks(places, names[:-1:step], rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_yticks(places, names[1::step])
+    ax.spines[["top", "right"]].set_visible(False)
+    title = result.method
+    if size < _MAX_WRITTEN_VARIABLES:
+        adjusted = result.pvalue_adjusted is not None
+        pvalues = result.pvalue_adjusted if adjusted else result.pvalue
+        assert pvalues is not None
+        alpha = 1 - (result.confidence_level or 0.95)
+        for x, y, r, p in zip(
+            across.tolist(), down.tolist(), result.estimate, pvalues, strict=True
+        ):
+            text = f"{r:.2f}".replace("0.", ".") + "*" * int(p <= alpha)
+            color = "white" if abs(r) > 0.6 else "black"
+            ax.text(x, y, text, ha="center", va="center", color=color, size=min(10, 80 / size))
+        title += f"\n* {'adjusted ' * adjusted}p at most {alpha:.6g}"
+    label_axes(ax, title=title)

@@ -51,6 +51,8 @@ _DRAWERS: dict[type, Callable[[Any, Findings, Axes], None]] = {
     _figures.QuantileDifferences: _draw_samples.draw_quantile_differences,
     _figures.CellMeans: _draw_samples.draw_cells,
     _figures.Scatter: _draw_samples.draw_scatter,
+    _figures.Scatters: _draw_samples.draw_scatters,
+    _figures.HeatMap: _draw_samples.draw_heat_map,
     _figures.Curves: _draw_regression.draw_curves,
     _figures.Differences: _draw_regression.draw_differences,
     _figures.Residuals: _draw_regression.draw_residuals,

@@ -48,6 +48,20 @@ class Scatter(NamedTuple):
     skipped: Mask | None
 
 
+class Scatters(NamedTuple):
+    """Several pairs of variables on the same axes, each with its correlation."""
+
+    names: Sequence[str]
+    labels: Sequence[str]
+    pairs: Sequence[Floats]
+
+
+class HeatMap(NamedTuple):
+    """The table's estimates, a row for each pair of these variables."""
+
+    names: Sequence[str]
+
+
 class Lines(NamedTuple):
     """Each group's coefficients, and which of its rows have outlying residuals."""
 
@@ -103,6 +117,8 @@ Figure: TypeAlias = (
     | QuantileDifferences
     | CellMeans
     | Scatter
+    | Scatters
+    | HeatMap
     | Curves
     | Differences
     | Residuals

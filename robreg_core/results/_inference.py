@@ -14,7 +14,7 @@ from robreg_core.errors import InputError
 from robreg_core.results._drawing import draw
 from robreg_core.results._figures import Figure, Intervals
 from robreg_core.results._findings import COLUMNS, COUNT_COLUMNS, Findings
-from robreg_core.results._notes import Note
+from robreg_core.results._notes import SIMULTANEOUS_NOTE, Note
 from robreg_core.results._picking import Row, position, positions
 from robreg_core.results._plotting import new_axes
 from robreg_core.results._report import describe
@@ -203,18 +203,21 @@ class Inference(Findings, Printable):
         changes: dict[str, Any] = equivalence_rule(rows, law, ends, alpha)
         changes |= {"margin": ends, "alternative": "equivalence", "adjust": None}
         changes |= {"confidence_level": round(1 - 2 * alpha, 15), "_figures": {}}
+        changes["_notes"] = [note for note in self._notes if note != SIMULTANEOUS_NOTE]
         unused = ["statistic"] * bool(np.isnan(changes["statistic"]).all())
         return self._changed(changes, without=["pvalue_adjusted", "_band", "regions", *unused])
 
     def _require_law(self) -> Law:
         if self._law:
             return self._law
-        if self.estimate is None:
+        if self.estimate is None or self.estimand.startswith("explanatory"):
             cause = "it has no signed estimate; test the contrasts that you care about"
+        elif self.pvalue is None:
+            cause = "it has intervals, and no test"
         elif self.estimand == "correlation":
-            cause = "its p-value is that of independence alone; use bootstrap=True"
+            cause = "it holds only the test of independence; use bootstrap=True"
         else:
-            cause = "it does not hold what that takes; use null= in two one-sided tests"
+            cause = "it does not hold what that takes; run the analysis again, or use null="
         raise InputError(f"this result ({self.method}) has no test of equivalence: {cause}")
 
     def _tested_row(self, law: Law, j: int) -> TestedRow | None:

@@ -7,6 +7,8 @@ from robreg_core._inference import LeverageRule
 from robreg_core._input import Group
 from robreg_core.errors import InputError
 
+SIMULTANEOUS_NOTE = "The intervals hold simultaneously."
+
 
 class LeverageNote(NamedTuple):
     """A count of leverage points. It is slow, and so is worked out only when shown."""

@@ -16,6 +16,7 @@ from robreg_core._inference import (
     Neighbourhoods,
     Resampling,
     TrimmedGroup,
+    fisher_law,
     row_sampler,
 )
 from robreg_core._input import Floats, Group, Mask, Rows
@@ -144,8 +145,7 @@ def _law(state: dict[str, Any]) -> Law | None:
         return None
     if state["estimand"] == "correlation":
         if title == "Pearson's correlation" and state["n"] > 3 and abs(state["estimate"][0]) < 1:
-            details = [np.arctanh(state["estimate"]), [(state["n"] - 3) ** -0.5], [np.inf]]
-            return Law("fisher", np.array(details), CORRELATION)
+            return fisher_law(np.arctanh(state["estimate"]), (state["n"] - 3) ** -0.5)
         return Law("percentile", bounds=CORRELATION) if resampled else None
     if title in ("Cliff's method", "Brunner-Munzel test"):
         if state["se"][0] == 0:

@@ -2,8 +2,10 @@
 
 from robreg_core.samples._anova import trimmed_anova
 from robreg_core.samples._association import correlation
+from robreg_core.samples._correlations import compare_correlations, correlation_matrix
 from robreg_core.samples._covariance import RobustCovariance, mcd, sn_covariance
 from robreg_core.samples._dominance import superiority
+from robreg_core.samples._effect_size import effect_size
 from robreg_core.samples._outlier_rules import outliers
 from robreg_core.samples._percentile_tests import (
     compare_locations,
@@ -28,9 +30,12 @@ from robreg_core.samples._trimmed_tests import trimmed_t_test, yuen
 __all__ = [
     "RobustCovariance",
     "biweight_midvariance",
+    "compare_correlations",
     "compare_locations",
     "compare_quantiles",
     "correlation",
+    "correlation_matrix",
+    "effect_size",
     "harrell_davis",
     "location_test",
     "madn",

@@ -28,7 +28,14 @@ from robreg_core._input import (
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.results import Inference
-from robreg_core.samples._cells import Cells, cell_figure, summarize_cells
+from robreg_core.samples._cells import (
+    Cells,
+    cell_figure,
+    contrast_noise,
+    covariance_roots,
+    relative_means,
+    summarize_cells,
+)
 from robreg_core.samples._reporting import correction_notes, trimmed_name
 from robreg_core.samples._trimmed_tests import rounding_noise
 
@@ -38,8 +45,6 @@ _FEW_CONTRASTS = 4
 _LARGEST_TO_WIDEN = 29
 # With n - 1 dimensions in all, the denominator of Huynh and Feldt's epsilon is 0 but for this.
 _ROUNDED_RANK = 1e-9
-# The error of a decomposition, as a share of the covariance root's largest entry.
-_ROOT_ROUNDING = 1e-14
 
 
 def trimmed_anova(
@@ -182,17 +187,12 @@ def _one_within_factor(design: Factorial, cells: Cells) -> ResultColumns:
         raise _no_spread(design.factors[0])
     errors /= unit
     gram = errors.T @ errors
-    means = _relative_means(cells) / unit
+    means = relative_means(cells) / unit
     statistic = kept * (kept - 1) * np.sum((means - means.mean()) ** 2) / gram.trace()
     rank = gram.trace() ** 2 / np.sum(gram**2)
     denominator = contrasts * (n - 1 - rank)
     epsilon = min(1.0, (n * rank - 2) / denominator) if denominator > _ROUNDED_RANK else 1.0
     return _f_test(statistic, contrasts * epsilon, contrasts * epsilon * (kept - 1))
-
-
-def _relative_means(cells: Cells) -> Floats:
-    """The trimmed means less the first, so that a large offset costs no accuracy."""
-    return np.array([group.mean - cells.groups[0].mean for group in cells.groups])
 
 
 def _term_contrasts(design: Factorial, cells: Cells, term: tuple[int, ...]) -> Floats:
@@ -214,34 +214,11 @@ def _contrast_matrix(factors: tuple[tuple[int, bool], ...]) -> Floats:
     return matrix
 
 
-def _covariance_roots(design: Factorial, cells: Cells) -> Floats:
-    """For each independent group, a square L such that L L' is its trimmed means' covariance."""
-    width = design.blocks[0].shape[1]
-    if width == 1:
-        return np.array([group.se for group in cells.groups]).reshape(-1, 1, 1)
-    roots = np.zeros((len(design.blocks), width, width))
-    for index, (root, block) in enumerate(zip(roots, design.blocks, strict=True)):
-        groups = cells.groups[index * width : (index + 1) * width]
-        winsorized = winsorize(block, groups)
-        winsorized -= winsorized[0].copy()
-        triangle = np.asarray(np.linalg.qr(winsorized - winsorized.mean(axis=0), mode="r"))
-        root[:, : len(triangle)] = triangle.T / math.sqrt(groups[0].kept * (groups[0].kept - 1))
-    return roots
-
-
-def _noise(cells: Cells, roots: Floats) -> float:
-    """The standard error that rounding alone can give to a contrast."""
-    width = roots.shape[1]
-    return _ROOT_ROUNDING * float(np.abs(roots).max()) + (
-        rounding_noise(*cells.groups) / width if width > 1 else 0
-    )
-
-
 def _box(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> ResultColumns:
-    means, roots = _relative_means(cells), _covariance_roots(design, cells)
+    means, roots = relative_means(cells), covariance_roots(design, cells)
     rows = []
     for label, contrasts in matrices.items():
-        row = box_f(contrasts, means, roots, cells.groups, _noise(cells, roots))
+        row = box_f(contrasts, means, roots, cells.groups, contrast_noise(cells, roots))
         if row is None:
             raise _no_spread(label)
         rows.append(row)
@@ -249,10 +226,10 @@ def _box(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> Result
 
 
 def _johansen(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> ResultColumns:
-    means, roots = _relative_means(cells), _covariance_roots(design, cells)
+    means, roots = relative_means(cells), covariance_roots(design, cells)
     n_groups, width = roots.shape[:2]
     degrees = np.array([group.kept - 1 for group in cells.groups[::width]])
-    noise = _noise(cells, roots)
+    noise = contrast_noise(cells, roots)
     rows = []
     for label, contrasts in matrices.items():
         df = len(contrasts)

@@ -1,12 +1,19 @@
 """The cells of a factorial design, as the ANOVA and the pairwise comparisons see them."""
 
 import itertools
+import math
 from typing import NamedTuple
 
-from robreg_core._inference import TrimmedGroup, trimmed_group
-from robreg_core._input import Factorial, check_flag
+import numpy as np
+
+from robreg_core._inference import TrimmedGroup, trimmed_group, winsorize
+from robreg_core._input import Factorial, Floats, check_flag
 from robreg_core.results import CellMeans
 from robreg_core.samples._reporting import trimmed_name
+from robreg_core.samples._trimmed_tests import rounding_noise
+
+# The error of a decomposition, as a share of the covariance root's largest entry.
+_ROOT_ROUNDING = 1e-14
 
 
 class Cells(NamedTuple):
@@ -33,6 +40,34 @@ def summarize_cells(design: Factorial, trim: float, tie_correction: bool) -> Cel
         for column, name in zip(columns, names, strict=True)
     ]
     return Cells(order, labels, groups)
+
+
+def relative_means(cells: Cells) -> Floats:
+    """The trimmed means less the first, so that a large offset costs no accuracy."""
+    return np.array([group.mean - cells.groups[0].mean for group in cells.groups])
+
+
+def covariance_roots(design: Factorial, cells: Cells) -> Floats:
+    """For each independent group, a square L such that L L' is its trimmed means' covariance."""
+    width = design.blocks[0].shape[1]
+    if width == 1:
+        return np.array([group.se for group in cells.groups]).reshape(-1, 1, 1)
+    roots = np.zeros((len(design.blocks), width, width))
+    for index, (root, block) in enumerate(zip(roots, design.blocks, strict=True)):
+        groups = cells.groups[index * width : (index + 1) * width]
+        winsorized = winsorize(block, groups)
+        winsorized -= winsorized[0].copy()
+        triangle = np.asarray(np.linalg.qr(winsorized - winsorized.mean(axis=0), mode="r"))
+        root[:, : len(triangle)] = triangle.T / math.sqrt(groups[0].kept * (groups[0].kept - 1))
+    return roots
+
+
+def contrast_noise(cells: Cells, roots: Floats) -> float:
+    """The standard error that rounding alone can give to a contrast."""
+    width = roots.shape[1]
+    return _ROOT_ROUNDING * float(np.abs(roots).max()) + (
+        rounding_noise(*cells.groups) / width if width > 1 else 0
+    )
 
 
 def cell_figure(design: Factorial, cells: Cells, trim: float, alpha: float) -> CellMeans:

@@ -61,6 +61,12 @@ class _Location(NamedTuple):
     tie_correction: bool = False
     tail_correction: bool = False
 
+    @property
+    def in_tails(self) -> bool:
+        return self.statistic == "harrell_davis" and not (
+            self.tail_correction or all(0.1 < q < 0.9 for q in self.parameters)
+        )
+
     def resolution(self, *samples: Floats) -> float:
         """The difference below which two values of the statistic count as tied.
 
@@ -128,10 +134,7 @@ def _location(
     return _Location(title, statistic, parameters, ties, tails and name == "harrell_davis")
 
 
-def _warn_if_small(size: int, location: _Location) -> None:
-    in_tails = location.statistic == "harrell_davis" and not (
-        location.tail_correction or all(0.1 < q < 0.9 for q in location.parameters)
-    )
+def warn_if_small(size: int, in_tails: bool = False) -> None:
     needed = _SMALL_GROUP_FOR_TAILS if in_tails else _SMALL_GROUP
     if size < needed:
         what = "for quantiles as extreme as 0.1 or 0.9" if in_tails else "by percentile bootstrap"
@@ -184,7 +187,7 @@ def location_test(
     prepared, estimate = location.prepare(values, sample.name)
     options = check_resampling(n_resamples, rng, workers, progress)
     (replicates,), record = resample([prepared], options, RowSampler([sample.rows]))
-    _warn_if_small(len(sample.values), location)
+    warn_if_small(len(sample.values), location.in_tails)
     noise = _ROUNDING * np.abs(estimate) + location.resolution(values)
     replicates = without_noise(replicates, noise + abs(tied_null - null), null)
     columns = percentile_rule(estimate, replicates, alpha, alternative, null=null)
@@ -219,7 +222,7 @@ def _compare(
     (first, second), record = resample(
         [prepared_1, prepared_2], options, row_sampler(samples.rows, samples.paired)
     )
-    _warn_if_small(min(map(len, samples.values)), location)
+    warn_if_small(min(map(len, samples.values)), location.in_tails)
     rounding = _ROUNDING * np.abs(estimate_1)
     noise = rounding + location.resolution(*samples.values)
     replicates = without_noise(first - second, noise)

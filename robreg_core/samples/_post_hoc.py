@@ -1,46 +1,66 @@
-"""All pairwise comparisons of trimmed means."""
+"""`pairwise`: the contrasts that follow an analysis of variance of trimmed means."""
 
-import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from robreg_core._inference import (
     Numbers,
     ResultColumns,
-    TrimmedGroup,
     adjusted_rule,
     critical_value,
     hochberg,
     t_rule,
-    trimmed_group,
-    yuen_difference,
+    welch_max_t_rule,
 )
 from robreg_core._input import (
-    Floats,
+    Compare,
+    Contrasts,
+    Factorial,
     Null,
+    Strata,
     alpha_of,
     check_alternative,
     check_choice,
+    check_flag,
     check_null,
     check_trim,
-    read_factorial,
+    read_strata,
     restore_ties,
 )
 from robreg_core.errors import InputError
-from robreg_core.results import Inference, Intervals
+from robreg_core.results import SIMULTANEOUS_NOTE, Figure, Inference, Intervals
 from robreg_core.samples._cells import Cells, cell_figure, summarize_cells
+from robreg_core.samples._contrasts import (
+    Estimated,
+    cell_contrasts,
+    of_cell_means,
+    of_independent_pairs,
+    of_scores,
+)
 from robreg_core.samples._reporting import correction_notes, trimmed_name
-from robreg_core.samples._trimmed_tests import rounding_noise, tukey_mclaughlin_se
+
+_MOST_JOINT_ROWS = 2000
+
+
+class _Part(NamedTuple):
+    """The contrasts in one level of `by`."""
+
+    design: Factorial
+    cells: Cells
+    contrasts: Contrasts
+    estimated: Estimated
 
 
 def pairwise(
     formula: str,
     data: Any,
     *,
+    by: str | None = None,
+    compare: Compare = "pairwise",
     subject: str | None = None,
     trim: float = 0.2,
-    adjust: str = "hochberg",
+    adjust: str | None = None,
     tie_correction: bool = True,
     levels: Any = None,
     null: Null = 0.0,
@@ -48,129 +68,165 @@ def pairwise(
     alternative: str = "two-sided",
     nan_policy: str = "omit",
 ) -> Inference:
-    """Compare the trimmed means of every pair of groups.
+    """Compare trimmed means: every pair of groups, each with a control, or by your own weights.
 
-    Independent groups get Yuen's test. With `subject=`, each pair gets `trimmed_t_test` on its
-    difference scores, which is not what paired `yuen` tests.
+    Independent groups get Yuen's test. One within-subject factor gets `trimmed_t_test` on each
+    subject's difference scores, which is not what paired `yuen` tests. Two factors get contrasts of
+    the cells' trimmed means, as in `trimmed_anova`.
 
     Parameters
     ----------
     formula : str
-        `"y ~ group"`.
+        `"y ~ f"`; or `"y ~ f * g"` for the contrasts of f and of g, each averaged over the other,
+        then those of the interaction, which `"y ~ f + g"` leaves out.
     data : table
         A row per observation.
+    by : str, optional
+        A column within each of whose levels the contrasts are made, from those rows alone.
+    compare : {"pairwise", "control"} or dict
+        Every pair, each other level minus the first, or a dict from a label to weights: a list over
+        the levels, or a dict by level. With two factors, the levels are the cells `(f, g)`.
     subject : str, optional
         The column of ids, for dependent groups. Subjects that lack a level are left out.
     trim : float
         The share removed from each tail.
-    adjust : {"hochberg", "smm", "none"}
-        How p-values are adjusted. `"smm"`, the Studentized maximum modulus, is for independent
-        groups. Unless it is `"none"`, the intervals hold simultaneously: by the maximum modulus
-        for independent groups, and by Bonferroni's bound for dependent ones.
-    levels : sequence, optional
-        The groups to compare, in order.
+    adjust : {"max_t", "holm", "hochberg", "smm", "none"}, optional
+        How all the rows are adjusted together. By default `"hochberg"` for the pairs of one factor
+        without `by`; `"max_t"`, the rows' joint law, for two factors; and otherwise `"holm"`. Under
+        these two the intervals agree with the p-values. `"smm"` is for independent groups.
+    levels : sequence or dict, optional
+        The groups to compare, in order; or a dict of them by factor, which may include `by`.
     null, tie_correction, confidence_level, alternative, nan_policy
         As in `yuen`.
 
     Returns
     -------
     Inference
-        A row per pair, labelled such as `"low - high"`.
+        A row per contrast, labelled such as `"low - high"` or `"low - high | sex = f"`. The levels
+        of `by` vary slowest.
     """
-    trim = check_trim(trim)
-    check_choice("adjust", adjust, ("hochberg", "smm", "none"))
+    trim, ties = check_trim(trim), check_flag("tie_correction", tie_correction)
+    if adjust is not None:
+        check_choice("adjust", adjust, ("max_t", "holm", "hochberg", "smm", "none"))
     if adjust == "smm" and subject is not None:
         raise InputError("adjust='smm' is for independent groups; with subject=, use 'hochberg'")
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    design = read_factorial(
+    strata = read_strata(
         formula,
         data,
+        by,
         subject=subject,
         levels=levels,
         nan_policy=nan_policy,
         minimum=2,
-        max_factors=1,
+        max_factors=2,
     )
-    design = design._replace(blocks=restore_ties(*design.blocks))
-    cells = summarize_cells(design, trim, tie_correction)
-    names = [name for (name,) in cells.labels]
-    pairs = list(itertools.combinations(range(len(names)), 2))
-    labels = [f"{names[i]} - {names[j]}" for i, j in pairs]
-    nulls = check_null(null, labels)
-    if subject is None:
-        title, estimand = "Yuen's test", f"{trimmed_name(trim)} of {design.response}"
-        tested = cells.groups
-        columns = _independent(cells, pairs, alpha, alternative, adjust, nulls)
-    else:
-        title = "the Tukey-McLaughlin test on difference scores"
-        estimand = f"{trimmed_name(trim)} of differences in {design.response}"
-        tested, errors = _difference_scores(design.blocks[0], cells, pairs, trim, tie_correction)
-        columns = _dependent(tested, errors, alpha, alternative, adjust, nulls)
-    notes = ["The intervals hold simultaneously."] if adjust != "none" and len(pairs) > 1 else []
+    parts, labels = [], []
+    for name, design in zip(strata.names, strata.designs, strict=True):
+        try:
+            parts.append(_part(design, compare, strata, trim, ties))
+        except InputError as error:
+            raise InputError(f"where {name}, {error}" if name else str(error)) from None
+        labels += [f"{label} | {name}" if name else label for label in parts[-1].contrasts.labels]
+    design, of_pairs = strata.designs[0], bool(parts[0].contrasts.pairs)
+    all_pairs = of_pairs and compare == "pairwise"
+    if adjust is None and len(design.factors) > 1 and len(labels) <= _MOST_JOINT_ROWS:
+        adjust = "max_t"
+    adjust = adjust or ("hochberg" if all_pairs and by is None else "holm")
+    columns = _test(parts, alpha, alternative, adjust, check_null(null, labels))
+
+    title, estimand = "Yuen's test", f"{trimmed_name(trim)} of {design.response}"
+    if design.within == (True,):
+        scores = "difference" if of_pairs else "contrast"
+        title = f"the Tukey-McLaughlin test on {scores} scores"
+        estimand = f"{trimmed_name(trim)} of {scores}s in {design.response}"
+    elif not of_pairs:
+        estimand = f"contrast of the {trimmed_name(trim)}s of {design.response}"
+    sides: dict[str, Any] = {}
+    for side in (0, 1) if of_pairs else ():
+        groups = [part.cells.groups[pair[side]] for part in parts for pair in part.contrasts.pairs]
+        sides[f"n_{side + 1}"] = [group.n for group in groups]
+        if not any(design.within):
+            sides[f"estimate_{side + 1}"] = [group.mean for group in groups]
+    names = [str(level) for level in strata.levels[0]] if of_pairs else []
     return Inference(
-        f"Pairwise comparisons by {title}",
+        f"{'Pairwise comparisons' if all_pairs else 'Contrasts'} by {title}",
         labels,
-        groups=names,
-        estimand=f"{estimand}, first minus second",
-        n_1=[cells.groups[i].n for i, _ in pairs],
-        n_2=[cells.groups[j].n for _, j in pairs],
+        # Two names head the columns of the first and the second group.
+        groups=names[::-1] if len(names) == 2 and not all_pairs else names,
+        estimand=estimand + ", first minus second" * of_pairs,
         confidence_level=confidence_level,
         alternative=alternative,
         adjust=adjust,
-        n=sum(block.size for block in design.blocks),
-        dropped=design.dropped,
-        notes=notes + correction_notes(*tested),
-        figures={"intervals": Intervals(), "cells": cell_figure(design, cells, trim, alpha)},
+        n=sum(block.size for part in parts for block in part.design.blocks),
+        dropped=strata.dropped,
+        notes=_notes(parts, strata, adjust not in ("holm", "none") and len(labels) > 1),
+        figures=_figures(parts, strata, by, trim, alpha),
+        **sides,
         **columns,
     )
 
 
-def _independent(
-    cells: Cells,
-    pairs: list[tuple[int, int]],
-    alpha: float,
-    alternative: str,
-    adjust: str,
-    null: Numbers,
+def _part(design: Factorial, compare: Compare, strata: Strata, trim: float, ties: bool) -> _Part:
+    design = design._replace(blocks=restore_ties(*design.blocks))
+    contrasts = cell_contrasts(design, compare, strata.levels)
+    cells = summarize_cells(design, trim, ties)
+    if design.within == (True,):
+        estimated = of_scores(design.blocks[0], cells, contrasts, trim, ties)
+    elif contrasts.pairs:
+        estimated = of_independent_pairs(cells, contrasts)
+    else:
+        estimated = of_cell_means(design, cells, contrasts)
+    return _Part(design, cells, contrasts, estimated)
+
+
+def _test(
+    parts: list[_Part], alpha: float, alternative: str, adjust: str, null: Numbers
 ) -> ResultColumns:
-    groups, names = cells.groups, [name for (name,) in cells.labels]
-    tests = [
-        yuen_difference(groups[i], groups[j], f"groups {names[i]!r} and {names[j]!r}")
-        for i, j in pairs
-    ]
-    estimate, se, df = np.array(tests).T
-    return {
-        "estimate_1": np.array([groups[i].mean for i, _ in pairs]),
-        "estimate_2": np.array([groups[j].mean for _, j in pairs]),
-        **adjusted_rule(estimate, se, df, alpha, alternative, adjust, null),
-    }
+    estimate, se, df = np.concatenate([part.estimated.rows for part in parts]).T
+    if adjust == "max_t":
+        from scipy.linalg import block_diag
 
-
-def _difference_scores(
-    table: Floats, cells: Cells, pairs: list[tuple[int, int]], trim: float, tie_correction: bool
-) -> tuple[list[TrimmedGroup], Floats]:
-    """Each pair's differences, summarized, and their standard errors."""
-    groups, errors = [], []
-    for i, j in pairs:
-        name = f"the differences between {cells.labels[i][0]!r} and {cells.labels[j][0]!r}"
-        noise = rounding_noise(cells.groups[i], cells.groups[j])
-        (scores,) = restore_ties(table[:, i] - table[:, j], noise=2 * noise)
-        groups.append(trimmed_group(scores, trim, name, tie_correction=tie_correction))
-        errors.append(tukey_mclaughlin_se(groups[-1], trim, name))
-    return groups, np.array(errors)
-
-
-def _dependent(
-    scores: list[TrimmedGroup],
-    se: Floats,
-    alpha: float,
-    alternative: str,
-    adjust: str,
-    null: Numbers,
-) -> ResultColumns:
-    estimate, df = np.array([group.mean for group in scores]), scores[0].kept - 1
-    critical = critical_value(df, alpha if adjust == "none" else alpha / len(scores), alternative)
+        if len(se) > _MOST_JOINT_ROWS:
+            raise InputError(
+                f"{len(se):,} rows are past the limit of {_MOST_JOINT_ROWS:,} for adjust='max_t'; "
+                "use 'holm'"
+            )
+        # Levels of `by` that share subjects count as independent, which errs on the safe side.
+        root = np.asarray(block_diag(*(part.estimated.root() for part in parts)), np.float64)
+        directions = root / np.hypot.reduce(root, axis=1, keepdims=True, initial=0.0)
+        return welch_max_t_rule(estimate, se, df, directions, alpha, alternative, null)
+    if adjust != "hochberg" or not any(parts[0].design.within):
+        return adjusted_rule(estimate, se, df, alpha, alternative, adjust, null)
+    critical = critical_value(df, alpha / estimate.size, alternative)
     columns = t_rule(estimate, se, df, alpha, alternative, null=null, critical=critical)
-    if adjust != "none":
-        columns["pvalue_adjusted"] = hochberg(columns["pvalue"])
-    return columns
+    return {**columns, "pvalue_adjusted": hochberg(columns["pvalue"])}
+
+
+def _notes(parts: list[_Part], strata: Strata, simultaneous: bool) -> list[str]:
+    notes = [SIMULTANEOUS_NOTE] * simultaneous
+    design = parts[0].design
+    if len(design.factors) > 1 and any(design.within):
+        within = (name for name, flag in zip(design.factors, design.within, strict=True) if flag)
+        notes.append(f"Within subjects: {', '.join(within)}.")
+    for name, design in zip(strata.names, strata.designs, strict=True):
+        for factor, own, levels in zip(design.factors, design.levels, strata.levels, strict=True):
+            if name and (lacking := [str(level) for level in levels if level not in own]):
+                notes.append(f"Where {name}, there are no rows of {factor} = {', '.join(lacking)}.")
+    return notes + correction_notes(*(group for part in parts for group in part.estimated.tested))
+
+
+def _figures(
+    parts: list[_Part], strata: Strata, by: str | None, trim: float, alpha: float
+) -> dict[str, Figure]:
+    figure = cell_figure(parts[0].design, parts[0].cells, trim, alpha)
+    if by is not None:
+        if any(part.cells.labels != figure.labels for part in parts):
+            return {}
+        own = (name.removeprefix(f"{by} = ") for name in strata.names)
+        figure = figure._replace(
+            factors=[*figure.factors, by],
+            labels=[(*cell, level) for level in own for cell in figure.labels],
+            groups=[group for part in parts for group in part.cells.groups],
+        )
+    return {"intervals": Intervals(), "cells": figure}

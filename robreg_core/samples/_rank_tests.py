@@ -12,7 +12,7 @@ from robreg_core._inference import evidence
 from robreg_core._input import Floats, Rows, tie_counts
 
 # The exact law is found up to 10 rows, and up to 20 where ties leave as little to count.
-_MOST_EXACT_ROWS = 20
+MOST_EXACT_ROWS = 20
 _MOST_EXACT_STATES = 2**10
 
 
@@ -75,7 +75,7 @@ def _exact_law(method: str, first: tuple[int, ...], second: tuple[int, ...]) -> 
 
 def exact_pvalue(method: str, x: Floats, y: Floats, alternative: str) -> float | None:
     """The share of all pairings of x with y that are as extreme. None if there are too many."""
-    if len(x) > _MOST_EXACT_ROWS:
+    if len(x) > MOST_EXACT_ROWS:
         return None
     ties = tie_counts(x), tie_counts(y)
     (states, second), (_, first) = sorted((int(np.prod(t + 1)), tuple(t.tolist())) for t in ties)
@@ -90,13 +90,15 @@ def exact_pvalue(method: str, x: Floats, y: Floats, alternative: str) -> float |
     return min(float(law[evidence(scores, alternative) >= evidence(score, alternative)].sum()), 1.0)
 
 
-def least_pvalue(x: Floats, y: Floats, alternative: str) -> float:
-    """The chance of the observed pairing itself, which no approximate p-value may fall below."""
+def log_orders(counts: Rows) -> float:
+    """The logarithm of the number of orders that ties of these sizes make alike."""
     from scipy import special
 
-    def log_orders(counts: Rows) -> float:
-        return float(special.gammaln(counts[counts > 1] + 1).sum())
+    return float(special.gammaln(counts[counts > 1] + 1).sum())
 
+
+def least_pvalue(x: Floats, y: Floats, alternative: str) -> float:
+    """The chance of the observed pairing itself, which no approximate p-value may fall below."""
     ties = tie_counts(x), tie_counts(y)
     log_chance = log_orders(ties[0]) + log_orders(ties[1]) - math.lgamma(len(x) + 1)
     if max(map(len, ties)) < len(x) and math.exp(min(log_chance, 0)) > 0:

@@ -38,6 +38,10 @@ TESTS = {
     "pearson": partial(rr.correlation, "y ~ x", TABLE, method="pearson"),
     "rank": partial(rr.correlation, "y ~ x", TABLE, method="rank"),
     "kendall": partial(rr.correlation, "y ~ x", TABLE, method="kendall", bootstrap=True, **RUN),
+    "skipped": partial(rr.correlation, "y ~ x", TABLE, **RUN),
+    "matrix": partial(rr.correlation_matrix, TABLE, columns=["x", "y", "id"]),
+    "correlations": partial(rr.compare_correlations, "y ~ x", TABLE, **GROUPS),
+    "effect_size": partial(rr.effect_size, "y ~ g", TABLE, **RUN),
     "mm": infer("mm"),
     "hc3": infer("ols", "hc3"),
     "wild": infer("ols", "wild"),
@@ -120,6 +124,12 @@ def test_a_bad_null(null, cause):
 def test_a_bad_margin(margin):
     with pytest.raises(rr.InputError, match="margin"):
         TESTS["yuen"]().equivalence(margin)
+
+
+def test_equivalence_drops_the_adjustment():
+    result = rr.pairwise("y ~ f", TABLE).equivalence(1)
+    assert result.pvalue_adjusted is None
+    assert "simultaneous" not in repr(result)
 
 
 def test_what_has_no_test_of_equivalence():

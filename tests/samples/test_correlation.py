@@ -128,3 +128,22 @@ def test_the_sandwich_variance_matches_the_bootstraps():
     bootstrap = rr.correlation(x, y, method="spearman", bootstrap=True, rng=1)
     variance = spearman_variance(x, y, bootstrap.estimate[0])
     assert_allclose(variance**0.5, bootstrap.se, rtol=0.05)
+
+
+def test_a_large_sample_scales_the_standard_error_of_some_of_its_rows():
+    x, noise = np.random.default_rng(4).normal(size=(2, 120_000))
+    y = np.where(np.arange(len(x)) < 2000, 8 - x, x + noise)
+    result = rr.correlation(x, y, n_resamples=199, rng=1)
+    assert set(range(2000)) <= set(result.skipped_rows[:2000]) | set(np.flatnonzero(x > 2))
+    assert 0.68 < result.ci_low < result.estimate < result.ci_high < 0.72
+    assert 0.9 < result.se / (0.5 / len(x) ** 0.5) < 1.5
+
+
+@pytest.mark.parametrize("width", [2, 3, 30])
+def test_the_linear_projection_rule_flags_nearly_what_the_exact_one_does(width):
+    rng = np.random.default_rng(width)
+    table = 0.2 * rng.normal(size=(5001, width)) + rng.normal(size=(5001, 1))
+    table[:300] = 2 * rng.normal(size=(300, width))
+    exact, linear = (rr.outliers(table[:n], rule="projection")[:5000] for n in (5000, 5001))
+    assert exact.sum() > 200
+    assert (exact != linear).sum() < 0.08 * exact.sum()

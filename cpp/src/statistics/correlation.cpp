@@ -15,25 +15,58 @@ namespace {
 
 // The share that is Winsorized in each tail, or bent in both together.
 constexpr double tail_share = 0.2;
+// Enough to show how the skipped correlation varies between resamples.
+constexpr ProjectionEffort rough{.exact_rows = 64, .directions = 16};
 
 double pearson(Columns& rows, Workspace& /*work*/) {
   return weighted_correlation(rows.weighted(rows.column(0)), rows.column(1));
 }
 
-double spearman(Columns& rows, Workspace& work) {
+// Each of these turns a column into its scores, and returns false if it has too little spread.
+
+bool to_ranks(const Columns& rows, double* values, Workspace& work) {
   std::vector<Index> order;
-  for (size_t j = 0; j < 2; ++j) {
-    double* values = rows.column(j);
-    work.sorter.sort({values, rows.rows()}, order);
-    double below = 0;
-    for (size_t first = 0, last = 0; first < order.size();) {
-      double tied = 0;
-      for (; last < order.size() && values[order[last]] == values[order[first]]; ++last)
-        tied += rows.weights()[order[last]];
-      for (; first < last; ++first) values[order[first]] = below + tied / 2;
-      below += tied;
-    }
+  work.sorter.sort({values, rows.rows()}, order);
+  double below = 0;
+  for (size_t first = 0, last = 0; first < order.size();) {
+    double tied = 0;
+    for (; last < order.size() && values[order[last]] == values[order[first]]; ++last)
+      tied += rows.weights()[order[last]];
+    for (; first < last; ++first) values[order[first]] = below + tied / 2;
+    below += tied;
   }
+  return true;
+}
+
+bool winsorize(const Columns& rows, double* values, Workspace& work) {
+  const Trimming bounds = trimming(rows.weighted(values), tail_share, work);
+  for (size_t i = 0; i < rows.rows(); ++i) values[i] = bounds.clip(values[i]);
+  return true;
+}
+
+bool bend_in(const Columns& rows, double* values, Workspace& work) {
+  const Weighted sample = rows.weighted(values);
+  const double median = work.select.median(sample);
+  const double rank = std::max(1.0, guarded_floor((1 - tail_share) * rows.total));
+  const double bend = work.select.at(work.distances(sample, median), rank).value;
+  if (bend == 0) return false;
+  double clipped = 0;
+  double inside = 0;
+  for (size_t i = 0; i < sample.size; ++i) {
+    values[i] = (values[i] - median) / bend;
+    clipped += sample.weights[i] * std::clamp(values[i], -1.0, 1.0);
+    inside += std::abs(values[i]) <= 1 + bend_slack(median, bend) ? sample.weights[i] : 0;
+  }
+  for (size_t i = 0; i < sample.size; ++i) {
+    values[i] = std::clamp(values[i] - clipped / inside, -1.0, 1.0);
+  }
+  return true;
+}
+
+template <bool (*score)(const Columns&, double*, Workspace&)>
+double pearson_of(Columns& rows, Workspace& work) {
+  score(rows, rows.column(0), work);
+  score(rows, rows.column(1), work);
   return pearson(rows, work);
 }
 
@@ -77,33 +110,9 @@ double kendall(Columns& rows, Workspace& work) {
   return pairs.score / std::sqrt(pairs.untied_first * pairs.untied_second);
 }
 
-double winsorized(Columns& rows, Workspace& work) {
-  for (size_t j = 0; j < 2; ++j) {
-    double* values = rows.column(j);
-    const Trimming bounds = trimming(rows.weighted(values), tail_share, work);
-    for (size_t i = 0; i < rows.rows(); ++i) values[i] = bounds.clip(values[i]);
-  }
-  return pearson(rows, work);
-}
-
 double percentage_bend(Columns& rows, Workspace& work) {
-  for (size_t j = 0; j < 2; ++j) {
-    double* values = rows.column(j);
-    const Weighted sample = rows.weighted(values);
-    const double median = work.select.median(sample);
-    const double rank = std::max(1.0, guarded_floor((1 - tail_share) * rows.total));
-    const double bend = work.select.at(work.distances(sample, median), rank).value;
-    if (bend == 0) return not_a_number;
-    double clipped = 0;
-    double inside = 0;
-    for (size_t i = 0; i < sample.size; ++i) {
-      values[i] = (values[i] - median) / bend;
-      clipped += sample.weights[i] * std::clamp(values[i], -1.0, 1.0);
-      inside += std::abs(values[i]) <= 1 + bend_slack(median, bend) ? sample.weights[i] : 0;
-    }
-    for (size_t i = 0; i < sample.size; ++i) {
-      values[i] = std::clamp(values[i] - clipped / inside, -1.0, 1.0);
-    }
+  if (!bend_in(rows, rows.column(0), work) || !bend_in(rows, rows.column(1), work)) {
+    return not_a_number;
   }
   const auto product = [&](size_t a, size_t b) {
     double sum = 0;
@@ -114,9 +123,10 @@ double percentage_bend(Columns& rows, Workspace& work) {
   return std::clamp(product(0, 1) / std::sqrt(product(0, 0) * product(1, 1)), -1.0, 1.0);
 }
 
+template <ProjectionEffort effort>
 double skipped(Columns& rows, Workspace& work) {
   Mask flagged;
-  if (rows.total < 3 || flag_by_projection(rows, flagged, work) < 2) return not_a_number;
+  if (rows.total < 3 || flag_by_projection(rows, flagged, work, effort) < 2) return not_a_number;
   std::vector<Index> kept;
   for (Index i = 0; i < rows.rows(); ++i) {
     if (flagged[i] == 0) kept.push_back(i);
@@ -132,12 +142,21 @@ struct Method {
   double (*compute)(Columns&, Workspace&);
 };
 
-constexpr std::array<Method, 6> methods{{{"pearson", pearson},
-                                         {"spearman", spearman},
+constexpr std::array<Method, 7> methods{{{"pearson", pearson},
+                                         {"spearman", pearson_of<to_ranks>},
                                          {"kendall", kendall},
-                                         {"winsorized", winsorized},
+                                         {"winsorized", pearson_of<winsorize>},
                                          {"percentage_bend", percentage_bend},
-                                         {"skipped", skipped}}};
+                                         {"skipped", skipped<ProjectionEffort{}>},
+                                         {"roughly_skipped", skipped<rough>}}};
+
+struct Scoring {
+  std::string_view name;
+  bool (*apply)(const Columns&, double*, Workspace&);
+};
+
+constexpr std::array<Scoring, 3> scorings{
+    {{"spearman", to_ranks}, {"winsorized", winsorize}, {"percentage_bend", bend_in}}};
 
 std::unique_ptr<Prepared> prepare_pairs(Values a, Values b,
                                         double (*compute)(Columns&, Workspace&)) {
@@ -150,19 +169,14 @@ std::unique_ptr<Prepared> prepare_pairs(Values a, Values b,
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_correlation(std::string_view method, Values a, Values b) {
-  if (method == "skipped")
-    require_at_most(a.size(), max_quadratic_rows, "rows for the projection rule");
   return prepare_pairs(a, b, find_named(methods, method, "correlation").compute);
 }
 
-Vector correlation_scores(std::string_view method, Values pairs) {
-  require(method == "winsorized" || method == "percentage_bend", "this correlation has no scores");
-  Columns rows = checked_columns(pairs, 2);
+Vector correlation_scores(std::string_view method, Values values) {
+  Columns rows = checked_columns(values, 1);
   Workspace work;
-  find_named(methods, method, "correlation").compute(rows, work);
-  Vector scores(pairs.size());
-  for (size_t i = 0; i < scores.size(); ++i) scores[i] = rows.column(i % 2)[i / 2];
-  return scores;
+  const bool spread = find_named(scorings, method, "scores").apply(rows, rows.column(0), work);
+  return spread ? copy_of({rows.column(0), rows.rows()}) : Vector(values.size());
 }
 
 double kendall_score(Values a, Values b) {

@@ -75,6 +75,25 @@ Summary trimmed_moments(Values parameters) {
           }};
 }
 
+/// The trimmed mean, then so many evenly spaced order statistics.
+Summary trimmed_outline(Values parameters) {
+  require(parameters.size() == 2 && parameters[1] >= 1 && parameters[1] <= max_rows,
+          "an outline takes trim and a count");
+  const double count = std::floor(parameters[1]);
+  return {static_cast<size_t>(count) + 1, [count, trim = checked_trim(parameters.first(1))](
+                                              const Weighted& sample, Out out, Workspace& work) {
+            out[0] = trimmed_mean(sample, trimming(sample, trim, work));
+            const Weighted sorted = work.sorted(sample);
+            size_t i = 0;
+            double reached = sorted.weights[0];
+            for (size_t k = 1; k < out.size(); ++k) {
+              const double rank = (static_cast<double>(k) - 0.5) / count * sorted.total;
+              while (reached < rank && i + 1 < sorted.size) reached += sorted.weights[++i];
+              out[k] = sorted.values[i];
+            }
+          }};
+}
+
 Summary percentage_bend(Values parameters) {
   return scalar([beta = checked_beta(parameters)](const Weighted& sample, Workspace& work) {
     return percentage_bend_scale(sample, beta, work);
@@ -117,7 +136,7 @@ struct Entry {
   Summary (*make)(Values);
 };
 
-constexpr std::array<Entry, 15> summaries{{
+constexpr std::array<Entry, 16> summaries{{
     {"median", plain<median>},
     {"trimmed_mean", trimmed},
     {"harrell_davis", harrell_davis},
@@ -125,6 +144,7 @@ constexpr std::array<Entry, 15> summaries{{
     {"modified_onestep_m", plain<modified_onestep_m>},
     {"winsorized_variance", squared<winsorized>},
     {"trimmed_moments", trimmed_moments},
+    {"trimmed_outline", trimmed_outline},
     {"madn", plain<madn>},
     {"fourth_spread", plain<fourth_spread>},
     {"spread", plain<spread>},
