@@ -3,6 +3,7 @@
     python bench/sample_levels.py [-k REGEX] [--scale FACTOR] [--workers N]
 
 A full run writes bench/results/sample_levels.csv and prints the tables of docs/sample-levels.md.
+With -k, the rows that were run replace their old ones there.
 """
 
 import argparse
@@ -28,6 +29,7 @@ LIMIT = 0.075
 DEPENDENCE = 0.5
 RESAMPLES = 599
 WAISTS = {"fan": 1, "bow tie": 0}
+POLYNOMIALS = {"linear": [-3, -1, 1, 3], "quadratic": [1, -1, -1, 1]}
 TIES = "5-point scale"
 # Each shape is an increasing transform of the standard normal.
 SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -124,6 +126,32 @@ def uncorrelated(
     return x, (abs(x) + WAISTS[spread]) * shaped(shape, error)
 
 
+def variables(n: int, spread: str, shape: str, rng: np.random.Generator) -> tuple[np.ndarray]:
+    """Five uncorrelated variables. With a fan, the spread of four grows with the first."""
+    x, y = uncorrelated(n, spread, shape, rng)
+    others = shaped(shape, rng.standard_normal((n, 3))) * (abs(x[:, None]) + 1 if spread else 1)
+    return (np.column_stack([x, y, others]),)
+
+
+def equally_correlated(
+    sizes: tuple[int, ...], spread: str, shape: str, rng: np.random.Generator
+) -> tuple[str, dict[str, np.ndarray]]:
+    """In two groups, or for one group with each of two predictors. The second has larger units."""
+    common, *own = rng.standard_normal((4, sum(sizes)))
+    y, x, z = (shaped(shape, DEPENDENCE**0.5 * common + (1 - DEPENDENCE) ** 0.5 * e) for e in own)
+    if spread:
+        y = y * (abs(common) + WAISTS[spread])
+    if len(sizes) == 1:
+        return "y ~ x + z", {"y": y, "x": x, "z": 4 * z}
+    group = np.repeat([0, 1], sizes)
+    return "y ~ x", {"y": y * (1 + 3 * group), "x": x, "g": group}
+
+
+def by_last_factor(formula: str, table: Any, **options: Any) -> rr.Inference:
+    rest, _, last = formula.rpartition("*")
+    return rr.pairwise(rest, table, by=last, **options)
+
+
 class Row(NamedTuple):
     table: str
     call: str
@@ -180,6 +208,7 @@ def sample_rows() -> Iterator[Row]:
         (named(rr.compare_quantiles, q=0.9), partial(samples, measure=upper_decile), outer),
         (named(rr.compare_quantiles, q=0.05), samples, [((45, 150), (1, 1))]),
         (named(rr.compare_quantiles, q=0.9, tail_correction=False), samples, outer[:2]),
+        (named(rr.effect_size), samples, independent[1::2]),
         (named(rr.superiority), even_odds, independent),
         (named(rr.superiority, method="brunner_munzel"), even_odds, independent[3:]),
     ]:
@@ -190,6 +219,7 @@ def sample_rows() -> Iterator[Row]:
         (rr.yuen, dependent),
         (rr.compare_locations, dependent),
         (rr.compare_quantiles, dependent[1:2]),
+        (rr.effect_size, dependent[1:2]),
     ]:
         for sizes, scales in settings:
             call = named(function, paired=True)
@@ -200,6 +230,9 @@ def factorial_rows() -> Iterator[Row]:
     equal, unequal = ((20,), (1,)), ((20, 40), (4, 1))
     small, johansen = ((8,), (1,)), named(rr.trimmed_anova, method="johansen")
     anova, pairwise = named(rr.trimmed_anova), named(rr.pairwise)
+    control = named(rr.pairwise, compare="control")
+    weights = "pairwise(compare={..})", partial(rr.pairwise, compare=POLYNOMIALS)
+    by = "pairwise(by=..)", by_last_factor
     for (call, function), between, within, settings in [
         (anova, (4,), (), [((10,), (1,)), equal, unequal]),
         (anova, (3, 2), (), [equal, unequal]),
@@ -221,6 +254,14 @@ def factorial_rows() -> Iterator[Row]:
         (anova, (2, 2), (7,), [((9, 14), (1, 2))]),
         (pairwise, (4,), (), [((10,), (1,)), equal, unequal]),
         (pairwise, (), (4,), [((10,), (1,)), equal]),
+        (control, (4,), (), [unequal]),
+        (weights, (4,), (), [unequal]),
+        (weights, (), (4,), [equal]),
+        (by, (3, 2), (), [((20, 40, 30), (4, 1, 1))]),
+        (by, (2,), (3,), [equal]),
+        (pairwise, (3, 2), (), [equal, unequal]),
+        (pairwise, (2,), (3,), [equal, ((20, 40), (4, 4, 4, 1, 1, 1))]),
+        (pairwise, (), (2, 3), [((20,), (4, 1))]),
     ]:
         parts = {"between": between, "within": within}
         layout = ", ".join(f"{' x '.join(map(str, v))} {k}" for k, v in parts.items() if v)
@@ -234,16 +275,29 @@ def factorial_rows() -> Iterator[Row]:
 
 def correlation_rows() -> Iterator[Row]:
     robust, classical = ["winsorized", "percentage_bend"], ["pearson", "spearman", "kendall"]
-    calls = [(named(rr.correlation), 1000)]
+    calls = [(named(rr.correlation), 1500), (named(rr.correlation, bootstrap=True), 1000)]
     calls += [(named(rr.correlation, method=method), 3000) for method in robust]
     calls += [(named(rr.correlation, method=m, bootstrap=True), 1500) for m in robust]
     calls += [(named(rr.correlation, method=m, spread_correction=False), 3000) for m in robust]
     calls += [(named(rr.correlation, method=method), 3000) for method in classical]
     for (call, procedure), runs in calls:
-        settings = [(30, ""), (30, "fan")] + [(60, "bow tie")] * ("winsorized" in call)
-        for n, spread in settings:
+        settings = [(30, ""), (30, "fan")] + [(60, "bow tie")] * (
+            "winsorized" in call or call == "correlation"
+        )
+        for n, spread in settings[: 1 if call == "correlation(bootstrap=True)" else None]:
             text, design = f"n {n}; {spread}".strip("; "), partial(uncorrelated, n, spread)
             yield Row("Correlation", call, text, procedure, design, runs)
+    for spread in ("", "fan"):
+        text, design = f"5 variables; n 30; {spread}".strip("; "), partial(variables, 30, spread)
+        yield Row("Correlation", "correlation_matrix", text, rr.correlation_matrix, design, 2000)
+    for sizes, spread in [((20, 20), ""), ((20, 60), "fan"), ((20,), ""), ((40,), "fan")]:
+        call = "compare_correlations" + "(group=..)" * (len(sizes) > 1)
+        procedure = partial(rr.compare_correlations, group="g" if len(sizes) > 1 else None)
+        text, design = (
+            f"n {listed(sizes)}; {spread}".strip("; "),
+            partial(equally_correlated, sizes, spread),
+        )
+        yield Row("Correlation", call, text, procedure, design, 1500)
 
 
 def measure(row: Row, shape: str, scale: float, workers: int | None) -> dict[str, Any]:
@@ -279,6 +333,35 @@ def markdown_row(cells: list[dict[str, Any]]) -> str:
     return "| " + " | ".join([f"`{cells[0]['call']}`", cells[0]["setting"], *marked]) + " |"
 
 
+def correlated(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    x, error = rng.standard_normal((2, n))
+    return x, 2.9 / np.sqrt(n - 3) * x + error
+
+
+def least_squares(x: np.ndarray, y: np.ndarray) -> rr.Inference:
+    return rr.fit(x, y, estimator="ols").infer("hc3")[1]
+
+
+def print_power(scale: float, workers: int | None) -> None:
+    """On the same normal samples, for a slope of 2.9 standard errors."""
+    tests = {
+        "least squares, HC3": least_squares,
+        "`correlation`": partial(rr.correlation, n_resamples=RESAMPLES),
+        "`correlation(bootstrap=True)`": partial(
+            rr.correlation, bootstrap=True, n_resamples=RESAMPLES
+        ),
+        '`correlation(method="percentage_bend")`': partial(
+            rr.correlation, method="percentage_bend"
+        ),
+    }
+    sizes = (25, 60)
+    print(f"\n### Power\n\n| test | {' | '.join(f'n {n}' for n in sizes)} |\n|---|---|---|")
+    for name, test in tests.items():
+        run = partial(sim.run, procedure=test, n_replications=round(1500 * scale), workers=workers)
+        rates = (run(partial(correlated, n), rng=n).any_rejection_rate for n in sizes)
+        print(f"| {name} | {' | '.join(f'{rate:.2f}'.removeprefix('0') for rate in rates)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", default="", help="only the rows whose call or setting matches")
@@ -296,8 +379,12 @@ def main() -> None:
             cells = [measure(row, shape, options.scale, options.workers) for shape in SHAPES]
             print(markdown_row(cells), flush=True)
             results += cells
-    if not options.k and options.scale >= 1:
-        pd.DataFrame(results).to_csv(RESULTS, index=False)
+    if re.search(options.k, "power"):
+        print_power(options.scale, options.workers)
+    if options.scale >= 1 and results:
+        tables = [pd.read_csv(RESULTS)] * bool(options.k) + [pd.DataFrame(results)]
+        merged = pd.concat(tables).drop_duplicates(["call", "setting", "shape"], keep="last")
+        merged.to_csv(RESULTS, index=False)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,12 @@ from pathlib import Path
 
 from timing.peers import Peers
 from timing.sections import SECTIONS, Row
+from timing.toolbox import toolbox
 from timing.weights import weights
 
 import robreg_core as rr
 
+SECTIONS["toolbox"] = toolbox
 SECTIONS["weights"] = weights
 DOCS = Path(__file__).parent.parent / "docs"
 MARKER = "<!-- bench/speed.py --write rewrites everything below this line. -->"

@@ -32,6 +32,14 @@ peers <- list(
   "rlm, case weights" = function(d) MASS::rlm(d$z[, -last(d)], d$y, weights = d$z[, last(d)], wt.method = "case")$coefficients,
   "rq.wfit" = function(d) rq.wfit(d$z[, -last(d)], d$y, weights = d$z[, last(d)], method = if (nrow(d$z) > 5000) "fn" else "br")$coefficients,
   "qcomhd" = function(d) qcomhd(y ~ g, two_samples(d), q = c(.1, .25, .5, .75, .9), nboot = 1999)[[1]]$q,
+  "akp.effect" = function(d) akp.effect(y ~ g, two_samples(d), nboot = 1999)$AKPeffect,
+  "yuen.effect.ci" = function(d) yuen.effect.ci(y ~ g, two_samples(d), nboot = 1999)$effsize,
+  "mcp2atm" = function(d) length(mcp2atm(y ~ g * h, cbind(two_samples(d), h = factor(d$x[, 2])))),
+  "pball" = function(d) pball(d$x)$pbcorm[1, 2],
+  "twocor" = function(d) {
+    a <- d$x[, 1] == 0
+    twocor(d$x[a, 2], d$y[a], d$x[!a, 2], d$y[!a], nboot = 1999)$r1
+  },
   "pb2gen" = function(d) pb2gen(y ~ g, two_samples(d), est = "mom", nboot = 1999)$test,
   "yuenbt" = function(d) yuenbt(y ~ g, two_samples(d), nboot = 1999)$test
 )
