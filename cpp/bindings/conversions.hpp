@@ -97,6 +97,7 @@ void bind_resampling(py::module_& module);
 void bind_registry(py::module_& module);
 void bind_regression(py::module_& module);
 void bind_samples(py::module_& module);
+void bind_trends(py::module_& module);
 
 }  // namespace robreg::bindings
 

@@ -27,4 +27,5 @@ PYBIND11_MODULE(_core, module) {
   bind_regression(module);
   bind_inference(module);
   bind_samples(module);
+  bind_trends(module);
 }

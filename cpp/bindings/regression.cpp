@@ -7,7 +7,6 @@
 #include "procedures/rounding_noise.hpp"
 #include "python_functions.hpp"
 #include "robreg/resample.hpp"
-#include "statistics/pair_slopes.hpp"
 #include "statistics/smoothers.hpp"
 
 namespace robreg::bindings {
@@ -104,8 +103,6 @@ void bind_fits(py::module_& module) {
             .dependent_predictor();
       },
       without_gil, "x"_a, "intercept"_a = true);
-  module.def("pair_slope_order_statistics", pair_slope_order_statistics, without_gil, "x"_a, "y"_a,
-             "ranks"_a);
 }
 
 void bind_bootstraps(py::module_& module) {

@@ -5,10 +5,12 @@ from robreg_core.results._figures import (
     Distributions,
     Figure,
     HeatMap,
+    Histogram,
     Intervals,
     QuantileDifferences,
     Scatter,
     Scatters,
+    TrendLines,
 )
 from robreg_core.results._inference import Inference
 from robreg_core.results._load import load
@@ -20,6 +22,7 @@ __all__ = [
     "Distributions",
     "Figure",
     "HeatMap",
+    "Histogram",
     "Inference",
     "Intervals",
     "LeverageNote",
@@ -27,6 +30,7 @@ __all__ = [
     "QuantileDifferences",
     "Scatter",
     "Scatters",
+    "TrendLines",
     "load",
     "note_texts",
 ]
