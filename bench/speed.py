@@ -12,11 +12,13 @@ from pathlib import Path
 
 from timing.peers import Peers
 from timing.sections import SECTIONS, Row
+from timing.toolbox import toolbox
 from timing.trends import trends
 from timing.weights import weights
 
 import robreg_core as rr
 
+SECTIONS["toolbox"] = toolbox
 SECTIONS["weights"] = weights
 SECTIONS["trends"] = trends
 DOCS = Path(__file__).parent.parent / "docs"

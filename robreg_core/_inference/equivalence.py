@@ -48,8 +48,7 @@ def _test(row: TestedRow, null: float, alpha: float, alternative: str) -> Result
         case "trend ar1" | "trend none" | "trend hamed_rao":
             return TrendRule(law.split()[1], alpha, alternative).retest(details, null)
         case "fisher":
-            z, z_se, z_df = details.tolist()
-            return fisher_rule(estimate, z, z_se, z_df, alpha, alternative, null)
+            return fisher_rule(estimate, details[0], details[1], alpha, alternative, null)
         case "cliff":
             return cliff_rule(estimate, se, alpha, alternative, null)
         case "unanimous":

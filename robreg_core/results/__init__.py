@@ -4,20 +4,24 @@ from robreg_core.results._figures import (
     CellMeans,
     Distributions,
     Figure,
+    HeatMap,
     Histogram,
     Intervals,
     QuantileDifferences,
     Scatter,
+    Scatters,
     TrendLines,
 )
 from robreg_core.results._inference import Inference
 from robreg_core.results._load import load
-from robreg_core.results._notes import LeverageNote, Note, note_texts
+from robreg_core.results._notes import SIMULTANEOUS_NOTE, LeverageNote, Note, note_texts
 
 __all__ = [
+    "SIMULTANEOUS_NOTE",
     "CellMeans",
     "Distributions",
     "Figure",
+    "HeatMap",
     "Histogram",
     "Inference",
     "Intervals",
@@ -25,6 +29,7 @@ __all__ = [
     "Note",
     "QuantileDifferences",
     "Scatter",
+    "Scatters",
     "TrendLines",
     "load",
     "note_texts",
