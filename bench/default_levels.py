@@ -1,255 +1,233 @@
 """Measure the level and power of the regression tests with every option at its default.
 
-    python bench/default_levels.py [CALL ...] [--runs N] [--workers N]
+    python bench/default_levels.py [STUDY ...] [--runs N] [--workers N]
 
 What is measured (by default all) replaces its part of results/regression_levels.csv, and the
 tables in docs/regression-levels.md are written again from that file.
 """
 
 import argparse
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from level_tables import ALPHA, Outcome, events, save
+from level_designs import TIED, Model, Rows
+from level_tables import ALPHA, events, measure
+from numpy.random import Generator
 
 import robreg_core as rr
-from robreg_core import simulate as sim
 
 RESAMPLES = 299
+# A slow estimator gets fewer resamples, and this share of the runs.
+SLOW_RESAMPLES, SLOW_SHARE = 99, 0.4
+QUICK = ("ols", "theil_sen", "rank", "huber", "quantile")
 # Least squares finds an effect of this many of its standard errors about seven times in ten.
 EFFECT = 2.6
-
-Generator = np.random.Generator
-
-PREDICTORS: dict[str, Callable[[Generator, int], np.ndarray]] = {
-    "normal": lambda rng, n: rng.normal(size=n),
-    "uniform": lambda rng, n: rng.uniform(-np.sqrt(3), np.sqrt(3), n),
-    "skewed": lambda rng, n: (rng.gamma(2, size=n) - 2) / np.sqrt(2),
-    "lognormal": lambda rng, n: (rng.lognormal(size=n) - np.exp(0.5)) / np.sqrt(np.e**2 - np.e),
-    "rated": lambda rng, n: rng.permutation(np.resize(np.arange(-3, 4) / 2, n)),
-    "dummy": lambda rng, n: (rng.permutation(np.arange(n) < n / 3) - 1 / 3) * 3 / np.sqrt(2),
-}
-# From the linear predictor, in error SDs, and the first predictor.
-OUTCOMES: dict[str, Callable[[Generator, np.ndarray, np.ndarray], np.ndarray]] = {
-    "normal": lambda rng, eta, x: rng.normal(eta),
-    "heavy tails": lambda rng, eta, x: eta + rng.standard_t(2.5, eta.size) / 2,
-    "skewed": lambda rng, eta, x: eta + rng.exponential(size=eta.size),
-    "rising spread": lambda rng, eta, x: rng.normal(eta, np.exp(0.4 * x)),
-    "fan": lambda rng, eta, x: eta + (x + 0.8) * (rng.exponential(size=eta.size) - 1),
-    "outliers": lambda rng, eta, x: rng.normal(eta) + 15 * (rng.random(eta.size) < 0.08),
-    "rating": lambda rng, eta, x: np.clip(np.round(rng.normal(3.8 + eta)), 1, 5),
-    "count": lambda rng, eta, x: rng.poisson(1.4 * np.exp(0.8 * eta)),
-    "floor": lambda rng, eta, x: np.maximum(rng.normal(1.2 * eta), 0),
-    "yes/no": lambda rng, eta, x: rng.normal(1.3 * eta) > 0.4,
-}
-CURVES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "line": lambda x: x,
-    "steep line": lambda x: 3 * x,
-    "parabola": lambda x: x**2 / 2,
-    "wave": lambda x: np.sin(1.5 * x),
-}
-
-
-class Model(NamedTuple):
-    """Rows a group, coefficients a group, the first predictor and the outcome."""
-
-    n: int
-    k: int
-    predictor: str
-    outcome: str
-
-    def __str__(self) -> str:
-        return f"n {self.n}, k {self.k}, {self.predictor} x, {self.outcome}"
-
-    def draw(self, rng: Generator, groups: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The predictors, each row's group, and the covariates' part of the linear predictor."""
-        first = np.concatenate([PREDICTORS[self.predictor](rng, self.n) for _ in range(groups)])
-        others = rng.normal(size=(first.size, self.k - 2))
-        return np.c_[first, others], np.arange(groups).repeat(self.n), 0.2 * others.sum(axis=1)
-
-    def respond(self, rng: Generator, eta: np.ndarray, x: np.ndarray) -> np.ndarray:
-        return OUTCOMES[self.outcome](rng, eta, x[:, 0]).astype(float)
-
-
-def rates(
-    pvalue: Callable[..., Any], null: np.ndarray, effect: np.ndarray, **rival: Any
-) -> Outcome:
-    """For outcomes without and with an effect. A refusal rejects nothing."""
-
-    def rejects(y: np.ndarray, **options: Any) -> bool:
-        try:
-            return bool(np.min(pvalue(y, n_resamples=RESAMPLES, **options)) <= ALPHA)
-        except rr.InputError:
-            return False
-
-    return events(level=rejects(null), power=rejects(effect), rival_power=rejects(effect, **rival))
-
-
 HC3 = {"estimator": "ols", "method": "hc3"}
 
-
-def one_fit(model: Model, rng: Generator) -> Outcome:
-    x, _, eta = model.draw(rng, 1)
-    effect = EFFECT * x[:, 0] / np.sqrt(model.n - model.k)
-
-    def pvalue(y: np.ndarray, estimator: Any = None, **options: Any) -> Any:
-        return rr.fit(x, y, estimator=estimator).infer(**options).pvalue[1]
-
-    return rates(pvalue, model.respond(rng, eta, x), model.respond(rng, eta + effect, x), **HC3)
+PValues = dict[str, Any]
 
 
-def slopes(model: Model, rng: Generator) -> Outcome:
-    x, group, eta = model.draw(rng, 2)
-    eta += 0.2 * x[:, 0]
-    effect = EFFECT * x[:, 0] * (group - 0.5) * np.sqrt(2 / (model.n - model.k))
+def keywords(model: Model, rows: Rows, *, named: bool = False) -> dict[str, Any]:
+    """Those that describe the data: as arrays, or as the names of the table's columns."""
+    given: dict[str, Any] = {}
+    if model.clusters:
+        given["cluster"] = "cluster" if named else rows.cluster
+    if model.structure == "subjects":
+        given["subject"] = rows.cluster
+    if model.weighted:
+        given |= {"weights": "weights" if named else rows.weights, "weight_type": "sampling"}
+    return given
 
-    def pvalue(y: np.ndarray, **options: Any) -> Any:
-        return rr.compare_slopes(x, y, group=group, **options).pvalue[1]
 
-    return rates(pvalue, model.respond(rng, eta, x), model.respond(rng, eta + effect, x), **HC3)
+def one_fit(
+    model: Model, rows: Rows, y: np.ndarray, estimator: Any = None, **options: Any
+) -> PValues:
+    options = {"n_resamples": RESAMPLES, **options}
+    if not model.levels:
+        fit = rr.fit(rows.x, y, estimator=estimator, **keywords(model, rows))
+        return {"infer": fit.infer(**options).pvalue[1]}
+    columns = {f"x{j}": column for j, column in enumerate(rows.x.T)}
+    table = {**columns, "y": y, "arm": rows.arm, "cluster": rows.cluster, "weights": rows.weights}
+    formula = f"y ~ {' + '.join(columns)} + C(arm)"
+    fit = rr.fit(formula, table, estimator=estimator, **keywords(model, rows, named=True))
+    return {
+        "infer": fit.infer(**options).pvalue[1],
+        "anova": fit.anova(**options).pvalue[-1],
+        "means": fit.means("arm", compare="pairwise", **options).pvalue_adjusted,
+    }
 
 
-def lines(model: Model, rng: Generator) -> Outcome:
-    x, group, eta = model.draw(rng, 2)
-    eta += 0.2 * x[:, 0]
-    effect = 1.15 * EFFECT * (group - 0.5) * np.sqrt(2 / (model.n - model.k))
+def comparison(call: str, model: Model, rows: Rows, y: np.ndarray, **options: Any) -> PValues:
+    options = {"group": rows.group, "n_resamples": RESAMPLES, **keywords(model, rows), **options}
+    if call == "compare_slopes":
+        return {call: rr.compare_slopes(rows.x, y, **options).pvalue[1]}
+    if call == "equal_lines_test":
+        return {call: rr.equal_lines_test(rows.x, y, **options).pvalue}
     at = None if model.k == 2 else np.outer([-0.5, 0, 1], np.eye(model.k - 1)[0])
-
-    def pvalue(y: np.ndarray, **options: Any) -> Any:
-        return rr.compare_lines(x, y, group=group, at=at, **options).pvalue_adjusted
-
-    return rates(pvalue, model.respond(rng, eta, x), model.respond(rng, eta + effect, x), **HC3)
+    lines = rr.compare_lines(rows.x, y, at=at, **options)
+    band = {} if lines.regions is None else {"regions": float(not lines.regions)}
+    return {call: lines.pvalue_adjusted, **band}
 
 
-def equal_lines(model: Model, rng: Generator) -> Outcome:
-    x, group, eta = model.draw(rng, 3)
-    eta += 0.2 * x[:, 0]
-    effect = EFFECT * (group - 1) * np.sqrt(np.sqrt(model.k) / (1.5 * (model.n - model.k)))
-
-    def pvalue(y: np.ndarray, **options: Any) -> Any:
-        return rr.equal_lines_test(x, y, group=group, **options).pvalue
-
-    return rates(pvalue, model.respond(rng, eta, x), model.respond(rng, eta + effect, x), **HC3)
-
-
-def linearity(model: Model, rng: Generator) -> Outcome:
-    """The null model's mean is flat, since a rating or a floor would bend a slope."""
-    x, _, eta = model.draw(rng, 1)
-    effect = 1.5 * EFFECT * (x[:, 0] ** 2 - 1) / np.sqrt(2 * model.n)
-
-    def pvalue(y: np.ndarray, **options: Any) -> Any:
-        return rr.linearity_test(x, y, **options).pvalue
-
-    outcomes = model.respond(rng, 0 * eta, x), model.respond(rng, effect, x)
-    return rates(pvalue, *outcomes, estimator="ols")
-
-
-class Covariates(NamedTuple):
-    """Two groups on one curve. The second's covariate is shifted and stretched."""
-
-    n: int
-    shift: float
-    stretch: float
-    curve: str
-    outcome: str
-
-    def __str__(self) -> str:
-        covariate = f"shift {self.shift}, stretch {self.stretch}"
-        return f"n {self.n}, {covariate}, {self.curve}, {self.outcome}"
-
-
-def ancova(design: Covariates, rng: Generator) -> Outcome:
-    group = np.arange(2).repeat(design.n)
-    x = rng.normal(design.shift * (group - 0.5), np.where(group, design.stretch, 1))
-    eta = CURVES[design.curve](x)
-    null, shifted = (
-        OUTCOMES[design.outcome](rng, eta + effect * (group - 0.5), x).astype(float)
-        for effect in (0, 6 / np.sqrt(design.n))
+def effect_for(call: str, model: Model, rows: Rows) -> np.ndarray:
+    units = (
+        model.n - model.k if not model.clusters else model.n / (1 + model.n / model.clusters / 2)
     )
+    if call == "compare_slopes":
+        pattern = rows.x[:, 0] * (rows.group - 0.5) * np.sqrt(2)
+    elif call == "compare_lines":
+        pattern = 1.15 * (rows.group - 0.5) * np.sqrt(2)
+    elif call == "equal_lines_test":
+        pattern = (rows.group - 1) * np.sqrt(np.sqrt(model.k) / 1.5)
+    else:
+        pattern = rows.x[:, 0] + (rows.arm == 1) * 1.3 * np.sqrt(model.levels + 1)
+    return EFFECT * pattern / np.sqrt(units)
 
-    def rejects(y: np.ndarray, **options: Any) -> bool:
+
+def trial(call: str, model: Model, rng: Generator, **options: Any) -> dict[str, Any]:
+    """A refusal, or a row without a test, rejects nothing. Power is asked only where least squares
+    is hard to beat: under normal errors and on tied outcomes."""
+    rows = model.draw(rng, {"fit": 1, "equal_lines_test": 3}.get(call, 2))
+    pvalues = partial(one_fit if call == "fit" else partial(comparison, call), model, rows)
+    common = 0.2 * rows.x[:, 0] * (call != "fit")
+    runs = {"level": (model.respond(rng, rows, common), options)}
+    if not options and model.outcome in ("normal", *TIED):
+        shifted = model.respond(rng, rows, common + effect_for(call, model, rows))
+        runs |= {"power": (shifted, {}), "rival_power": (shifted, HC3)}
+    names = [call] if call != "fit" else ["infer", *["anova", "means"] * bool(model.levels)]
+    names += ["regions"] * (call == "compare_lines" and model.k == 2)
+    rejected = {}
+    for rate, (y, chosen) in runs.items():
         try:
-            return bool(rr.ancova(x, y, group=group, **options).pvalue_adjusted.min() <= ALPHA)
+            found = pvalues(y, **chosen)
         except rr.InputError:
-            return False
-
-    published = rejects(null, local_line=False, at="wilcox")
-    resampled = rejects(null, method="bootstrap_t", n_resamples=RESAMPLES)
-    return events(
-        level=rejects(null),
-        power=rejects(shifted),
-        bootstrap_level=resampled,
-        published_level=published,
-    )
+            found = {}
+        rejected |= {f"{name} {rate}": np.asarray(found.get(name, 1)) <= ALPHA for name in names}
+    return events(**rejected)
 
 
-MODELS = [
+FITS = [
+    Model(25, 2, "normal", "normal"),
+    Model(25, 2, "skewed", "rising spread"),
+    Model(27, 2, "dummy", "noisy level"),
+    Model(30, 4, "uniform", "normal", 3),
+    Model(30, 6, "normal", "heavy tails", 3),
+    Model(35, 4, "normal", "count", 3),
+    Model(45, 5, "lognormal", "rising spread", 3),
+    Model(48, 5, "normal", "noisy level", 4),
+    Model(50, 4, "dummy", "rating", 3),
+    Model(60, 12, "skewed", "normal", 5),
+    Model(60, 5, "normal", "outliers", 4),
+    Model(75, 4, "skewed", "floor", 3),
+    Model(90, 5, "rated", "yes/no", 3),
+    Model(120, 9, "normal", "skewed", 6),
+    Model(150, 7, "lognormal", "noisy level", 5),
+    Model(500, 6, "lognormal", "normal", 4),
+]
+GROUPS = [
     Model(20, 2, "normal", "normal"),
     Model(35, 7, "uniform", "normal"),
     Model(70, 2, "rated", "normal"),
-    Model(90, 3, "skewed", "normal"),
+    Model(20, 2, "normal", "heavy tails"),
     Model(25, 3, "dummy", "heavy tails"),
-    Model(80, 2, "normal", "skewed"),
+    Model(60, 2, "normal", "skewed"),
     Model(24, 2, "skewed", "rising spread"),
-    Model(120, 4, "normal", "rising spread"),
+    Model(45, 3, "dummy", "noisy level"),
     Model(40, 2, "uniform", "outliers"),
     Model(25, 2, "uniform", "rating"),
-    Model(70, 5, "dummy", "rating"),
     Model(25, 3, "normal", "count"),
-    Model(140, 2, "rated", "count"),
     Model(40, 2, "skewed", "floor"),
-    Model(100, 3, "dummy", "floor"),
     Model(35, 2, "dummy", "yes/no"),
-    Model(110, 4, "uniform", "yes/no"),
+    Model(25, 2, "normal", "normal", structure="subjects"),
+    Model(30, 2, "uniform", "heavy tails", structure="subjects"),
+    Model(30, 3, "skewed", "rising spread", structure="subjects"),
+    Model(40, 2, "normal", "rating", structure="subjects"),
 ]
-COVARIATES = [
-    Covariates(25, 0.5, 1, "steep line", "normal"),
-    Covariates(45, 1, 1.5, "line", "skewed"),
-    Covariates(90, 1, 1, "wave", "heavy tails"),
-    Covariates(150, 1.2, 2, "parabola", "rising spread"),
-    Covariates(500, 0, 3, "wave", "normal"),
-    Covariates(2000, 1, 1, "parabola", "outliers"),
-    Covariates(120, 1.2, 1, "line", "rating"),
-    Covariates(50, 1, 1, "wave", "count"),
-    Covariates(800, 1, 1.5, "line", "floor"),
-    Covariates(200, 1, 1, "wave", "yes/no"),
+CLUSTERED_FITS = [
+    Model(70, 3, "normal", "normal", 2, 10),
+    Model(70, 2, "uniform", "heavy tails", 0, 10, "between"),
+    Model(90, 4, "skewed", "rating", 3, 15),
+    Model(150, 5, "normal", "rising spread", 3, 30, "between"),
+    Model(400, 4, "uniform", "outliers", 3, 100),
+    Model(60, 4, "normal", "normal", 3, weighted=True),
+    Model(100, 4, "skewed", "count", 3, weighted=True),
+    Model(120, 3, "normal", "heavy tails", 2, 20, weighted=True),
+    Model(24, 3, "normal", "normal", 2, 6),
 ]
-# Each call's table, its trial and its conditions.
-CALLS: dict[str, tuple[str, Callable[[Any, Generator], Outcome], list[Any]]] = {
-    "infer": ("defaults", one_fit, MODELS),
-    "compare_slopes": ("defaults", slopes, MODELS),
-    "compare_lines": ("defaults", lines, MODELS),
-    "equal_lines_test": ("defaults", equal_lines, MODELS),
-    "linearity_test": (
-        "linearity",
-        linearity,
-        [model for model in MODELS if model.k == 2 and model.predictor != "dummy"]
-        + [Model(100, 2, "lognormal", "fan")],
-    ),
-    "ancova": ("ancova", ancova, COVARIATES),
+CLUSTERED_GROUPS = [
+    Model(60, 2, "normal", "normal", 0, 10),
+    Model(60, 2, "uniform", "heavy tails", 0, 10, "between"),
+    Model(50, 2, "normal", "heavy tails", 0, 12, "crossed"),
+    Model(100, 2, "skewed", "rating", 0, 25),
+    Model(50, 2, "uniform", "skewed", weighted=True),
+    Model(20, 2, "normal", "normal", 0, 4),
+]
+# Both sides of the sizes at which the second start goes, and the sandwich takes over.
+LARGE = [
+    Model(2000, 2, "normal", "skewed"),
+    Model(2000, 3, "skewed", "rising spread"),
+    Model(2000, 2, "dummy", "noisy level"),
+    Model(2000, 2, "uniform", "yes/no"),
+    Model(2500, 2, "lognormal", "heavy tails"),
+]
+NAMED = [
+    Model(30, 2, "uniform", "normal"),
+    Model(30, 2, "skewed", "rising spread"),
+    Model(40, 2, "dummy", "noisy level"),
+    Model(35, 3, "normal", "heavy tails"),
+]
+COMPARISONS = ("compare_slopes", "compare_lines", "equal_lines_test")
+
+Cell = tuple[str, str, Callable[[Generator], Any], float]
+"""A condition, a column or "" if the trial names its own, the trial, and its share of the runs."""
+
+
+def fit_cells(models: list[Model], share: float = 1) -> Iterator[Cell]:
+    for model in models:
+        yield str(model), "", partial(trial, "fit", model), share
+
+
+def comparison_cells(models: list[Model]) -> Iterator[Cell]:
+    for model in models:
+        for call in COMPARISONS[: 2 if model.structure == "subjects" else 3]:
+            yield str(model), "", partial(trial, call, model), 1
+
+
+def estimator_cells() -> Iterator[Cell]:
+    named = {name: {"estimator": name} for name in rr.estimator_names() if name != "passing_bablok"}
+    named["mm, asymptotic"] = {"estimator": "mm", "method": "asymptotic"}
+    for label, options in named.items():
+        quick = options["estimator"] in (*QUICK, "mm")
+        options = options if quick else {**options, "n_resamples": SLOW_RESAMPLES}
+        for model in NAMED:
+            one_predictor = label == "repeated_median" and model.k > 2
+            needs_spread = label in ("sn_cov", "biweight_midcov", "skipped")
+            if not (one_predictor or (needs_spread and model.predictor == "dummy")):
+                run = partial(trial, "fit", model, **options)
+                yield f"`{label}`", str(model), run, 1 if quick else SLOW_SHARE
+
+
+STUDIES: dict[str, Callable[[], Iterator[Cell]]] = {
+    "fit": partial(fit_cells, FITS),
+    "comparisons": partial(comparison_cells, GROUPS),
+    "clustered_fit": partial(fit_cells, CLUSTERED_FITS),
+    "clustered_comparisons": partial(comparison_cells, CLUSTERED_GROUPS),
+    "large": partial(fit_cells, LARGE),
+    "estimators": estimator_cells,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("calls", nargs="*", metavar="CALL", help=", ".join(CALLS))
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
+    parser.add_argument("--runs", type=int, default=1500)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
-    for call in options.calls or CALLS:
-        study, trial, conditions = CALLS[call]
-        for condition in conditions:
-            result = sim.run(
-                lambda rng: (),
-                partial(trial, condition),
-                n_replications=options.runs,
-                rng=zlib.crc32(f"{call} {condition}".encode()),
-                workers=options.workers,
-            )
-            save(study, str(condition), call, result)
+    for study in options.studies or STUDIES:
+        for condition, column, run, share in STUDIES[study]():
+            measure(study, condition, column, run, round(share * options.runs), options.workers)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The saved rates of the regression level studies, and their tables in the manual."""
 
 import re
+import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +23,32 @@ def events(**happened: Any) -> Outcome:
     return {"labels": list(happened), "estimate": [float(np.any(e)) for e in happened.values()]}
 
 
+def measure(
+    study: str,
+    condition: str,
+    column: str,
+    trial: Callable[[np.random.Generator], Outcome],
+    runs: int,
+    workers: int | None,
+) -> None:
+    seed = zlib.crc32(f"{column} {condition}".encode())
+    result = sim.run(lambda rng: (), trial, n_replications=runs, rng=seed, workers=workers)
+    save(study, condition, column, result)
+
+
 def save(study: str, condition: str, column: str, result: sim.Study) -> None:
-    """Put one cell's rates in the place of its old ones, and write the page again."""
+    """Put one cell's rates in the place of its old ones, and write the page again.
+
+    A rate may be labelled by its column and then its measure.
+    """
     rates = dict(zip(result.labels, result.mean_estimate.round(4).tolist(), strict=True))
     print(study, condition, column, rates, f"{result.cpu_seconds:.0f} s", flush=True)
     runs = result.n_replications - result.n_failed
-    rows = pd.DataFrame(
-        [(study, condition, column, name, rate, runs) for name, rate in rates.items()],
-        columns=[*KEY, "rate", "runs"],
-    )
+    records = []
+    for label, rate in rates.items():
+        own, _, name = label.rpartition(" ")
+        records.append((study, condition, column or own, name, rate, runs))
+    rows = pd.DataFrame(records, columns=[*KEY, "rate", "runs"])
     if RESULTS.exists():
         rows = pd.concat([pd.read_csv(RESULTS), rows]).drop_duplicates(KEY, keep="last")
     rows.to_csv(RESULTS, index=False)

@@ -25,7 +25,7 @@ from robreg_core._inference import hochberg, percentile_rule
 RESAMPLES = 299
 RUNS, SLOW_RUNS = 2000, 500
 SLOW = ("lts",)
-ESTIMATORS = ("theil_sen", "theil_sen_hd", "rank", "mm", "ols")
+ESTIMATORS = ("theil_sen", "theil_sen_hd", "rank", "ols")
 SHAPES = ((0, 0), (0.2, 0.2))
 SLOPES_DIFFER = ((0, 1), (0, 0))
 # Rows a group, the kind of x, and the intercept, slope and error of what is rounded to 1 to 5.
@@ -193,6 +193,7 @@ def measure(study: str, options: argparse.Namespace) -> None:
             cell.trial,
             estimator=cell.estimator,
             n_resamples=RESAMPLES,
+            **({} if cell.estimator == "ols" or study == "skewed" else {"method": "bootstrap"}),
             n_replications=SLOW_RUNS if cell.estimator in SLOW else RUNS,
             rng=zlib.crc32(f"{study} {cell.condition}".encode()),
             checkpoint=folder and folder / f"{study}-{index}",
