@@ -9,6 +9,8 @@ nav:
   - Regression:
       - estimators.md
       - fitting.md
+      - after-a-fit.md
+      - clusters.md
       - weights.md
       - comparing-regressions.md
       - smoothers.md

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 __all__ = ["describe", "load", "names"]
 
 _DESCRIPTIONS = {
+    "anorexia": (
+        "Weight (pounds) of 72 young women with anorexia before and after cognitive behavioural "
+        "therapy (CBT), family therapy (FT) or the control treatment (Cont). Source: B. Everitt, "
+        "in Hand et al. (1993), A Handbook of Small Data Sets, as `anorexia` in R's MASS."
+    ),
     "chickweight": (
         "Weight (grams) of 50 chicks, each on one of 4 diets, on up to 12 days from birth to day "
         "21. `Chick` and `Diet` are labels that are written as numbers. Source: Crowder and Hand "

@@ -39,7 +39,7 @@ from robreg_core.regression._model import Solution
 from robreg_core.regression._prediction import PREDICTION_NOTE, prediction_limits
 from robreg_core.regression._terms import term_tests
 from robreg_core.regression._wald import wald_test
-from robreg_core.results import Figure, Inference
+from robreg_core.results import Figure, Inference, Intervals
 
 _FEW_ROWS = 10
 
@@ -302,7 +302,11 @@ class FitInference(FittedModel):
         if adjust is None:
             adjust = "none" if compare is None else "max_t"
         what = f"Means for {' and '.join(inner)} in the regression"
-        return _rows(what, estimand, rows, fits, null, adjust, confidence_level, alternative)
+        # A line at 0 would squeeze the means into a corner.
+        figure = Intervals(marks_null=compare is not None or bool(np.any(null)))
+        return _rows(
+            what, estimand, rows, fits, null, adjust, confidence_level, alternative, figure
+        )
 
     def slopes(
         self,
@@ -403,6 +407,7 @@ def _rows(
     adjust: str,
     confidence_level: float,
     alternative: str,
+    figure: Intervals | None = None,
 ) -> Inference:
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     estimates, nulls = Estimates(fits, rows.matrix), check_null(null, rows.labels)
@@ -416,6 +421,7 @@ def _rows(
         rows.labels,
         fits,
         tested,
+        figures=None if figure is None else {"intervals": figure},
         estimand=estimand,
         confidence_level=confidence_level,
         alternative=alternative,

@@ -1,11 +1,12 @@
 """One group's linear model: the call into the core, and what every procedure needs from it."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Floats, Group, Mask, RegressionData
+from robreg_core._input import Floats, Group, Mask, Predictors, RegressionData
 from robreg_core.errors import ConvergenceWarning, ExactFitWarning, InputError, TiesWarning, warn
 from robreg_core.estimators import Estimator, Quantile
 
@@ -35,9 +36,8 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
     try:
         result = _core.fit(estimator.to_core(), group.to_core(data.predictors.names))
     except InputError as error:
-        if where:
-            raise InputError(f"in group {group.label!r}: {error}") from None
-        raise
+        cause = _empty_cell(data.predictors, group) or error
+        raise InputError(f"in group {group.label!r}: {cause}" if where else str(cause)) from None
     if not result.converged:
         warn(f"The {estimator.name} fit{where} did not converge.", ConvergenceWarning)
     elif estimator.is_back_fitted and group.x.shape[1] > 1 and _is_poor(group, result.residuals):
@@ -66,6 +66,23 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
             TiesWarning,
         )
     return Solution._make([getattr(result, field) for field in Solution._fields])
+
+
+def _empty_cell(predictors: Predictors, group: Group) -> str | None:
+    """The first combination of levels that a term needs and the rows lack, in words."""
+    for term in predictors.terms:
+        factors = {name: own for name, own in predictors.factors.items() if name in term.variables}
+        columns = [predictors.variables.index(name) for name in factors]
+        present = set(map(tuple, group.variables[:, columns].tolist()))
+        for cell in itertools.product(*(range(len(own)) for own in factors.values())):
+            if present and cell not in present:
+                levels = zip(factors.items(), cell, strict=True)
+                named = ", ".join(f"{name} = {own[j]}" for (name, own), j in levels)
+                return (
+                    f"the cell {named} is empty, so {term.name} is constant or collinear there and "
+                    "cannot be estimated; merge levels, or leave the term out"
+                )
+    return None
 
 
 def _is_poor(group: Group, residuals: Floats) -> bool:

@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 _SMALLEST_PVALUE = 1e-300
 
 
-def _draw_intervals(_: _figures.Intervals, result: Findings, ax: Axes) -> None:
+def _draw_intervals(figure: _figures.Intervals, result: Findings, ax: Axes) -> None:
     positions = np.arange(len(result), dtype=np.float64)
     if result.estimate is not None:
-        draw_limits(ax, positions, result, horizontal=True)
+        draw_limits(ax, positions, result, horizontal=True, marks_null=figure.marks_null)
         axis = ", with ".join(
             filter(None, [result.estimand or "Estimate", interval_caption(result)])
         )

@@ -10,6 +10,8 @@ from robreg_core._input import Floats, Group, Mask, Points
 class Intervals(NamedTuple):
     """A row for each row of the table: its interval, or else its p-value."""
 
+    marks_null: bool = True
+
 
 class Distributions(NamedTuple):
     """Each sample as a column of dots, with bars at its estimates of `measure`."""

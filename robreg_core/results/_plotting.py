@@ -127,7 +127,14 @@ def _spans(positions: Floats) -> tuple[Floats, Floats]:
     return positions - half, positions + half
 
 
-def draw_limits(ax: Axes, positions: Floats, result: Findings, *, horizontal: bool = False) -> None:
+def draw_limits(
+    ax: Axes,
+    positions: Floats,
+    result: Findings,
+    *,
+    horizontal: bool = False,
+    marks_null: bool = True,
+) -> None:
     """The result's estimates and intervals, with null or margin. Open ends become arrows."""
     assert result.estimate is not None
     style = group_style(0)
@@ -136,6 +143,7 @@ def draw_limits(ax: Axes, positions: Floats, result: Findings, *, horizontal: bo
         return (value, place) if horizontal else (place, value)
 
     marks = [np.ravel(result.null)] if result.margin is None else list(result.margin.T)
+    marks = marks if marks_null else []
     for values in marks if result.pvalue is not None else ():
         if (values != values[0]).any():
             (ax.vlines if horizontal else ax.hlines)(values, *_spans(positions), **REFERENCE)
