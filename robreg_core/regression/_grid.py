@@ -42,6 +42,8 @@ class Grid:
             raise InputError(f"at must be a dict such as {{'age': 40}}, not {at!r:.60}")
         for name in at:
             require_variable(data, "at", name)
+        if repeated := [name for name in named if named.count(name) > 1]:
+            raise InputError(f"the rows would be labelled by {repeated[0]!r} twice; name it once")
         self._named = named
         self._values: dict[str, Floats] = {}
         for name, column in zip(predictors.variables, group.variables.T, strict=True):

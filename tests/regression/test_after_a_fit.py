@@ -1,0 +1,244 @@
+"""Tests of terms, contrasts, adjusted means, predictions and diagnostics."""
+
+import pickle
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import robreg_core as rr
+
+RNG = np.random.default_rng(11)
+TRIAL = pd.DataFrame(
+    {
+        "arm": RNG.choice(["control", "high", "low"], 120, p=[0.5, 0.3, 0.2]),
+        "sex": RNG.choice(["f", "m"], 120),
+        "age": RNG.uniform(20, 70, 120),
+        "dose": RNG.lognormal(size=120),
+    },
+    index=[f"p{i}" for i in range(120)],
+)
+TRIAL["y"] = 2 * (TRIAL.arm == "high") + 0.05 * TRIAL.age + RNG.standard_t(4, 120)
+FIT = rr.fit("y ~ arm * age + arm * sex + np.log(dose)", TRIAL)
+DRAWS = {"n_resamples": 199, "rng": 1}
+
+
+def least_squares(x, y):
+    return np.linalg.lstsq(np.c_[np.ones(len(y)), x], y, rcond=None)[0]
+
+
+def test_calls_without_a_seed_share_their_resamples():
+    fit = rr.fit("y ~ arm + age", TRIAL)
+    table, terms = fit.infer(), fit.anova()
+    assert table.seed == terms.seed == fit.means("arm").seed == fit.infer("fixed_scale").seed
+    assert_allclose(np.sqrt(fit.cov().diagonal()), table.se)
+    assert_allclose(terms["age"].pvalue, table["age"].pvalue)
+    assert_allclose(fit.means("arm", compare="control", adjust="none").pvalue, table.pvalue[1:3])
+    assert fit.infer(rng=np.random.default_rng(1)).seed != table.seed
+    assert_array_equal(pickle.loads(pickle.dumps(fit)).coef, fit.coef)
+
+
+@pytest.mark.parametrize("estimator", [None, "ols", "rank", "lts", least_squares])
+def test_every_call_works_with_any_estimator(estimator):
+    fit = rr.fit("y ~ arm + age", TRIAL, estimator=estimator)
+    summary = fit.summary(**DRAWS)
+    assert summary.terms.labels.tolist() == ["arm", "age"]
+    assert summary.terms["arm"].pvalue < 0.05
+    assert 0.2 < summary.r_squared < 0.7
+    assert "R-squared" in repr(summary)
+    assert "<table>" in summary._repr_html_()
+    assert_allclose(fit.slopes("age", **DRAWS).estimate, fit.params["age"])
+    assert_allclose(fit.means("arm", compare="control", **DRAWS).estimate, fit.coef[1:3])
+    assert len(fit.diagnostics()) == fit.n
+
+
+@pytest.mark.parametrize("estimator", [None, "ols"])
+def test_tests_of_terms_do_not_depend_on_coding_or_centring(estimator):
+    plain = rr.fit("y ~ arm * age + sex", TRIAL, estimator=estimator).anova(**DRAWS)
+    moved = TRIAL.assign(age=TRIAL.age * 12 + 1e4)
+    recoded = rr.fit("y ~ C(arm, contr.sum) * age + sex", moved, estimator=estimator).anova(**DRAWS)
+    assert_allclose(recoded.statistic, plain.statistic, rtol=1e-4)
+    assert_allclose(recoded.pvalue, plain.pvalue, rtol=1e-3)
+
+
+def test_means_average_the_predictions_of_the_whole_grid():
+    grid = pd.MultiIndex.from_product(
+        [["f", "m"], ["control", "high", "low"]], names=["sex", "arm"]
+    )
+    cells = FIT.predict(grid.to_frame().assign(age=40, dose=TRIAL.dose.mean()))
+    options = {"at": {"age": 40}, **DRAWS}
+    assert_allclose(FIT.means("arm", by="sex", **options).estimate, cells)
+    assert_allclose(FIT.means(["sex", "arm"], **options).estimate, cells)
+    assert_allclose(FIT.means("arm", **options).estimate, cells.reshape(2, 3).mean(axis=0))
+    men = FIT.means("arm", at={"age": 40, "sex": "m"}, **DRAWS)
+    assert_allclose(men.estimate, cells[3:])
+    assert men.notes[0].startswith("At age = 40, sex = m, dose = ")
+
+
+def test_the_grid_of_many_factors_is_not_crossed():
+    rng = np.random.default_rng(2)
+    table = {f"f{j}": rng.choice(list("abcde"), 600) for j in range(14)}
+    fit = rr.fit("y ~ .", {**table, "y": rng.normal(size=600)}, estimator="ols")
+    assert_allclose(fit.means("f0", compare="control").estimate, fit.coef[1:5])
+
+
+def test_a_number_with_two_values_or_given_values_stands_for_a_factor():
+    fit = rr.fit("y ~ male * age", TRIAL.assign(male=(TRIAL.sex == "m") * 1), estimator="ols")
+    result = fit.means("male", by="age", at={"age": [30, 60]}, compare="control")
+    assert result.labels.tolist() == ["1 - 0 | age = 30", "1 - 0 | age = 60"]
+    assert_allclose(result.estimate, fit.coef[1] + fit.coef[3] * np.array([30, 60]))
+
+
+def test_a_slope_is_per_unit_of_the_variable_itself():
+    doses = np.array([TRIAL.dose.min(), 2.0])
+    slopes = FIT.slopes("dose", by="dose", at={"dose": doses}, **DRAWS)
+    assert_allclose(slopes.estimate, FIT.params["np.log(dose)"] / doses, rtol=1e-8)
+
+
+@pytest.mark.parametrize("adjust", ["max_t", "holm", "none"])
+@pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
+def test_an_interval_excludes_the_null_just_where_the_test_rejects(adjust, alternative):
+    options = {"compare": "pairwise", "adjust": adjust, "alternative": alternative}
+    for null in np.linspace(-3, 3, 13):
+        result = FIT.means("arm", by="sex", null=null, **options)
+        pvalues = result.pvalue if adjust == "none" else result.pvalue_adjusted
+        assert_array_equal(pvalues <= 0.05, (result.ci_low > null) | (result.ci_high < null))
+
+
+@pytest.mark.parametrize(
+    ("text", "weights", "null"),
+    [
+        ("age = 2 * arm[T.low]", {"age": 1, "arm[T.low]": -2}, 0),
+        ("age + np.log(dose) = -1", {"age": 1, "np.log(dose)": 1}, -1),
+        ("(arm[T.low]:age - `age`) / 2 + 1 == 3", {"arm[T.low]:age": 0.5, "age": -0.5}, 2),
+        ("-Intercept", {"Intercept": -1}, 0),
+    ],
+)
+def test_a_contrast_in_words_is_its_matrix(text, weights, null):
+    matrix = [[weights.get(name, 0) for name in FIT.names]]
+    assert FIT.contrast(text).to_dict() == FIT.contrast(matrix, null).to_dict()
+
+
+def test_a_joint_contrast_is_the_test_of_its_term():
+    joint = FIT.contrast("arm[T.high]:age = arm[T.low]:age = 0", joint=True)
+    assert_allclose(joint.pvalue, FIT.anova()["arm:age"].pvalue)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: FIT.means("site"), "'site', which is not in the model.*'arm', 'sex'"),
+        (lambda: FIT.means("age"), "'age' is a number.*C\\(age\\)"),
+        (lambda: FIT.means("arm", by="arm"), "'arm' twice"),
+        (lambda: FIT.means("arm", at={"sex": "x"}), "level 'x' of 'sex'.*'f', 'm'"),
+        (lambda: FIT.means("arm", at={"weight": 1}), "'weight', which is not in the model"),
+        (lambda: FIT.means("arm", compare={"a": [1, -1]}), "2 weights for 3 levels"),
+        (lambda: FIT.slopes("arm"), "'arm' is a factor"),
+        (lambda: FIT.slopes("age", compare="pairwise"), "by="),
+        (lambda: FIT.slopes("dose", by="arm", compare="control"), "takes an interaction"),
+        (lambda: FIT.contrast("age = weight"), "'weight', which is unknown.*'Intercept'"),
+        (lambda: FIT.contrast("age * age = 1"), "not linear"),
+        (lambda: FIT.contrast("age = = 1"), "not an equation"),
+        (lambda: FIT.contrast("age - age"), "must give some coefficient"),
+        (lambda: FIT.contrast("age / 0"), "finite"),
+        (lambda: FIT.contrast([0, 1]), "has 2 weights"),
+        (lambda: FIT.contrast("age, 2 * age", joint=True), "follows from the others"),
+        (lambda: rr.fit("y ~ age", TRIAL, estimator="ols").anova("wild"), "one row at a time"),
+        (
+            lambda: rr.fit("y ~ arm * sex", TRIAL[(TRIAL.arm != "low") | (TRIAL.sex == "m")]),
+            "the cell arm = low, sex = f is empty",
+        ),
+    ],
+)
+def test_errors_name_the_cause(call, message):
+    with pytest.raises(rr.InputError, match=message):
+        call()
+
+
+def test_a_level_of_one_row_costs_only_its_own_tests():
+    table = TRIAL.copy()
+    table.loc["p0", "arm"] = "other"
+    fit = rr.fit("y ~ arm + age", table)
+    with pytest.warns(rr.SmallSampleWarning, match="No test is given for arm"):
+        assert np.isnan(fit.anova(**DRAWS).pvalue).tolist() == [True, False]
+    with pytest.warns(rr.SmallSampleWarning, match="other - control"):
+        result = fit.means("arm", compare="control", **DRAWS)
+    assert np.isnan(result.pvalue_adjusted).tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("n", [25, 200])
+def test_prediction_intervals_cover_skewed_errors_on_both_sides(n):
+    rng = np.random.default_rng(n)
+    below, above, lowest = [], [], []
+    for _ in range(200):
+        x = rng.normal(size=n)
+        fit = rr.fit(x, x + rng.exponential(size=n))
+        result = fit.infer_at([0.0], interval="prediction", confidence_level=0.9, **DRAWS)
+        below.append(1 - np.exp(-max(result.ci_low[0], 0)))
+        lowest.append(result.ci_low[0])
+        above.append(np.exp(-result.ci_high[0]))
+    assert result.pvalue is None
+    assert np.mean(below) < 0.06
+    assert 0.035 < np.mean(above) < 0.065
+    assert np.mean(lowest) > -0.6  # Normal limits would reach -0.64, and more in a small sample.
+
+
+@pytest.mark.parametrize(
+    "estimator", ["ols", "mm", "theil_sen", rr.Quantile(0.8), rr.MM(tied=True)]
+)
+def test_r_squared_is_near_the_truth_for_normal_errors(estimator):
+    x, error = np.random.default_rng(3).normal(size=(2, 4000))
+    assert rr.fit(x, x + error, estimator=estimator).r_squared == pytest.approx(0.5, abs=0.03)
+
+
+def test_diagnostics_keep_the_callers_labels_and_sort_the_points():
+    table = rr.datasets.load("hbk").rename(index=lambda i: f"${i + 1}$")
+    table.iloc[20, 0] = np.nan
+    table.iloc[30, 3] = 9
+    fit = rr.fit("Y ~ .", table)
+    kinds = fit.diagnostics().kind
+    assert "$21$" not in kinds.index
+    assert kinds[:14].tolist() == ["bad leverage"] * 10 + ["good leverage"] * 4
+    assert kinds["$31$"] == "vertical outlier"
+    assert r"\$12\$" in [text.get_text() for text in fit.plot(kind="outlier_map").texts]
+    plt.close("all")
+
+
+@pytest.mark.parametrize("formula", ["y ~ arm", "y ~ rating + count"])
+def test_diagnostics_take_factors_alone_and_tied_predictors(formula):
+    rng = np.random.default_rng(4)
+    table = TRIAL.assign(rating=rng.choice([1, 2, 3], 120, p=[0.15, 0.7, 0.15]))
+    table["count"] = rng.poisson(0.5, 120)
+    diagnostics = rr.fit(formula, table).diagnostics()
+    assert np.isfinite(diagnostics.distance).all()
+    assert (diagnostics.kind == "regular").mean() > 0.6
+
+
+def test_mediation_multiplies_the_paths_of_the_same_resamples():
+    table = TRIAL.assign(m=0.1 * TRIAL.age + np.random.default_rng(5).normal(size=120))
+    table["y"] += table.m
+    table.loc["p3", "y"] = np.nan
+    result = rr.mediation(table, x="age", mediator="m", y="y", covariates="arm", **DRAWS)
+    a = rr.fit("m ~ age + arm", table.dropna()).infer(**DRAWS)["age"]
+    b = rr.fit("y ~ age + m + arm", table).infer(**DRAWS)["m"]
+    assert_allclose(result["a"].ci_low, a.ci_low)
+    assert_allclose(result["indirect"].replicates, a.replicates * b.replicates)
+    assert_allclose(result["total"].estimate, result.estimate[2] + result.estimate[3])
+    assert result["indirect"].ci_low < 0.1 < result["indirect"].ci_high
+    assert result["indirect"].pvalue < 0.001
+    assert result.n_dropped == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (("arm", "age"), "two levels"),
+        (("age", "sex"), "must be a number"),
+        (("age", "y"), "differ"),
+    ],
+)
+def test_mediation_refuses_what_has_no_single_path(names, message):
+    with pytest.raises(rr.InputError, match=message):
+        rr.mediation(TRIAL, x=names[0], mediator=names[1], y="y")

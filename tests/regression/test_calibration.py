@@ -1,0 +1,140 @@
+"""The default inference: its degrees of freedom, its level with clusters, and large samples."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import robreg_core as rr
+from robreg_core import _core
+
+DRAWS = {"n_resamples": 199, "rng": 1}
+
+
+def assert_level(pvalues, least=0.025, most=0.075):
+    """Levels at those bounds pass with probability .999."""
+    low, high = stats.binom.ppf([0.001, 0.999], len(pvalues), [least, most])
+    assert np.isfinite(pvalues).all()
+    assert low <= np.sum(np.array(pvalues) <= 0.05) <= high
+
+
+def clustered(rng, count, size=6):
+    ids = np.arange(count).repeat(rng.integers(3, 2 * size, count))
+    x = np.c_[rng.normal(size=ids.size), ids % 2]
+    intercepts, slopes = rng.normal(size=(2, count))[:, ids]
+    return x, intercepts + 0.5 * slopes * x[:, 0] + rng.normal(size=ids.size), ids
+
+
+def test_each_side_has_the_standard_error_of_its_own_tail():
+    scores = stats.norm.ppf(np.arange(1, 2000) / 2000)
+    se, below, above, _ = _core.split_spread(np.where(scores > 0, 3 * scores, scores)).ravel()
+    assert_allclose([below, above], [1, 3])
+    assert below < se < above
+
+
+def test_the_degrees_of_freedom_of_a_mean_are_welchs():
+    y, x = np.random.default_rng(0).normal(size=40), np.repeat([0, 1], [12, 28])
+    fit = rr.fit(x, y, estimator="ols")
+    assert fit.infer("calibrated", n_resamples=19999, rng=1).df[0] == pytest.approx(11, abs=0.05)
+
+
+@pytest.mark.parametrize("estimator", ["lts", "s", "quantile"])
+def test_replicates_that_jump_are_shrunk_to_the_spread_of_the_estimate(estimator):
+    rng = np.random.default_rng(1)
+    results = [
+        rr.fit(*rng.normal(size=(2, 30)), estimator=estimator).infer(n_resamples=99, rng=rng)[1]
+        for _ in range(150)
+    ]
+    truth = np.std([result.estimate for result in results])
+    drawn = np.mean([np.nanstd(result.replicates) for result in results]) / truth
+    calibrated = np.mean([result.se for result in results]) / truth
+    assert 0.75 < calibrated < 1.15
+    assert calibrated < 0.95 * drawn
+
+
+def test_a_joint_test_of_many_coefficients_is_not_timid():
+    rng = np.random.default_rng(2)
+
+    def pvalue():
+        x, y = rng.normal(size=(90, 4)), rng.standard_t(3, 90)
+        return rr.equal_lines_test(x, y, group=np.arange(90) % 3, n_resamples=99, rng=rng).pvalue[0]
+
+    assert_level([pvalue() for _ in range(500)])
+
+
+@pytest.mark.parametrize(("count", "least"), [(10, 0.025), (4, 0)])
+def test_clusters_keep_the_level(count, least):
+    rng = np.random.default_rng(count)
+    pvalues = []
+    for _ in range(600):
+        x, y, ids = clustered(rng, count)
+        pvalues.append(rr.fit(x, y, cluster=ids).infer(n_resamples=99, rng=rng).pvalue)
+    for column in np.transpose(pvalues)[1:]:
+        assert_level(column, least)
+
+
+def test_an_arm_of_one_cluster_gets_no_test():
+    x, y, ids = clustered(np.random.default_rng(3), 12)
+    x[:, 1] = ids == 0
+    with pytest.warns(rr.SmallSampleWarning, match="x2, which would rest on a single cluster"):
+        result = rr.fit(x, y, cluster=ids).infer(**DRAWS)
+    assert np.isnan(result.pvalue).tolist() == [False, False, True]
+
+
+@pytest.mark.filterwarnings("ignore::robreg_core.RobregWarning")
+@pytest.mark.parametrize("estimator", rr.estimator_names())
+def test_clusters_of_one_row_are_no_clusters(estimator):
+    x, error = np.random.default_rng(4).normal(size=(2, 30))
+    method = "calibrated" if estimator == "ols" else None
+    plain, single = (
+        rr.fit(x, 3 * x + error, estimator=estimator, cluster=ids).infer(method, **DRAWS)
+        for ids in (None, np.arange(30)[::-1])
+    )
+    assert_allclose(single.ci_low, plain.ci_low)
+
+
+def test_hc3_sums_the_changes_when_a_cluster_is_left_out():
+    x, y, ids = clustered(np.random.default_rng(5), 9)
+    model = {"estimator": "ols", "weight_type": "precision"}
+    weights = 1 + np.arange(y.size) % 3
+    fit = rr.fit(x, y, cluster=ids, weights=weights, **model)
+    changes = np.array(
+        [rr.fit(x, y, weights=weights * (ids != c), **model).coef - fit.coef for c in range(9)]
+    )
+    assert_allclose(fit.cov("hc3"), changes.T @ changes)
+
+
+@pytest.mark.parametrize("method", ["asymptotic", "hc4", "wild", "residual_bootstrap"])
+def test_a_method_for_independent_rows_refuses_clusters(method):
+    x, y, ids = clustered(np.random.default_rng(6), 12)
+    with pytest.raises(rr.InputError, match=f"{method}.*with clusters.*calibrated"):
+        rr.fit(x, y, cluster=ids, estimator="ols").infer(method)
+
+
+@pytest.mark.parametrize("estimator", ["mm", rr.MM(tied=True), "huber", "gm_mallows"])
+@pytest.mark.parametrize("kind", [None, "frequency", "precision", "sampling", "clusters"])
+def test_the_sandwich_agrees_with_the_bootstrap_in_a_large_sample(estimator, kind):
+    rng = np.random.default_rng(7)
+    x = rng.uniform(size=(2400, 2))
+    y = rng.gamma(3, size=2400) * (1 + x[:, 0])
+    model = {"weights": rng.integers(1, 4, 2400), "weight_type": kind} if kind else {}
+    if kind == "clusters" or (estimator == "gm_mallows" and kind in ("precision", "sampling")):
+        model = {"cluster": np.arange(2400) // 3}
+        y += rng.normal(size=800).repeat(3)
+    fit = rr.fit(x, y, estimator=estimator, **model)
+    resampled = fit.infer("calibrated" if fit.estimator.name != "mm" else "fixed_scale", **DRAWS)
+    result = fit.infer()
+    assert result.replicates is None
+    assert_allclose(result.se, resampled.se, rtol=0.2)
+
+
+@pytest.mark.parametrize("flaw", ["small level", "noisy level", "few clusters", "rare event"])
+def test_a_large_sample_that_rests_on_few_is_resampled(flaw):
+    rng = np.random.default_rng(8)
+    x, y = np.arange(3000) < (20 if flaw == "small level" else 200), rng.normal(size=3000)
+    if flaw == "noisy level":
+        y *= 1 + 7 * x
+    elif flaw == "rare event":
+        y = y > 2.3
+    cluster = np.arange(3000) % 20 if flaw == "few clusters" else None
+    assert rr.fit(x, y, cluster=cluster).infer(n_resamples=19, rng=1).replicates is not None
