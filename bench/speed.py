@@ -11,12 +11,14 @@ import warnings
 from pathlib import Path
 
 from timing.peers import Peers
+from timing.quantiles import quantiles, scatter
 from timing.sections import SECTIONS, Row
 from timing.weights import weights
 
 import robreg_core as rr
 
 SECTIONS["weights"] = weights
+SECTIONS |= {"quantiles": quantiles, "scatter": scatter}
 DOCS = Path(__file__).parent.parent / "docs"
 MARKER = "<!-- bench/speed.py --write rewrites everything below this line. -->"
 HEADER = "| case | ours | against | theirs | ratio | target | |\n|---|--:|---|--:|--:|---|---|"

@@ -2,10 +2,10 @@
 
 import math
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,7 @@ Rng: TypeAlias = "int | np.integer | np.random.Generator | None"
 _SEED_BITS = 64
 _MIN_RESAMPLES = 2
 _MAX_WORKERS = 4096
+_MAX_QUANTILES = 1000
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,14 @@ def check_integer(name: str, value: object, low: int, high: int | None = None) -
             return number
     bounds = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
     raise InputError(f"{name} must be an integer {bounds}, not {value!r}")
+
+
+def check_quantiles(q: Any) -> list[float]:
+    """One or more quantiles, each strictly between 0 and 1."""
+    several = (isinstance(q, Sequence) and not isinstance(q, str)) or getattr(q, "ndim", 0) == 1
+    if several and not 1 <= len(q) <= _MAX_QUANTILES:
+        raise InputError(f"q must hold from 1 to {_MAX_QUANTILES:,} quantiles, not {len(q):,}")
+    return [check_number("q", value, 0, 1) for value in (q if several else [q])]
 
 
 def check_trim(trim: object) -> float:

@@ -1,4 +1,4 @@
-"""What a `Fit` and a `Smooth` have in common."""
+"""What fitted models have in common."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -10,11 +10,9 @@ from robreg_core.results._frozen import Frozen
 from robreg_core.results._table import Printable, dropped_note, used_note
 
 
-class FittedModel(Frozen, Printable):
+class ModelOfRows(Frozen, Printable):
     """An immutable model of one group's outcome."""
 
-    fitted: Floats
-    residuals: Floats
     rows: Rows
     _data: RegressionData
 
@@ -41,13 +39,20 @@ class FittedModel(Frozen, Printable):
         """How many input rows were left out in all."""
         return sum(self._data.dropped.values())
 
+    def _rows_note(self) -> str:
+        return " ".join(
+            filter(None, [used_note(self.n, self.n_clusters), dropped_note(self.dropped)])
+        )
+
+
+class FittedModel(ModelOfRows):
+    """One with a fitted value for each row."""
+
+    fitted: Floats
+    residuals: Floats
+
     @property
     def strength(self) -> float:
         """The explanatory strength of association, a robust |r|; NaN where it is undefined."""
         (group,) = self._data.groups
         return strength(group.repeat(self.fitted), group.repeat(group.y))
-
-    def _rows_note(self) -> str:
-        return " ".join(
-            filter(None, [used_note(self.n, self.n_clusters), dropped_note(self.dropped)])
-        )

@@ -29,6 +29,10 @@ class Solution(NamedTuple):
     converged: bool
     details: dict[str, Floats]
 
+    @classmethod
+    def of(cls, result: _core.FitResult) -> "Solution":
+        return cls._make([getattr(result, field) for field in cls._fields])
+
 
 def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
     """Fit one group, and warn of a fit that is exact, pinned by ties, or did not converge."""
@@ -62,7 +66,7 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
             "ties.",
             TiesWarning,
         )
-    return Solution._make([getattr(result, field) for field in Solution._fields])
+    return Solution.of(result)
 
 
 def _is_poor(group: Group, residuals: Floats) -> bool:

@@ -33,6 +33,7 @@ from robreg_core._input import (
     check_flag,
     check_null,
     check_number,
+    check_quantiles,
     check_resampling,
     check_trim,
     read_sample,
@@ -43,7 +44,6 @@ from robreg_core._input import (
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.results import Inference, QuantileDifferences
 from robreg_core.samples._reporting import one_sample_result, trimmed_name, two_sample_result
-from robreg_core.samples._summaries import check_quantiles
 from robreg_core.samples._tails import extensions, require_size, size_needed
 
 Statistic: TypeAlias = str | Callable[[Floats], float]

@@ -12,6 +12,7 @@ from robreg_core._input import (
     as_floats,
     check_integer,
     check_number,
+    check_quantiles,
     check_trim,
     read_sample,
 )
@@ -19,16 +20,6 @@ from robreg_core.errors import InputError
 
 FloatOrArray: TypeAlias = float | Any
 """A float for one sample, and an array for several."""
-
-MAX_QUANTILES = 1000
-
-
-def check_quantiles(q: Any) -> list[float]:
-    """One or more quantiles, each strictly between 0 and 1."""
-    several = (isinstance(q, Sequence) and not isinstance(q, str)) or getattr(q, "ndim", 0) == 1
-    if several and not 1 <= len(q) <= MAX_QUANTILES:
-        raise InputError(f"q must hold from 1 to {MAX_QUANTILES:,} quantiles, not {len(q):,}")
-    return [check_number("q", value, 0, 1) for value in (q if several else [q])]
 
 
 def _summarize(
