@@ -4,6 +4,7 @@ Wald's statistic needs the inverse covariance of all the differences, which a bo
 until there are hundreds of rows a coefficient. Both tests here add up squares instead.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,12 @@ _MOST_COMPONENTS = 6
 _WIDEST_WINDOW = 0.95
 # Beside the largest, a singular value this small is rounding error.
 _SINGULAR = 1e-10
+# Two of Newton's steps take the slopes from the quantiles' mean to where the scores agree on them.
+_ROUNDS = 3
+_NOTHING_BETWEEN = (
+    "the quantiles cannot be compared: there are too few rows or clusters between them, or the "
+    "rows lie exactly on the fit"
+)
 
 
 def _loss_factors(group: Group) -> Floats:
@@ -39,16 +46,16 @@ class Tilts(NamedTuple):
     @classmethod
     def of(cls, group: Group) -> "Tilts":
         weights = _loss_factors(group) * group.copies
-        units = np.abs(group.x).max(axis=0)
-        centred = group.x / units - weights @ (group.x / units) / weights.sum()
+        # A constant column becomes exactly 0, and no square can overflow.
+        centred = group.x - group.x[0]
         sizes = np.abs(centred).max(axis=0)
-        sizes[sizes < _SINGULAR**1.5] = 1
-        centred /= sizes
+        centred /= np.where(sizes > 0, sizes, 1)
+        centred -= weights @ centred / weights.sum()
         triangle = np.linalg.qr(centred * np.sqrt(weights)[:, None], mode="r")
         _, singular, axes = np.linalg.svd(triangle)
         kept = np.flatnonzero(singular > _SINGULAR * singular[0])
         singular, axes = singular[kept], axes[kept].T
-        return cls(centred @ (axes / singular), (units * sizes)[:, None] * axes * singular)
+        return cls(centred @ (axes / singular), sizes[:, None] * axes * singular)
 
 
 class _Residuals:
@@ -71,14 +78,14 @@ class _Residuals:
             scores += np.outer(above - (1 - level), row)
         return scores[self._places]
 
-    def densities(self, q: Floats, n: int) -> Floats:
-        """Up to a factor, from the spacing of the quantiles."""
+    def densities(self, q: Floats, n: int) -> tuple[Floats, float]:
+        """From the spacing of the quantiles, and the unit of the residuals that they are per."""
         window = _WIDEST_WINDOW * np.minimum(np.minimum(q, 1 - q), n ** (-1 / 3))
-        low, high = np.interp(
-            [q - window, q + window], self._ends - self._masses / 2, self._distinct
-        )
-        gaps = np.maximum(high - low, TIE_TOLERANCE * (high.max() - low.min()))
-        return np.asarray(window * (gaps.min() / gaps) if gaps.min() > 0 else window)
+        middles = self._ends - self._masses / 2
+        low, high = np.interp([q - window, q + window], middles, self._distinct)
+        if not (unit := float((high - low).max())) > 0:
+            raise InputError(_NOTHING_BETWEEN)
+        return 2 * window / np.maximum((high - low) / unit, TIE_TOLERANCE), unit
 
 
 def rank_test(group: Group, q: Floats, slopes: Floats, tilts: Tilts) -> ResultColumns:
@@ -90,27 +97,25 @@ def rank_test(group: Group, q: Floats, slopes: Floats, tilts: Tilts) -> ResultCo
     """
     from scipy import special
 
-    factors, sd = _loss_factors(group), np.sqrt(q * (1 - q))
-    weights = factors * group.copies
+    weights, sd = _loss_factors(group) * group.copies, np.sqrt(q * (1 - q))
 
-    def about(shares: Floats) -> _Residuals:
-        values = group.y - group.x @ (shares @ slopes / shares.sum())
-        return _Residuals(values, weights, zero_level(group))
-
-    # Each quantile's slopes count by their precision, which the residuals' density gives.
-    shift = about(sd**2).densities(q, group.n) / sd
-    residuals = about(shift**2)
+    slack = zero_level(group)
+    values = group.y - group.x @ (sd**2 @ slopes / (sd @ sd))
+    for _ in range(_ROUNDS):
+        residuals = _Residuals(values, weights, slack)
+        densities, unit = residuals.densities(q, group.n)
+        # A change of the common slopes moves the scores along this. Newton's step undoes that part.
+        shift = densities / sd
+        along = residuals.scores(q, (shift / sd / (shift @ shift))[:, None])[:, 0]
+        values = values - unit * (tilts.columns @ (tilts.columns.T @ (weights * along)))
     others = (np.eye(len(q)) - np.outer(shift, shift) / (shift @ shift)) / sd[:, None]
     covariance = others.T @ (np.minimum.outer(q, q) - np.outer(q, q)) @ others
     components = np.linalg.eigh(covariance)[1][:, -min(len(q) - 1, _MOST_COMPONENTS) :]
     scores = residuals.scores(q, others @ components)
     total = np.square(tilts.columns.T @ (weights[:, None] * scores)).sum()
-    mean, squares = _null_moments(group, factors[:, None] * tilts.columns, scores)
-    if not squares > 0:
-        raise InputError(
-            "the quantiles cannot be compared: there are too few rows or clusters between them, "
-            "or the rows lie exactly on the fit"
-        )
+    mean, squares = _null_moments(group, tilts.columns, scores)
+    if not squares > _SINGULAR * mean**2 > 0:
+        raise InputError(_NOTHING_BETWEEN)
     df = mean**2 / squares
     statistic = total / mean * df
     return {"statistic": statistic, "df": df, "pvalue": special.chdtrc(df, statistic)}
@@ -118,25 +123,20 @@ def rank_test(group: Group, q: Floats, slopes: Floats, tilts: Tilts) -> ResultCo
 
 def _null_moments(group: Group, columns: Floats, scores: Floats) -> tuple[float, float]:
     """The statistic's mean, and half of its variance."""
-    copies = np.reshape(group.copies, (-1, 1))
-    if group.clusters is None and group.weight_type in (None, "frequency"):
-        # The rows are exchangeable, so the covariance is that of the scores for each column.
-        covariance = scores.T @ (copies * scores) / (group.n - 1)
-        scale, p = (
-            float(np.square(columns).T.dot(copies * np.ones((len(scores), 1))).mean()),
-            columns.shape[1],
-        )
-        return p * scale * covariance.trace(), p * scale**2 * np.square(covariance).sum()
-    terms = (copies * columns)[:, :, None] * scores[:, None]
-    units = terms.reshape(len(terms), -1)
-    if group.clusters is not None:
-        units = np.column_stack([np.bincount(group.clusters, column) for column in units.T])
-    count = group.n_clusters or group.n
-    own = np.square(units).sum(axis=1)
-    products = units.T @ units if len(units) > units.shape[1] else units @ units.T
-    # A unit's product with itself does not vary with its sign, and so is no part of the variance.
-    widening = count / (count - 1)
-    return widening * own.sum(), widening**2 * (np.square(products).sum() - own @ own)
+    copies, factors = np.reshape(group.copies, (-1, 1)), _loss_factors(group)[:, None]
+    if group.clusters is None:
+        # The scores vary alike for all predictors, so the covariance is a Kronecker product.
+        masses = copies * factors**2
+        spreads = columns.T @ (masses * columns), scores.T @ (masses * scores) / masses.sum()
+        # Each factor varies less as it fills the n - 1 dimensions, as in Pillai's trace.
+        squares = [np.square(s).sum() - s.trace() ** 2 / (group.n - 1) for s in spreads]
+        return math.prod(s.trace() for s in spreads), math.prod(squares)
+    terms = (column * score for column in (copies * factors * columns).T for score in scores.T)
+    sums = np.column_stack([np.bincount(group.clusters, term) for term in terms])
+    own = np.square(sums).sum(axis=1)
+    products = sums.T @ sums if len(sums) > sums.shape[1] else sums @ sums.T
+    # A cluster's product with itself does not change with its sign, and so adds no variance.
+    return own.sum(), np.square(products).sum() - own @ own
 
 
 def bootstrap_test(
