@@ -12,11 +12,13 @@ nav:
       - weights.md
       - comparing-regressions.md
       - smoothers.md
+      - method-comparison.md
       - regression-levels.md
   - Samples:
       - samples.md
       - correlation.md
       - sample-levels.md
+  - trends.md
   - Simulation:
       - simulation.md
       - advice.md

@@ -169,6 +169,7 @@ void Design::standardise(Sample& table, const PredictorExtents* known) {
     }
     allow_interrupt(values.size());
   }
+  info_.unit_ratio = y_unit() / units_[table.k() - 1];
 }
 
 /// The intercept's column is scaled with the rest, so the centres still pass into its coefficient.

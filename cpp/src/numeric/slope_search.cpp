@@ -18,8 +18,8 @@ size_t listed_distance(size_t points) {
 }  // namespace
 
 void SlopeSearch::start(Values x, Values y, Level level, double least, double most,
-                        std::optional<double> guess) {
-  points_.assign(x, y);
+                        std::optional<double> guess, Segments segments) {
+  points_.assign(x, y, segments);
   level_ = std::move(level);
   guess_ = guess;
   low_.cut = {-infinity, false};
@@ -85,7 +85,7 @@ void SlopeSearch::draw_slopes() {
   drawn_.clear();
   for (Index draw = 0; draw < 64 + n / 8; ++draw) {
     const Index a = random_.below(n);
-    const Index b = random_.below(n);
+    const Index b = points_.draw_partner(a, random_);
     if (x[a] != x[b]) drawn_.push_back(points_.slope(a, b));
   }
 }
@@ -149,7 +149,9 @@ void SlopeSearch::narrow(double target) {
       }
     } else {
       // Aim past the target towards the far end, so that this end is the one to move.
-      const double overshoot = 0.015 * std::min(share, 1 - share) +
+      // Interpolation errs by less as the bracket narrows.
+      const double error = std::min(0.015, (high_.level - low_.level) / (most_ - least_));
+      const double overshoot = error * std::min(share, 1 - share) +
                                0.2 * static_cast<double>(listed) / static_cast<double>(distance);
       probe({low_.cut.slope + width * (share + (share < 0.5 ? overshoot : -overshoot)), false},
             target);

@@ -7,7 +7,15 @@ import numpy as np
 from robreg_core._input import RegressionData, check_choice
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator
-from robreg_core.regression._methods import bisquare, huber, ols, quantile, rank, theil_sen
+from robreg_core.regression._methods import (
+    bisquare,
+    huber,
+    ols,
+    passing_bablok,
+    quantile,
+    rank,
+    theil_sen,
+)
 from robreg_core.regression._methods.base import TITLES, Method, Structure, methods_of
 from robreg_core.regression._model import Solution
 
@@ -17,6 +25,7 @@ __all__ = [
     "huber",
     "offered_methods",
     "ols",
+    "passing_bablok",
     "quantile",
     "rank",
     "theil_sen",
