@@ -101,10 +101,14 @@ class ClosedForm(Method):
 
 @dataclass(frozen=True)
 class Bootstrap(Method):
-    """Rows or clusters are drawn, unless `new_response` gives the sampler of one group's fit."""
+    """Rows or clusters are drawn, unless `new_response` gives the sampler of one group's fit.
+
+    A `spread_factor` calibrates the replicates' standard deviations, in place of the general rule.
+    """
 
     prepare: Callable[[Group, Solution], _core.Prepared]
     new_response: Callable[[Group, Solution], _core.Sampler] | None = None
+    spread_factor: Callable[[Group], float] | None = None
 
 
 @dataclass(frozen=True)
