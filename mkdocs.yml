@@ -11,6 +11,7 @@ nav:
       - fitting.md
       - weights.md
       - comparing-regressions.md
+      - quantiles.md
       - smoothers.md
       - method-comparison.md
       - regression-levels.md

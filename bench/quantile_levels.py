@@ -62,9 +62,9 @@ def equal_slopes_test(model: Model, rng: Generator) -> Outcome:
         result = rr.fit_quantiles(x, y, **options).equal_slopes_test(n_resamples=RESAMPLES)
         return bool(result.pvalue[0] <= ALPHA)
 
-    if model.outcome in ("rating", "count"):
-        return events(level=rejects(y))
     fan = (y - np.median(y)) * np.exp(FAN * x[:, 0] / np.sqrt(2 * model.n))
+    if model.outcome in ("rating", "count"):
+        return events(level=rejects(y), power=rejects(fan.round()))
     return events(level=rejects(y + x.sum(axis=1)), power=rejects(fan))
 
 

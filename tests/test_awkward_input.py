@@ -153,6 +153,11 @@ def after_fit(function, x, y, z, *, estimator, **options):
     return invoke(function, rr.fit(x, y, estimator=estimator), *points, **options)
 
 
+def after_quantiles(function, x, y, z, **options):
+    points = [[0.5]] if "new" in inspect.signature(function).parameters else []
+    return invoke(function, rr.fit_quantiles(x, y), *points, **options)
+
+
 def after_factor_fit(first, function, x, y, z, *, estimator=None, **options):
     fit = rr.fit("y ~ C(g) * x", {"x": x, "y": y, "g": labels(y, 3)}, estimator=estimator)
     return invoke(function, fit, *[first] * bool(first), **options)
@@ -171,7 +176,8 @@ def weighted(weight_type, function, x, y, z, **options):
     """The sizes of z are the weights, but frequencies are 1 to 5."""
     weights = 1 + z.argsort().argsort() % 5 if weight_type == "frequency" else np.abs(z)
     model = {"weights": weights, "weight_type": weight_type}
-    return (two_samples if function is rr.fit else groups)(function, x, y, z, **model, **options)
+    shape = two_samples if function in (rr.fit, rr.fit_quantiles) else groups
+    return shape(function, x, y, z, **model, **options)
 
 
 def each(shape, function, option, values, **options):
@@ -221,6 +227,13 @@ CALLS = [
     partial(after_factor_fit, "x", rr.Fit.slopes, by="g", compare="control"),
     *each(partial(after_factor_fit, "x = 1, Intercept"), rr.Fit.contrast, "joint", [False, True]),
     partial(after_fit, rr.Fit.predict, estimator="theil_sen"),
+    partial(two_predictors, rr.fit_quantiles),
+    partial(weighted, "precision", rr.fit_quantiles, intercept=False),
+    partial(after_quantiles, rr.QuantileFits.predict),
+    partial(after_quantiles, rr.QuantileFits.infer),
+    *each(
+        after_quantiles, rr.QuantileFits.equal_slopes_test, "method", [None, "rank", "bootstrap"]
+    ),
     partial(after_fit, rr.Fit.drop_test, estimator="rank"),
     *each(groups, rr.compare_slopes, "estimator", ESTIMATORS),
     *each(groups, rr.compare_lines, "estimator", ["theil_sen", "ols"]),
@@ -361,8 +374,8 @@ def test_units_change_no_conclusion(call):
     for unit in (2.0**-450, 2.0**450):
         scaled = numbers(call(x * unit, y * unit, z * unit))
         if "coef" in plain:
-            assert_allclose(scaled["coef"][1:], plain["coef"][1:], rtol=1e-6)
-        elif "pvalue" in plain and call.func not in (after_fit, assay):
+            assert_allclose(scaled["coef"][..., 1:], plain["coef"][..., 1:], rtol=1e-6)
+        elif "pvalue" in plain and call.func not in (after_fit, after_quantiles, assay):
             assert_allclose(scaled["pvalue"], plain["pvalue"], rtol=1e-6)
         else:
             assert all(np.all((scaled[k] == 0) == (plain[k] == 0)) for k in plain)

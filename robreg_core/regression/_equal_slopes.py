@@ -144,18 +144,19 @@ def bootstrap_test(
 ) -> tuple[ResultColumns, Floats]:
     """The spread of the quantiles' slopes, against that of the replicates' about them.
 
-    This is the test of Chernozhukov and Fernandez-Val (2005). Both are in units of the replicates'
-    mean, which are returned too.
+    This is the test of Chernozhukov and Fernandez-Val (2005). The statistic and its replicates are
+    in units of the latter's root mean square.
     """
     shares = q * (1 - q) / (q @ (1 - q))
-    noise = zero_level(group) * np.sqrt(group.n)
+    noise = zero_level(group) * math.sqrt(group.n)
 
     def spread(values: Floats) -> Floats:
-        gaps = (values - (shares @ values)[..., None, :]) @ tilts.of_slopes / noise
-        return np.asarray(np.square(np.where(np.abs(gaps) <= 1, 0, gaps)).sum(axis=-1) @ shares)
+        gaps = np.sqrt(shares)[:, None] * (values - (shares @ values)[:, None]) @ tilts.of_slopes
+        lengths = np.hypot.reduce(np.abs(gaps).reshape(len(values), -1), axis=1)
+        return np.where(lengths <= noise, 0, lengths)
 
-    observed, null = float(spread(slopes)), spread(replicates - slopes)
+    (observed,), null = spread(slopes[None]), spread(replicates - slopes)
     kept = null[~np.isnan(null)]
     pvalue = (1 + np.count_nonzero(kept >= observed * (1 - TIE_TOLERANCE))) / (1 + len(kept))
-    unit = kept.mean() or 1.0
+    unit = np.hypot.reduce(kept) / math.sqrt(len(kept)) or observed or 1.0
     return {"statistic": observed / unit, "pvalue": pvalue}, null[:, None] / unit

@@ -34,7 +34,7 @@ def _panels(ax: Axes | None, count: int) -> list[Axes]:
     is_new, ax = ax is None, new_axes(ax)
     if count == 1:
         return [ax]
-    columns = math.ceil(math.sqrt(count))
+    columns = count if count <= 3 else math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
     place, figure = ax.get_subplotspec(), ax.get_figure()
     if place is None or figure is None:

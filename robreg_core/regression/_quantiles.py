@@ -40,7 +40,7 @@ from robreg_core.regression._equal_slopes import Tilts, bootstrap_test, rank_tes
 from robreg_core.regression._estimates import Estimates
 from robreg_core.regression._fitted import ModelOfRows
 from robreg_core.regression._group_fits import GroupFits
-from robreg_core.regression._leverage import leverage_notes
+from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._methods import first_that_suits, offered_methods
 from robreg_core.regression._methods.base import TITLES, Bootstrap, Tested
 from robreg_core.regression._model import Solution, coefficient_names
@@ -67,6 +67,7 @@ def fit_quantiles(
     weights: Any = None,
     weight_type: str | None = None,
     intercept: bool = True,
+    drop_leverage: bool = False,
     workers: int | None = None,
     progress: bool | None = None,
     nan_policy: str = "omit",
@@ -75,7 +76,7 @@ def fit_quantiles(
 
     Parameters
     ----------
-    x, y, data, cluster, weights, weight_type, intercept, nan_policy
+    x, y, data, cluster, weights, weight_type, intercept, drop_leverage, nan_policy
         As in `fit`.
     q : sequence of float
         Distinct quantiles, strictly between 0 and 1.
@@ -95,6 +96,7 @@ def fit_quantiles(
     options = check_resampling(2, None, workers, progress)
     model = ModelOptions(cluster, weights, weight_type, intercept)
     sample = read_regression(x, y, data=data, nan_policy=nan_policy, model=model)
+    sample = apply_leverage_rule(sample, drop_leverage)
     (group,) = sample.groups
     require_rows(group.n, group.k, f"a model with {group.k} coefficients", sample.dropped)
     order = levels.argsort()
@@ -188,7 +190,8 @@ class QuantileFits(ModelOfRows):
         alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
         data, k = self._data, len(self.names)
         labels = [f"{name}, q = {level:.12g}" for level in self.q for name in self.names]
-        nulls = np.broadcast_to(check_null(null, labels), len(labels))
+        given = check_null(null, labels)
+        nulls = np.broadcast_to(given, len(labels))
         require_rows(self.n, k + 1, f"inference on {k} coefficients", data.dropped)
         estimators = [Quantile(level) for level in self.q.tolist()]
         offers = [offered_methods(method, estimator, data) for estimator in estimators]
@@ -213,10 +216,12 @@ class QuantileFits(ModelOfRows):
             parts.append(
                 Estimates(fits, np.eye(k)).test(labels[rows], alpha, alternative, nulls[rows])
             )
+        tested = _stacked(parts, k)
+        tested.columns["null"] = given
         return self._report(
             f"Regression of {data.response} by quantile, {TITLES[chosen.name]}",
             labels,
-            _stacked(parts, k),
+            tested,
             estimand="coefficient",
             confidence_level=confidence_level,
             alternative=alternative,

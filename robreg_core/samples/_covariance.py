@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -134,7 +133,7 @@ def rows_to_keep(table: Multivariate, h: object = None) -> int:
         return check_integer("h, as a count of rows,", h, max(p + 1, (n + 1) // 2), n)
     fraction = 0.5 if h is None else check_number("h, as a fraction,", h, 0.5, 1, "[]")
     half = (n + p + 1) // 2
-    return half + math.floor((2 * fraction - 1) * (n - half) + _PRODUCT_ERROR)
+    return int(half + (2 * fraction - 1) * (n - half) + _PRODUCT_ERROR)
 
 
 def sn_covariance(a: Any, *, nan_policy: str = "omit") -> RobustCovariance:

@@ -57,8 +57,8 @@ std::optional<Index> LineSearch::run(const Sample& sample, const double* residua
   // Where the loss ends up flat, rounding must not carry the search on.
   descent *= 1 - rise_rounding;
   // About this many rows can be taken one by one in the time of a selection and a new gradient.
-  const auto few =
-      static_cast<double>(size * (16 + step.size())) / static_cast<double>(120 + size / 4);
+  const auto length = static_cast<double>(size);
+  const double few = length * static_cast<double>(16 + step.size()) / (120 + length / 4);
   crossed_.clear();
   listed_ = true;
   double used = 0;
