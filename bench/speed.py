@@ -13,11 +13,13 @@ from pathlib import Path
 from timing.peers import Peers
 from timing.quantiles import quantiles, scatter
 from timing.sections import SECTIONS, Row
+from timing.toolbox import toolbox
 from timing.trends import trends
 from timing.weights import weights
 
 import robreg_core as rr
 
+SECTIONS["toolbox"] = toolbox
 SECTIONS["weights"] = weights
 SECTIONS |= {"quantiles": quantiles, "scatter": scatter}
 SECTIONS["trends"] = trends
