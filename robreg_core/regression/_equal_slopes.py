@@ -12,7 +12,8 @@ import numpy as np
 from robreg_core._inference import ResultColumns
 from robreg_core._input import TIE_TOLERANCE, Floats, Group
 from robreg_core.errors import InputError
-from robreg_core.regression._model import zero_level
+from robreg_core.regression._model import summary, zero_level
+from robreg_core.regression._ties import outcome_ties
 
 # The scores' later principal components hold about 1 / j^2 of the variance each.
 _MOST_COMPONENTS = 6
@@ -20,8 +21,8 @@ _MOST_COMPONENTS = 6
 _WIDEST_WINDOW = 0.95
 # Beside the largest, a singular value this small is rounding error.
 _SINGULAR = 1e-10
-# Two of Newton's steps take the slopes from the quantiles' mean to where the scores agree on them.
-_ROUNDS = 3
+# In widths. A residual further out would lose its width in rounding.
+_FAR = 1e6
 _NOTHING_BETWEEN = (
     "the quantiles cannot be compared: there are too few rows or clusters between them, or the "
     "rows lie exactly on the fit"
@@ -58,8 +59,11 @@ class Tilts(NamedTuple):
         return cls(centred @ (axes / singular), sizes[:, None] * axes * singular)
 
 
-class _Residuals:
+class _Ranks:
     """The weighted distribution of some residuals, in which a tie fills an interval of ranks."""
+
+    # Two of Newton's steps take the slopes from the quantiles' mean to where the scores agree.
+    rounds = 3
 
     def __init__(self, values: Floats, weights: Floats, slack: float) -> None:
         order = values.argsort()
@@ -70,22 +74,66 @@ class _Residuals:
         self._masses = np.bincount(self._places, weights) / weights.sum()
         self._ends = self._masses.cumsum()
 
-    def scores(self, q: Floats, mixing: Floats) -> Floats:
-        """Each row's share above each quantile, less its mean, times `mixing`."""
-        scores = np.zeros((len(self._ends), mixing.shape[1]))
-        for level, row in zip(q, mixing, strict=True):
-            above = np.clip(self._ends - level, 0, self._masses) / self._masses
-            scores += np.outer(above - (1 - level), row)
-        return scores[self._places]
+    def quantiles(self, q: Floats) -> Floats:
+        return np.asarray(np.interp(q, self._ends - self._masses / 2, self._distinct))
 
-    def densities(self, q: Floats, n: int) -> tuple[Floats, float]:
-        """From the spacing of the quantiles, and the unit of the residuals that they are per."""
-        window = _WIDEST_WINDOW * np.minimum(np.minimum(q, 1 - q), n ** (-1 / 3))
-        middles = self._ends - self._masses / 2
-        low, high = np.interp([q - window, q + window], middles, self._distinct)
-        if not (unit := float((high - low).max())) > 0:
-            raise InputError(_NOTHING_BETWEEN)
-        return 2 * window / np.maximum((high - low) / unit, TIE_TOLERANCE), unit
+    def shares_above(self, q: float) -> Floats:
+        return np.asarray((np.clip(self._ends - q, 0, self._masses) / self._masses)[self._places])
+
+
+class _Blurred:
+    """The same with each residual spread evenly over a width, which keeps equal slopes equal.
+
+    Otherwise the least error in the slopes would order the rows of a tie by their predictors.
+    """
+
+    # Ties pin the quantiles' own slopes, so the start is further off.
+    rounds = 6
+
+    def __init__(self, values: Floats, weights: Floats, width: float) -> None:
+        self._centre, self._width = float(np.median(values)), width
+        self._values = (values - self._centre).clip(-_FAR * width, _FAR * width) / width
+        knots = np.concatenate([self._values - 0.5, self._values + 0.5])
+        order = knots.argsort()
+        density = np.concatenate([weights, -weights])[order].cumsum()[:-1].clip(0) / weights.sum()
+        self._knots = knots[order]
+        self._ranks = np.concatenate([[0], (density * np.diff(self._knots)).cumsum()])
+
+    def quantiles(self, q: Floats) -> Floats:
+        return np.asarray(self._centre + self._width * np.interp(q, self._ranks, self._knots))
+
+    def shares_above(self, q: float) -> Floats:
+        return np.asarray((self._values + 0.5 - np.interp(q, self._ranks, self._knots)).clip(0, 1))
+
+
+def _blur_width(y: Floats) -> float:
+    """Whole steps of the outcome, and at least half of its spread.
+
+    Over one step alone, the shape would still change as a slope moves the outcome between steps.
+    """
+    if not (gaps := np.diff(np.unique(y))).size:
+        raise InputError(_NOTHING_BETWEEN)
+    step = float(np.quantile(gaps, 0.5, method="lower"))
+    half = summary("spread", y) / 2
+    return max(half + -half % step, 2 * step)
+
+
+def _scores(residuals: _Ranks | _Blurred, q: Floats, mixing: Floats) -> Floats:
+    """Each row's share above each quantile, less its mean, times `mixing`."""
+    parts = (
+        np.outer(residuals.shares_above(level) - (1 - level), row)
+        for level, row in zip(q, mixing, strict=True)
+    )
+    return sum(parts, np.zeros(1))
+
+
+def _densities(residuals: _Ranks | _Blurred, q: Floats, n: int) -> tuple[Floats, float]:
+    """From the spacing of the quantiles, and the unit of the residuals that they are per."""
+    window = _WIDEST_WINDOW * np.minimum(np.minimum(q, 1 - q), n ** (-1 / 3))
+    gaps = residuals.quantiles(q + window) - residuals.quantiles(q - window)
+    if not (unit := float(gaps.max())) > 0:
+        raise InputError(_NOTHING_BETWEEN)
+    return 2 * window / np.maximum(gaps / unit, TIE_TOLERANCE), unit
 
 
 def rank_test(group: Group, q: Floats, slopes: Floats, tilts: Tilts) -> ResultColumns:
@@ -99,19 +147,20 @@ def rank_test(group: Group, q: Floats, slopes: Floats, tilts: Tilts) -> ResultCo
 
     weights, sd = _loss_factors(group) * group.copies, np.sqrt(q * (1 - q))
 
-    slack = zero_level(group)
+    kind: type[_Ranks | _Blurred] = _Blurred if outcome_ties(group) else _Ranks
+    width = _blur_width(group.y) if kind is _Blurred else zero_level(group)
     values = group.y - group.x @ (sd**2 @ slopes / (sd @ sd))
-    for _ in range(_ROUNDS):
-        residuals = _Residuals(values, weights, slack)
-        densities, unit = residuals.densities(q, group.n)
+    for _ in range(kind.rounds):
+        residuals = kind(values, weights, width)
+        densities, unit = _densities(residuals, q, group.n)
         # A change of the common slopes moves the scores along this. Newton's step undoes that part.
         shift = densities / sd
-        along = residuals.scores(q, (shift / sd / (shift @ shift))[:, None])[:, 0]
+        along = _scores(residuals, q, (shift / sd / (shift @ shift))[:, None])[:, 0]
         values = values - unit * (tilts.columns @ (tilts.columns.T @ (weights * along)))
     others = (np.eye(len(q)) - np.outer(shift, shift) / (shift @ shift)) / sd[:, None]
     covariance = others.T @ (np.minimum.outer(q, q) - np.outer(q, q)) @ others
     components = np.linalg.eigh(covariance)[1][:, -min(len(q) - 1, _MOST_COMPONENTS) :]
-    scores = residuals.scores(q, others @ components)
+    scores = _scores(residuals, q, others @ components)
     total = np.square(tilts.columns.T @ (weights[:, None] * scores)).sum()
     mean, squares = _null_moments(group, tilts.columns, scores)
     if not squares > _SINGULAR * mean**2 > 0:

@@ -243,7 +243,7 @@ class QuantileFits(ModelOfRows):
         method : {"rank", "bootstrap"}, optional
             `"rank"` asks whether the predictors say between which quantiles a residual lies, and
             needs no resamples. `"bootstrap"` compares the slopes themselves, and is timid in small
-            samples. It is the default only for a tied outcome, and where the model has no constant.
+            samples. It is the default only where the model has no constant.
         n_resamples, rng, workers, progress
             As in `Fit.infer`.
 
@@ -262,7 +262,7 @@ class QuantileFits(ModelOfRows):
             raise InputError("the model has no slope to test")
         has_constant = tilts.columns.shape[1] < k
         if method is None:
-            method = "rank" if has_constant and not outcome_ties(group) else "bootstrap"
+            method = "rank" if has_constant else "bootstrap"
         if check_choice("method", method, ("rank", "bootstrap")) == "bootstrap":
             replicates, run = self._resampled(options)
             slopes = self.coef[:, first:], replicates[:, :, first:]

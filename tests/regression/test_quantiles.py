@@ -110,9 +110,18 @@ def test_slopes_that_ties_pin_to_zero_do_not_differ():
     data = table(600).assign(y=np.random.default_rng(1).integers(3, size=600))
     with pytest.warns(rr.TiesWarning, match="pin"):
         fits = rr.fit_quantiles("y ~ x", data)
-    result = fits.equal_slopes_test(n_resamples=99, rng=1)
-    assert "bootstrap" in result.method
+    result = fits.equal_slopes_test("bootstrap", n_resamples=99, rng=1)
     assert (result.statistic[0], result.pvalue[0]) == (0, 1)
+
+
+@pytest.mark.filterwarnings("ignore::robreg_core.TiesWarning")
+def test_equal_slopes_on_whole_numbers():
+    def rounded(seed, fan):
+        data = table(400, fan, seed).eval("y = (y - 0.7 * x).round()", engine="python")
+        return pvalue("y ~ x", data)
+
+    assert 0.1 < np.mean([rounded(seed, 0) < 0.2 for seed in range(100)]) < 0.3
+    assert rounded(0, fan=1) < 0.001
 
 
 def test_refusals():
