@@ -12,7 +12,7 @@ from .peers import Peers
 from .sections import Row, against_peer, best_time
 
 # As in peers.R.
-RESAMPLES = 499
+RESAMPLES = 1999
 PERCENTILES = np.arange(1, 100) / 100
 
 
@@ -44,8 +44,9 @@ def quantiles(peers: Peers) -> Iterator[Row]:
     for n in (300, 3000, 30_000):
         x, y = covariates_and_factors(n)
         infer = rr.fit(x, y, estimator="quantile").infer
-        ours = best_time(partial(infer, "bootstrap", n_resamples=RESAMPLES, workers=1))
-        names = ["boot.rq(pwxy)", *(["boot.rq"] if n < 10_000 else [])]
+        # Without a seed, the second try would reuse the replicates of the first.
+        ours = best_time(partial(infer, "bootstrap", n_resamples=RESAMPLES, rng=1, workers=1))
+        names = ["boot.rq(pwxy)", *(["boot.rq"] if n < 1000 else [])]
         peer = peers.fastest(names, [(x, y)], repeats=3 if n < 1000 else 1)
         yield against_peer(f"{RESAMPLES} resamples, n = {n:,}, one thread", ours, peer, 10, "")
 
