@@ -139,11 +139,13 @@ def assay(kind: str, rng: Random, n: int) -> np.ndarray:
     truth = rng.uniform(1, 5, n) if kind in ("even", "t errors") else rng.lognormal(0.5, 0.6, n)
     errors = rng.standard_t(3, (2, n)) if kind == "t errors" else rng.normal(size=(2, n))
     values = truth + errors * (0.08 * truth if "proportional" in kind else 0.15)
-    return values.round(1) if "rounded" in kind else values
+    step = {"skewed, coarsely rounded": 0.1, "skewed, rounded": 0.025}.get(kind)
+    return (values / step).round() * step if step else values
 
 
 def passing_bablok_study() -> Iterator[dict[str, Any]]:
-    for kind in ("even", "t errors", "skewed, proportional", "skewed, rounded"):
+    skewed = (f"skewed, {kind}" for kind in ("proportional", "rounded", "coarsely rounded"))
+    for kind in ("even", "t errors", *skewed):
         for n in (20, 40, 110):
             rng = np.random.default_rng(zlib.crc32(f"{kind}{n}".encode()))
             fits = [rr.fit(*assay(kind, rng, n), estimator="passing_bablok") for _ in range(ASSAYS)]

@@ -68,6 +68,12 @@ def test_the_published_intervals_hold_the_values_that_are_not_rejected(n, altern
             assert np.all(found.infer(null=limit - step, **options).pvalue > 0.05)
 
 
+def test_the_default_keeps_its_level_on_rounded_values():
+    fits = (fit(*assay(40, 15, 1, seed)) for seed in range(300))
+    pvalues = [each.infer(null=(0, 1), n_resamples=399, rng=1).pvalue for each in fits]
+    assert np.all(np.mean(np.less_equal(pvalues, 0.05), axis=0) < 0.06)
+
+
 def test_equivalence_has_the_published_limits():
     found = fit(*assay(60, 10**6))
     result = found.infer(method="asymptotic").equivalence(([-1e6, 0.5], [1e6, 1.05]))

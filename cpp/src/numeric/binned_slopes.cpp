@@ -65,9 +65,10 @@ void BinnedSlopes::put_in_bins() {
 }
 
 double BinnedSlopes::at(double rank) {
+  // A binary search without branches.
   size_t bin = 0;
-  for (const Index through : through_)
-    bin += static_cast<size_t>(through < static_cast<Index>(rank));
+  for (size_t step = bin_count / 2; step > 0; step /= 2)
+    bin += step * static_cast<size_t>(through_[bin + step - 1] < static_cast<Index>(rank));
   const Index below = bin > 0 ? through_[bin - 1] : 0;
   const size_t count = through_[bin] - below;
   double* members = ensure_size(members_, count);

@@ -141,7 +141,10 @@ TrendTest::Tally TrendTest::rank_residuals(double slope) {
 }
 
 TrendTest::Tally TrendTest::with_score(Tally tally) {
-  const double falls = inversions_.count(times_.order, ranks_.data(), size_, times_.weights.data());
+  const double falls =
+      tally.untied_pairs == times_.pairs
+          ? inversions_.count_distinct(times_.order, ranks_.data())
+          : inversions_.count(times_.order, ranks_.data(), size_, times_.weights.data());
   tally.score = tally.untied_pairs - 2 * falls;
   return tally;
 }

@@ -1,11 +1,13 @@
 """The intervals of Passing and Bablok (1983)."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from robreg_core._inference import Law, Numbers, ResultColumns, passing_bablok_rule
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError
-from robreg_core.estimators import PassingBablok
+from robreg_core.estimators import Estimator, PassingBablok
 from robreg_core.regression._methods.base import (
     ONE_GROUP,
     Inversion,
@@ -16,6 +18,7 @@ from robreg_core.regression._methods.base import (
     row_bootstraps,
 )
 from robreg_core.regression._model import Solution
+from robreg_core.regression._ties import moves_in_steps
 
 _SIGN_NOTE = (
     "The intercept has no test, because its published interval needs a predictor that is never "
@@ -25,7 +28,16 @@ _SIGN_NOTE = (
 
 @methods_of.register
 def _(estimator: PassingBablok) -> list[Method]:
-    return [*row_bootstraps(estimator), Inversion("asymptotic", _published_test, allows=ONE_GROUP)]
+    calibrated, plain = row_bootstraps(estimator)
+
+    def is_smooth(estimator: Estimator, group: Group, fit: Solution) -> bool:
+        """Rounding makes many slopes exactly 1, where replicates stick even if the fit does not."""
+        assert calibrated.suits
+        differences = group.y - group.x[:, 0]
+        return calibrated.suits(estimator, group, fit) and not moves_in_steps(group, differences)
+
+    published = Inversion("asymptotic", _published_test, allows=ONE_GROUP)
+    return [replace(calibrated, suits=is_smooth), plain, published]
 
 
 def _published_test(
