@@ -3,7 +3,7 @@
 from robreg_core._input.arrays import Floats, Mask, Rows, as_floats, as_vector, library_of
 from robreg_core._input.constraints import read_constraints
 from robreg_core._input.contrasts import Compare, Contrasts, read_contrasts
-from robreg_core._input.factorial import Factorial, read_factorial
+from robreg_core._input.factorial import Factorial, Strata, read_factorial, read_strata
 from robreg_core._input.group import Group, with_intercept
 from robreg_core._input.hypotheses import Null, check_margin, check_null
 from robreg_core._input.labels import locate
@@ -40,6 +40,7 @@ from robreg_core._input.samples import (
     read_sample,
     read_two_samples,
     read_two_variables,
+    read_variables_with_gaps,
 )
 from robreg_core._input.series import Calendar, Panel, read_calendar, read_own_times, read_series
 from robreg_core._input.tables import second_argument
@@ -69,6 +70,7 @@ __all__ = [
     "ResamplingOptions",
     "Rng",
     "Rows",
+    "Strata",
     "Times",
     "TwoSamples",
     "alpha_of",
@@ -100,8 +102,10 @@ __all__ = [
     "read_regression",
     "read_sample",
     "read_series",
+    "read_strata",
     "read_two_samples",
     "read_two_variables",
+    "read_variables_with_gaps",
     "require_rows",
     "restore_ties",
     "second_argument",
