@@ -12,7 +12,7 @@ from robreg_core._input.formulas import parse_formula
 from robreg_core._input.labels import Labels, read_labels
 from robreg_core._input.model_matrix import read_response
 from robreg_core._input.options import check_integer
-from robreg_core._input.rows import check_indexes, check_lengths, complete_rows
+from robreg_core._input.rows import check_indexes, check_lengths, complete_rows, require_rows
 from robreg_core._input.tables import Table, column_names
 from robreg_core._input.text import folded
 from robreg_core._input.times import Times, holds_dates, read_times
@@ -76,7 +76,7 @@ def read_series(
     if by is not None:
         if values.ndim > 1 or time is None:
             raise InputError("by= divides one column of values, and needs the time of each")
-        groups = [read_labels(by, "by", keep_case=True)]
+        groups = [read_labels(by, "by")]
     if values.ndim == 1:
         return _long_panel(name, values, times, season, groups, nan_policy)
     if nan_policy == "raise":
@@ -127,9 +127,7 @@ def _from_table(text: str, table: Table, season: Any, by: Any, per: object, poli
         times = read_times(read_response(formula._replace(response=piece), table), piece.text, per)
     if season is not None and not (_is_month(season, times) and "month" not in table.names):
         season = table.named_column("season", season)
-    groups = [
-        read_labels(table.named_column("by", k), f"column {k!r}", keep_case=True) for k in keys
-    ]
+    groups = [read_labels(table.named_column("by", k), f"column {k!r}") for k in keys]
     y, times = read_response(formula, table), times._replace(name=piece.text)
     return _long_panel(formula.response.text, y, times, season, groups, policy)
 
@@ -188,6 +186,7 @@ def read_calendar(
     seasons = None if season is None else read_labels(season, "season")
     labels = [column for column in (seasons, series) if column]
     rows, _ = complete_rows({"the time": times.values} | (values or {}), labels, nan_policy)
+    require_rows(rows.size, 1, "the series")
     keys = [times.values, *(column.codes for column in labels)]
     order, is_new = _sorted(rows, keys)
     if not is_new.all():

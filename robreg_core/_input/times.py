@@ -14,7 +14,7 @@ from robreg_core._input.arrays import (
     one_column,
 )
 from robreg_core._input.options import check_choice
-from robreg_core._input.text import looks_numeric
+from robreg_core._input.text import looks_like_date, looks_numeric
 from robreg_core.errors import InputError
 
 DAYS = {"year": 365.25, "decade": 3652.5, "day": 1.0, "hour": 1 / 24}
@@ -42,10 +42,14 @@ def holds_dates(index: Any) -> bool:
 
 def read_times(values: Any, name: str, per: object) -> Times:
     unit = "year" if per is None else check_choice("per", per, DAYS)
-    zoned = getattr(getattr(values, "dtype", None), "tz", None) is not None
+    # NumPy would turn a local time into UTC, and so can change its month.
+    kind = getattr(values, "dtype", None)
+    zoned = getattr(kind, "tz", None) is not None
+    values = values.to_list() if getattr(kind, "time_zone", None) else values
     array = values if zoned else one_column(as_array(values, name), name)
     first = next((value for value in array if not is_missing(value)), None)
-    if not zoned and (holds_numbers(array) or (isinstance(first, str) and looks_numeric(first))):
+    numeral = isinstance(first, str) and looks_numeric(first) and not looks_like_date(first)
+    if not zoned and (numeral or holds_numbers(array)):
         numbers = as_floats(array, name)
         if per is not None:
             raise InputError(f"per= is for dates; {name} holds numbers, whose unit the slope takes")

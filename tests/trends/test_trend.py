@@ -175,6 +175,14 @@ def test_dates_give_a_slope_per_year(convert):
     assert_allclose(rr.trend(y, dates, per="day").estimate, per_day)
 
 
+def test_months_are_those_of_the_local_time(rivers):
+    y = rivers[0].a.to_numpy()
+    dates = rivers[0].index.tz_localize("Europe/London")
+    expected = rr.trend(y, dates, season=dates.month).estimate
+    for time in (dates, pl.Series(dates)):
+        assert_allclose(rr.trend(y, time, season="month").estimate, expected)
+
+
 def test_series_without_a_result_are_counted(rivers):
     wide, long = rivers
     long = long.assign(flow=long.flow.where(long.station != "a"))
@@ -225,6 +233,9 @@ def test_equivalence_is_two_one_sided_tests(rivers):
         (([1, 2, 4, 3],), {"season": [1, 2, 1, 2], "serial": "hamed_rao"}, "no seasons"),
         (([1, 2, 4, 3],), {"by": [1, 1, 2, 2]}, "needs the time"),
         (([1, 2, np.nan, 3],), {"nan_policy": "raise"}, "row 2"),
+        (([1, 2, 4, 3], ["21.02.2001"] * 4), {}, "pandas.to_datetime"),
+        (([1, 2, 4, 3], range(4)), {"by": ["A", "A", "a", "A"]}, "differ only in case"),
+        (("y ~ t", {"y": [], "t": []}), {}, "too few rows"),
         (([1, 1, 1, 1],), {}, "constant"),
         (("y ~ t + g", {"y": [1], "t": [1], "g": [1]}), {}, "by="),
     ],

@@ -62,7 +62,8 @@ double slope_variance_factor(double n, double rho) {
   double of_slope = 1;
   const double per_cube = 1 / (n * (n * n - 1));
   double power = rho;
-  for (double k = 1; k < n && std::abs(power) > negligible_correlation; ++k) {
+  for (Index lag = 1; lag < n && std::abs(power) > negligible_correlation; ++lag) {
+    const double k = lag;
     const double pairs = 2 * (n - k) * power;
     of_mean += pairs / n;
     of_slope += pairs * (square(n - k) - 1 - 3 * k * k) * per_cube;
