@@ -21,10 +21,11 @@ peers <- list(
   },
   "rq.fit(fn)" = function(d) rq.fit(d$z, d$y, method = "fn")$coefficients,
   "rq.fit.pfnb" = function(d) rq.fit.pfnb(d$z, d$y, tau = 1:99 / 100)$coefficients,
-  "boot.rq" = function(d) boot.rq(d$z, d$y, R = 1999)$B[1],
+  "boot.rq" = function(d) boot.rq(d$z, d$y, R = 499)$B[1],
+  # boot.rq(bsmethod = "pwxy") would ignore R, and draw 200.
   "boot.rq(pwxy)" = function(d) {
     start <- rq.fit(d$z, d$y, method = "fn")$coefficients
-    boot.rq(d$z, d$y, R = 1999, bsmethod = "pwxy", coef = start)$B[1]
+    boot.rq.pwxy(d$z, d$y, 0.5, coef = start, R = 499)$B[1]
   },
   "covMcd" = function(d) {
     table <- cbind(d$x, d$y)

@@ -12,7 +12,7 @@ from .peers import Peers
 from .sections import Row, against_peer, best_time
 
 # As in peers.R.
-RESAMPLES = 1999
+RESAMPLES = 499
 PERCENTILES = np.arange(1, 100) / 100
 
 
@@ -46,7 +46,7 @@ def quantiles(peers: Peers) -> Iterator[Row]:
         infer = rr.fit(x, y, estimator="quantile").infer
         # Without a seed, the second try would reuse the replicates of the first.
         ours = best_time(partial(infer, "bootstrap", n_resamples=RESAMPLES, rng=1, workers=1))
-        names = ["boot.rq(pwxy)", *(["boot.rq"] if n < 1000 else [])]
+        names = ["boot.rq(pwxy)", *(["boot.rq"] if n < 10_000 else [])]
         peer = peers.fastest(names, [(x, y)], repeats=3 if n < 1000 else 1)
         yield against_peer(f"{RESAMPLES} resamples, n = {n:,}, one thread", ours, peer, 10, "")
 
