@@ -13,6 +13,7 @@ nav:
       - clusters.md
       - weights.md
       - comparing-regressions.md
+      - quantiles.md
       - smoothers.md
       - method-comparison.md
       - regression-levels.md
