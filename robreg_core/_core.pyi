@@ -218,6 +218,19 @@ def prepare_fit(estimator: Estimator, data: Data) -> Prepared:
 def prepare_quantiles(data: Data, quantiles: Sequence[float]) -> Prepared:
     """The coefficients of all the quantiles, by quantile and then by column."""
 
+def prepare_summary(name: str, values: _Floats, parameters: Sequence[float] = ...) -> Prepared: ...
+def prepare_extended_quantiles(
+    values: _Floats, quantiles: Sequence[float], extensions: Sequence[float]
+) -> Prepared:
+    """Harrell-Davis quantiles, each with the lowest or the highest value moved by its extension."""
+
+def prepare_paired_trimmed(a: _Floats, b: _Floats, trim: float) -> Prepared:
+    """The difference of trimmed means, and the standard deviation of the Winsorized differences."""
+
+def prepare_correlation(method: str, a: _Floats, b: _Floats) -> Prepared: ...
+def prepare_function(function: Callable[[_Rows], _Floats], rows: int, width: int) -> Prepared:
+    """Adapt a function of a resample's row numbers. It runs on the calling thread."""
+
 def prepare_refit(estimator: Estimator, data: Data) -> Prepared:
     """The coefficients for a new response."""
 
@@ -312,5 +325,6 @@ def has_ties(data: Data) -> bool:
 
 def has_heavy_ties(data: Data) -> bool: ...
 def moves_in_steps(data: Data, residuals: _Floats) -> bool: ...
+def has_lumpy_replicates(data: Data, residuals: _Floats, scale: float) -> bool: ...
 def is_pinned(data: Data, residuals: _Floats) -> bool: ...
 def choose_estimator(groups: Sequence[Data], for_slope: bool) -> str: ...

@@ -75,6 +75,12 @@ void bind_ties(py::module_& module) {
       [](const HeldData& data, Values residuals) { return moves_in_steps(data.view(), residuals); },
       without_gil, "data"_a, "residuals"_a);
   module.def(
+      "has_lumpy_replicates",
+      [](const HeldData& data, Values residuals, double scale) {
+        return has_lumpy_replicates(data.view(), residuals, scale);
+      },
+      without_gil, "data"_a, "residuals"_a, "scale"_a);
+  module.def(
       "is_pinned",
       [](const HeldData& data, Values residuals) { return is_pinned(data.view(), residuals); },
       without_gil, "data"_a, "residuals"_a);

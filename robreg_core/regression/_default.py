@@ -32,7 +32,8 @@ _CHOICES = {
     "tied_mm": Choice(
         MM(tied=True),
         (
-            "The outcome has many ties, which would collapse MM's usual scale: MM(tied=True) is used.",
+            "The outcome has many ties, which would collapse MM's usual scale: "
+            "MM(tied=True) is used.",
         ),
     ),
     "huber": Choice(

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._inference import ResultColumns
 from robreg_core._input import TIE_TOLERANCE, Floats, Group
 from robreg_core.errors import InputError
 from robreg_core.regression._model import summary, zero_level
-from robreg_core.regression._ties import outcome_ties
 
 # The scores' later principal components hold about 1 / j^2 of the variance each.
 _MOST_COMPONENTS = 6
@@ -147,7 +147,7 @@ def rank_test(group: Group, q: Floats, slopes: Floats, tilts: Tilts) -> ResultCo
 
     weights, sd = _loss_factors(group) * group.copies, np.sqrt(q * (1 - q))
 
-    kind: type[_Ranks | _Blurred] = _Blurred if outcome_ties(group) else _Ranks
+    kind: type[_Ranks | _Blurred] = _Blurred if _core.has_ties(group.to_core()) else _Ranks
     width = _blur_width(group.y) if kind is _Blurred else zero_level(group)
     values = group.y - group.x @ (sd**2 @ slopes / (sd @ sd))
     for _ in range(kind.rounds):

@@ -303,7 +303,9 @@ class FitInference(FittedModel):
             adjust = "none" if compare is None else "max_t"
         what = f"Means for {' and '.join(inner)} in the regression"
         # A line at 0 would squeeze the means into a corner.
-        figure = Intervals(marks_null=compare is not None or bool(np.any(null)))
+        figure = Intervals(
+            marks_null=compare is not None or not isinstance(null, float) or null != 0
+        )
         return _rows(
             what, estimand, rows, fits, null, adjust, confidence_level, alternative, figure
         )

@@ -60,10 +60,6 @@ class GroupFits:
     def uncertainty(self) -> _core.Uncertainty:
         groups = [fitted_group(self.choice.estimator, group, fit) for group, fit in self]
         paired = self.data.paired
-        if isinstance(self.method, Bootstrap) and (factor := self.method.spread_factor):
-            pairs = zip(self.covariances, self.data.groups, strict=True)
-            parts = [part.deviations * factor(group) for part, group in pairs]
-            return _core.Uncertainty.from_deviations(groups, paired, parts)
         if isinstance(self.method, Bootstrap):
             replicates, run = self.resampled
             assert run.sampler is not None

@@ -128,3 +128,19 @@ def report(
         **sides,
         **tested.columns,
     )
+
+
+def stacked(tests: Sequence[Tested], rows: int) -> Tested:
+    """The tests of several families, of so many rows each, as one table."""
+    parts: list[dict[str, Any]] = [dict(test.columns) for test in tests]
+    laws = [part.pop("law") for part in parts]
+    columns: Any = {
+        name: np.concatenate([np.broadcast_to(part[name], rows) for part in parts])
+        for name, first in parts[0].items()
+        if first is not None
+    }
+    details = None if laws[0].details is None else np.concatenate([law.details for law in laws], -1)
+    columns["law"] = laws[0]._replace(details=details)
+    replicates = [test.replicates for test in tests if test.replicates is not None]
+    notes = dict.fromkeys(note for test in tests for note in test.notes)
+    return Tested(columns, np.hstack(replicates) if replicates else None, tests[0].run, [*notes])

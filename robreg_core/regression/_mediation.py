@@ -92,8 +92,6 @@ def mediation(
         choice = choose_estimator(estimator, model)
         offered = methods_of(choice.estimator)
         method = next(m for m in offered if isinstance(m, Bootstrap) and m.calibrated)
-        # A product needs the replicates themselves calibrated, and not only their spread.
-        method = replace(method, spread_factor=None)
         require_room(model, [method], options)
         solution = solve(choice.estimator, model, model.groups[0])
         both.append(GroupFits(model, choice, [solution], method, options))

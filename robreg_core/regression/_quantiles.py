@@ -12,7 +12,6 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._inference import (
     Resampling,
-    ResultColumns,
     require_replicate_room,
     resample,
     sampler_of,
@@ -40,12 +39,12 @@ from robreg_core.regression._equal_slopes import Tilts, bootstrap_test, rank_tes
 from robreg_core.regression._estimates import Estimates
 from robreg_core.regression._fitted import ModelOfRows
 from robreg_core.regression._group_fits import GroupFits
+from robreg_core.regression._groups import stacked
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._methods import first_that_suits, offered_methods
 from robreg_core.regression._methods.base import TITLES, Bootstrap, Tested
 from robreg_core.regression._model import Solution, coefficient_names
 from robreg_core.regression._quantile_figures import draw_coefficients, draw_lines
-from robreg_core.regression._ties import is_pinned, outcome_ties
 from robreg_core.results import Inference, note_texts
 from robreg_core.results._plotting import new_axes
 from robreg_core.results._table import PrintedTable, format_number
@@ -108,7 +107,9 @@ def fit_quantiles(
         raise InputError("the fits are too large to be finite; rescale the data")
     if not converged:
         warn("The fit of some quantile did not converge.", ConvergenceWarning)
-    if outcome_ties(group) and any(is_pinned(group, group.y - group.design() @ b) for b in coef):
+    if _core.has_ties(group.to_core()) and any(
+        _core.is_pinned(group.to_core(), group.y - group.design() @ b) for b in coef
+    ):
         warn(
             "Ties in the outcome pin the fit of some quantile: it moves only in whole steps, and "
             "its tests have little power. rr.fit, without estimator=, suits ties.",
@@ -216,7 +217,7 @@ class QuantileFits(ModelOfRows):
             parts.append(
                 Estimates(fits, np.eye(k)).test(labels[rows], alpha, alternative, nulls[rows])
             )
-        tested = _stacked(parts, k)
+        tested = stacked(parts, k)
         tested.columns["null"] = given
         return self._report(
             f"Regression of {data.response} by quantile, {TITLES[chosen.name]}",
@@ -380,19 +381,3 @@ class QuantileFits(ModelOfRows):
             [[name, *map(format_number, values)] for name, values in rows],
             [note for note in notes if note],
         )
-
-
-def _stacked(parts: Sequence[Tested], rows: int) -> Tested:
-    """Tests by one method, each of so many rows, one after another."""
-    tables: list[dict[str, Any]] = [dict(part.columns) for part in parts]
-    laws = [table.pop("law") for table in tables]
-    columns: Any = {
-        name: np.concatenate([np.broadcast_to(table[name], rows) for table in tables])
-        for name in tables[0]
-    }
-    if laws[0].details is not None:
-        laws[0] = laws[0]._replace(details=np.concatenate([law.details for law in laws], axis=-1))
-    replicates = [part.replicates for part in parts if part.replicates is not None]
-    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    together: ResultColumns = columns | {"law": laws[0]}
-    return Tested(together, np.hstack(replicates) if replicates else None, parts[0].run, notes)

@@ -1,6 +1,5 @@
 """`compare_slopes`: the groups' coefficients."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,10 +24,10 @@ from robreg_core.regression._groups import (
     line_figures,
     read_comparisons,
     report,
+    stacked,
     title,
 )
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.regression._methods.base import Tested
 from robreg_core.regression._model import coefficient_names
 from robreg_core.results import Inference
 
@@ -133,7 +132,7 @@ def compare_slopes(
             Estimates(fits, rows).test_together(own, alpha, alternative, adjust, at)
             for rows, own, at in zip(families, own_labels, own_nulls, strict=True)
         ]
-        tested = _joined(tests, len(pairs))
+        tested = stacked(tests, len(pairs))
         tested.columns["null"] = nulls
     else:
         tested = Estimates(fits, np.concatenate(families)).test(labels, alpha, alternative, nulls)
@@ -151,19 +150,3 @@ def compare_slopes(
         alternative=alternative,
         adjust=None if compare is None else adjust,
     )
-
-
-def _joined(tests: Sequence[Tested], rows: int) -> Tested:
-    """The tests of several families, of so many rows each, as one table."""
-    parts: list[dict[str, Any]] = [dict(test.columns) for test in tests]
-    laws = [part.pop("law") for part in parts]
-    columns: Any = {
-        name: np.concatenate([np.broadcast_to(part[name], rows) for part in parts])
-        for name, first in parts[0].items()
-        if first is not None
-    }
-    details = None if laws[0].details is None else np.hstack([law.details for law in laws])
-    columns["law"] = laws[0]._replace(details=details)
-    replicates = [test.replicates for test in tests if test.replicates is not None]
-    notes = dict.fromkeys(note for test in tests for note in test.notes)
-    return Tested(columns, np.hstack(replicates) if replicates else None, tests[0].run, [*notes])

@@ -107,9 +107,24 @@ class Quantile final : public Solver {
 
   void describe(Report& report) override {
     report.set_objective(check_loss(report.sample().weighted(report.residuals().values()), q_), 1);
+    report.add_constants("spread_factor", {spread_factor(report.sample())});
   }
 
  private:
+  /// A replicate is far from linear in its counts at any quantile, so that tells nothing here. Near
+  /// the median, the replicates are too wide by about the share of rows that the fit passes
+  /// through. In a tail they are not, and cannot show what lies beyond the last row.
+  [[nodiscard]] double spread_factor(const CountedSample& sample) const {
+    // These two were chosen by simulation, from five rows a coefficient on.
+    constexpr double excess = 6;
+    constexpr double tail = 0.2;
+    constexpr double most_spent = 0.2;
+    constexpr double widest = 1e6;  // It only keeps a minute q from overflowing.
+    const double variance = q_ * (1 - q_);
+    const double spent = std::min(static_cast<double>(sample.k()) / sample.n(), most_spent);
+    return std::min(1 - excess * variance * spent + tail * (1 / variance - 4) / sample.n(), widest);
+  }
+
   double q_;
   QuantileSolver solver_;
 };

@@ -16,6 +16,9 @@ constexpr double tied_share_times_root_n = 0.35;
 // As with 20 equally common values, or one that holds 22% of the rows. The fit passes through up
 // to a fifth more, and an S scale is 0 once half of the rows lie on it.
 constexpr double heavy_share = 0.05;
+// In scales: an outcome rounded to this step lets a slope stick at a simple fraction.
+constexpr double coarse_step = 0.5;
+constexpr double grid_slack = 1e-6;
 
 /// The copies of a row are tied. A pair counts by the product of its sampling weights.
 class TiedPairs {
@@ -83,6 +86,19 @@ Ties outcome_ties(const Data& data) { return TiedPairs(data).of_outcome(); }
 bool moves_in_steps(const Data& data, Values residuals) {
   TiedPairs pairs(data);
   return pairs.pin_a_median(pairs.among_residuals(residuals)) || pairs.of_outcome() != Ties::few;
+}
+
+bool has_lumpy_replicates(const Data& data, Values residuals, double scale) {
+  if (moves_in_steps(data, residuals)) return true;
+  // Euclid's algorithm finds the step of the outcome's grid, if there is one.
+  const double least = coarse_step * scale;
+  double step = 0;
+  for (const double value : data.y) {
+    for (double rest = std::abs(value - data.y[0]); rest > grid_slack * least;)
+      rest = std::abs(std::remainder(std::exchange(step, rest), rest));
+    if (step > 0 && step < least) return false;
+  }
+  return true;
 }
 
 bool is_pinned(const Data& data, Values residuals) {

@@ -59,7 +59,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
                          std::span<const Values> replicates, const Sampler& sampler,
                          std::uint64_t seed)
     : Uncertainty(groups, paired) {
-  resampled_ = true;
+  resampled_ = is_split_ = true;
   require_tables(replicates, groups.size(), bases_[0].k());
   const std::vector<size_t> drawn = complete_rows(replicates[0], bases_[0].k());
   require(drawn.size() > 1, "a standard error needs at least 2 resamples");
@@ -75,8 +75,15 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   choose_unit(event);
   for (size_t g = 0; g < groups.size(); ++g) {
     Columns& own = deviations_[g];
-    // The replicates of an exact fit jump or stay put, which no shrinking would mend.
-    if (groups[g].fit->scale > 0) {
+    if (const Values known = groups[g].detail("spread_factor"); !known.empty()) {
+      is_split_ = false;
+      for (size_t j = 0; j < own.width(); ++j) {
+        const double mean = weighted_mean(own.weighted(own.column(j)));
+        for (double& value : std::span(own.column(j), own.rows()))
+          value = (value - mean) * known[0];
+      }
+    } else if (groups[g].fit->scale > 0) {
+      // The replicates of an exact fit jump or stay put, which no shrinking would mend.
       const double factor =
           std::sqrt(overdispersion(groups[g].data, bases_[g], own, drawn, sampler, {seed, 0, g}));
       for (double& value : values_of(own)) value /= factor;
@@ -171,9 +178,11 @@ Spread Uncertainty::spread(Values contrast) const {
       parts.push_back({&bases_[g], copy_of(own), add_along(g, own.data(), sum)});
   }
   if (parts.empty()) return {};
-  const double se = std::sqrt(padded_dot(sum.data(), sum.data(), sum.size()));
-  const Spread unit =
-      resampled_ ? split_spread({sum.data(), deviations_[0].rows()}) : Spread{se, se, se};
+  const size_t rows = deviations_[0].rows();
+  const double divisor = resampled_ ? static_cast<double>(rows - 1) : 1;
+  const double se = std::sqrt(padded_dot(sum.data(), sum.data(), sum.size()) / divisor);
+  const Spread unit = is_split_ ? split_spread({sum.data(), rows})
+                                : Spread{se, se, se, resampled_ ? divisor : infinity};
   const double df = degrees_of_freedom(parts, paired_);
   return {length * unit.se, length * unit.below, length * unit.above,
           df > 0 ? std::max(1 / (1 / df + 1 / unit.df), 1.0) : 0};

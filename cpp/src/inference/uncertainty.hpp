@@ -9,7 +9,9 @@ namespace robreg {
 /// turn.
 class Uncertainty {
  public:
-  /// From each group's row-major replicates, which `sampler` drew from `seed`.
+  /// From each group's row-major replicates, which `sampler` drew from `seed`. A fit that reports a
+  /// `spread_factor` has their standard deviations multiplied by that, in place of the general
+  /// rule.
   Uncertainty(std::span<const FittedGroup> groups, bool paired, std::span<const Values> replicates,
               const Sampler& sampler, std::uint64_t seed);
 
@@ -47,6 +49,8 @@ class Uncertainty {
   std::vector<HatBasis> bases_;
   bool paired_;
   bool resampled_ = false;
+  /// Whether each side has a standard error of its own.
+  bool is_split_ = false;
   /// In each group's basis, and in `unit_`.
   std::vector<Columns> deviations_;
   double unit_ = 0;

@@ -100,14 +100,10 @@ class ClosedForm(Method):
 
 @dataclass(frozen=True)
 class Bootstrap(Method):
-    """Rows or clusters are drawn, unless `new_response` gives the sampler of one group's fit.
-
-    A `spread_factor` calibrates the replicates' standard deviations, in place of the general rule.
-    """
+    """Rows or clusters are drawn, unless `new_response` gives the sampler of one group's fit."""
 
     prepare: Callable[[Group, Solution], _core.Prepared]
     new_response: Callable[[Group, Solution], _core.Sampler] | None = None
-    spread_factor: Callable[[Group], float] | None = None
 
 
 @dataclass(frozen=True)
@@ -140,9 +136,9 @@ def row_bootstraps(estimator: Estimator) -> list[Bootstrap]:
 
 def _is_smooth(estimator: Estimator, group: Group, fit: Solution) -> bool:
     """Replicates that mostly stay put, and now and then jump a step, must not be shrunk."""
-    return fit.scale > 0 and not (
-        estimator.moves_in_steps and _core.moves_in_steps(group.to_core(), fit.residuals)
-    )
+    if fit.scale == 0 or not estimator.moves_in_steps:
+        return fit.scale > 0
+    return not _core.has_lumpy_replicates(group.to_core(), fit.residuals, fit.scale)
 
 
 @singledispatch

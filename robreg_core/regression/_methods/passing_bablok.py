@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._inference import Law, Numbers, ResultColumns, passing_bablok_rule
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError
@@ -18,7 +19,6 @@ from robreg_core.regression._methods.base import (
     row_bootstraps,
 )
 from robreg_core.regression._model import Solution
-from robreg_core.regression._ties import moves_in_steps
 
 _SIGN_NOTE = (
     "The intercept has no test, because its published interval needs a predictor that is never "
@@ -34,7 +34,9 @@ def _(estimator: PassingBablok) -> list[Method]:
         """Rounding makes many slopes exactly 1, where replicates stick even if the fit does not."""
         assert calibrated.suits
         differences = group.y - group.x[:, 0]
-        return calibrated.suits(estimator, group, fit) and not moves_in_steps(group, differences)
+        return calibrated.suits(estimator, group, fit) and not _core.moves_in_steps(
+            group.to_core(), differences
+        )
 
     published = Inversion("asymptotic", _published_test, allows=ONE_GROUP)
     return [replace(calibrated, suits=is_smooth), plain, published]

@@ -1,7 +1,6 @@
 """The covariance of a quantile regression, and the data on which its test fails."""
 
 import math
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -34,29 +33,12 @@ from robreg_core.regression._model import Solution, zero_level
 # With fewer effective rows beyond the quantile, the simulated level was over .075.
 _ROWS_BEYOND_A_QUANTILE = 2.5
 _SPREAD_Z = 2.0
-# These two were chosen by simulation, from five rows a coefficient on.
-_EXCESS, _TAIL = 6.0, 0.2
-_MOST_SPENT = 0.2
-# It only keeps a minute q from overflowing.
-_WIDEST = 1e6
 
 
 @methods_of.register
 def _(estimator: Quantile) -> list[Method]:
     covariance = partial(_covariance, level=estimator.q)
-    calibrated, published = row_bootstraps(estimator)
-    calibrated = replace(calibrated, spread_factor=partial(_spread_factor, estimator.q))
-    return [calibrated, published, ClosedForm("asymptotic", covariance)]
-
-
-def _spread_factor(q: float, group: Group) -> float:
-    """A replicate is far from linear in its counts at any quantile, so that tells nothing here.
-
-    Near the median, the replicates are too wide by about the share of rows that the fit passes
-    through. In a tail they are not, and cannot show what lies beyond the last row.
-    """
-    variance, spent = q * (1 - q), min(group.k / group.n, _MOST_SPENT)
-    return min(1 - _EXCESS * variance * spent + _TAIL * (1 / variance - 4) / group.n, _WIDEST)
+    return [*row_bootstraps(estimator), ClosedForm("asymptotic", covariance)]
 
 
 def _covariance(group: Group, fit: Solution, level: float) -> Covariance:
