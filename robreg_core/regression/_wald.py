@@ -6,11 +6,13 @@ from robreg_core._inference import Numbers, ResultColumns, johansen_chi2, johans
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError
 from robreg_core.regression._estimates import NEGATIVE_VARIANCE, Estimates
-from robreg_core.regression._methods.base import Tested
+from robreg_core.regression._methods.base import Bootstrap, Tested
 from robreg_core.regression._ties import TIE_NOTE, variance_inflation
 
 # Beside the largest singular value of a covariance's root, one this small is rounding error.
 _SINGULAR = 1e-12
+# In a covariance, replicates with their heavy tails are worth this share of as many normal ones.
+_REPLICATE_WORTH = 0.5
 
 
 class UntestableError(InputError):
@@ -75,10 +77,15 @@ def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tu
     if (df := df if q == 1 else fits.uncertainty.joint_df(whitened)) == 0:
         raise _untestable(estimates)
     statistic = (length / max(below, _SINGULAR)) ** 2
-    if run := estimates.resampled()[1]:
+    if isinstance(fits.method, Bootstrap):
         # The inverse of a covariance from few replicates is too large, as in Hotelling's test.
-        drawn = run.n_resamples - run.n_failed
-        statistic *= (drawn - q) / (drawn - 1)
+        run = fits.resampled[1]
+        worth = _REPLICATE_WORTH * (run.n_resamples - run.n_failed)
+        if q > 1 and worth <= q:
+            raise InputError(
+                f"a joint test of {q} estimates needs more resamples; raise n_resamples"
+            )
+        statistic *= (worth - q) / (worth - 1) if q > 1 else 1
     return statistic, df
 
 
