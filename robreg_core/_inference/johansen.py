@@ -11,13 +11,10 @@ from numpy.typing import ArrayLike
 from robreg_core._input import Floats
 
 
-def johansen_f(wald: float, df: int, correction: float) -> tuple[float, float, float]:
-    """The F statistic, its denominator degrees of freedom and its p-value."""
-    from scipy import special
-
+def johansen_f(wald: Floats, df: Floats, correction: Floats) -> tuple[Floats, Floats, Floats]:
+    """The F statistic and its two degrees of freedom."""
     statistic = wald / (df + 2 * correction - 6 * correction / (df + 2))
-    df_den = df * (df + 2) / (3 * correction)
-    return statistic, df_den, float(special.fdtrc(df, df_den, statistic))
+    return statistic, df, df * (df + 2) / (3 * correction)
 
 
 def johansen_chi2(wald: float, df: int, correction: float) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference.trimmed import kept_count
+from robreg_core._inference.trimmed import kept_count, winsorize
 from robreg_core._input import Floats, Group, Rows
 from robreg_core.errors import InputError
 from robreg_core.estimators import OLS, Estimator, Huber
@@ -88,10 +88,8 @@ class Neighbourhoods(NamedTuple):
 
 
 def _clipped(y: Floats, trim: float) -> Floats:
-    if trim == 0:
-        return y
-    ordered, cut = np.sort(y), (y.size - kept_count(y.size, trim)) // 2
-    return y.clip(ordered[cut], ordered[-1 - cut])
+    cut = (y.size - kept_count(y.size, trim)) // 2
+    return winsorize(y[:, None], [cut])[:, 0] if cut else y
 
 
 def _enough(distances: Floats) -> float:

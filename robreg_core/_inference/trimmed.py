@@ -99,10 +99,9 @@ def widen_if_skewed(group: TrimmedGroup, values: Floats, largest: int = 19) -> T
     return group._replace(sd=sd, skew_corrected=sd > group.sd)
 
 
-def winsorize(table: Floats, groups: Sequence[TrimmedGroup]) -> Floats:
-    """Each column with its tails pulled in as for its group's `sd`, and its rows in place."""
-    ordered, columns = np.sort(table, axis=0), np.arange(len(groups))
-    cuts = np.array([group.pulled_in for group in groups])
+def winsorize(table: Floats, pulled_in: Sequence[int]) -> Floats:
+    """Each column with its count of values pulled in from each tail, and its rows in place."""
+    ordered, cuts, columns = np.sort(table, axis=0), np.array(pulled_in), np.arange(len(pulled_in))
     clipped: Floats = table.clip(ordered[cuts, columns], ordered[-1 - cuts, columns])
     return clipped
 

@@ -173,7 +173,7 @@ def _f_test(statistic: Numbers, df: Numbers, df_den: Numbers) -> ResultColumns:
 
 def _one_within_factor(design: Factorial, cells: Cells) -> ResultColumns:
     n, kept, contrasts = cells.groups[0].n, cells.groups[0].kept, len(cells.groups) - 1
-    errors = winsorize(design.blocks[0], cells.groups)
+    errors = winsorize(design.blocks[0], [group.pulled_in for group in cells.groups])
     errors -= errors[0].copy()
     errors -= errors.mean(axis=0)
     errors -= errors.mean(axis=1, keepdims=True)
@@ -222,7 +222,7 @@ def _covariance_roots(design: Factorial, cells: Cells) -> Floats:
     roots = np.zeros((len(design.blocks), width, width))
     for index, (root, block) in enumerate(zip(roots, design.blocks, strict=True)):
         groups = cells.groups[index * width : (index + 1) * width]
-        winsorized = winsorize(block, groups)
+        winsorized = winsorize(block, [group.pulled_in for group in groups])
         winsorized -= winsorized[0].copy()
         triangle = np.asarray(np.linalg.qr(winsorized - winsorized.mean(axis=0), mode="r"))
         root[:, : len(triangle)] = triangle.T / math.sqrt(groups[0].kept * (groups[0].kept - 1))
@@ -263,9 +263,8 @@ def _johansen(design: Factorial, cells: Cells, matrices: dict[str, Floats]) -> R
         length = math.hypot(*(contrasts @ means @ whitening))
         rows.append((length * length, df, correction))
 
-    walds, dfs, _ = np.array(rows).T
+    walds, dfs, corrections = np.array(rows).T
     if len(design.factors) > 1 and width == 1:
         pvalue = np.array([johansen_chi2(*row) for row in rows])
         return {"statistic": walds, "df": dfs, "pvalue": pvalue}
-    statistic, df_den, pvalue = np.array([johansen_f(*row) for row in rows]).T
-    return {"statistic": statistic, "df": dfs, "df_den": df_den, "pvalue": pvalue}
+    return _f_test(*johansen_f(walds, dfs, corrections))

@@ -188,7 +188,8 @@ def yuen(
         first, second = widen_if_skewed(first, values_1), widen_if_skewed(second, values_2)
     pair = f"groups {label_1!r} and {label_2!r}"
     if samples.paired:
-        winsorized = winsorize(np.column_stack([values_1, values_2]), (first, second))
+        pulled_in = first.pulled_in, second.pulled_in
+        winsorized = winsorize(np.column_stack([values_1, values_2]), pulled_in)
         sd = trimmed_group(winsorized[:, 0] - winsorized[:, 1], 0.0, pair).sd
         if sd <= rounding_noise(first, second):
             raise InputError(
