@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Floats, Group, Rows
+from robreg_core._input import Floats, Group, Rows, tie_counts
 from robreg_core.errors import InputError
 from robreg_core.estimators import OLS, TheilSen
 
@@ -109,7 +109,7 @@ def _line(x: Floats, y: Floats, *, tied: bool) -> Floats:
 
 
 def _share_of_tied_pairs(groups: Sequence[Group]) -> float:
-    counts = np.concatenate([np.unique(group.y, return_counts=True)[1] for group in groups])
+    counts = np.concatenate([tie_counts(group.y) for group in groups])
     return float(counts @ (counts - 1) / sum(len(g.y) * (len(g.y) - 1) for g in groups))
 
 

@@ -21,7 +21,6 @@ from robreg_core.simulate._generator import (
     DataGenerator,
     GroupModel,
     Sample,
-    Structure,
     predictor_names,
 )
 from robreg_core.simulate._structure import Clusters, Contamination, Factor, listed
@@ -225,10 +224,8 @@ class Design:
 
     @cached_property
     def _generator(self) -> DataGenerator:
-        structure = Structure(
-            self.sizes, self.rows, self.dependence, self.clusters, self.serial, self.x_correlation
-        )
-        return DataGenerator(self._groups, structure, self._factors, self.response)
+        correlations = self.dependence, self.clusters, self.serial, self.x_correlation
+        return DataGenerator(self._groups, self.rows, self._factors, self.response, *correlations)
 
     @cached_property
     def _factors(self) -> dict[str, Factor]:

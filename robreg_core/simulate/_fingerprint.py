@@ -31,7 +31,7 @@ _MOVED_SINCE_VERSION_1 = ("robreg_core.results", "robreg_core.samples", "robreg_
 
 def fingerprint(foreign: Sequence[Any]) -> str | None:
     """None if something in reach cannot be looked into."""
-    return _hashed(_Walk().pieces(foreign))
+    return _hashed(_pieces(foreign, {}))
 
 
 def _hashed(pieces: Iterable[bytes]) -> str | None:
@@ -44,28 +44,22 @@ def _hashed(pieces: Iterable[bytes]) -> str | None:
     return digest.hexdigest()
 
 
-class _Walk:
+def _pieces(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[bytes]:
     """Goes through functions, classes, modules and objects. Installed code counts by its name."""
-
-    def __init__(self) -> None:
-        # The objects are held, so that no other takes their id.
-        self._seen: dict[int, tuple[int, Any]] = {}
-
-    def pieces(self, value: Any) -> Iterator[bytes]:
-        if type(value) in _ATOMS:
-            yield ascii(value).encode() + b","
-        elif type(value) is bytes:
-            yield b"%d bytes:" % len(value)
-            yield value
-        elif type(value) in (tuple, list):
-            yield b"%d:" % len(value)
-            for part in value:
-                yield from self.pieces(part)
-        elif id(value) in self._seen:
-            yield b"as %d," % self._seen[id(value)][0]
-        else:
-            self._seen[id(value)] = len(self._seen), value
-            yield from self.pieces(_parts(value))
+    if type(value) in _ATOMS:
+        yield ascii(value).encode() + b","
+    elif type(value) is bytes:
+        yield b"%d bytes:" % len(value)
+        yield value
+    elif type(value) in (tuple, list):
+        yield b"%d:" % len(value)
+        for part in value:
+            yield from _pieces(part, seen)
+    elif id(value) in seen:
+        yield b"as %d," % seen[id(value)][0]
+    else:
+        seen[id(value)] = len(seen), value  # the object is held, so that no other takes its id
+        yield from _pieces(_parts(value), seen)
 
 
 def _parts(value: Any) -> Any:
@@ -86,7 +80,7 @@ def _parts(value: Any) -> Any:
     if type(value) is dict:
         return list(value.items())
     if type(value) in (set, frozenset):
-        return sorted(b"".join(_Walk().pieces(item)) for item in value)
+        return sorted(b"".join(_pieces(item, {})) for item in value)
     if is_ours(type(value)) and dataclasses.is_dataclass(value):  # without what it has cached
         return type(value), [getattr(value, field.name) for field in dataclasses.fields(value)]
     if not is_own(type(value).__module__) and hasattr(value, "__wrapped__"):

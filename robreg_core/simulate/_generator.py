@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -73,17 +74,6 @@ class GroupModel(NamedTuple):
     slopes: Floats
 
 
-class Structure(NamedTuple):
-    """The groups' sizes in a `Design`, and how its rows and predictors depend on each other."""
-
-    sizes: tuple[int, ...]
-    rows: tuple[int, ...]
-    dependence: float | None
-    clusters: Clusters | None
-    serial: float | None
-    x_correlation: ArrayLike | None
-
-
 class _Units(NamedTuple):
     """What the rows of each subject or cluster share: normal values, and levels of factors."""
 
@@ -96,46 +86,52 @@ class _Units(NamedTuple):
         return _Units(self.error[members], self.x[members], levels)
 
 
+@dataclass(eq=False)
 class DataGenerator:
-    """Correlation is given to normal values, which each distribution then turns into its own."""
+    """Correlation is given to normal values, which each distribution then turns into its own.
 
-    def __init__(
-        self,
-        groups: Sequence[GroupModel],
-        structure: Structure,
-        factors: Mapping[str, Factor],
-        response: Callable[[Floats], ArrayLike] | None,
-    ) -> None:
-        self._structure, self._groups, self._factors = structure, groups, factors
-        self._response = response
-        self._p = len(groups[0].slopes)
+    The fields are a `Design`'s, checked.
+    """
+
+    groups: Sequence[GroupModel]
+    rows: Sequence[int]
+    factors: Mapping[str, Factor]
+    response: Callable[[Floats], ArrayLike] | None
+    dependence: float | None
+    clusters: Clusters | None
+    serial: float | None
+    x_correlation: ArrayLike | None
+
+    def __post_init__(self) -> None:
+        self._sizes = [int(group.n) for group in self.groups]
+        self._p = len(self.groups[0].slopes)
         self._x_root = None
-        if structure.x_correlation is not None:
-            self._x_root = correlation_root(structure.x_correlation, self._p)
+        if self.x_correlation is not None:
+            self._x_root = correlation_root(self.x_correlation, self._p)
 
         def first_set(*names: str) -> str | None:
-            return next((name for name in names if getattr(structure, name) is not None), None)
+            return next((name for name in names if getattr(self, name) is not None), None)
 
         self._correlates_errors = first_set("dependence", "clusters", "serial")
         self._correlates_x = first_set("dependence", "x_correlation")
-        if structure.clusters and np.any(structure.clusters.x_icc):
+        if self.clusters and np.any(self.clusters.x_icc):
             self._correlates_x = "x_icc"
-        for group in groups:
+        for group in self.groups:
             check_source("x", group.x, correlated_by=self._correlates_x)
             check_source("error", group.error, correlated_by=self._correlates_errors)
 
     @cached_property
     def _group_column(self) -> NDArray[np.int64]:
-        return np.arange(1, len(self._groups) + 1).repeat(self._structure.rows)
+        return np.arange(1, len(self.groups) + 1).repeat(self.rows)
 
     def draw(self, rng: np.random.Generator) -> Sample:
-        structure, p, count = self._structure, self._p, len(self._groups)
-        is_paired, clusters = structure.dependence is not None, structure.clusters
+        p, count = self._p, len(self.groups)
+        is_paired, clusters = self.dependence is not None, self.clusters
         in_every_group = is_paired or (clusters is not None and clusters.across_groups)
-        units = self._draw_units(structure.sizes[0], rng) if in_every_group else None
+        units = self._draw_units(self._sizes[0], rng) if in_every_group else None
         with np.errstate(all="ignore"):
             xs, ys, levels = zip(
-                *(self._draw_group(g, rng, units) for g in self._groups), strict=True
+                *(self._draw_group(g, rng, units) for g in self.groups), strict=True
             )
         x, y = np.concatenate(xs), np.concatenate(ys)
         if not (np.isfinite(y).all() and np.isfinite(x).all()):
@@ -143,22 +139,22 @@ class DataGenerator:
                 "the design gave an infinite or undefined value; check its distributions, "
                 "coefficients and variance pattern"
             )
-        if self._response is not None:
-            y = _per_row("response", self._response(y), len(y))
+        if self.response is not None:
+            y = _per_row("response", self.response(y), len(y))
         sample = Sample(
             _as_given(x) if p else None,
             y,
             self._group_column.copy() if count > 1 else None,
-            np.tile(np.arange(structure.sizes[0]), count) if is_paired else None,
+            np.tile(np.arange(self._sizes[0]), count) if is_paired else None,
         )
         if clusters:
-            sample.cluster = np.concatenate([clusters.members(n) for n in structure.sizes])
+            sample.cluster = np.concatenate([clusters.members(n) for n in self._sizes])
             if not in_every_group:
-                sample.cluster += np.cumsum([0, *structure.sizes[:-1]]).repeat(structure.rows)
-        if self._factors:
+                sample.cluster += np.cumsum([0, *self._sizes[:-1]]).repeat(self.rows)
+        if self.factors:
             sample.factors = {
                 name: factor.column(np.concatenate([each[name] for each in levels]))
-                for name, factor in self._factors.items()
+                for name, factor in self.factors.items()
             }
         return sample
 
@@ -166,8 +162,8 @@ class DataGenerator:
         error, x = rng.standard_normal(n), rng.standard_normal((n, self._p))
         levels = {
             name: factor.deal(n, rng)
-            for name, factor in self._factors.items()
-            if factor.by_cluster or self._structure.dependence is not None
+            for name, factor in self.factors.items()
+            if factor.by_cluster or self.dependence is not None
         }
         return _Units(error, x, levels)
 
@@ -175,7 +171,7 @@ class DataGenerator:
         self, group: GroupModel, rng: np.random.Generator, units: _Units | None
     ) -> tuple[Floats, Floats, dict[str, Rows]]:
         n, p, members = group.n, self._p, None
-        if clusters := self._structure.clusters:
+        if clusters := self.clusters:
             members = clusters.members(n)
             units = (units or self._draw_units(n, rng)).of_rows(members)
             n = len(members)
@@ -199,7 +195,7 @@ class DataGenerator:
             error[:rows] = draw(outlying.error, rng, rows)
         y = x.dot(group.slopes) + (error + group.intercept)
         levels = {}
-        for name, factor in self._factors.items():
+        for name, factor in self.factors.items():
             levels[name] = (
                 units.levels[name] if units and name in units.levels else factor.deal(n, rng)
             )
@@ -216,13 +212,13 @@ class DataGenerator:
         units: _Units | None,
         members: Rows | None,
     ) -> tuple[Floats, Floats]:
-        structure, p, clusters = self._structure, self._p, self._structure.clusters
+        p, clusters = self._p, self.clusters
         z_error, z_x = rng.standard_normal(n), rng.standard_normal((n, p))
-        if units and structure.dependence is not None:
-            z_error = blend(units.error, z_error, structure.dependence)
-            z_x = blend(units.x, z_x, structure.dependence)
-        if structure.serial is not None:
-            z_error = autoregressive(z_error, structure.serial, members)
+        if units and self.dependence is not None:
+            z_error = blend(units.error, z_error, self.dependence)
+            z_x = blend(units.x, z_x, self.dependence)
+        if self.serial is not None:
+            z_error = autoregressive(z_error, self.serial, members)
         if units and clusters:
             z_error = blend(units.error, z_error, clusters.icc)
             z_x = blend(units.x, z_x, clusters.x_icc)

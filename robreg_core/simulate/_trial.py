@@ -63,7 +63,8 @@ class Trial:
         if isinstance(design, Design):
             ends = accumulate(design.rows, initial=0)
             self._group_rows = [slice(*pair) for pair in pairwise(ends)]
-            self._check_call(design, signature)
+            if signature:
+                self._check_call(design, signature)
         self._reader = Reader(
             design, procedure, self.name, self.options, truth, by_name=self._takes_formula
         )
@@ -149,8 +150,8 @@ class Trial:
             keywords["cluster"] = cluster if group is None else each
         return tuple([y[rows] for rows in self._group_rows]), keywords
 
-    def _check_call(self, design: Design, signature: inspect.Signature | None) -> None:
-        if signature and next(iter(signature.parameters), "") == "formula":
+    def _check_call(self, design: Design, signature: inspect.Signature) -> None:
+        if next(iter(signature.parameters), "") == "formula":
             has_levels = design.factors or len(design.sizes) > 1
             if is_ours(self.procedure) and (design.n_predictors or not has_levels):
                 raise InputError(
@@ -159,8 +160,6 @@ class Trial:
                 )
             if not has_levels and not design.n_predictors:
                 raise InputError(f"{self.name} takes a formula, but the design has no predictor")
-        if signature is None:
-            return
         args, keywords = self._draw_arguments(np.random.default_rng(0))
         try:
             signature.bind(*args, **keywords, **self.options)
