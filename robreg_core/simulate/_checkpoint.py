@@ -3,8 +3,6 @@
 docs/simulation.md defines the format. Every later release must read every earlier version.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,7 +1,5 @@
 """Distributions of predictors and errors."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Handing blocks of runs to an executor, and collecting them."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import signal

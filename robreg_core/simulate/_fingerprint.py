@@ -4,8 +4,6 @@ It is the same in every process, which a pickle is not. Where it errs, it should
 change, which only costs a replay of the stored runs.
 """
 
-from __future__ import annotations
-
 import copyreg
 import dataclasses
 import dis

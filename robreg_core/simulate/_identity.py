@@ -4,8 +4,6 @@ Descriptions are stored in checkpoints, so they must not change between releases
 therefore stand without their module, and a field is left out while it has its default.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import inspect

@@ -1,7 +1,5 @@
 """A study in progress: which runs it has, which it lacks, and its checkpoint."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any, TypeAlias

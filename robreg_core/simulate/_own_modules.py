@@ -1,7 +1,5 @@
 """Telling the user's own modules, which change while they work, from installed ones."""
 
-from __future__ import annotations
-
 import importlib.util
 import sys
 import sysconfig

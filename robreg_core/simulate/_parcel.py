@@ -1,7 +1,5 @@
 """Sending a trial to another process, with the code that this one has in memory."""
 
-from __future__ import annotations
-
 import pickle
 import threading
 from collections.abc import Sequence

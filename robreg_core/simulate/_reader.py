@@ -1,7 +1,5 @@
 """Reading a procedure's result: its rows, its numbers, and the truth that they estimate."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any, TypeAlias

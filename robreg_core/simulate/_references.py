@@ -1,7 +1,5 @@
 """Runs whose data lack a factor's reference level, so that rows of one name mean another thing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any

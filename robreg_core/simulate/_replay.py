@@ -1,7 +1,5 @@
 """Doing stored runs again, to see whether today's code still gives them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Running one study, or loading a stored one."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from concurrent.futures import Executor

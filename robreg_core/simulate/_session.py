@@ -1,7 +1,5 @@
 """The studies of one call, which share their workers and are never of two releases' numerics."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, Self

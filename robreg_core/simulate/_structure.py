@@ -1,7 +1,5 @@
 """What a design has beyond clean, independent rows: outliers, factors, clusters, correlation."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass

@@ -1,7 +1,5 @@
 """One run: draw a data set, call the procedure, and keep the numbers of its result."""
 
-from __future__ import annotations
-
 import inspect
 import time
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """Runs that are waiting to be done, handed out in blocks."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Sequence
