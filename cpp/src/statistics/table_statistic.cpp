@@ -1,7 +1,6 @@
 #include "statistics/table_statistic.hpp"
 
 #include "parallel/interrupt.hpp"
-#include "statistics/prepared.hpp"
 
 namespace robreg {
 namespace {
@@ -9,36 +8,19 @@ namespace {
 struct SortedRows {
   std::vector<Index> order;
   Columns values;
-};
 
-class TableFitter final : public Fitter {
- public:
-  TableFitter(std::shared_ptr<const SortedRows> sorted, TableFunction function)
-      : sorted_(std::move(sorted)), function_(std::move(function)) {}
-
-  Status fit(std::span<const Count> counts, RandomStream& /*stream*/,
-             std::span<double> out) override {
-    const Index* order = sorted_->order.data();
-    Index* present = ensure_size(present_, counts.size());
+  /// Gives `rows` those that were drawn, with their counts as weights. `places` is scratch memory.
+  void gather(std::span<const Count> counts, std::vector<Index>& places, Columns& rows) const {
+    const Index* input_row = order.data();
+    Index* present = ensure_size(places, counts.size());
     size_t size = 0;
     // Every place is written, and kept only if it was drawn: a branch would be unpredictable.
     for (Index place = 0; place < counts.size(); ++place) {
       present[size] = place;
-      size += static_cast<size_t>(counts[order[place]] > 0);
+      size += static_cast<size_t>(counts[input_row[place]] > 0);
     }
-    rows_.take(sorted_->values, {present, size},
-               [=](size_t i) { return counts[order[present[i]]]; });
-    function_(rows_, out, work_);
-    allow_interrupt(counts.size());
-    return Status::ok;
+    rows.take(values, {present, size}, [=](size_t i) { return counts[input_row[present[i]]]; });
   }
-
- private:
-  std::shared_ptr<const SortedRows> sorted_;
-  TableFunction function_;
-  std::vector<Index> present_;
-  Columns rows_;
-  Workspace work_;
 };
 
 }  // namespace
@@ -55,8 +37,15 @@ std::unique_ptr<Prepared> prepare_on_sorted(std::initializer_list<Values> variab
     std::ranges::transform(sorted->order, sorted->values.column(j++),
                            [=](Index i) { return variable[i]; });
   }
-  return std::make_unique<PreparedCopies<TableFitter>>(TableFitter(sorted, std::move(function)),
-                                                       first.size(), width);
+  auto statistic = [sorted, function = std::move(function), places = std::vector<Index>(),
+                    rows = Columns(), work = Workspace()](std::span<const Count> counts,
+                                                          std::span<double> out) mutable {
+    sorted->gather(counts, places, rows);
+    function(rows, out, work);
+    allow_interrupt(counts.size());
+    return Status::ok;
+  };
+  return prepare_function(std::move(statistic), first.size(), width);
 }
 
 }  // namespace robreg
