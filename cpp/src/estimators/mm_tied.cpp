@@ -3,8 +3,6 @@
 /// There a flat line passes through half of the rows, so that the S scale is 0 or nearly so. The
 /// last stage therefore takes its scale from pairs of rows whose outcomes differ. That scale keeps
 /// every ordinary value, and so seldom rejects a leverage point: Mallows's weights do that.
-#include "estimators/mm_tied.hpp"
-
 #include "estimators/starts.hpp"
 #include "solvers/reweighting/fixed_scale.hpp"
 #include "statistics/untied_pairs.hpp"

@@ -1,6 +1,5 @@
 /// The S-estimator (Rousseeuw and Yohai 1984), and the MM-estimator (Yohai 1987) that starts from
 /// it.
-#include "estimators/mm_tied.hpp"
 #include "estimators/starts.hpp"
 #include "numeric/special.hpp"
 #include "solvers/reweighting/bisquare_descent.hpp"
