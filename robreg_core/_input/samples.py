@@ -63,13 +63,11 @@ def read_sample(
     return OneSample(name, values[rows], rows, dropped)
 
 
-def read_columns(
-    a: Any, *, nan_policy: str = "omit", minimum: int = 1, name: str = "a"
-) -> Multivariate:
+def read_columns(a: Any, *, nan_policy: str = "omit", minimum: int = 1) -> Multivariate:
     """A vector, a matrix or a numeric table, as n x p."""
-    values, names = as_matrix(a, name)
-    rows, dropped = complete_rows({name: values}, (), nan_policy)
-    require_rows(rows.size, minimum, name, dropped)
+    values, names = as_matrix(a, "a")
+    rows, dropped = complete_rows({"a": values}, (), nan_policy)
+    require_rows(rows.size, minimum, "a", dropped)
     return Multivariate(names, values[rows], rows, dropped, len(values))
 
 
