@@ -55,7 +55,7 @@ def covariance_roots(design: Factorial, cells: Cells) -> Floats:
     roots = np.zeros((len(design.blocks), width, width))
     for index, (root, block) in enumerate(zip(roots, design.blocks, strict=True)):
         groups = cells.groups[index * width : (index + 1) * width]
-        winsorized = winsorize(block, groups)
+        winsorized = winsorize(block, [group.pulled_in for group in groups])
         winsorized -= winsorized[0].copy()
         triangle = np.asarray(np.linalg.qr(winsorized - winsorized.mean(axis=0), mode="r"))
         root[:, : len(triangle)] = triangle.T / math.sqrt(groups[0].kept * (groups[0].kept - 1))

@@ -109,7 +109,10 @@ def of_scores(
         return restore_ties(scores, noise=2 * noise)[0]
 
     def root() -> Floats:
-        scores = winsorize(np.column_stack([*map(scores_of, range(len(tested)))]), tested)
+        scores = winsorize(
+            np.column_stack([*map(scores_of, range(len(tested)))]),
+            [group.pulled_in for group in tested],
+        )
         return np.asarray(np.linalg.qr(scores - scores.mean(axis=0), mode="r")).T
 
     rows = []
