@@ -2,6 +2,7 @@
 #include "inference/sandwich.hpp"
 #include "inference/ties.hpp"
 #include "inference/uncertainty.hpp"
+#include "numeric/linear_algebra.hpp"
 #include "procedures/default_estimator.hpp"
 #include "procedures/fixed_scale_bootstrap.hpp"
 
@@ -62,6 +63,27 @@ py::array spreads_of(const Uncertainty& uncertainty, const Array& contrasts) {
   }));
 }
 
+/// The basis, with each row times the root of its frequency, and the map to the coefficients.
+py::tuple basis_of(const HeldData& data, Values weights) {
+  const HatBasis basis = released([&] { return HatBasis(data.view(), weights); });
+  const size_t k = basis.k();
+  Vector q(basis.rows() * k);
+  Vector to_coef(k * k);
+  for (size_t j = 0; j < k; ++j) {
+    for (size_t i = 0; i < basis.rows(); ++i)
+      q[i * k + j] = basis.table().column(j)[i] * std::sqrt(basis.table().weights()[i]);
+    to_coef[j * k + j] = 1;
+    basis.contrast_to_basis({&to_coef[j * k], k});
+  }
+  return py::make_tuple(to_array(std::move(q), k), to_array(std::move(to_coef), k));
+}
+
+py::array triangular_factor_of(const Array& matrix) {
+  const size_t width = width_of(matrix);
+  require(width > 0 && matrix.shape(0) >= matrix.shape(1), "the matrix must be tall");
+  return to_array(released([&] { return triangular_factor(values_of(matrix), width); }), width);
+}
+
 void bind_ties(py::module_& module) {
   module.def(
       "has_ties", [](const HeldData& data) { return outcome_ties(data.view()) != Ties::few; },
@@ -97,6 +119,8 @@ void bind_ties(py::module_& module) {
 
 void bind_inference(py::module_& module) {
   bind_ties(module);
+  module.def("hat_basis", basis_of, "data"_a, "weights"_a);
+  module.def("triangular_factor", triangular_factor_of, "matrix"_a);
   py::class_<HeldGroup>(module, "FittedGroup", py::is_final())
       .def(py::init<HeldData, const py::object&, bool>(), "data"_a, "solution"_a,
            "resists_leverage"_a = false)

@@ -21,7 +21,6 @@ from robreg_core._inference.multiplicity import (
     benjamini_hochberg,
     hochberg,
     holm,
-    holm_rule,
     smm_critical,
     smm_tail,
 )
@@ -40,7 +39,6 @@ from robreg_core._inference.rules import (
     ResultColumns,
     critical_value,
     evidence,
-    interval,
     percentile_rule,
     t_rule,
     tail_area,

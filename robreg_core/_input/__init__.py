@@ -32,7 +32,7 @@ from robreg_core._input.regression import (
     read_grouped_regression,
     read_regression,
 )
-from robreg_core._input.rows import Dropped, count_dropped, require_rows
+from robreg_core._input.rows import count_dropped, require_rows
 from robreg_core._input.samples import (
     Multivariate,
     OneSample,

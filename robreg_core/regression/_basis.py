@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._input import Floats, Group
 
 # Keeps a column in the design when all its rows are rejected.
@@ -26,20 +27,8 @@ class Basis(NamedTuple):
 
 def orthonormal_basis(group: Group, weights: Floats | None = None) -> Basis:
     """`weights`, such as a fit's, multiply the group's own."""
-    if weights is not None:
-        weights = np.maximum(weights, _LEAST_WEIGHT)
-    if (own := group.loss_weights) is not None:
-        weights = own if weights is None else own * weights
-    x, centre = group.x, None
-    if group.intercept:
-        centre = x.mean(axis=0) if weights is None else weights @ x / weights.sum()
-        x = x - centre
-    design = group.scaled(group.design(x))
-    q, r = np.linalg.qr(design if weights is None else design * np.sqrt(weights)[:, None])
-    to_coef = np.linalg.inv(r)
-    if centre is not None:
-        to_coef[0] -= centre @ to_coef[1:]
-    return Basis(q, to_coef)
+    own = np.ones(len(group.y)) if weights is None else np.maximum(weights, _LEAST_WEIGHT)
+    return Basis(*_core.hat_basis(group.to_core(), own))
 
 
 def hat_values(group: Group, q: Floats) -> Floats:

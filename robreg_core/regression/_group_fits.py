@@ -126,5 +126,5 @@ class GroupFits:
 def _square_root(deviations: Floats) -> Floats:
     """A matrix L with L L' = D'D and no more columns than rows, found without squaring."""
     if len(deviations) > deviations.shape[1]:
-        deviations = np.asarray(np.linalg.qr(deviations, mode="r"))
+        deviations = _core.triangular_factor(deviations)
     return deviations.T

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "inference/ties.hpp"
+#include "model/design.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/moments.hpp"
@@ -23,21 +24,16 @@ constexpr double least_new_length = 1e-6;
 }  // namespace
 
 HatBasis::HatBasis(const FittedGroup& group) {
-  Data data = group.data;
+  const Data& data = group.data;
   const size_t rows = data.y.size();
-  Vector shares;
-  if (data.weight_type == WeightType::sampling) {
-    shares = loss_weights(data);
-    data.weights = shares;
-  }
   require(group.fit->outliers.size() == rows, "the fit must be one to these data");
   const bool reweighted = !group.detail("curvatures").empty();
   const bool capped = group.resists_leverage && !reweighted;
   Vector weights = reweighted ? group.fit->weights : Vector(rows, 1);
   for (size_t i = 0; capped && i < rows; ++i) weights[i] = group.fit->outliers[i] != 0 ? 0 : 1;
-  if (!build(data, weights)) {
+  if (!build(data, weights, least_new_share)) {
     weights.assign(rows, 1);
-    require(build(data, weights), "the predictors are all but collinear");
+    require(build(data, weights, least_new_share), "the predictors are all but collinear");
   }
   for (int round = 0; capped && round < capping_rounds; ++round) {
     const double most_odds = most_say * static_cast<double>(k()) / table_.total;
@@ -45,18 +41,25 @@ HatBasis::HatBasis(const FittedGroup& group) {
       const double freedom = std::max(1 - leverages_[i], least_new_share);
       if (leverages_[i] > most_odds * freedom) weights[i] *= most_odds * freedom / leverages_[i];
     }
-    if (!build(data, weights)) {
-      build(data, Vector(rows, 1));
+    if (!build(data, weights, least_new_share)) {
+      build(data, Vector(rows, 1), 0);
       break;
     }
   }
   error_variances_.assign(table_.stride(), 1);
-  if (data.weight_type == WeightType::sampling) std::ranges::copy(shares, error_variances_.begin());
+  if (data.weight_type == WeightType::sampling)
+    std::ranges::copy(loss_weights(data), error_variances_.begin());
   number_clusters(data);
   find_level_leverages(data);
 }
 
-bool HatBasis::build(const Data& data, Values weights) {
+HatBasis::HatBasis(const Data& data, Values weights) {
+  require_data(data);
+  require(weights.size() == data.y.size(), "each row must have a weight");
+  require(build(data, weights, 0), "the rows that count do not determine every coefficient");
+}
+
+bool HatBasis::build(const Data& data, Values weights, double tolerance) {
   const size_t rows = data.y.size();
   const size_t k = data.coefficients();
   const size_t first = k - data.predictors;
@@ -64,10 +67,11 @@ bool HatBasis::build(const Data& data, Values weights) {
   table_.reshape(rows, k);
   table_.total = 0;
   root_weights_.assign(table_.stride(), 0);
+  const Vector losses = loss_weights(data);
   Vector masses(rows);
   Weighted column{nullptr, masses.data(), rows, 0};
   for (size_t i = 0; i < rows; ++i) {
-    const double given = data.weights.empty() ? 1 : data.weights[i];
+    const double given = data.weight_type == WeightType::precision ? data.weights[i] : losses[i];
     table_.weights()[i] = counted ? given : 1;
     table_.total += table_.weights()[i];
     root_weights_[i] = std::sqrt(weights[i] * (counted ? 1 : given));
@@ -83,7 +87,7 @@ bool HatBasis::build(const Data& data, Values weights) {
     if (data.intercept && j > 0) centres_[j] = weighted_mean(column.with(values));
     for (size_t i = 0; i < rows; ++i) values[i] = (values[i] - centres_[j]) * root_weights_[i];
   }
-  if (orthonormalise(table_, 0, k, factor_, least_new_share) < k) return false;
+  if (orthonormalise(table_, 0, k, factor_, tolerance) < k) return false;
   leverages_.assign(table_.stride(), 0);
   for (size_t j = 0; j < k; ++j) {
     for (size_t i = 0; i < rows; ++i) leverages_[i] += square(table_.column(j)[i]);

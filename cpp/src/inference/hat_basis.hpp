@@ -23,6 +23,8 @@ struct FittedGroup {
 class HatBasis {
  public:
   explicit HatBasis(const FittedGroup& group);
+  /// The basis alone, for any positive `weights`, which multiply the data's own.
+  HatBasis(const Data& data, Values weights);
 
   /// The basis, with the rows' frequencies as weights.
   [[nodiscard]] const Columns& table() const { return table_; }
@@ -61,7 +63,7 @@ class HatBasis {
 
  private:
   /// False if the rows of positive weight do not determine every coefficient.
-  bool build(const Data& data, Values weights);
+  bool build(const Data& data, Values weights, double tolerance);
   void number_clusters(const Data& data);
   void find_level_leverages(const Data& data);
 

@@ -34,6 +34,25 @@ size_t least_squares(double* columns, size_t rows, size_t width, const double* b
   return static_cast<size_t>(rank);
 }
 
+Vector triangular_factor(Values matrix, size_t width) {
+  using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const auto k = static_cast<Eigen::Index>(width);
+  const auto m = static_cast<Eigen::Index>(matrix.size() / width);
+  Eigen::MatrixXd scaled = Eigen::Map<const RowMajor>(matrix.data(), m, k);
+  Eigen::VectorXd units(k);
+  for (Eigen::Index j = 0; j < k; ++j) {
+    units(j) = binary_unit(scaled.col(j).cwiseAbs().maxCoeff());
+    scaled.col(j) /= units(j);
+  }
+  const Eigen::HouseholderQR<Eigen::Ref<Eigen::MatrixXd>> qr(scaled);
+  Vector factor(width * width);
+  for (Eigen::Index a = 0; a < k; ++a) {
+    for (Eigen::Index b = a; b < k; ++b)
+      factor[static_cast<size_t>(a * k + b)] = scaled(a, b) * units(b);
+  }
+  return factor;
+}
+
 Vector eigenvectors(const Vector& matrix, size_t size) {
   const auto k = static_cast<Eigen::Index>(size);
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(

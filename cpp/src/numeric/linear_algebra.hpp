@@ -38,6 +38,9 @@ bool invert(Vector& matrix, size_t size);
 /// get 0. Returns the rank.
 size_t least_squares(double* columns, size_t rows, size_t width, const double* b, double* solution);
 
+/// The upper triangular R with R'R = A'A, found without squaring, for at least `width` rows.
+Vector triangular_factor(Values matrix, size_t width);
+
 /// Orthonormal eigenvectors of a symmetric matrix, a row each.
 Vector eigenvectors(const Vector& matrix, size_t size);
 
