@@ -98,10 +98,10 @@ void bind_ties(py::module_& module) {
       without_gil, "data"_a, "residuals"_a);
   module.def(
       "has_lumpy_replicates",
-      [](const HeldData& data, Values residuals, double scale) {
-        return has_lumpy_replicates(data.view(), residuals, scale);
+      [](const HeldData& data, Values residuals) {
+        return has_lumpy_replicates(data.view(), residuals);
       },
-      without_gil, "data"_a, "residuals"_a, "scale"_a);
+      without_gil, "data"_a, "residuals"_a);
   module.def(
       "is_pinned",
       [](const HeldData& data, Values residuals) { return is_pinned(data.view(), residuals); },

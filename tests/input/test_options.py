@@ -25,7 +25,7 @@ GROUP = np.repeat(["a", "b"], 30)
         ("progress", "yes"),
         ("nan_policy", "propagate"),
         ("drop_leverage", "no"),
-        ("adjust", "holm"),
+        ("adjust", "sidak"),
         ("method", "hc3"),
         ("levels", "ab"),
         ("at", [np.nan]),

@@ -16,7 +16,8 @@ constexpr double tied_share_times_root_n = 0.35;
 // As with 20 equally common values, or one that holds 22% of the rows. The fit passes through up
 // to a fifth more, and an S scale is 0 once half of the rows lie on it.
 constexpr double heavy_share = 0.05;
-// In scales: an outcome rounded to this step lets a slope stick at a simple fraction.
+// In spreads of the residuals: an outcome rounded to this step lets a slope stick at a simple
+// fraction.
 constexpr double coarse_step = 0.5;
 constexpr double grid_slack = 1e-6;
 
@@ -88,10 +89,15 @@ bool moves_in_steps(const Data& data, Values residuals) {
   return pairs.pin_a_median(pairs.among_residuals(residuals)) || pairs.of_outcome() != Ties::few;
 }
 
-bool has_lumpy_replicates(const Data& data, Values residuals, double scale) {
+bool has_lumpy_replicates(const Data& data, Values residuals) {
   if (moves_in_steps(data, residuals)) return true;
+  const Vector counts =
+      data.frequencies().empty() ? Vector(residuals.size(), 1) : loss_weights(data);
+  const double n = std::reduce(counts.begin(), counts.end());
+  Workspace work;
+  const double least =
+      coarse_step * extent_of({residuals.data(), counts.data(), counts.size(), n}, work).spread;
   // Euclid's algorithm finds the step of the outcome's grid, if there is one.
-  const double least = coarse_step * scale;
   double step = 0;
   for (const double value : data.y) {
     for (double rest = std::abs(value - data.y[0]); rest > grid_slack * least;)

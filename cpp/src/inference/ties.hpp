@@ -14,8 +14,8 @@ Ties outcome_ties(const Data& data);
 bool moves_in_steps(const Data& data, Values residuals);
 
 /// Whether replicates stay put or jump a step: also where only some of them would tie the
-/// residuals, because the outcome is rounded to a step that is not small beside the fit's `scale`.
-bool has_lumpy_replicates(const Data& data, Values residuals, double scale);
+/// residuals, because the outcome is rounded to a step that is not small beside the residuals.
+bool has_lumpy_replicates(const Data& data, Values residuals);
 
 /// Whether a fit ties the residuals of many unequal rows, and so sits on a step.
 bool is_pinned(const Data& data, Values residuals);

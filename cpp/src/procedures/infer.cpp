@@ -83,9 +83,8 @@ Inference default_inference(std::span<Data> groups, const BootstrapOptions& opti
   const bool is_mm = !fitted[0].detail("last_scale").empty();
   const bool is_tied_mm = !fitted[0].detail("event").empty();
   const auto is_lumpy = [&](const FittedGroup& group) {
-    return group.fit->scale == 0 ||
-           (!is_mm && abilities.moves_in_steps &&
-            has_lumpy_replicates(group.data, group.fit->residuals, group.fit->scale));
+    return group.fit->scale == 0 || (!is_mm && abilities.moves_in_steps &&
+                                     has_lumpy_replicates(group.data, group.fit->residuals));
   };
   if (!is_tied_mm && std::ranges::any_of(fitted, is_lumpy))
     return percentile_inference(*estimator, groups, options);

@@ -138,7 +138,7 @@ def _is_smooth(estimator: Estimator, group: Group, fit: Solution) -> bool:
     """Replicates that mostly stay put, and now and then jump a step, must not be shrunk."""
     if fit.scale == 0 or not estimator.moves_in_steps:
         return fit.scale > 0
-    return not _core.has_lumpy_replicates(group.to_core(), fit.residuals, fit.scale)
+    return not _core.has_lumpy_replicates(group.to_core(), fit.residuals)
 
 
 @singledispatch
