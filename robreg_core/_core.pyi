@@ -139,11 +139,19 @@ def trends(
     """A row for each field of `Trends`, and a column for each series of a `Panel`."""
 
 def running_interval(
-    x: _Floats, y: _Floats, at: _Floats, radius: float, statistic: str, parameters: Sequence[float]
+    x: _Floats,
+    y: _Floats,
+    at: _Floats,
+    radius: float,
+    statistic: str,
+    parameters: Sequence[float],
+    workers: int = 1,
 ) -> _Floats:
     """A `summarize` statistic of y within Euclidean `radius` of each row of `at`, or NaN."""
 
-def lowess(x: _Floats, y: _Floats, span: float, at: _Floats | None = None) -> _Floats:
+def lowess(
+    x: _Floats, y: _Floats, span: float, at: _Floats | None = None, workers: int = 1
+) -> _Floats:
     """The robust local plane at each row of `at` (of `x` if None), by Euclidean distance."""
 
 # Samples
@@ -247,9 +255,7 @@ def prepare_refit(estimator: Estimator, data: Data) -> Prepared:
 def prepare_column_sums(table: _Floats) -> Prepared:
     """`table.T @ v` for a new response v."""
 
-def prepare_linearity(
-    estimator: Estimator, data: Data, widening: _Floats
-) -> tuple[Prepared, Sampler]:
+def prepare_linearity(estimator: Estimator, data: Data) -> tuple[Prepared, Sampler]:
     """The root of the cumulated-residual statistic, and the sampler of its wild bootstrap."""
 
 @final

@@ -1,17 +1,24 @@
 """The progress bar of long calls."""
 
+import math
 import sys
 import time
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any
 
+from robreg_core._current_run import run_stream
+
 _QUIET_SECONDS = 2.0
+_silenced = ContextVar("silenced", default=False)
 
 
 class ProgressBar:
     """Call it with the share done. It opens after two seconds, on a terminal or in a notebook.
 
-    If `forced`, it opens at the first call, wherever the output goes.
+    If `forced`, it opens at the first call, wherever the output goes. With a `total` of 0 it shows
+    only the time.
     """
 
     def __init__(self, total: int, forced: bool, description: str = "Resampling") -> None:
@@ -35,6 +42,7 @@ class ProgressBar:
                 total=self._total,
                 initial=done,
                 leave=False,
+                bar_format=None if self._total else "{desc}: {elapsed}",
                 disable=False if shown else None,
             )
 
@@ -50,3 +58,21 @@ def progress_bar(
     if progress is False:
         return nullcontext()
     return closing(ProgressBar(total, bool(progress), description))
+
+
+def elapsed_time() -> ProgressBar:
+    """The core asks for this in any long call that cannot tell its share done, such as one fit."""
+    bar = ProgressBar(0, False, "Computing")
+    if _silenced.get() or run_stream.get() is not None:
+        bar._due = math.inf
+    return bar
+
+
+@contextmanager
+def elapsed_time_as(progress: bool | None) -> Iterator[None]:
+    """Lets `progress=False` hide that too."""
+    token = _silenced.set(progress is False)
+    try:
+        yield
+    finally:
+        _silenced.reset(token)

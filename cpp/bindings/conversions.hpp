@@ -56,10 +56,42 @@ inline void raise_if_interrupted() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
-/// While it lives, this thread runs without the GIL, and Ctrl-C can stop it.
+/// Shows the time that a long call has taken. It is made, used and dropped without the GIL.
+class ElapsedTime {
+ public:
+  ElapsedTime() = default;
+  ElapsedTime(const ElapsedTime&) = delete;
+  ElapsedTime& operator=(const ElapsedTime&) = delete;
+
+  ~ElapsedTime() {
+    if (!bar_) return;
+    const GilScope gil(GilScope::held);
+    PyObject* result = parked_at_exit([&] { return PyObject_CallMethod(bar_.ptr(), "close", ""); });
+    result != nullptr ? Py_DECREF(result) : PyErr_WriteUnraisable(bar_.ptr());
+    Py_DECREF(bar_.release().ptr());
+  }
+
+  void show() {
+    const GilScope gil(GilScope::held);
+    if (!bar_) bar_ = call_python(make_bar);
+    call_python(bar_, 0.0);
+  }
+
+  /// Set when the module loads.
+  static inline py::handle make_bar;
+
+ private:
+  py::object bar_;
+};
+
+/// While it lives, this thread runs without the GIL, a long wait shows, and Ctrl-C can stop it.
 struct Interruptible {
   GilScope gil{GilScope::released};
-  InterruptWatch watch{raise_if_interrupted};
+  ElapsedTime elapsed;
+  InterruptWatch watch{[this] {
+    raise_if_interrupted();
+    elapsed.show();
+  }};
 };
 
 /// For a bound function that touches no Python object but to read an array.

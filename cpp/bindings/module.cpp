@@ -13,6 +13,9 @@ PYBIND11_MODULE(_core, module) {
     }
   });
 
+  ElapsedTime::make_bar =
+      py::object(py::module_::import("robreg_core._progress").attr("elapsed_time")).release();
+
   module.attr("__version__") = ROBREG_VERSION;
   module.attr("MAX_ROWS") = max_rows;
   module.attr("MAX_OBSERVATIONS") = max_observations;

@@ -12,6 +12,8 @@
 namespace robreg::bindings {
 namespace {
 
+size_t threads_for(size_t workers) { return workers == 0 ? usable_cores() : workers; }
+
 struct Handle {
   std::shared_ptr<const Estimator> estimator;
 };
@@ -84,9 +86,9 @@ void bind_fits(py::module_& module) {
   module.def(
       "fit_quantiles",
       [](const HeldData& data, Values quantiles, size_t workers, const py::object& progress) {
-        const size_t threads = workers == 0 ? usable_cores() : workers;
         QuantileFits fits = released([&] {
-          return fit_quantiles(data.view(), quantiles, threads, progress_reporter(progress));
+          return fit_quantiles(data.view(), quantiles, threads_for(workers),
+                               progress_reporter(progress));
         });
         return py::make_tuple(to_array(std::move(fits.coef), data.view().coefficients()),
                               std::move(fits.objective), fits.converged);
@@ -147,28 +149,29 @@ void bind_bootstraps(py::module_& module) {
       without_gil, "groups"_a);
   module.def(
       "prepare_linearity",
-      [](const Handle& handle, const HeldData& data, Values widening) {
-        return prepare_linearity(handle.estimator, data.view(), widening);
+      [](const Handle& handle, const HeldData& data) {
+        return prepare_linearity(handle.estimator, data.view());
       },
-      without_gil, "estimator"_a, "data"_a, "widening"_a);
+      without_gil, "estimator"_a, "data"_a);
 }
 
 void bind_smoothers(py::module_& module) {
   module.def(
       "running_interval",
       [](const Array& x, Values y, Values at, double radius, std::string_view statistic,
-         Values parameters) {
-        return running_interval(values_of(x), width_of(x), y, at, radius,
-                                make_summary(statistic, parameters));
+         Values parameters, size_t workers) {
+        return running_interval(values_of(x), width_of(x), y, at, radius, statistic, parameters,
+                                threads_for(workers));
       },
-      without_gil, "x"_a, "y"_a, "at"_a, "radius"_a, "statistic"_a, "parameters"_a);
+      without_gil, "x"_a, "y"_a, "at"_a, "radius"_a, "statistic"_a, "parameters"_a,
+      "workers"_a = 1);
   module.def(
       "lowess",
-      [](const Array& x, Values y, double span, const std::optional<Array>& at) {
+      [](const Array& x, Values y, double span, const std::optional<Array>& at, size_t workers) {
         const auto points = at ? std::optional(values_of(*at)) : std::nullopt;
-        return lowess(values_of(x), width_of(x), y, span, points);
+        return lowess(values_of(x), width_of(x), y, span, points, threads_for(workers));
       },
-      without_gil, "x"_a, "y"_a, "span"_a, "at"_a = py::none());
+      without_gil, "x"_a, "y"_a, "span"_a, "at"_a = py::none(), "workers"_a = 1);
 }
 
 }  // namespace

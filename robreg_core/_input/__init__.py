@@ -20,6 +20,7 @@ from robreg_core._input.options import (
     check_resampling,
     check_trim,
     check_workers,
+    default_workers,
     seed_of,
 )
 from robreg_core._input.pieces import spelling
@@ -88,6 +89,7 @@ __all__ = [
     "check_trim",
     "check_workers",
     "count_dropped",
+    "default_workers",
     "library_of",
     "listing",
     "locate",

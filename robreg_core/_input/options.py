@@ -109,6 +109,11 @@ def check_execution(workers: object, progress: object) -> tuple[int, bool | None
     return check_workers(workers), None if progress is None else check_flag("progress", progress)
 
 
+def default_workers() -> int:
+    """For a call that has no `workers=`."""
+    return check_execution(None, None)[0]
+
+
 def check_resampling(
     n_resamples: object, rng: object, workers: object, progress: object
 ) -> ResamplingOptions:

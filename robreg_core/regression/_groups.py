@@ -15,6 +15,7 @@ from robreg_core._input import (
     read_contrasts,
     require_rows,
 )
+from robreg_core._progress import elapsed_time_as
 from robreg_core.errors import SmallSampleWarning, warn
 from robreg_core.regression import _figures
 from robreg_core.regression._default import Choice
@@ -52,7 +53,8 @@ def fit_groups(
     offered = offered_methods(method, choice.estimator, data)
     require_group_sizes(data)
     require_room(data, offered, options, rows)
-    solutions = [solve(choice.estimator, data, group) for group in data.groups]
+    with elapsed_time_as(options.progress):
+        solutions = [solve(choice.estimator, data, group) for group in data.groups]
     smallest = min(data.groups, key=lambda group: group.n)
     if smallest.n < _SMALL_GROUP:
         warn(

@@ -1,23 +1,35 @@
 """`linearity_test`: whether a model has the right form."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference import resample, tail_share
-from robreg_core._input import ModelOptions, Rng, check_resampling, read_regression, require_rows
+from robreg_core._inference import Resampling, resample, tail_share
+from robreg_core._input import (
+    Floats,
+    Group,
+    ModelOptions,
+    ResamplingOptions,
+    Rng,
+    check_resampling,
+    read_regression,
+    require_rows,
+)
+from robreg_core._progress import elapsed_time_as
 from robreg_core.errors import InputError
-from robreg_core.estimators import OLS, EstimatorOrDefault
-from robreg_core.regression._basis import orthonormal_basis, residual_freedom
+from robreg_core.estimators import Estimator, EstimatorOrDefault
+from robreg_core.regression._cumulated_residuals import cumulated_residuals
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._figures import residual_trend_figure
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
-from robreg_core.regression._methods.bisquare import pulled_in
-from robreg_core.regression._model import solve, zero_level
+from robreg_core.regression._model import Solution, solve, zero_level
 from robreg_core.results import Inference
 
-_MIN_ROWS = 10
+_Outcome: TypeAlias = tuple[Floats, Floats, Floats | None, Resampling | None]
+
+# Rows or clusters.
+_MIN_UNITS = 10
 _CAUTION = "The cumulated residuals are not resistant: gross outliers in the outcome cost power."
 
 
@@ -43,10 +55,11 @@ def linearity_test(
     Parameters
     ----------
     x, y, data, cluster, drop_leverage, nan_policy
-        As in `fit`.
+        As in `fit`. It takes at least 10 clusters.
     estimator : str, Estimator or function, optional
-        By default least squares, once the outcomes that `fit` rejects have been pulled in. With a
-        named one, gross outliers in the outcome cost power.
+        By default a studentized test by weighted least squares, once the outcomes that `fit`
+        rejects have been pulled in. A named one gives the published test, in which gross outliers
+        cost power. That has no form for clusters, where the name only chooses the fit to pull to.
     n_resamples, rng, workers, progress
         As in `Fit.infer`.
     """
@@ -55,39 +68,29 @@ def linearity_test(
         drop_leverage,
     )
     (group,) = sample.groups
-    minimum = max(_MIN_ROWS, group.x.shape[1] + 2)
+    minimum = max(_MIN_UNITS, group.x.shape[1] + 2)
     require_rows(len(group.y), minimum, "linearity_test", sample.dropped)
-    if group.x.shape[1] > 1 and len(group.y) > _core.MAX_QUADRATIC_ROWS:
+    clustered = group.n_clusters not in (None, len(group.y))
+    if clustered and (count := group.n_clusters or 0) < _MIN_UNITS:
+        raise InputError(f"linearity_test needs at least {_MIN_UNITS} clusters, not {count}")
+    published = estimator is not None and not clustered
+    if published and group.x.shape[1] > 1 and len(group.y) > _core.MAX_QUADRATIC_ROWS:
         raise InputError(
             f"{len(group.y):,} rows are past the limit of {_core.MAX_QUADRATIC_ROWS:,} for a "
-            "linearity test with several predictors"
+            "linearity test with several predictors and a named estimator; leave estimator= out"
         )
     options = check_resampling(n_resamples, rng, workers, progress)
     chosen, notes = choose_estimator(estimator, sample)
-    fit = solve(chosen, sample, group)
-    if estimator is None:
-        # A robust refit would add its own noise to the sums, and cost a third of the power.
-        # A residual is smaller than its error, by the factor that HC2 takes out.
-        widening = 1 / np.sqrt(residual_freedom(group, orthonormal_basis(group).q))
-        prepared, sampler = _core.prepare_linearity(
-            OLS().to_core(), group._replace(y=pulled_in(group, fit)).to_core(), widening
-        )
-        how = f"ols on outcomes pulled in by {chosen}"
+    with elapsed_time_as(options.progress):
+        fit = solve(chosen, sample, group)
+    if published:
+        how, notes = f"{chosen}, wild bootstrap", (_CAUTION,)
+        statistic, pvalue, replicates, run = _published_test(chosen, group, fit, options)
     else:
-        prepared, sampler = _core.prepare_linearity(
-            chosen.to_core(), group.to_core(), np.ones(len(group.y))
-        )
-        how, notes = str(chosen), (_CAUTION,)
-    (roots,), run = resample([prepared], options, sampler)
-    if np.abs(fit.residuals).max() <= zero_level(group):
-        observed, pvalue = np.zeros(1), np.ones(1)
-    else:
-        observed = prepared.evaluate()
-        pvalue = tail_share(roots[~np.isnan(roots[:, 0])], observed)
-    with np.errstate(over="ignore", under="ignore"):
-        statistic, replicates = observed**2, roots**2
+        how = f"ols on outcomes pulled in by {chosen}, wild bootstrap-t"
+        statistic, pvalue, replicates, run = _studentized_test(group, fit, options)
     return Inference(
-        f"Test that the model for {sample.response} has the right form: {how}, wild bootstrap",
+        f"Test that the model for {sample.response} has the right form: {how}",
         ["linearity"],
         statistic=statistic,
         pvalue=pvalue,
@@ -99,3 +102,31 @@ def linearity_test(
         notes=[*notes, *leverage_notes(chosen, sample)],
         figures={"residuals": residual_trend_figure(sample, fit)},
     )
+
+
+def _is_exact(group: Group, fit: Solution) -> bool:
+    return bool(np.abs(fit.residuals).max() <= zero_level(group))
+
+
+def _published_test(
+    estimator: Estimator, group: Group, fit: Solution, options: ResamplingOptions
+) -> _Outcome:
+    prepared, sampler = _core.prepare_linearity(estimator.to_core(), group.to_core())
+    (roots,), run = resample([prepared], options, sampler)
+    observed, pvalue = np.zeros(1), np.ones(1)
+    if not _is_exact(group, fit):
+        observed = prepared.evaluate()
+        pvalue = tail_share(roots[~np.isnan(roots[:, 0])], observed)
+    with np.errstate(over="ignore", under="ignore"):
+        return observed**2, pvalue, roots**2, run
+
+
+def _studentized_test(group: Group, fit: Solution, options: ResamplingOptions) -> _Outcome:
+    """By least squares: a robust refit would add its own noise, and cost a third of the power."""
+    sums = None if _is_exact(group, fit) else cumulated_residuals(group, fit, options.progress)
+    if sums is None:
+        return np.zeros(1), np.ones(1), None, None
+    signs = _core.sign_sampler(len(sums.table))
+    (column_sums,), run = resample([_core.prepare_column_sums(sums.table)], options, signs)
+    replicates = sums.replicates(column_sums)
+    return sums.observed, tail_share(replicates, sums.observed), replicates, run

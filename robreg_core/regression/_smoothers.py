@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Floats, Group
+from robreg_core._input import Floats, Group, default_workers
 from robreg_core.errors import InputError
 from robreg_core.estimators import Quantile
 from robreg_core.regression._design_points import neighbourhood_scale
@@ -20,8 +20,16 @@ _DEGREE = 2
 
 def _standardizer(x: Floats, names: tuple[str, ...]) -> Curve:
     """Puts several predictors on one scale, so that distances between rows make sense."""
-    scales = [neighbourhood_scale(column, name) for column, name in zip(x.T, names, strict=True)]
+    scales = [_scale(column, name, len(names) > 1) for column, name in zip(x.T, names, strict=True)]
     return partial(_standardize, np.median(x, axis=0), np.array(scales))
+
+
+def _scale(column: Floats, name: str, among_others: bool) -> float:
+    """A dummy gets that of two even levels however rare it is, which keeps the levels apart."""
+    low, high = column.min(), column.max()
+    if among_others and ((column == low) | (column == high)).all():
+        column = np.array([low, low, high, high])
+    return neighbourhood_scale(column, name)
 
 
 def _standardize(centre: Floats, scale: Floats, x: Floats) -> Floats:
@@ -45,8 +53,8 @@ def _running_interval(
     parameters: tuple[float, ...],
     at: Floats,
 ) -> Floats:
-    x = standardize(group.x)
-    return _core.running_interval(x, group.y, standardize(at), span, statistic, parameters)
+    x, workers = standardize(group.x), default_workers()
+    return _core.running_interval(x, group.y, standardize(at), span, statistic, parameters, workers)
 
 
 def lowess(group: Group, names: tuple[str, ...], span: float) -> tuple[Floats, Curve]:
@@ -54,7 +62,7 @@ def lowess(group: Group, names: tuple[str, ...], span: float) -> tuple[Floats, C
         fitted = _core.lowess(group.x, group.y, span)
         return fitted, _interpolator(group.x[:, 0], fitted)
     standardize = _standardizer(group.x, names)
-    fitted = _core.lowess(standardize(group.x), group.y, span)
+    fitted = _core.lowess(standardize(group.x), group.y, span, workers=default_workers())
     return fitted, partial(_local_planes, group, standardize, span)
 
 
@@ -62,7 +70,8 @@ def _local_planes(group: Group, standardize: Curve, span: float, at: Floats) -> 
     inside = ((at >= group.x.min(axis=0)) & (at <= group.x.max(axis=0))).all(axis=1)
     values = np.full(len(at), np.nan)
     if inside.any():
-        values[inside] = _core.lowess(standardize(group.x), group.y, span, standardize(at[inside]))
+        x, points = standardize(group.x), standardize(at[inside])
+        values[inside] = _core.lowess(x, group.y, span, points, default_workers())
     return values
 
 

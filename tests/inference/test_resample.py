@@ -1,4 +1,6 @@
 import itertools
+import sys
+import time
 
 import numpy as np
 import pytest
@@ -53,3 +55,18 @@ def test_the_bar_stays_out_of_logs_unless_forced(forced, shown, capsys, monkeypa
     bar(0.5)
     bar.close()
     assert ("5/10" in capsys.readouterr().err) == shown
+
+
+def test_a_long_call_without_a_bar_shows_its_time(monkeypatch, capsys):
+    def slow(x, y):
+        time.sleep(0.12)
+        return [0.0, 1.0]
+
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    x, y = np.random.default_rng(0).normal(size=(2, 60_000))
+    rr.fit(x, y, estimator=slow)
+    assert "Computing: 00:00" in capsys.readouterr().err
+    with _progress.elapsed_time_as(False):
+        rr.fit(x, y, estimator=slow)
+    assert not capsys.readouterr().err

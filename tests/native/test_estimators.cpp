@@ -36,7 +36,7 @@ bool test_estimator(const std::shared_ptr<const Estimator>& estimator, const Dat
   CHECK(std::ranges::equal(single, Values(replicates).first(single.size()), close));
   if (data.y.size() < 20) return true;
   options.n_resamples = 1;
-  const auto [linearity, wild] = prepare_linearity(estimator, data, Vector(data.y.size(), 1));
+  const auto [linearity, wild] = prepare_linearity(estimator, data);
   CHECK(all_finite(resample(std::array<const Prepared*, 1>{linearity.get()}, *wild, options)[0]));
 
   const auto refit = prepare_refit(estimator, data);

@@ -52,8 +52,7 @@ void test_tables(const Vector& table, size_t width, const Vector& y, bool plain)
     }
   }
   if (rows > 1) CHECK(lowess(table, width, y, 0.5, Values(table)).size() == rows);
-  for (const double value :
-       running_interval(table, width, y, table, 1, make_summary("median", {}))) {
+  for (const double value : running_interval(table, width, y, table, 1, "median", {})) {
     CHECK(value >= std::ranges::min(y));
     CHECK(value <= std::ranges::max(y));
   }

@@ -81,3 +81,44 @@ def test_the_default_follows_a_rare_event_and_resists_a_typo():
     y[np.abs(x).argmin()] = 999
     np.testing.assert_allclose(rr.smooth(x, y).predict([-0.4, 0.4]), [0.08, 0.16], atol=0.03)
     assert not rr.smooth(x, y, trim=0.2).predict([0]).any()
+
+
+def test_lowess_slides_past_ties_heavy_tails_and_gross_outcomes():
+    rng = np.random.default_rng(1)
+    x = rng.standard_cauchy(400).round(1)
+    y = np.sin(x) + rng.normal(size=400)
+    y[:2] = 1e14, -1e9
+    for span in (0.02, 0.3, 1):
+        direct = rr._core.lowess(x[:, None], y, span, x[:, None])
+        fitted = rr.smooth(x, y, method="lowess", span=span).fitted
+        known = ~np.isnan(direct)
+        np.testing.assert_allclose(fitted[known], direct[known], rtol=1e-8, atol=1e-8)
+
+
+@pytest.mark.parametrize("p", [1, 3])
+@pytest.mark.parametrize("statistic", ["trimmed_mean", "median"])
+def test_many_rows_get_their_own_neighbours_on_any_threads(p, statistic):
+    rng = np.random.default_rng(p)
+    x, y = rng.standard_t(3, (5000, p)).round(1), rng.normal(size=5000)
+    y[0] = 1e100
+    parameters = [0.2] * (statistic == "trimmed_mean")
+    one, two = (rr._core.running_interval(x, y, x, 0.75, statistic, parameters, w) for w in (1, 2))
+    near = [y[np.linalg.norm(x - row, axis=1) <= 0.75] for row in x[::50]]
+    expected = [stats.trim_mean(own, 0.2) if parameters else np.median(own) for own in near]
+    np.testing.assert_allclose(one[::50], expected, atol=1e-12)
+    np.testing.assert_array_equal(one, two)
+
+
+def test_thinned_neighbours_are_close_and_spare_a_lone_point():
+    rng = np.random.default_rng(2)
+    x, y = np.r_[rng.uniform(-1, 1, (80_000, 2)), [[9, 9]]], rng.normal(size=80_001)
+    at = np.array([[0, 0], [0.3, 0.1], [9, 9]])
+    expected = [stats.trim_mean(y[np.linalg.norm(x - row, axis=1) <= 1], 0.2) for row in at]
+    found = rr._core.running_interval(x, y, at, 1, "trimmed_mean", [0.2])
+    np.testing.assert_allclose(found, expected, atol=0.005)
+
+
+def test_a_rare_level_is_smoothed_apart():
+    rare = np.arange(120) < 20
+    smooth = rr.smooth(np.c_[X[:, 0], rare], Y + 100 * rare)
+    np.testing.assert_array_equal(smooth.fitted > 50, rare)

@@ -26,6 +26,10 @@ void InterruptWatch::check_if_due() {
   due_ = Clock::now() + period;
 }
 
+void InterruptWatch::check_outer() const {
+  if (outer_ != nullptr) outer_->check_();
+}
+
 void allow_interrupt(std::size_t work) {
   InterruptWatch* watch = current_watch;
   if (watch == nullptr) return;

@@ -19,6 +19,8 @@ class InterruptWatch {
   InterruptWatch& operator=(const InterruptWatch&) = delete;
 
   void check_if_due();
+  /// Makes the check of the watch that this one replaced, if any.
+  void check_outer() const;
 
  private:
   friend void allow_interrupt(std::size_t work);

@@ -30,7 +30,7 @@ class Job {
            const std::function<void(double)>& progress) {
     InterruptWatch watch([&] {
       if (stopped_) throw Stopped();
-      if (progress) progress(share_done());
+      progress ? progress(share_done()) : watch.check_outer();
     });
     const TaskRunner runner = make_runner();
     if (threads > 1 && proves_long(runner)) {

@@ -118,13 +118,13 @@ std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width) {
 }
 
 std::pair<std::unique_ptr<Prepared>, std::unique_ptr<Sampler>> prepare_linearity(
-    std::shared_ptr<const Estimator> estimator, const Data& data, Values widening) {
+    std::shared_ptr<const Estimator> estimator, const Data& data) {
   if (data.predictors > 1)
     require_at_most(data.y.size(), max_quadratic_rows,
                     "rows for a linearity test with several predictors");
   const bool thread_safe = estimator->prepare(data)->thread_safe();
   Refit refit(std::move(estimator), data);
-  auto sampler = wild_sampler(data.y, refit.centred_residuals(data.y), widening);
+  auto sampler = wild_sampler(data.y, refit.centred_residuals(data.y));
   auto function = [refit = std::move(refit), sums = CumulatedSums(data.x, data.predictors)](
                       Values y, std::span<double> out) {
     out[0] = sums.length(refit.centred_residuals(y)) / static_cast<double>(y.size());

@@ -17,6 +17,6 @@ std::unique_ptr<Prepared> prepare_column_sums(Values table, size_t width);
 /// The root mean square of the cumulated residuals, over the root of n (Stute, Gonzalez Manteiga
 /// and Presedo Quindimil 1998), with the `wild_sampler` that gives its law under linearity.
 std::pair<std::unique_ptr<Prepared>, std::unique_ptr<Sampler>> prepare_linearity(
-    std::shared_ptr<const Estimator> estimator, const Data& data, Values widening);
+    std::shared_ptr<const Estimator> estimator, const Data& data);
 
 }  // namespace robreg

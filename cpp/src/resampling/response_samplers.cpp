@@ -51,14 +51,13 @@ std::unique_ptr<Sampler> sign_sampler(size_t rows) {
   });
 }
 
-std::unique_ptr<Sampler> wild_sampler(Values y, Values residuals, Values widening) {
+std::unique_ptr<Sampler> wild_sampler(Values y, Values residuals) {
   require_pairs(y, residuals);
-  require_pairs(y, widening);
-  return response_sampler(y.size(), [y = copy_of(y), residuals = copy_of(residuals),
-                                     widening = copy_of(widening)](size_t i, RandomStream& stream) {
-    const double multiplier = widening[i] * std::numbers::sqrt3 * (2 * stream.uniform() - 1);
-    return y[i] + residuals[i] * (multiplier - 1);
-  });
+  return response_sampler(
+      y.size(), [y = copy_of(y), residuals = copy_of(residuals)](size_t i, RandomStream& stream) {
+        const double multiplier = std::numbers::sqrt3 * (2 * stream.uniform() - 1);
+        return y[i] + residuals[i] * (multiplier - 1);
+      });
 }
 
 }  // namespace robreg

@@ -12,8 +12,7 @@ std::unique_ptr<Sampler> residual_sampler(Values fitted, Values residuals);
 /// A random sign for each row.
 std::unique_ptr<Sampler> sign_sampler(size_t rows);
 
-/// `y` with each residual multiplied by its `widening` and by a uniform number of mean 0 and
-/// variance 1.
-std::unique_ptr<Sampler> wild_sampler(Values y, Values residuals, Values widening);
+/// `y` with each residual multiplied by a uniform number of mean 0 and variance 1.
+std::unique_ptr<Sampler> wild_sampler(Values y, Values residuals);
 
 }  // namespace robreg

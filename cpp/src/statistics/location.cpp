@@ -25,9 +25,12 @@ double huber_step(const Weighted& sample, double centre, double scale) {
 
 }  // namespace
 
+double trimmed_from_each_tail(double total, double trim) {
+  return std::min(guarded_floor(trim * total), std::floor((total - 1) / 2));
+}
+
 Trimming trimming(const Weighted& sample, double trim, Workspace& work) {
-  const double tail =
-      std::min(guarded_floor(trim * sample.total), std::floor((sample.total - 1) / 2));
+  const double tail = trimmed_from_each_tail(sample.total, trim);
   return {work.select.at(sample, tail + 1).value, work.select.at(sample, sample.total - tail).value,
           tail};
 }

@@ -15,6 +15,7 @@ struct Trimming {
   [[nodiscard]] double clip(double value) const { return std::min(std::max(value, low), high); }
 };
 
+double trimmed_from_each_tail(double total, double trim);
 Trimming trimming(const Weighted& sample, double trim, Workspace& work);
 double trimmed_mean(const Weighted& sample, const Trimming& bounds);
 

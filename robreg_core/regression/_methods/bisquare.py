@@ -8,7 +8,7 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._input import Floats, Group
 from robreg_core.errors import SmallSampleWarning, warn
-from robreg_core.estimators import MM, Estimator, Quantile, S
+from robreg_core.estimators import MM, Estimator, S
 from robreg_core.regression._basis import (
     effective_rows,
     orthonormal_basis,
@@ -36,7 +36,6 @@ _MM_ROWS = 15
 _S_ROWS = 100
 # The rows needed grow as this power of the weight that the deciding rows have lost.
 _WEIGHT_POWER = 10
-_NORMAL_MAD = 0.6745
 
 
 @methods_of.register
@@ -74,20 +73,6 @@ def _(estimator: S | MM, group: Group, fit: Solution) -> tuple[Floats, Floats, f
     # The tied fit's scale is wider than its errors, so normal means would correct too much.
     slopes = weights * fit.details["curvatures"]
     return weights, fit.residuals, group.mean(weights) / group.mean(slopes) if fit.scale else 1.0
-
-
-def pulled_in(group: Group, fit: Solution) -> Floats:
-    """The outcomes, none further from an MM fit than the distance at which it rejects them.
-
-    That distance grows where the spread does, or skewed errors would be bent into a curve.
-    """
-    if fit.scale == 0:
-        return group.y
-    sizes = group._replace(y=np.abs(fit.residuals))
-    spread = _core.fit(Quantile().to_core(), sizes.to_core()).fitted / _NORMAL_MAD
-    limit = fit.details["last_cutoff"] * np.maximum(spread, fit.details["last_scale"])
-    outcomes: Floats = fit.fitted + fit.residuals.clip(-limit, limit)
-    return outcomes
 
 
 def _sandwich(rows_needed: int, group: Group, fit: Solution) -> Covariance:

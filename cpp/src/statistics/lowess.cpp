@@ -1,9 +1,11 @@
-#include "statistics/smoothers.hpp"
+#include <numeric>
 
-#include "numeric/checks.hpp"
-#include "numeric/columns.hpp"
 #include "numeric/linear_algebra.hpp"
+#include "numeric/sorting.hpp"
 #include "parallel/interrupt.hpp"
+#include "parallel/tasks.hpp"
+#include "statistics/sliding_lowess.hpp"
+#include "statistics/smoothers.hpp"
 
 namespace robreg {
 namespace {
@@ -12,15 +14,6 @@ namespace {
 constexpr double least_variation = 1e-3;
 // Beside the mean absolute residual, a scale this small shows an exact fit.
 constexpr double exact_share = 1e-7;
-
-Columns checked_points(Values x, size_t width, Values y, Values at) {
-  require_at_most(y.size(), max_quadratic_rows, "rows to smooth");
-  require_regression(x, width, y);
-  Columns points = checked_columns(x, width);
-  require(at.size() % width == 0, "the new points need one column for each predictor");
-  require_finite(at, "a new point");
-  return points;
-}
 
 void measure_distances(const Columns& points, const double* from, double* distances) {
   for (size_t i = 0; i < points.rows(); ++i) distances[i] = std::abs(points.column(0)[i] - from[0]);
@@ -82,6 +75,31 @@ class Lowess {
     return mean + dot(slopes.data(), offsets.data(), k);
   }
 
+  /// The same at many points, which are row-major.
+  [[nodiscard]] Vector at_each(Values points, size_t threads) const {
+    Vector values(points.size() / points_.width());
+    const auto make_runner = [&]() -> TaskRunner {
+      return
+          [&, own = *this](size_t i) mutable { values[i] = own.at(&points[i * points_.width()]); };
+    };
+    run_tasks(values.size(), threads, make_runner, {});
+    return values;
+  }
+
+  /// The same at the data's own points, if they are one ascending column.
+  Vector along_line() {
+    const size_t rows = points_.rows();
+    Vector values(rows);
+    sliding_lowess(
+        {{points_.column(0), rows},
+         y_,
+         robustness_,
+         static_cast<size_t>(neighbours_),
+         least_variation * ranges_[0]},
+        [this](double point) { return at(&point); }, values);
+    return values;
+  }
+
   /// False if the fit is already all but exact.
   bool downweight_outliers(Values fitted) {
     Vector sizes(fitted.size());
@@ -129,57 +147,36 @@ class Lowess {
 
 }  // namespace
 
-Vector running_interval(Values x, size_t width, Values y, Values at, double radius,
-                        const Summary& summary) {
-  const Columns unsorted = checked_points(x, width, y, at);
-  require(radius > 0, "span must be positive");
-  require(summary.width == 1, "the statistic must have one value");
-  Workspace work;
-  std::vector<Index> order;
-  work.sorter.sort(y, order);
+Vector lowess(Values x, size_t width, Values y, double span, std::optional<Values> at,
+              size_t threads) {
+  if (width > 1)
+    require_at_most(y.size(), max_quadratic_rows, "rows for lowess with several predictors");
+  const Columns unsorted = checked_points(x, width, y, at.value_or(Values()));
+  require(span > 0 && span <= 1, "span must be above 0 and at most 1 for lowess");
+  require_rows(unsorted.total, 2, "lowess");
+  std::vector<Index> order(y.size());
+  std::iota(order.begin(), order.end(), Index{0});
+  if (width == 1) Sorter().sort(x, order);
   Columns points;
   points.take(unsorted, order, [](size_t) { return 1.0; });
-  Vector distances(y.size());
-  Vector near(y.size());
-  Vector result(at.size() / width, not_a_number);
-  for (size_t point = 0; point < result.size(); ++point) {
-    measure_distances(points, &at[point * width], distances.data());
-    size_t size = 0;
-    for (size_t i = 0; i < order.size(); ++i) {
-      near[size] = y[order[i]];
-      size += static_cast<size_t>(distances[i] <= radius);
-    }
-    if (size == 0) continue;
-    summary.compute({near.data(), points.weights(), size, static_cast<double>(size), true},
-                    {&result[point], 1}, work);
-  }
-  return result;
-}
-
-Vector lowess(Values x, size_t width, Values y, double span, std::optional<Values> at) {
-  const Columns points = checked_points(x, width, y, at.value_or(Values()));
-  require(span > 0 && span <= 1, "span must be above 0 and at most 1 for lowess");
-  require_rows(points.total, 2, "lowess");
   // Centred, so that an offset in y costs no digits.
-  const double centre = Selector().median(points.weighted(y.data()));
-  Vector centred = copy_of(y);
-  for (double& value : centred) value -= centre;
+  const double centre = Selector().median(unsorted.weighted(y.data()));
+  Vector centred(y.size());
+  std::ranges::transform(order, centred.begin(), [=](Index i) { return y[i] - centre; });
   Lowess smoother(points, centred, span);
-  Vector fitted(y.size());
+  Vector fitted;
   constexpr int reweightings = 3;
   for (int round = 0; round <= reweightings; ++round) {
     if (round > 0 && !smoother.downweight_outliers(fitted)) break;
+    fitted = width == 1 ? smoother.along_line() : smoother.at_each(x, threads);
     for (size_t i = 0; i < y.size(); ++i) {
-      const double value = smoother.at(&x[i * width]);
-      fitted[i] = std::isnan(value) ? centred[i] : value;
+      if (std::isnan(fitted[i])) fitted[i] = centred[i];
     }
   }
-  if (at) {
-    fitted.resize(at->size() / width);
-    for (size_t i = 0; i < fitted.size(); ++i) fitted[i] = smoother.at(&(*at)[i * width]);
-  }
-  for (double& value : fitted) value += centre;
-  return fitted;
+  Vector result = at ? smoother.at_each(*at, threads) : Vector(y.size());
+  for (size_t i = 0; !at && i < y.size(); ++i) result[order[i]] = fitted[i];
+  for (double& value : result) value += centre;
+  return result;
 }
 
 }  // namespace robreg
