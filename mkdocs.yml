@@ -9,8 +9,11 @@ nav:
   - Regression:
       - estimators.md
       - fitting.md
+      - after-a-fit.md
+      - clusters.md
       - weights.md
       - comparing-regressions.md
+      - quantiles.md
       - smoothers.md
       - method-comparison.md
       - regression-levels.md

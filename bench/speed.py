@@ -11,6 +11,7 @@ import warnings
 from pathlib import Path
 
 from timing.peers import Peers
+from timing.quantiles import quantiles, scatter
 from timing.sections import SECTIONS, Row
 from timing.toolbox import toolbox
 from timing.trends import trends
@@ -20,6 +21,7 @@ import robreg_core as rr
 
 SECTIONS["toolbox"] = toolbox
 SECTIONS["weights"] = weights
+SECTIONS |= {"quantiles": quantiles, "scatter": scatter}
 SECTIONS["trends"] = trends
 DOCS = Path(__file__).parent.parent / "docs"
 MARKER = "<!-- bench/speed.py --write rewrites everything below this line. -->"

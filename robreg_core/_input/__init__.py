@@ -17,6 +17,7 @@ from robreg_core._input.options import (
     check_flag,
     check_integer,
     check_number,
+    check_quantiles,
     check_resampling,
     check_trim,
     check_workers,
@@ -46,7 +47,7 @@ from robreg_core._input.samples import (
 from robreg_core._input.series import Calendar, Panel, read_calendar, read_own_times, read_series
 from robreg_core._input.tables import second_argument
 from robreg_core._input.text import listing
-from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts, tie_weights
+from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts
 from robreg_core._input.times import DAYS, Times
 
 __all__ = [
@@ -85,6 +86,7 @@ __all__ = [
     "check_margin",
     "check_null",
     "check_number",
+    "check_quantiles",
     "check_resampling",
     "check_trim",
     "check_workers",
@@ -114,6 +116,5 @@ __all__ = [
     "seed_of",
     "spelling",
     "tie_counts",
-    "tie_weights",
     "with_intercept",
 ]

@@ -1,14 +1,14 @@
 """One group's linear model: the call into the core, and what every procedure needs from it."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Floats, Group, Mask, RegressionData
+from robreg_core._input import Floats, Group, Mask, Predictors, RegressionData
 from robreg_core.errors import ConvergenceWarning, ExactFitWarning, InputError, TiesWarning, warn
 from robreg_core.estimators import Estimator, Quantile
-from robreg_core.regression._ties import is_pinned
 
 ZERO = 1e-8
 """A residual or a standard error counts as zero up to this share of the outcome's spread."""
@@ -29,6 +29,10 @@ class Solution(NamedTuple):
     converged: bool
     details: dict[str, Floats]
 
+    @classmethod
+    def of(cls, result: _core.FitResult) -> "Solution":
+        return cls._make([getattr(result, field) for field in cls._fields])
+
 
 def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
     """Fit one group, and warn of a fit that is exact, pinned by ties, or did not converge."""
@@ -36,9 +40,8 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
     try:
         result = _core.fit(estimator.to_core(), group.to_core(data.predictors.names))
     except InputError as error:
-        if where:
-            raise InputError(f"in group {group.label!r}: {error}") from None
-        raise
+        cause = _empty_cell(data.predictors, group) or error
+        raise InputError(f"in group {group.label!r}: {cause}" if where else str(cause)) from None
     if not result.converged:
         warn(f"The {estimator.name} fit{where} did not converge.", ConvergenceWarning)
     elif estimator.is_back_fitted and group.x.shape[1] > 1 and _is_poor(group, result.residuals):
@@ -55,14 +58,35 @@ def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
         )
     # An exact sloped line is a finding. A flat one only repeats the commonest value.
     on_a_slope = result.scale == 0 and np.ptp(result.fitted) > zero_level(group)
-    if estimator.moves_in_steps and not on_a_slope and is_pinned(group, result.residuals):
+    if (
+        estimator.moves_in_steps
+        and not on_a_slope
+        and _core.is_pinned(group.to_core(), result.residuals)
+    ):
         warn(
             f"Ties in the outcome pin the {estimator.name} fit{where}: it moves only in whole "
             "steps, and its tests have little power. Leave estimator= out, for one that suits "
             "ties.",
             TiesWarning,
         )
-    return Solution._make([getattr(result, field) for field in Solution._fields])
+    return Solution.of(result)
+
+
+def _empty_cell(predictors: Predictors, group: Group) -> str | None:
+    """The first combination of levels that a term needs and the rows lack, in words."""
+    for term in predictors.terms:
+        factors = {name: own for name, own in predictors.factors.items() if name in term.variables}
+        columns = [predictors.variables.index(name) for name in factors]
+        present = set(map(tuple, group.variables[:, columns].tolist()))
+        for cell in itertools.product(*(range(len(own)) for own in factors.values())):
+            if present and cell not in present:
+                levels = zip(factors.items(), cell, strict=True)
+                named = ", ".join(f"{name} = {own[j]}" for (name, own), j in levels)
+                return (
+                    f"the cell {named} is empty, so {term.name} is constant or collinear there and "
+                    "cannot be estimated; merge levels, or leave the term out"
+                )
+    return None
 
 
 def _is_poor(group: Group, residuals: Floats) -> bool:

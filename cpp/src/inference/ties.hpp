@@ -1,0 +1,26 @@
+/// Tied outcomes: how heavy the ties are, and what they do to a fit built on medians.
+#pragma once
+
+#include "numeric/basics.hpp"
+#include "robreg/estimator.hpp"
+
+namespace robreg {
+
+enum class Ties : std::uint8_t { few, pin_a_median, heavy };
+
+Ties outcome_ties(const Data& data);
+
+/// Whether many pairs of rows have the same outcome or the same residual.
+bool moves_in_steps(const Data& data, Values residuals);
+
+/// Whether replicates stay put or jump a step: also where only some of them would tie the
+/// residuals, because the outcome is rounded to a step that is not small beside the fit's `scale`.
+bool has_lumpy_replicates(const Data& data, Values residuals, double scale);
+
+/// Whether a fit ties the residuals of many unequal rows, and so sits on a step.
+bool is_pinned(const Data& data, Values residuals);
+
+/// The factors of the rows' losses, which add up to the number of observations.
+Vector loss_weights(const Data& data);
+
+}  // namespace robreg
