@@ -21,6 +21,7 @@ from robreg_core._input.options import (
     check_resampling,
     check_trim,
     check_workers,
+    default_workers,
     seed_of,
 )
 from robreg_core._input.pieces import spelling
