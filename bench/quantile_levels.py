@@ -11,8 +11,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from default_levels import OUTCOMES, PREDICTORS, RESAMPLES, Generator
+from default_levels import RESAMPLES
+from level_designs import OUTCOMES, PREDICTORS
 from level_tables import ALPHA, Outcome, events, save
+from numpy.random import Generator
 
 import robreg_core as rr
 from robreg_core import simulate as sim
