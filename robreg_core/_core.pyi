@@ -100,7 +100,7 @@ class FitResult:
     """For `s` and `mm`: `start_residuals`, and `tuning`, which is (c0, c1, delta).
     For `mm`, tied or not: `last_scale`, `scale_influence` and `last_cutoff`, for its last stage."""
 
-def fit(estimator: Estimator, data: Data) -> FitResult: ...
+def fit(estimator: Estimator, data: Data, workers: int = 1) -> FitResult: ...
 def fit_quantiles(
     data: Data,
     quantiles: Sequence[float],
@@ -220,8 +220,11 @@ class Prepared:
     def evaluate(self, counts: NDArray[np.uint32] | None = None) -> _Floats:
         """The statistic with each row taken `counts` times (if None, as in the data), or NaN."""
 
-def prepare_fit(estimator: Estimator, data: Data) -> Prepared:
-    """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
+def prepare_fit(estimator: Estimator, data: Data, rough: bool = False) -> Prepared:
+    """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises.
+
+    If `rough`, they may be off by a hundredth of a standard error.
+    """
 
 def prepare_quantiles(data: Data, quantiles: Sequence[float]) -> Prepared:
     """The coefficients of all the quantiles, by quantile and then by column."""

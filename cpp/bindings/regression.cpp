@@ -2,6 +2,7 @@
 #include "estimators/quantile.hpp"
 #include "held_data.hpp"
 #include "model/design.hpp"
+#include "parallel/helpers.hpp"
 #include "procedures/response_statistics.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "python_functions.hpp"
@@ -78,10 +79,16 @@ void bind_fits(py::module_& module) {
   module.def("estimator_names", estimator_names);
   module.def(
       "fit",
-      [](const Handle& handle, const HeldData& data) {
-        return PythonFit(released([&] { return handle.estimator->fit(data.view()); }));
+      [](const Handle& handle, const HeldData& data, size_t workers) {
+        const bool is_large = data.view().y.size() > most_unshared_rows;
+        FitResult fit;
+        released([&] {
+          with_helpers(is_large ? threads_for(workers) : 1,
+                       [&] { fit = handle.estimator->fit(data.view()); });
+        });
+        return PythonFit(std::move(fit));
       },
-      "estimator"_a, "data"_a);
+      "estimator"_a, "data"_a, "workers"_a = 1);
   module.def(
       "fit_quantiles",
       [](const HeldData& data, Values quantiles, size_t workers, const py::object& progress) {
@@ -109,10 +116,11 @@ void bind_fits(py::module_& module) {
 void bind_bootstraps(py::module_& module) {
   module.def(
       "prepare_fit",
-      [](const Handle& handle, const HeldData& data) {
-        return handle.estimator->prepare(data.view());
+      [](const Handle& handle, const HeldData& data, bool rough) {
+        return rough ? handle.estimator->prepare_roughly(data.view())
+                     : handle.estimator->prepare(data.view());
       },
-      without_gil, "estimator"_a, "data"_a);
+      without_gil, "estimator"_a, "data"_a, "rough"_a = false);
   module.def(
       "prepare_quantiles",
       [](const HeldData& data, Values quantiles) {

@@ -54,7 +54,7 @@ def fit_groups(
     require_group_sizes(data)
     require_room(data, offered, options, rows)
     with elapsed_time_as(options.progress):
-        solutions = [solve(choice.estimator, data, group) for group in data.groups]
+        solutions = [solve(choice.estimator, data, group, options.workers) for group in data.groups]
     smallest = min(data.groups, key=lambda group: group.n)
     if smallest.n < _SMALL_GROUP:
         warn(

@@ -82,7 +82,7 @@ def linearity_test(
     options = check_resampling(n_resamples, rng, workers, progress)
     chosen, notes = choose_estimator(estimator, sample)
     with elapsed_time_as(options.progress):
-        fit = solve(chosen, sample, group)
+        fit = solve(chosen, sample, group, options.workers)
     if published:
         how, notes = f"{chosen}, wild bootstrap", (_CAUTION,)
         statistic, pvalue, replicates, run = _published_test(chosen, group, fit, options)

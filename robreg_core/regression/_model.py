@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Floats, Group, Mask, Predictors, RegressionData
+from robreg_core._input import Floats, Group, Mask, Predictors, RegressionData, default_workers
 from robreg_core.errors import ConvergenceWarning, ExactFitWarning, InputError, TiesWarning, warn
 from robreg_core.estimators import Estimator, Quantile
 
@@ -34,11 +34,14 @@ class Solution(NamedTuple):
         return cls._make([getattr(result, field) for field in cls._fields])
 
 
-def solve(estimator: Estimator, data: RegressionData, group: Group) -> Solution:
+def solve(
+    estimator: Estimator, data: RegressionData, group: Group, workers: int | None = None
+) -> Solution:
     """Fit one group, and warn of a fit that is exact, pinned by ties, or did not converge."""
     where = f" in group {group.label!r}" if group.label else ""
+    threads = default_workers() if workers is None else workers
     try:
-        result = _core.fit(estimator.to_core(), group.to_core(data.predictors.names))
+        result = _core.fit(estimator.to_core(), group.to_core(data.predictors.names), threads)
     except InputError as error:
         cause = _empty_cell(data.predictors, group) or error
         raise InputError(f"in group {group.label!r}: {cause}" if where else str(cause)) from None

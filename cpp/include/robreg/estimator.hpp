@@ -79,6 +79,12 @@ class Estimator {
   /// Frequencies reach it as counts. Other weights, and `intercept`, it must honour or refuse.
   [[nodiscard]] virtual std::unique_ptr<Prepared> prepare(const Data& data) const = 0;
 
+  /// The same for replicates of which only the spread is wanted. Each may be off by a hundredth of
+  /// a standard error.
+  [[nodiscard]] virtual std::unique_ptr<Prepared> prepare_roughly(const Data& data) const {
+    return prepare(data);
+  }
+
   /// One fit. The default adds residuals, their MADN and outliers to what `prepare` gives.
   [[nodiscard]] virtual FitResult fit(const Data& data) const;
 };

@@ -1,5 +1,6 @@
 /// Huber's M-estimator (1973) and its generalisations, which also weigh a row by its leverage.
 #include "model/solver.hpp"
+#include "parallel/helpers.hpp"
 #include "solvers/reweighting/least_squares.hpp"
 
 namespace robreg {
@@ -71,16 +72,19 @@ class Huber final : public Solver {
 
   void weigh(const CountedSample& sample) {
     const size_t size = sample.stride();
-    vectorised([size, scale = scale_, heights = heights_.data(), bends = bends_.data(),
-                residuals = residuals_.values(), weights = ensure_size(weights_, size),
-                scores = ensure_size(scores_, size)] {
-      for (size_t i = 0; i < size; i += Pack::size) {
-        const Pack residual = Pack::load(residuals + i);
-        const Pack weight =
-            Pack::load(heights + i) * min(scale * Pack::load(bends + i) / abs(residual), 1.0);
-        weight.store(weights + i);
-        (weight * residual).store(scores + i);
-      }
+    double* weights = ensure_size(weights_, size);
+    double* scores = ensure_size(scores_, size);
+    for_blocks(size, [&](size_t first, size_t end) {
+      vectorised([=, scale = scale_, heights = heights_.data(), bends = bends_.data(),
+                  residuals = residuals_.values()] {
+        for (size_t i = first; i < end; i += Pack::size) {
+          const Pack residual = Pack::load(residuals + i);
+          const Pack weight =
+              Pack::load(heights + i) * min(scale * Pack::load(bends + i) / abs(residual), 1.0);
+          weight.store(weights + i);
+          (weight * residual).store(scores + i);
+        }
+      });
     });
   }
 

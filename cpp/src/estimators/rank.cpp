@@ -31,7 +31,8 @@ constexpr std::array<Scores, 4> score_functions{{
 
 class Rank final : public Solver {
  public:
-  explicit Rank(Scores scores) : sign_scores_(scores.name == "sign"), scores_(scores.function) {}
+  Rank(Scores scores, bool rough)
+      : sign_scores_(scores.name == "sign"), scores_(scores.function), descent_(rough) {}
 
   bool solve(const CountedSample& sample, std::span<double> coef) override {
     scores_.set_size(sample);
@@ -55,6 +56,12 @@ class Rank final : public Solver {
     Order order;
     Sorter().sort({residuals.values, residuals.size}, order);
     report.set_objective(scores_.weigh(residuals, order), 1);
+    // Sign scores rise only at the median, where too few rows lie to show a sandwich.
+    if (sign_scores_) return;
+    Vector scores(residuals.size);
+    scores_.assign(residuals, order, scores.data());
+    for (size_t i = 0; i < scores.size(); ++i) scores[i] /= residuals.weights[i];
+    report.add_influence("rank_scores", scores);
   }
 
  private:
@@ -66,11 +73,29 @@ class Rank final : public Solver {
   Intercept intercept_;
 };
 
+class RankEstimator final : public SolverEstimator {
+ public:
+  explicit RankEstimator(Scores scores)
+      : SolverEstimator(factory_of<Rank>(scores, /*rough=*/false)), scores_(scores) {}
+
+  [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
+    if (scores_.name != "wilcoxon") return SolverEstimator::prepare(data);
+    return windowed_estimator(factory_of<Rank>(scores_, /*rough=*/false), SlopeRule::wilcoxon, {})
+        ->prepare(data);
+  }
+
+  [[nodiscard]] std::unique_ptr<Prepared> prepare_roughly(const Data& data) const override {
+    if (data.predictors == 1) return prepare(data);
+    return estimator_of<Rank>(scores_, /*rough=*/true)->prepare(data);
+  }
+
+ private:
+  Scores scores_;
+};
+
 SharedEstimator make(const Options& options) {
-  const Scores scores =
-      find_named(score_functions, option<std::string>(options, "scores"), "scores");
-  if (scores.name != "wilcoxon") return estimator_of<Rank>(scores);
-  return windowed_estimator(factory_of<Rank>(scores), SlopeRule::wilcoxon, {});
+  return std::make_shared<RankEstimator>(
+      find_named(score_functions, option<std::string>(options, "scores"), "scores"));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "inference/rank_influence.hpp"
 #include "inference/unseen_events.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
@@ -64,11 +65,27 @@ Columns sum_by_cluster(const Columns& rows, const HatBasis& basis) {
   return sums;
 }
 
+/// Under skewed errors an M-estimate moves with the logarithm of the scale.
+Vector scale_slopes(const FittedGroup& group, const HatBasis& basis, const Columns& solved) {
+  const Values curvatures = group.detail("curvatures");
+  Vector terms(solved.stride());
+  for (size_t i = 0; i < solved.rows(); ++i) {
+    const double residual = basis.root_weights()[i] * group.fit->residuals[i];
+    terms[i] = solved.weights()[i] * residual * (1 - curvatures[i]);
+  }
+  Vector slopes(solved.width());
+  for (size_t j = 0; j < slopes.size(); ++j)
+    slopes[j] = padded_dot(solved.column(j), terms.data(), terms.size());
+  return slopes;
+}
+
 }  // namespace
 
 std::optional<Sandwich> sandwich_of(const FittedGroup& group, const HatBasis& basis) {
-  const Values curvatures = group.detail("curvatures");
-  if (curvatures.empty() || group.fit->scale == 0) return {};
+  if (group.fit->scale == 0) return {};
+  auto ranks = group.detail("rank_scores").empty() ? std::nullopt : rank_influence(group, basis);
+  const Values curvatures = ranks ? ranks->curvatures : group.detail("curvatures");
+  if (curvatures.empty()) return {};
   const size_t k = basis.k();
   const size_t rows = basis.rows();
   Vector hessian = weighted_gram(basis.table(), curvatures);
@@ -79,22 +96,23 @@ std::optional<Sandwich> sandwich_of(const FittedGroup& group, const HatBasis& ba
   solve_rows(hessian, /*transposed=*/false, table);
   const Vector leverages = unit_leverages(table, basis);
   out.leverage = largest_eigenvalue(weighted_gram(table, leverages), k);
-  solve_rows(hessian, /*transposed=*/true, table);
-
-  // Under skewed errors the fit moves with the logarithm of the scale.
+  if (ranks) {
+    table = std::move(ranks->influence);
+  } else {
+    solve_rows(hessian, /*transposed=*/true, table);
+  }
+  const Vector with_scale = ranks ? Vector(k) : scale_slopes(group, basis, table);
   const Values scale_influence = group.detail("scale_influence");
-  Vector scores(table.stride());
-  Vector scale_slopes(table.stride());
+  Vector factors(rows);
   for (size_t i = 0; i < rows; ++i) {
-    const double residual = basis.root_weights()[i] * group.fit->residuals[i];
-    scores[i] = residual / std::sqrt(std::max(1 - leverages[i], least_freedom));
-    scale_slopes[i] = table.weights()[i] * residual * (1 - curvatures[i]);
+    const double score = ranks ? 1 : basis.root_weights()[i] * group.fit->residuals[i];
+    factors[i] = score / std::sqrt(std::max(1 - leverages[i], least_freedom));
   }
   for (size_t j = 0; j < k; ++j) {
     double* column = table.column(j);
-    const double slope = padded_dot(column, scale_slopes.data(), table.stride());
-    for (size_t i = 0; i < rows; ++i) column[i] *= scores[i];
-    for (size_t i = 0; i < scale_influence.size(); ++i) column[i] += slope * scale_influence[i];
+    for (size_t i = 0; i < rows; ++i) column[i] *= factors[i];
+    for (size_t i = 0; i < scale_influence.size(); ++i)
+      column[i] += with_scale[j] * scale_influence[i];
   }
   if (!basis.clusters().empty()) table = sum_by_cluster(table, basis);
   return out;
@@ -104,7 +122,9 @@ bool sandwich_suffices(const FittedGroup& group) {
   const Values counts = group.data.frequencies();
   const double n = counts.empty() ? static_cast<double>(group.data.y.size())
                                   : std::reduce(counts.begin(), counts.end());
-  if (n < least_observations || group.detail("curvatures").empty()) return false;
+  if (n < least_observations) return false;
+  const bool is_rank = !group.detail("rank_scores").empty();
+  if (is_rank ? !has_smooth_residuals(group) : group.detail("curvatures").empty()) return false;
   const HatBasis basis(group);
   const auto sandwich = sandwich_of(group, basis);
   if (!sandwich || sandwich->leverage > most_leverage) return false;

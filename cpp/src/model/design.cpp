@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "numeric/checks.hpp"
+#include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -102,14 +103,16 @@ Design::Design(const Data& data) {
   std::ranges::copy(data.y, table.column(table.k()));
   for (const size_t j : table.predictor_columns())
     info_.predictor_names.push_back(column_name(data.names, source_of(j)));
-  for (size_t first = 0; first < rows; first += copied_rows) {
-    const size_t end = std::min(rows, first + copied_rows);
-    for (const size_t j : table.predictor_columns()) {
-      const double* source = &data.x[source_of(j)];
-      double* column = table.column(j);
-      for (size_t i = first; i < end; ++i) column[i] = source[i * p];
+  for_blocks(rows, [&](size_t start, size_t stop) {
+    for (size_t first = start; first < stop; first += copied_rows) {
+      const size_t end = std::min(stop, first + copied_rows);
+      for (const size_t j : table.predictor_columns()) {
+        const double* source = &data.x[source_of(j)];
+        double* column = table.column(j);
+        for (size_t i = first; i < end; ++i) column[i] = source[i * p];
+      }
     }
-  }
+  });
   set_weights(table, data);
   standardise(table, data.extents);
   if (data.weight_type == WeightType::precision) scale_rows(table, data.weights);
@@ -141,11 +144,12 @@ void Design::set_weights(Sample& table, const Data& data) {
 }
 
 void Design::standardise(Sample& table, const PredictorExtents* known) {
-  Workspace work;
   centres_.assign(table.width(), 0);
   units_.assign(table.width(), 1);
   info_.spreads.assign(table.width(), 1);
-  for (size_t j = table.first_predictor(); j < table.width(); ++j) {
+  Vector errors(table.width());
+  share_with<Workspace>(table.p() + 1, [&](size_t part, Workspace& work) {
+    const size_t j = table.first_predictor() + part;
     const std::span<double> values(table.column(j), table.rows());
     const auto [median, spread] = known != nullptr && j < table.k()
                                       ? known->columns[source_of(j)]
@@ -157,9 +161,7 @@ void Design::standardise(Sample& table, const PredictorExtents* known) {
     const double per_unit = 1 / units_[j];
     if (size > 0)
       info_.spreads[j] = (j < table.k() ? size : std::max(spread, least_spread * size)) * per_unit;
-    if (size > 0 && j < table.k()) {
-      info_.precision = std::max(info_.precision, 8 * epsilon * std::abs(centre) / size);
-    }
+    if (size > 0 && j < table.k()) errors[j] = 8 * epsilon * std::abs(centre) / size;
     // Adding 0 turns -0 into 0, so that equal rows have equal bits.
     for (double& value : values) value = (value - centre) * per_unit + 0.0;
     if (!std::isfinite(size) || !is_computable(values)) {
@@ -168,7 +170,8 @@ void Design::standardise(Sample& table, const PredictorExtents* known) {
       throw InputError("the values of " + name + " span too wide a range to compute with");
     }
     allow_interrupt(values.size());
-  }
+  });
+  info_.precision = std::ranges::max(errors);
   info_.unit_ratio = y_unit() / units_[table.k() - 1];
 }
 
@@ -195,13 +198,15 @@ void Design::merge_equal_rows(Sample table) {
   const size_t first = table.has_ones() ? 1 : 0;
   std::vector<std::uint64_t> hashes;
   filled(hashes, rows);
-  for (size_t j = first; j < width; ++j) {
-    const double* values = table.column(j);
-    for (size_t i = 0; i < rows; ++i) {
-      const std::uint64_t mixed = hashes[i] ^ std::bit_cast<std::uint64_t>(values[i]);
-      hashes[i] = (mixed ^ (mixed >> 32U)) * 0x9e3779b97f4a7c15U;
+  for_blocks(rows, [&](size_t start, size_t end) {
+    for (size_t j = first; j < width; ++j) {
+      const double* values = table.column(j);
+      for (size_t i = start; i < end; ++i) {
+        const std::uint64_t mixed = hashes[i] ^ std::bit_cast<std::uint64_t>(values[i]);
+        hashes[i] = (mixed ^ (mixed >> 32U)) * 0x9e3779b97f4a7c15U;
+      }
     }
-  }
+  });
   const auto equal = [&](size_t a, size_t b) {
     if (hashes[a] != hashes[b]) return false;
     for (size_t j = first; j < width; ++j) {
@@ -250,8 +255,9 @@ void Design::require_full_rank() const {
 Vector Design::in_response_units(const double* values) const {
   Vector rows;
   filled(rows, slots_.size());
-  std::ranges::transform(slots_, rows.begin(),
-                         [=, unit = units_.back()](Index slot) { return unit * values[slot]; });
+  for_blocks(rows.size(), [&, unit = units_.back()](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) rows[i] = unit * values[slots_[i]];
+  });
   for (size_t i = 0; i < info_.unscaled.rows(); ++i) rows[i] /= info_.unscaled.weights()[i];
   return rows;
 }

@@ -2,6 +2,7 @@
 
 #include "numeric/checks.hpp"
 #include "statistics/scale.hpp"
+#include "parallel/helpers.hpp"
 
 namespace robreg {
 
@@ -24,8 +25,9 @@ const Residuals& Report::residuals() {
 Vector Report::by_input_row(const double* values, double unit) const {
   Vector rows;
   filled(rows, design_.slots().size());
-  std::ranges::transform(design_.slots(), rows.begin(),
-                         [=](Index slot) { return unit * values[slot]; });
+  for_blocks(rows.size(), [&, slots = design_.slots()](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) rows[i] = unit * values[slots[i]];
+  });
   return rows;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "numeric/linear_algebra.hpp"
+#include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -93,19 +94,22 @@ double Residuals::update(const Sample& sample, const double* coef) {
   for (size_t j = 0; j < k; ++j) coef_size += std::abs(coef[j]);
   allow_interrupt(size * k);
   const double second = k > 1 ? coef[1] : 0;
-  const double move = vectorised([=] {
-    Pack negated;  // Minus the longest move, because a pack offers only its least lane.
-    for (size_t i = 0; i < size; i += Pack::size) {
-      Pack sum = coef[0] * Pack::load(columns + i) + second * Pack::load(columns + size + i);
-      for (size_t j = 2; j < k; ++j) sum += coef[j] * Pack::load(columns + j * size + i);
-      negated = min(sum_rounding * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
-      sum.store(fitted + i);
-      const Pack residual = Pack::load(columns + k * size + i) - sum;
-      residual.store(values + i);
-      abs(residual).store(sizes + i);
-    }
-    return -negated.least();
-  });
+  const auto update_rows = [&](size_t first, size_t end) {
+    return vectorised([=] {
+      Pack negated;  // Minus the longest move, because a pack offers only its least lane.
+      for (size_t i = first; i < end; i += Pack::size) {
+        Pack sum = coef[0] * Pack::load(columns + i) + second * Pack::load(columns + size + i);
+        for (size_t j = 2; j < k; ++j) sum += coef[j] * Pack::load(columns + j * size + i);
+        negated = min(sum_rounding * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
+        sum.store(fitted + i);
+        const Pack residual = Pack::load(columns + k * size + i) - sum;
+        residual.store(values + i);
+        abs(residual).store(sizes + i);
+      }
+      return -negated.least();
+    });
+  };
+  const double move = join_blocks(size, update_rows, std::ranges::max);
   return std::max(0.0, move - coef_rounding * coef_size);
 }
 

@@ -2,6 +2,7 @@
 
 #include "numeric/checks.hpp"
 #include "numeric/moments.hpp"
+#include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -53,10 +54,11 @@ size_t orthonormalise(Columns& table, size_t first, size_t width, Vector& factor
         (unit * Pack::load(weights + i)).store(out + i);
       }
     });
-    for (size_t b = a + 1; b < width; ++b) {
+    share(width - a - 1, [&](size_t later) {
+      const size_t b = a + 1 + later;
       factor[a * width + b] = padded_dot(weighted.data(), table.column(first + b), size);
       padded_add(table.column(first + b), -factor[a * width + b], column, size);
-    }
+    });
     allow_interrupt(size * width);
   }
   return width;

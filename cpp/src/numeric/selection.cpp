@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "numeric/simd.hpp"
+#include "parallel/helpers.hpp"
 #include "robreg/random.hpp"
 
 namespace robreg {
@@ -156,18 +157,38 @@ Neighbours Selector::at(const Weighted& sample, double rank) {
 }
 
 Neighbours Selector::at(const Weighted& sample, double rank, double low, double high) {
-  const Split split = weigh(sample.values, sample.weights, sample.size, low, high);
+  const Split split = join_blocks(
+      sample.size,
+      [&](size_t first, size_t end) {
+        return weigh(sample.values + first, sample.weights + first, end - first, low, high);
+      },
+      [](Split a, Split b) {
+        return Split{a.below_low + b.below_low, a.through_high + b.through_high};
+      });
   if (split.below_low >= rank || split.through_high < rank + 1) {
     return quickselect(sample.values, sample.weights, sample.size, rank, sample.total);
   }
-  // In blocks, so that the scratch memory grows only with what is kept.
+  const auto is_inside = [=](double v) { return size_t{low <= v} & size_t{v <= high}; };
   size_t size = 0;
-  for (size_t first = 0; first < sample.size; first += sampled_size) {
-    const size_t block = std::min(sampled_size, sample.size - first);
-    size += compact(sample.values + first, sample.weights + first, block,
-                    ensure_size(values_, size + block) + size,
-                    ensure_size(weights_, size + block) + size,
-                    [=](double v) { return size_t{low <= v} & size_t{v <= high}; });
+  if (sample.size <= most_unshared_rows) {
+    size = compact(sample.values, sample.weights, sample.size, ensure_size(values_, sample.size),
+                   ensure_size(weights_, sample.size), is_inside);
+  } else {
+    // In blocks, so that the scratch memory grows only with what is kept.
+    std::vector<std::array<Vector, 2>> kept(sample.size / shared_block_rows + 1);
+    for_blocks(sample.size, [&](size_t first, size_t end) {
+      std::array<double, shared_block_rows> values;
+      std::array<double, shared_block_rows> weights;
+      const size_t count = compact(sample.values + first, sample.weights + first, end - first,
+                                   values.data(), weights.data(), is_inside);
+      kept[first / shared_block_rows] = {copy_of({values.data(), count}),
+                                         copy_of({weights.data(), count})};
+    });
+    for (const auto& [values, weights] : kept) {
+      std::ranges::copy(values, ensure_size(values_, size + values.size()) + size);
+      std::ranges::copy(weights, ensure_size(weights_, size + values.size()) + size);
+      size += values.size();
+    }
   }
   return quickselect(values_.data(), weights_.data(), size, rank - split.below_low,
                      split.through_high - split.below_low);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "numeric/simd.hpp"
+#include "parallel/helpers.hpp"
 
 namespace robreg {
 namespace {
@@ -41,6 +42,33 @@ std::uint64_t* radix_sort(std::uint64_t* from, std::uint64_t* to, size_t size) {
   return from;
 }
 
+/// The same for helpers. Each stretch of the words counts its own digits, anew in every pass.
+std::uint64_t* shared_radix_sort(std::uint64_t* from, std::uint64_t* to, size_t size) {
+  constexpr unsigned digit_bits = 11;
+  constexpr size_t buckets = size_t{1} << digit_bits;
+  constexpr size_t stretches = 8;
+  std::vector<std::array<Index, buckets>> starts(stretches);
+  for (unsigned shift = 32; shift < 64; shift += digit_bits) {
+    const auto digit = [=](std::uint64_t word) { return (word >> shift) & (buckets - 1); };
+    const auto words = [=](size_t s) {
+      return std::span(from + s * size / stretches, from + (s + 1) * size / stretches);
+    };
+    share(stretches, [&](size_t s) {
+      starts[s].fill(0);
+      for (const std::uint64_t word : words(s)) ++starts[s][digit(word)];
+    });
+    Index next = 0;
+    for (size_t bucket = 0; bucket < buckets; ++bucket) {
+      for (auto& own : starts) next += std::exchange(own[bucket], next);
+    }
+    share(stretches, [=, &starts](size_t s) {
+      for (const std::uint64_t word : words(s)) to[starts[s][digit(word)]++] = word;
+    });
+    std::swap(from, to);
+  }
+  return from;
+}
+
 /// Finds each word's place by counting the smaller ones, which takes no branches.
 std::uint64_t* sort_by_counting(const std::uint64_t* from, std::uint64_t* to, size_t size) {
   std::array<double, counting_size> keys{};
@@ -72,7 +100,11 @@ const std::uint64_t* Sorter::sort_coarsely(Values keys) {
   double centre = std::clamp(keys[size / 2], std::min(keys[size / 4], keys[size * 3 / 4]),
                              std::max(keys[size / 4], keys[size * 3 / 4]));
   if (!std::isfinite(centre)) centre = 0;
-  for (size_t i = 0; i < size; ++i) packed[i] = coarse_key(keys[i] - centre) << 32U | i;
+  for_blocks(size, [=](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) packed[i] = coarse_key(keys[i] - centre) << 32U | i;
+  });
+  if (size > most_unshared_rows && has_helpers())
+    return shared_radix_sort(packed, ensure_size(spare_, size), size);
   if (size >= wide_digit_size) return radix_sort<11, 3>(packed, ensure_size(spare_, size), size);
   if (size > counting_size) return radix_sort<8, 4>(packed, ensure_size(spare_, size), size);
   return sort_by_counting(packed, ensure_size(spare_, size), size);

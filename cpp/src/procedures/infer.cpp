@@ -94,7 +94,7 @@ Inference default_inference(std::span<Data> groups, const BootstrapOptions& opti
   prepared.reserve(fitted.size());
   for (const FittedGroup& group : fitted) {
     const bool held = is_mm && group.fit->scale > 0;
-    prepared.push_back(held ? prepare_fixed_scale(group) : estimator->prepare(group.data));
+    prepared.push_back(held ? prepare_fixed_scale(group) : estimator->prepare_roughly(group.data));
   }
   Resampled drawn = resample_groups(groups, prepared, options);
   const std::vector<Values> tables(drawn.replicates.begin(), drawn.replicates.end());

@@ -1,5 +1,7 @@
 #include "statistics/broken_ties.hpp"
 
+#include <bit>
+#include <bitset>
 #include <numeric>
 
 #include "numeric/checks.hpp"
@@ -66,7 +68,13 @@ BrokenTies::BrokenTies(Values sorted, double noise, Values frequencies) {
 
 Vector BrokenTies::restored(Values sample) const {
   Vector values = copy_of(sample);
+  // A few of its bits clear almost every value of a large sample, without a search.
+  constexpr size_t marks = 4093;
+  const auto mark = [](double value) { return std::bit_cast<std::uint64_t>(value + 0.0) % marks; };
+  std::bitset<marks> suspect;
+  for (const double value : broken_) suspect.set(mark(value));
   for (double& value : values) {
+    if (!suspect[mark(value)]) continue;
     const auto found = std::ranges::lower_bound(broken_, value);
     if (found != broken_.end() && *found == value)
       value = mended_[static_cast<size_t>(found - broken_.begin())];

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import Flag, auto
-from functools import singledispatch
+from functools import partial, singledispatch
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -125,11 +125,12 @@ LARGE_SAMPLE = Method(
 def row_bootstraps(estimator: Estimator) -> list[Bootstrap]:
     """Each resample is fitted afresh: calibrated, and as published."""
 
-    def refit(group: Group, fit: Solution) -> _core.Prepared:
-        return _core.prepare_fit(estimator.to_core(), group.to_core())
+    def refit(group: Group, fit: Solution, rough: bool = False) -> _core.Prepared:
+        return _core.prepare_fit(estimator.to_core(), group.to_core(), rough)
 
+    roughly = partial(refit, rough=True)
     return [
-        Bootstrap("calibrated", refit, allows=ANY_STRUCTURE, suits=_is_smooth, calibrated=True),
+        Bootstrap("calibrated", roughly, allows=ANY_STRUCTURE, suits=_is_smooth, calibrated=True),
         Bootstrap("bootstrap", refit, allows=ANY_STRUCTURE),
     ]
 

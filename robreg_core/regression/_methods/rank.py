@@ -11,6 +11,7 @@ from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator, Rank
 from robreg_core.regression._basis import orthonormal_basis
 from robreg_core.regression._methods.base import (
+    LARGE_SAMPLE,
     Z_975,
     ClosedForm,
     Covariance,
@@ -31,7 +32,8 @@ _LEAST_INSIDE = 1e-4
 @methods_of.register
 def _(estimator: Rank) -> list[Method]:
     covariance = partial(_covariance, kind=estimator.scores)
-    return [*row_bootstraps(estimator), ClosedForm("asymptotic", covariance)]
+    large = [] if estimator.scores == "sign" else [LARGE_SAMPLE]
+    return [*large, *row_bootstraps(estimator), ClosedForm("asymptotic", covariance)]
 
 
 def _scores(kind: str, n: int) -> tuple[Floats, Floats]:

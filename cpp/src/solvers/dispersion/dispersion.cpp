@@ -1,6 +1,7 @@
 #include "solvers/dispersion/dispersion.hpp"
 
 #include "numeric/checks.hpp"
+#include "parallel/helpers.hpp"
 #include "solvers/slope_window/slope_window.hpp"
 
 namespace robreg {
@@ -49,7 +50,12 @@ void RankScores::visit(const Counted& rows, const Order& order, Visit visit) con
 }
 
 void RankScores::assign(const Counted& rows, const Order& order, double* scores) const {
-  visit(rows, order, [=](Index i, double score) { scores[i] = score; });
+  if (rows.total != static_cast<double>(rows.size))
+    return visit(rows, order, [=](Index i, double score) { scores[i] = score; });
+  for_blocks(order.size(), [&](size_t first, size_t end) {
+    for (size_t rank = first; rank < end; ++rank)
+      scores[order[rank]] = through(rank + 1) - through(rank);
+  });
 }
 
 double RankScores::weigh(const Counted& values, const Order& order) const {

@@ -4,6 +4,7 @@
 
 #include "numeric/checks.hpp"
 #include "numeric/nearest_point.hpp"
+#include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -12,6 +13,8 @@ namespace {
 constexpr size_t smooth_rows = 100;
 // The dispersion's relative excess over its minimum is about the square of this mean gradient.
 constexpr double smooth_tolerance = 1e-6;
+// As a share of the gradient's length at the true slopes, which is about the root of p / n.
+constexpr double rough_tolerance = 0.01;
 constexpr double zero_gradient = 1e-10;
 
 // The rounding error of a residual or of a column, as a share of the terms that make it.
@@ -43,12 +46,11 @@ bool DispersionDescent::minimise(const CountedSample& sample, const RankScores& 
   sample_ = &sample;
   basis_.reshape(sample.rows(), p);
   basis_.total = 1;
-  Selector select;
-  for (size_t j = 0; j < p; ++j) {
+  share_with<Selector>(p, [&](size_t j, Selector& select) {
     const double* column = sample.predictor(j);
     const double median = select.median(sample.weighted(column));
     for (size_t i = 0; i < sample.rows(); ++i) basis_.column(j)[i] = column[i] - median;
-  }
+  });
   for (size_t i = 0; i < sample.rows(); ++i) basis_.weights()[i] = sample.weights()[i] / sample.n();
   Vector factor;
   require(orthonormalise(basis_, 0, p, factor, rounding_share) == p,
@@ -65,14 +67,17 @@ bool DispersionDescent::minimise(const CountedSample& sample, const RankScores& 
   return converged;
 }
 
-void DispersionDescent::combine(Values factors, double* values) const {
-  vectorised([=, size = basis_.stride(), columns = basis_.column(0)] {
-    for (size_t i = 0; i < size; i += Pack::size) {
-      Pack sum = Pack::load(values + i);
-      for (size_t j = 0; j < factors.size(); ++j)
-        sum += factors[j] * Pack::load(columns + j * size + i);
-      sum.store(values + i);
-    }
+/// Adds the columns times their factors to `start`.
+void DispersionDescent::combine(const double* start, Values factors, double* values) const {
+  for_blocks(basis_.stride(), [&](size_t first, size_t end) {
+    vectorised([=, size = basis_.stride(), columns = basis_.column(0)] {
+      for (size_t i = first; i < end; i += Pack::size) {
+        Pack sum = Pack::load(start + i);
+        for (size_t j = 0; j < factors.size(); ++j)
+          sum += factors[j] * Pack::load(columns + j * size + i);
+        sum.store(values + i);
+      }
+    });
   });
 }
 
@@ -80,13 +85,12 @@ void DispersionDescent::combine(Values factors, double* values) const {
 Vector DispersionDescent::gradient_at(Values point) {
   Vector gradient(point.size());
   std::ranges::transform(point, gradient.begin(), std::negate<>());
-  std::copy_n(sample_->y(), basis_.stride(), ensure_size(residuals_, basis_.stride()));
-  combine(gradient, residuals_.data());
+  combine(sample_->y(), gradient, ensure_size(residuals_, basis_.stride()));
   sorter_.sort({residuals_.data(), basis_.rows()}, order_);
   scores_->assign(sample_->counted(nullptr), order_, row_scores_.data());
-  for (size_t j = 0; j < point.size(); ++j) {
+  share(point.size(), [&](size_t j) {
     gradient[j] = -padded_dot(row_scores_.data(), basis_.column(j), basis_.stride()) / sample_->n();
-  }
+  });
   allow_interrupt(basis_.rows() * point.size());
   return gradient;
 }
@@ -100,10 +104,12 @@ bool DispersionDescent::descend_smoothly() {
   };
   MatrixXd inverse = MatrixXd::Identity(point.size(), point.size());
   VectorXd gradient = gradient_of(point);
+  const double noise = std::sqrt(static_cast<double>(point_.size()) / sample_->n());
+  const double tolerance = rough_ ? rough_tolerance * noise : smooth_tolerance;
   double shortest = infinity;
   for (size_t idle = 0; idle < 4;) {
     const double length = gradient.norm();
-    if (length <= smooth_tolerance) return true;
+    if (length <= tolerance) return true;
     idle = length < 0.7 * shortest ? 0 : idle + 1;
     const bool first_round = std::isinf(shortest);
     shortest = std::min(shortest, length);
@@ -146,7 +152,7 @@ bool DispersionDescent::descend_by_vertices() {
     if (length <= zero_gradient) return true;
     mapped(way) /= -length;
     direction_.assign(basis_.stride(), 0);
-    combine(way, direction_.data());
+    combine(direction_.data(), way, direction_.data());
     line_.start(*scores_, sample_->counted(direction_.data()), residuals_.data(), 0);
     const double step = line_.lowest_minimiser();
     stuck = !(step > 4 * epsilon * mapped(point_).norm());

@@ -13,6 +13,9 @@ namespace robreg {
 /// many rows the dispersion is almost smooth, and quasi-Newton steps go first.
 class DispersionDescent {
  public:
+  /// If `rough`, the quasi-Newton steps may end a hundredth of a standard error from the minimum.
+  explicit DispersionDescent(bool rough) : rough_(rough) {}
+
   /// Returns whether it reached the minimum.
   bool minimise(const CountedSample& sample, const RankScores& scores, std::span<double> slopes);
 
@@ -28,10 +31,11 @@ class DispersionDescent {
   bool descend_smoothly();
   bool descend_by_vertices();
   Vector gradient_at(Values point);
-  void combine(Values factors, double* values) const;
+  void combine(const double* start, Values factors, double* values) const;
   void find_ties();
   Vector shortest_subgradient(const Vector& gradient);
 
+  bool rough_;
   const RankScores* scores_ = nullptr;
   const CountedSample* sample_ = nullptr;
   /// The predictors made orthogonal, with a root mean square of 1, and the slopes on them.

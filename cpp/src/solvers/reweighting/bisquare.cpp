@@ -3,6 +3,7 @@
 #include <boost/math/tools/toms748_solve.hpp>
 
 #include "numeric/special.hpp"
+#include "parallel/helpers.hpp"
 
 namespace robreg {
 namespace {
@@ -61,29 +62,37 @@ double cutoff_for_efficiency(double efficiency) {
 }
 
 RhoSums sum_rho(const Sample& sample, const Residuals& residuals, double limit) {
-  return vectorised([size = sample.stride(), own = sample.weights(), sizes = residuals.sizes(),
-                     per_limit = 1 / limit] {
-    Pack rho;
-    Pack slope;
-    for (size_t i = 0; i < size; i += Pack::size) {
-      const Pack u = min(Pack::load(sizes + i) * per_limit, 1.0);
-      const Pack rest = 1.0 - u * u;
-      const Pack weight = Pack::load(own + i) * rest * rest;
-      rho += Pack::load(own + i) - weight * rest;
-      slope += weight * (u * u);
-    }
-    return RhoSums{rho.sum(), 3 * slope.sum()};
+  const auto of_block = [&](size_t first, size_t end) {
+    return vectorised(
+        [=, own = sample.weights(), sizes = residuals.sizes(), per_limit = 1 / limit] {
+          Pack rho;
+          Pack slope;
+          for (size_t i = first; i < end; i += Pack::size) {
+            const Pack u = min(Pack::load(sizes + i) * per_limit, 1.0);
+            const Pack rest = 1.0 - u * u;
+            const Pack weight = Pack::load(own + i) * rest * rest;
+            rho += Pack::load(own + i) - weight * rest;
+            slope += weight * (u * u);
+          }
+          return RhoSums{rho.sum(), 3 * slope.sum()};
+        });
+  };
+  return join_blocks(sample.stride(), of_block, [](RhoSums a, RhoSums b) {
+    return RhoSums{a.rho + b.rho, a.slope + b.slope};
   });
 }
 
 double solve_limit(const Sample& sample, const Residuals& residuals, double target, double guess) {
-  const double not_zero = vectorised([&] {
-    const Pack zero = sample.zero();
-    Pack weight;
-    for (size_t i = 0; i < sample.stride(); i += Pack::size) {
-      weight += if_less(zero, Pack::load(residuals.sizes() + i), Pack::load(sample.weights() + i));
-    }
-    return weight.sum();
+  const double not_zero = join_blocks(sample.stride(), [&](size_t first, size_t end) {
+    return vectorised([&] {
+      const Pack zero = sample.zero();
+      Pack weight;
+      for (size_t i = first; i < end; i += Pack::size) {
+        weight +=
+            if_less(zero, Pack::load(residuals.sizes() + i), Pack::load(sample.weights() + i));
+      }
+      return weight.sum();
+    });
   });
   if (not_zero <= target) return 0;
   // The sum is concave in 1 / limit^2, so Newton's method on that is safe once its steps are

@@ -1,5 +1,7 @@
 #include "solvers/reweighting/bisquare_descent.hpp"
 
+#include "parallel/helpers.hpp"
+
 namespace robreg {
 namespace {
 
@@ -33,22 +35,25 @@ double BisquareDescent::step(const Sample& sample, double limit, int number, boo
 /// Sets each row's weight w(u), curvature psi'(u) and score w(u) r, and returns the sum of rho.
 double BisquareDescent::weigh(const Sample& sample, double limit, const Residuals& residuals) {
   const size_t size = sample.stride();
-  return vectorised([size, per_limit = 1 / limit, own = sample.weights(),
-                     values = residuals.values(), weights = ensure_size(weights_, size),
-                     curvatures = ensure_size(curvatures_, size),
-                     scores = ensure_size(scores_, size)] {
-    Pack sum;
-    for (size_t i = 0; i < size; i += Pack::size) {
-      const Pack u = Pack::load(values + i) * per_limit;
-      const Pack u2 = min(u * u, 1.0);
-      const Pack tapered = Pack::load(own + i) * (1.0 - u2);
-      const Pack weight = tapered * (1.0 - u2);
-      weight.store(weights + i);
-      (tapered * (1.0 - 5.0 * u2)).store(curvatures + i);
-      if_less(u2, 1.0, weight * Pack::load(values + i)).store(scores + i);
-      sum += Pack::load(own + i) - weight * (1.0 - u2);
-    }
-    return sum.sum();
+  double* weights = ensure_size(weights_, size);
+  double* curvatures = ensure_size(curvatures_, size);
+  double* scores = ensure_size(scores_, size);
+  return join_blocks(size, [&](size_t first, size_t end) {
+    return vectorised(
+        [=, per_limit = 1 / limit, own = sample.weights(), values = residuals.values()] {
+          Pack sum;
+          for (size_t i = first; i < end; i += Pack::size) {
+            const Pack u = Pack::load(values + i) * per_limit;
+            const Pack u2 = min(u * u, 1.0);
+            const Pack tapered = Pack::load(own + i) * (1.0 - u2);
+            const Pack weight = tapered * (1.0 - u2);
+            weight.store(weights + i);
+            (tapered * (1.0 - 5.0 * u2)).store(curvatures + i);
+            if_less(u2, 1.0, weight * Pack::load(values + i)).store(scores + i);
+            sum += Pack::load(own + i) - weight * (1.0 - u2);
+          }
+          return sum.sum();
+        });
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "numeric/linear_algebra.hpp"
+#include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -55,18 +56,16 @@ bool add_if_sparse(const Sample& sample, const double* weights, size_t a, size_t
   return true;
 }
 
-}  // namespace
-
 /// Goes through the rows in blocks that stay in the cache, four entries of a row at a time.
-void normal_equations(const Sample& sample, const double* weights, const double* score,
-                      double* gram, double* right) {
+void equations_of_rows(const Sample& sample, const double* weights, const double* score,
+                       size_t start, size_t end, double* gram, double* right) {
   const size_t k = sample.k();
   const size_t size = sample.stride();
   const double* columns = sample.column(0);
   std::fill_n(gram, k * k, 0);
   std::fill_n(right, k, 0);
-  for (size_t first = 0; first < size; first += block_rows) {
-    const size_t last = std::min(size, first + block_rows);
+  for (size_t first = start; first < end; first += block_rows) {
+    const size_t last = std::min(end, first + block_rows);
     vectorised([=, &sample] {
       for (size_t a = 0; a < k; ++a) {
         const double* own = columns + a * size;
@@ -89,6 +88,24 @@ void normal_equations(const Sample& sample, const double* weights, const double*
     });
     allow_interrupt((last - first) * k * k / 8);
   }
+}
+
+}  // namespace
+
+void normal_equations(const Sample& sample, const double* weights, const double* score,
+                      double* gram, double* right) {
+  const size_t k = sample.k();
+  const size_t size = sample.stride();
+  if (size <= most_unshared_rows)
+    return equations_of_rows(sample, weights, score, 0, size, gram, right);
+  const auto of_block = [&](size_t first, size_t end) {
+    Vector own(k * k + k);
+    equations_of_rows(sample, weights, score, first, end, own.data(), &own[k * k]);
+    return own;
+  };
+  const Vector sums = join_blocks(size, of_block, add_entries);
+  std::copy_n(sums.data(), k * k, gram);
+  std::copy_n(&sums[k * k], k, right);
 }
 
 const double* anchored(const Sample& sample, const double* weights, Vector& buffer) {
@@ -151,11 +168,13 @@ bool LeastSquares::reweighted_step(const Sample& sample, const double* weights,
                                    const Residuals& residuals, double* coef) {
   const size_t size = sample.stride();
   double* score = ensure_size(score_, size);
-  vectorised([=, values = residuals.values()] {
-    for (size_t i = 0; i < size; i += Pack::size) {
-      const Pack weight = Pack::load(weights + i);
-      if_less(0.0, weight, weight * Pack::load(values + i)).store(score + i);
-    }
+  for_blocks(size, [&](size_t first, size_t end) {
+    vectorised([=, values = residuals.values()] {
+      for (size_t i = first; i < end; i += Pack::size) {
+        const Pack weight = Pack::load(weights + i);
+        if_less(0.0, weight, weight * Pack::load(values + i)).store(score + i);
+      }
+    });
   });
   return step(sample, weights, score, coef);
 }
