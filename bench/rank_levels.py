@@ -27,7 +27,7 @@ ERRORS: dict[str, Callable[[np.random.Generator, np.ndarray], np.ndarray]] = {
     "skewed": lambda rng, x: rng.lognormal(size=x.size) - 1,
     "rising spread": lambda rng, x: rng.normal(0, np.exp(0.5 * x)),
     "noisy sixth": lambda rng, x: rng.normal(0, np.where(x > 1, 4, 1)),
-    "rounded": lambda rng, x: np.round(rng.normal(0, 3, x.size)),
+    "rounded": lambda rng, x: rng.normal(0, 1.5, x.size),
     "clustered": lambda rng, x: (
         rng.normal(size=x.size) + rng.normal(size=x.size // CLUSTER_SIZE).repeat(CLUSTER_SIZE)
     ),
@@ -47,6 +47,7 @@ class Model(NamedTuple):
     def trial(self, rng: np.random.Generator) -> Outcome:
         first, others = LAWS[self.predictor](rng, self.n), rng.normal(size=(self.n, self.k - 2))
         y = others.sum(axis=1) + ERRORS[self.errors](rng, first)
+        y = y.round() if self.errors == "rounded" else y
         ids = np.arange(self.n) // CLUSTER_SIZE if self.errors == "clustered" else None
         estimator = rr.estimators.Rank(scores=self.scores)
         result = rr.fit(np.c_[first, others], y, cluster=ids, estimator=estimator).infer(
@@ -61,7 +62,7 @@ MODELS = [
     Model(2000, 2, "normal", "rising spread"),
     Model(2000, 6, "uniform", "skewed"),
     Model(2000, 3, "skewed", "heavy tails", "normal"),
-    Model(2500, 3, "uniform", "rising spread", "bent"),
+    Model(2500, 3, "uniform", "skewed", "bent"),
     Model(3000, 3, "normal", "noisy sixth"),
     Model(3000, 3, "normal", "rounded"),
     Model(4000, 3, "normal", "clustered"),

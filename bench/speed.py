@@ -10,6 +10,7 @@ import math
 import warnings
 from pathlib import Path
 
+from timing.everyday import everyday, fit_threads
 from timing.peers import Peers
 from timing.quantiles import quantiles, scatter
 from timing.sections import SECTIONS, Row
@@ -19,6 +20,7 @@ from timing.weights import weights
 
 import robreg_core as rr
 
+SECTIONS |= {"everyday": everyday, "fit_threads": fit_threads}
 SECTIONS["toolbox"] = toolbox
 SECTIONS["weights"] = weights
 SECTIONS |= {"quantiles": quantiles, "scatter": scatter}

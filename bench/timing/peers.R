@@ -4,6 +4,9 @@ suppressMessages({library(robustbase); library(robslopes); library(quantreg); li
 options(warn = -1)
 control <- lmrob.control()
 two_samples <- function(d) data.frame(y = d$y, g = factor(d$x[, 1]))
+everyday <- function(d) {
+  data.frame(y = d$y, x = d$x[, 1], age = d$x[, 2], z = d$x[, 3], sex = factor(d$x[, 4]), site = factor(d$x[, 5]))
+}
 last <- function(d) ncol(d$z)
 root <- function(d) sqrt(d$z[, last(d)])
 
@@ -13,6 +16,8 @@ peers <- list(
   "robslopes::RepeatedMedian" = function(d) RepeatedMedian(d$x[, 1], d$y, verbose = FALSE)$slope,
   "lmrob.fit" = function(d) lmrob.fit(d$z, d$y, control = control, bare.only = TRUE)$scale,
   "ltsReg" = function(d) ltsReg(d$x, d$y, mcd = FALSE)$raw.coefficients,
+  "summary(lmrob)" = function(d) summary(lmrob(y ~ x + age + z + sex + site, d))$sigma,
+  "lowess" = function(d) lowess(d$x[, 1], d$y, f = 0.8)$y[1],
   "rq.fit" = function(d) rq.fit(d$z, d$y)$coefficients,
   "rq.fit(pfn)" = function(d) rq.fit(d$z, d$y, method = "pfn")$coefficients,
   "mcreg" = function(d) {
@@ -58,6 +63,7 @@ while (length(line <- readLines(input, 1))) {
     x <- matrix(values[, -shape[2], b], shape[1])
     list(x = x, z = cbind(1, x), y = values[, shape[2], b])
   })
+  if (request[1] == "summary(lmrob)") sets <- lapply(sets, everyday)
   peer <- peers[[request[1]]]
   set.seed(1)
   gc()

@@ -105,7 +105,9 @@ def as_floats(values: Any, name: str) -> Floats:
 
 def _check_magnitude(array: Floats, name: str) -> None:
     """Sums and quotients of the values must not overflow."""
-    largest = max(np.fmax.reduce(array, None, initial=0.0), -np.fmin.reduce(array, None, initial=0.0))
+    largest = max(
+        np.fmax.reduce(array, None, initial=0.0), -np.fmin.reduce(array, None, initial=0.0)
+    )
     if largest > LARGEST:
         row = np.argwhere(np.abs(array) == largest)[0, 0]
         what = "an infinite value" if np.isinf(largest) else f"a value beyond {LARGEST:g}"

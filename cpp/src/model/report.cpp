@@ -1,8 +1,8 @@
 #include "model/report.hpp"
 
 #include "numeric/checks.hpp"
-#include "statistics/scale.hpp"
 #include "parallel/helpers.hpp"
+#include "statistics/scale.hpp"
 
 namespace robreg {
 

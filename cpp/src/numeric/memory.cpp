@@ -17,7 +17,9 @@ void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] size_t by
 #ifdef MADV_POPULATE_WRITE
   // The system clears each page at its first use, which helpers can share.
   if (!has_helpers()) return;
-  share(bytes / page, [=](size_t i) { madvise(static_cast<char*>(memory) + i * page, page, MADV_POPULATE_WRITE); });
+  share(bytes / page, [=](size_t i) {
+    madvise(static_cast<char*>(memory) + i * page, page, MADV_POPULATE_WRITE);
+  });
 #endif
 #endif
 }
