@@ -6,6 +6,7 @@
 #include "statistics/correlation.hpp"
 #include "statistics/outliers.hpp"
 #include "statistics/smoothers.hpp"
+#include "statistics/summaries.hpp"
 #include "statistics/untied_pairs.hpp"
 
 namespace robreg {
@@ -52,6 +53,7 @@ void test_tables(const Vector& table, size_t width, const Vector& y, bool plain)
     }
   }
   if (rows > 1) CHECK(lowess(table, width, y, 0.5, Values(table)).size() == rows);
+  CHECK(running_interval(table, width, y, table, 1, "trimmed_mean", Vector{0.2}).size() == rows);
   for (const double value : running_interval(table, width, y, table, 1, "median", {})) {
     CHECK(value >= std::ranges::min(y));
     CHECK(value <= std::ranges::max(y));
