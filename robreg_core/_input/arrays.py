@@ -105,7 +105,9 @@ def as_floats(values: Any, name: str) -> Floats:
 
 def _check_magnitude(array: Floats, name: str) -> None:
     """Sums and quotients of the values must not overflow."""
-    largest = np.fmax.reduce(np.abs(array), axis=None, initial=0.0)
+    largest = max(
+        np.fmax.reduce(array, None, initial=0.0), -np.fmin.reduce(array, None, initial=0.0)
+    )
     if largest > LARGEST:
         row = np.argwhere(np.abs(array) == largest)[0, 0]
         what = "an infinite value" if np.isinf(largest) else f"a value beyond {LARGEST:g}"
@@ -133,6 +135,10 @@ def misread_numbers(array: NDArray[Any], name: str) -> str | None:
     """The cause and the cure, if most of a column is dates, or numbers held as text."""
     cells = array.ravel()
     stride = 1 + cells.size // _CELLS_INSPECTED
+    # Ordinary labels repeat, so a look at each once usually settles it.
+    distinct = {str(value): value for value in cells[::stride]}.values()
+    if not any(isinstance(v, _TIMES) or looks_like_date(v) or looks_numeric(v) for v in distinct):
+        return None
     inspected = [v for v in cells[::stride] if not (is_missing(v) or means_no_value(v))]
     if 2 * sum(isinstance(v, _TIMES) or looks_like_date(v) for v in inspected) > len(inspected):
         return (
