@@ -9,8 +9,6 @@
 namespace robreg {
 namespace {
 
-// In scales. A replicate's error is then far below a standard error.
-constexpr double settled_move = 1e-3;
 // Below this leverage a resample's loss has one minimum near the fit, so that one start will do.
 constexpr double most_leverage_for_one_start = 0.1;
 
@@ -105,7 +103,7 @@ class PreparedFixedScale final : public PreparedDesign {
     Gatherer gather_trusted_;
     std::vector<Count> counts_;
     LeverageWeights leverage_;
-    FixedScaleDescent descent_{settled_move};
+    FixedScaleDescent descent_{/*rough=*/true};
   };
 
   Vector coef_;

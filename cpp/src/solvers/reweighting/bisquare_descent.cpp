@@ -1,5 +1,7 @@
 #include "solvers/reweighting/bisquare_descent.hpp"
 
+#include <utility>
+
 #include "parallel/helpers.hpp"
 
 namespace robreg {
@@ -10,12 +12,21 @@ constexpr double most_damping = 0.25;
 constexpr double least_damping = 1e-9;
 // In limits. A longer step could land in another basin.
 constexpr double longest_move = 0.1;
+constexpr double least_gain = 0.25;
 
 }  // namespace
 
 double BisquareDescent::step(const Sample& sample, double limit, int number, bool close,
                              std::span<double> coef, Residuals& residuals) {
   const double rho = weigh(sample, limit, residuals);
+  const bool reuses = std::exchange(has_matrix_, false) && number > 0 && number < plain_steps;
+  if (reuses) {
+    least_squares_.chord_step(sample, scores_.data(), coef.data());
+    const double move = residuals.update(sample, coef.data());
+    // Unless the steps shrink fast, the matrix has gone stale.
+    has_matrix_ = move < least_gain * std::exchange(last_move_, move);
+    return move;
+  }
   if (number >= plain_steps) {
     if (number == plain_steps) damping_ = most_damping;
     for (size_t i = 0; i < sample.rows(); ++i)
@@ -25,8 +36,11 @@ double BisquareDescent::step(const Sample& sample, double limit, int number, boo
     damping_ = std::clamp(damping_ * (taken ? 0.25 : 2), least_damping, most_damping);
     if (taken) weigh(sample, limit, residuals);
   } else if (close) {
-    if (const auto move = try_newton(sample, limit, curvatures_.data(), rho, coef, residuals))
-      return *move;
+    if (const auto move = try_newton(sample, limit, curvatures_.data(), rho, coef, residuals)) {
+      last_move_ = *move;
+      has_matrix_ = last_move_ < chord_move_ * limit && !sample.is_line();
+      return last_move_;
+    }
   }
   least_squares_.step(sample, weights_.data(), scores_.data(), coef.data());
   return residuals.update(sample, coef.data());

@@ -9,6 +9,10 @@ namespace robreg {
 /// long descent therefore mixes their two curvatures, in the manner of Marquardt (1963).
 class BisquareDescent {
  public:
+  /// After a Newton step shorter than `chord_move` limits, the next reuses its matrix. That is far
+  /// cheaper with many coefficients, but gains digits more slowly.
+  explicit BisquareDescent(double chord_move = 0) : chord_move_(chord_move) {}
+
   /// Reweighted least squares or, once `close` to a minimum, Newton's method, which ends at the
   /// same point in a tenth of the steps. Updates the residuals, and returns how far they moved.
   /// `number` counts the steps of this descent from 0.
@@ -20,6 +24,9 @@ class BisquareDescent {
   std::optional<double> try_newton(const Sample& sample, double limit, const double* curvatures,
                                    double rho, std::span<double> coef, Residuals& residuals);
 
+  double chord_move_;
+  bool has_matrix_ = false;
+  double last_move_ = 0;
   /// The share of the reweighting's curvature.
   double damping_ = 1;
   Vector weights_;

@@ -6,6 +6,11 @@ namespace robreg {
 namespace {
 
 constexpr int huber_steps = 3;
+// In scales. Newton's method squares the error, so a step this short leaves a negligible one.
+constexpr double exact_move = 1e-6;
+constexpr double rough_move = 1e-3;
+// In limits. The curvature has hardly changed after a shorter step.
+constexpr double chord_move = 0.1;
 // In scales. Newton's method is tried once the steps are shorter than this.
 constexpr double close_move = 0.5;
 
@@ -15,6 +20,9 @@ constexpr double bulk_share = 0.9;
 constexpr double fence_in_bulks = 4;
 
 }  // namespace
+
+FixedScaleDescent::FixedScaleDescent(bool rough)
+    : settled_move_(rough ? rough_move : exact_move), steps_(rough ? chord_move : 0) {}
 
 bool FixedScaleDescent::run(const Sample& sample, const Sample& trusted, double scale,
                             double cutoff, std::span<double> coef) {

@@ -11,8 +11,8 @@ namespace robreg {
 /// whatever centre the start gave it.
 class FixedScaleDescent {
  public:
-  /// It stops after a step of `settled_move` scales. Newton's method then leaves about its square.
-  explicit FixedScaleDescent(double settled_move = 1e-6) : settled_move_(settled_move) {}
+  /// A `rough` descent leaves an error of about 1e-4 scales, which a replicate can afford.
+  explicit FixedScaleDescent(bool rough = false);
 
   /// Moves `coef` to the better of the two minima, and returns whether that one was reached. A
   /// coefficient that the sample does not determine keeps its value.
@@ -27,10 +27,10 @@ class FixedScaleDescent {
   void step_to_huber_fit(const Sample& sample, double scale, std::span<double> coef);
 
   double settled_move_;
+  BisquareDescent steps_;
   Vector rival_;
   Vector weights_;
   Residuals residuals_;
-  BisquareDescent steps_;
   LeastSquares least_squares_;
 };
 

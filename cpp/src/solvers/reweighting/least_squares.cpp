@@ -145,6 +145,13 @@ bool LeastSquares::newton_step(const Sample& sample, const double* curvature, co
   return true;
 }
 
+void LeastSquares::chord_step(const Sample& sample, const double* score, double* coef) {
+  const size_t k = sample.k();
+  for (size_t j = 0; j < k; ++j) step_[j] = padded_dot(sample.column(j), score, sample.stride());
+  cholesky_solve(gram_.data(), k, step_.data());
+  for (size_t j = 0; j < k; ++j) coef[j] += step_[j];
+}
+
 bool LeastSquares::step(const Sample& sample, const double* weights, const double* score,
                         double* coef) {
   if (newton_step(sample, weights, score, coef)) return true;

@@ -13,8 +13,11 @@ class LeastSquares {
   bool newton_step(const Sample& sample, const double* curvature, const double* score,
                    double* coef);
 
-  /// The same for weights that are not negative, and scores that are weights times residuals. It
-  /// always succeeds, and leaves alone a coefficient that the weighted rows do not determine.
+  /// Right after such a step, for a model that is not a line: another with the same matrix.
+  void chord_step(const Sample& sample, const double* score, double* coef);
+
+  /// A Newton step for weights that are not negative, and scores that are weights times residuals.
+  /// It always succeeds, and leaves alone a coefficient that the weighted rows do not determine.
   /// Returns whether they determine all.
   bool step(const Sample& sample, const double* weights, const double* score, double* coef);
 
