@@ -1,5 +1,7 @@
 #include "inference/calibration.hpp"
 
+#include <numeric>
+
 #include "model/design.hpp"
 #include "numeric/moments.hpp"
 #include "numeric/special.hpp"
@@ -33,11 +35,14 @@ struct Units {
   Vector precisions;
 };
 
-Units units_of(const Data& data, const HatBasis& basis) {
+Units units_of(const Data& data, const HatBasis& basis, bool matched) {
   const bool clustered = basis.is_clustered();
   Units units;
   if (clustered) {
     units.of_row.assign(basis.clusters().begin(), basis.clusters().end());
+  } else if (matched) {
+    units.of_row.resize(basis.rows());
+    std::iota(units.of_row.begin(), units.of_row.end(), 0);
   } else {
     const Design design(data);
     units.of_row.assign(design.slots().begin(), design.slots().end());
@@ -81,8 +86,9 @@ Columns clipped(const Columns& deviations, size_t count) {
 
 }  // namespace
 
-double overdispersion(const Data& data, const HatBasis& basis, const Columns& deviations,
-                      std::span<const size_t> drawn, const Sampler& sampler, DrawId id) {
+double overdispersion(const FittedGroup& group, const HatBasis& basis, const Columns& deviations,
+                      bool matched, std::span<const size_t> drawn, const Sampler& sampler,
+                      DrawId id) {
   const size_t independent = basis.clusters().empty() ? static_cast<size_t>(basis.table().total)
                                                       : basis.cluster_ids().size();
   // Resamples of G clusters miss a share 1 / G of a variance, where those of the rows miss 1 / n.
@@ -90,7 +96,7 @@ double overdispersion(const Data& data, const HatBasis& basis, const Columns& de
       (1 - 1 / static_cast<double>(independent)) / (1 - 1 / basis.table().total);
   // The share could not be measured, and in so large a sample it is near 1.
   if (independent > drawn.size()) return few_clusters;
-  const Units units = units_of(data, basis);
+  const Units units = units_of(group.data, basis, matched);
   const size_t size = padded(units.sizes.size());
   const size_t k = basis.k();
   const size_t count =
@@ -125,7 +131,8 @@ double overdispersion(const Data& data, const HatBasis& basis, const Columns& de
   // With few replicates, its own error must not pass for a want of linearity.
   const double error = std::sqrt(2.0 * static_cast<double>(size) / static_cast<double>(k));
   const double linear = std::clamp(measured + error / replicates, least_linear_share, 1.0);
-  return (1 + square((1 - linear) / linear)) * few_clusters;
+  const double ratio = (1 - linear) / linear;
+  return (1 + ratio * (group.is_rough() ? std::max(ratio, (1 + ratio) / 2) : ratio)) * few_clusters;
 }
 
 Spread split_spread(Values deviations) {

@@ -11,11 +11,14 @@ namespace robreg {
 /// Their variance has a part L that is linear in the counts, and a rest N. Resampling overstates
 /// the rest (Efron and Stein 1981), which is large with few rows a coefficient, with heavy tails,
 /// and for an estimator that jumps between minima. For least squares the bias cancels to first
-/// order in N / L, and so the factor is 1 + (N / L)^2.
+/// order in N / L, and so the factor is 1 + (N / L)^2. For a rough fit it
+/// does not cancel, and up to N = L the factor lies half way from that to 1 + N / L.
 ///
-/// `deviations` are those of the replicates `drawn` from the estimate, in the basis.
-double overdispersion(const Data& data, const HatBasis& basis, const Columns& deviations,
-                      std::span<const size_t> drawn, const Sampler& sampler, DrawId id);
+/// `deviations` are those of the replicates `drawn` from the estimate, in the basis. If they are
+/// `matched`, they depend on the rows of other groups too, so that equal rows differ.
+double overdispersion(const FittedGroup& group, const HatBasis& basis, const Columns& deviations,
+                      bool matched, std::span<const size_t> drawn, const Sampler& sampler,
+                      DrawId id);
 
 /// An estimate's standard error, and those that fit the two sides of its law.
 struct Spread {

@@ -28,7 +28,7 @@ HatBasis::HatBasis(const FittedGroup& group) {
   const size_t rows = data.y.size();
   require(group.fit->outliers.size() == rows, "the fit must be one to these data");
   const bool reweighted = !group.detail("curvatures").empty();
-  const bool capped = group.resists_leverage && !reweighted;
+  const bool capped = group.is_rough();
   Vector weights = reweighted ? group.fit->weights : Vector(rows, 1);
   for (size_t i = 0; capped && i < rows; ++i) weights[i] = group.fit->outliers[i] != 0 ? 0 : 1;
   if (!build(data, weights, least_new_share)) {

@@ -16,6 +16,8 @@ struct FittedGroup {
     const auto found = fit->details.find(name);
     return found == fit->details.end() ? Values() : found->second;
   }
+  /// Whether it resists leverage through medians or a search, and not through smooth weights.
+  [[nodiscard]] bool is_rough() const { return resists_leverage && detail("curvatures").empty(); }
 };
 
 /// An orthonormal basis of a fit's design, with each row scaled by the root of its weight in that

@@ -1,5 +1,7 @@
 #include "inference/uncertainty.hpp"
 
+#include <set>
+
 #include "inference/sandwich.hpp"
 #include "inference/unseen_events.hpp"
 #include "numeric/checks.hpp"
@@ -37,6 +39,23 @@ std::span<double> values_of(Columns& table) {
   return {table.column(0), table.width() * table.stride()};
 }
 
+bool have_same_clusters(std::span<const HatBasis> bases) {
+  const auto ids_of = [](const HatBasis& basis) {
+    return std::set(basis.cluster_ids().begin(), basis.cluster_ids().end());
+  };
+  const auto first = ids_of(bases[0]);
+  return !first.empty() &&
+         std::ranges::all_of(bases, [&](const HatBasis& basis) { return ids_of(basis) == first; });
+}
+
+std::vector<Columns> less_their_mean(std::vector<Columns> tables) {
+  Vector mean(values_of(tables[0]).size());
+  const double share = 1 / static_cast<double>(tables.size());
+  for (Columns& table : tables) padded_add(mean.data(), share, table.column(0), mean.size());
+  for (Columns& table : tables) padded_add(table.column(0), -1, mean.data(), mean.size());
+  return tables;
+}
+
 void require_tables(std::span<const Values> tables, size_t groups, size_t width) {
   require(
       tables.size() == groups && tables[0].size() % width == 0 &&
@@ -68,10 +87,13 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   for (const FittedGroup& group : groups) {
     for (const double size : group.detail("event")) event = std::max(event, size);
   }
-  for (size_t g = 0; g < groups.size(); ++g) {
-    bases_[g].to_basis(
-        deviations_.emplace_back(deviations_of(replicates[g], drawn, groups[g].fit->coef)));
-  }
+  for (size_t g = 0; g < groups.size(); ++g)
+    deviations_.push_back(deviations_of(replicates[g], drawn, groups[g].fit->coef));
+  // What matched groups have in common is linear, but drops out of their differences.
+  const bool matched = groups.size() > 1 && (paired || have_same_clusters(bases_));
+  std::vector<Columns> differences =
+      matched ? less_their_mean(deviations_) : std::vector<Columns>();
+  for (size_t g = 0; g < groups.size(); ++g) bases_[g].to_basis(deviations_[g]);
   choose_unit(event);
   for (size_t g = 0; g < groups.size(); ++g) {
     Columns& own = deviations_[g];
@@ -84,8 +106,13 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
       }
     } else if (groups[g].fit->scale > 0) {
       // The replicates of an exact fit jump or stay put, which no shrinking would mend.
+      if (matched) {
+        bases_[g].to_basis(differences[g]);
+        for (double& value : values_of(differences[g])) value /= unit_;
+      }
       const double factor =
-          std::sqrt(overdispersion(groups[g].data, bases_[g], own, drawn, sampler, {seed, 0, g}));
+          std::sqrt(overdispersion(groups[g], bases_[g], matched ? differences[g] : own, matched,
+                                   drawn, sampler, {seed, 0, g}));
       for (double& value : values_of(own)) value /= factor;
     }
     if (event > 0)
