@@ -126,7 +126,7 @@ STUDIES: dict[str, list[Rows] | list[Clusters]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     for study in options.studies or STUDIES:
