@@ -29,6 +29,8 @@ nav:
   - Look-up:
       - data-input.md
       - results.md
+      - papers.md
+      - storing.md
       - coming-from-r.md
       - reference.md
       - limits.md

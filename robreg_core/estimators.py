@@ -112,6 +112,12 @@ class Estimator:
         """Whether it minimises a sum of losses, which such weights can multiply."""
         return self._abilities.takes_sampling_weights
 
+    @property
+    def _in_words(self) -> str:
+        """Its options, and the first sentence of its docstring."""
+        sentence = (self.__doc__ or "").partition("\n")[0].partition(". ")[0].removesuffix(".")
+        return f"{self!r}: {sentence}" if sentence else repr(self)
+
     def to_core(self) -> _core.Estimator:
         options = {key: value for key, value in vars(self).items() if value is not None}
         return _core.Estimator(self.name, options)
@@ -372,6 +378,10 @@ class FunctionEstimator(Estimator):
     @property
     def is_equivariant(self) -> bool:
         return False
+
+    @property
+    def _in_words(self) -> str:
+        return repr(self)
 
     def to_core(self) -> _core.Estimator:
         return _core.Estimator.from_function(self._coefficients)

@@ -8,6 +8,7 @@ import contextlib
 import faulthandler
 import inspect
 import itertools
+import json
 import multiprocessing
 import os
 import pickle
@@ -515,6 +516,46 @@ def test_studies_of_odd_results(study, own, tmp_path):
     for j, result in enumerate(results):
         procedure, context = (lambda a, result=result: result), f"result {j}: {type(result)}"
         assert_stored_or_refused(study, design, procedure, tmp_path / str(j), context, **own)
+
+
+def outcome(function, *args):
+    try:
+        return repr(function(*args))
+    except rr.InputError as error:
+        return str(error)
+
+
+def gives_an_inference(call):
+    function = function_of(call)
+    return function is rr.trend or "Inference" in str(function.__annotations__["return"])
+
+
+@pytest.mark.parametrize("call", [*filter(gives_an_inference, CALLS)], ids=describe)
+def test_a_saved_result_is_the_same_without_the_data(call, tmp_path):
+    columns, path = clean_columns(), tmp_path / "result.json"
+    columns[1][5] = np.nan
+    result = call(*columns)
+    result.save(path)
+    text, loaded = path.read_text("ascii"), rr.load(path)
+    json.loads(text, parse_constant=pytest.fail)
+    assert_same(loaded, result)
+    assert_array_equal(loaded.replicates, result.replicates)
+    assert loaded.regions == result.regions
+    for name in ("__repr__", "describe", "to_markdown", "to_latex", "to_html", "to_frame"):
+        for rows in (slice(None), [-1], []):
+            assert str(getattr(loaded[rows], name)()) == str(getattr(result[rows], name)())
+    assert outcome(loaded.resample_rows, 3) == outcome(result.resample_rows, 3)
+    if function_of(call) is rr.trend or result.method.endswith(
+        ("theil_sen, asymptotic inference", "passing_bablok, asymptotic inference")
+    ):
+        assert "needs the data" in outcome(loaded.equivalence, (0.1, 0.9))
+    else:
+        assert outcome(loaded.equivalence, (0.1, 0.9)) == outcome(result.equivalence, (0.1, 0.9))
+    # A few values are design points, or the ends of a range. The replicates of a median are values.
+    if result.estimand != "median":
+        assert sum(repr(abs(value)) in text for value in np.ravel(columns).tolist()) <= 10
+    loaded.save(path)
+    assert json.loads(path.read_text())["result"] == json.loads(text)["result"]
 
 
 def test_results_cross_processes():

@@ -34,12 +34,19 @@ class Band(NamedTuple):
     alternative: str
     null: float
 
+    def on_even_steps(self) -> "Band":
+        """The same band, whose curve cannot be the caller's own rows."""
+        if (curve := self.curve) is None:
+            return self
+        x = np.linspace(*self.span, _STEPS)
+        design = np.column_stack([np.interp(x, curve.variables[:, 0], c) for c in curve.x.T])
+        return self._replace(curve=Points(design, x[:, None]))
+
     def limits(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Points across the span, and there the difference, its lower and its upper limit."""
         x = np.linspace(*self.span, _STEPS)
-        design = x[:, None]
-        if (curve := self.curve) is not None:
-            design = np.column_stack([np.interp(x, curve.variables[:, 0], c) for c in curve.x.T])
+        curve = self.on_even_steps().curve
+        design = x[:, None] if curve is None else curve.x
         if design.shape[1] < self.coef.size:
             design = with_intercept(design)
         difference, root = design @ self.coef, design @ self.root

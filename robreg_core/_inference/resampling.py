@@ -26,12 +26,19 @@ class RowSampler:
     rows: Sequence[Rows]
     """Each group's row numbers in the caller's input."""
 
+    @property
+    def unit(self) -> str:
+        """What is drawn, in words."""
+        return "the observations" + " within each group" * (len(self.rows) > 1)
+
     def to_core(self) -> _core.Sampler:
         return _core.row_sampler()
 
 
 class MatchedRowSampler(RowSampler):
     """Draws subjects: the same places in every group."""
+
+    unit = "the subjects, each with all its measurements"
 
     def to_core(self) -> _core.Sampler:
         return _core.matched_row_sampler()
@@ -53,6 +60,7 @@ class ClusterSampler(RowSampler):
 
     clusters: Sequence[Rows]
     frequencies: Sequence[Rows] = ()
+    unit = "whole clusters"
 
     def to_core(self) -> _core.Sampler:
         return _core.cluster_sampler(self.clusters, self.frequencies)

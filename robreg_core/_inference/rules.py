@@ -26,6 +26,11 @@ class Law(NamedTuple):
     details: Floats | None = None
     bounds: tuple[float, float] = (-math.inf, math.inf)
 
+    @property
+    def holds_data(self) -> bool:
+        """Whether `details` are the caller's own values, which no saved result may hold."""
+        return self.name.split()[0] in ("sen", "passing_bablok", "trend")
+
 
 _T, _PERCENTILE = Law("t"), Law("percentile")
 

@@ -228,6 +228,8 @@ class Fit(FitInference):
             df_den=self.n - k,
             pvalue=special.fdtrc(len(columns), self.n - k, statistic),
             n=self.n,
+            weight_type=data.groups[0].weight_type,
+            estimators=[self.estimator._in_words],
             dropped=data.dropped,
             notes=leverage_notes(self.estimator, data),
         )

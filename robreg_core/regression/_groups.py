@@ -121,6 +121,8 @@ def report(
         adjust=adjust,
         n=data.n,
         n_clusters=data.n_clusters,
+        weight_type=data.groups[0].weight_type,
+        estimators=[estimator._in_words],
         dropped=data.dropped,
         replicates=tested.replicates,
         resampling=tested.run,

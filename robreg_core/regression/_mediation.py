@@ -125,6 +125,7 @@ def mediation(
         alternative=alternative,
         n=second.data.n,
         n_clusters=second.data.n_clusters,
+        estimators=[*dict.fromkeys(fits.choice.estimator._in_words for fits in both)],
         dropped=second.data.dropped,
         replicates=_effects(np.where(complete, drawn, np.nan)).T,
         resampling=run,

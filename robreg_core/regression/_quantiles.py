@@ -357,6 +357,7 @@ class QuantileFits(ModelOfRows):
             labels,
             n=self.n,
             n_clusters=self.n_clusters,
+            weight_type=self._data.groups[0].weight_type,
             dropped=self._data.dropped,
             replicates=tested.replicates,
             resampling=tested.run,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from robreg_core._inference import Band, Law, Resampling
 from robreg_core._input import Floats
+from robreg_core._loader import __version__
 from robreg_core.results._frozen import Frozen
 from robreg_core.results._notes import Note, note_texts
 
@@ -62,6 +63,7 @@ class Findings(Frozen):
     adjust: str | None
     n: int | None
     n_clusters: int | None = None
+    weight_type: str | None = None
     replicates: Floats | None
     skipped_rows: NDArray[np.int64] | None
     _law: Law | None = None
@@ -69,6 +71,10 @@ class Findings(Frozen):
     _dropped: dict[str, int]
     _resampling: Resampling | None
     _notes: Sequence[Note]
+    _estimators: Sequence[str] = ()
+    _made_by: str = __version__
+    _unsaved: Sequence[str] = ()
+    """The kinds of figure, and any `"equivalence"`, that a loaded result lacks the data for."""
 
     @property
     def dropped(self) -> Mapping[str, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +13,16 @@ from robreg_core._inference import Band, Law, Resampling, TestedRow, equivalence
 from robreg_core._input import Floats, check_margin
 from robreg_core.errors import InputError
 from robreg_core.results._drawing import draw
+from robreg_core.results._export import Exportable
 from robreg_core.results._figures import Figure, Intervals, TrendLines
 from robreg_core.results._findings import COLUMNS, COUNT_COLUMNS, Findings
+from robreg_core.results._methods_section import methods_section
 from robreg_core.results._notes import SIMULTANEOUS_NOTE, Note
+from robreg_core.results._paper import Layout, paper_table
 from robreg_core.results._picking import Row, position, positions
 from robreg_core.results._plotting import new_axes
-from robreg_core.results._report import describe
+from robreg_core.results._report import printed_table
+from robreg_core.results._saved import write
 from robreg_core.results._table import Printable, PrintedTable
 
 if TYPE_CHECKING:
@@ -26,9 +31,10 @@ if TYPE_CHECKING:
 
 # A longer table prints only its ends.
 _MOST_PRINTED, _END_ROWS = 200, 10
+_NOT_SAVED = "needs the data, which a saved result does not hold; run the analysis again"
 
 
-class Inference(Findings, Printable):
+class Inference(Findings, Printable, Exportable):
     """An immutable table with a row per hypothesis.
 
     Each column is a 1-d array, also for a single row, or None where it does not apply.
@@ -69,6 +75,8 @@ class Inference(Findings, Printable):
         The number of input rows used, each as often as its frequency weight says.
     n_clusters : int
         The number of clusters that they form.
+    weight_type : str
+        The type of their weights, if they had any.
     replicates : ndarray
         For a resampling method, n_resamples x rows, with NaN for a failed resample. For the
         bootstrap-t they are values of the centred test statistic.
@@ -93,6 +101,8 @@ class Inference(Findings, Printable):
         adjust: str | None = None,
         n: int | None = None,
         n_clusters: int | None = None,
+        weight_type: str | None = None,
+        estimators: Sequence[str] = (),
         dropped: Mapping[str, int] | None = None,
         replicates: Floats | None = None,
         resampling: Resampling | None = None,
@@ -112,8 +122,10 @@ class Inference(Findings, Printable):
             "adjust": adjust,
             "n": n,
             "n_clusters": n_clusters,
+            "weight_type": weight_type,
             "replicates": replicates,
             "skipped_rows": skipped_rows,
+            "_estimators": estimators,
             "_law": law,
             "_band": band,
             "_dropped": {reason: int(count) for reason, count in (dropped or {}).items() if count},
@@ -214,7 +226,9 @@ class Inference(Findings, Printable):
     def _require_law(self) -> Law:
         if self._law:
             return self._law
-        if self.estimate is None or self.estimand.startswith("explanatory"):
+        if "equivalence" in self._unsaved:
+            cause = f"that {_NOT_SAVED}"
+        elif self.estimate is None or self.estimand.startswith("explanatory"):
             cause = "it has no signed estimate; test the contrasts that you care about"
         elif self.pvalue is None:
             cause = "it has intervals, and no test"
@@ -238,11 +252,33 @@ class Inference(Findings, Printable):
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """The columns that apply, as a pandas table indexed by `labels`."""
+        """The columns that apply, as a pandas table indexed by `labels`.
+
+        In a comparison of groups the index is named by the `estimand`, which says what was taken
+        from what. The table's `attrs` have that, the `groups`, and the options of the test.
+        """
         import pandas as pd
 
         columns = self.to_dict()
-        return pd.DataFrame(columns, index=pd.Index(columns.pop("labels")))
+        direction = self.estimand if self.groups else None
+        frame = pd.DataFrame(columns, index=pd.Index(columns.pop("labels"), name=direction or None))
+        kept = ("method", "estimand", "groups", "alternative", "confidence_level", "adjust")
+        frame.attrs = {name: getattr(self, name) for name in kept}
+        return frame
+
+    def describe(self) -> str:
+        """The sentences of a methods section, as one paragraph of plain text."""
+        return methods_section(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Keep the result as JSON, with its replicates and without the data, for `load`.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that is there already is replaced, but only once the new one is complete.
+        """
+        write(self, path)
 
     def plot(self, ax: Axes | None = None, *, kind: str | None = None) -> Axes:
         """Draw the result with Matplotlib, and return the axes.
@@ -254,6 +290,8 @@ class Inference(Findings, Printable):
         kind : str, optional
             One of `plot_kinds`; the first by default.
         """
+        if kind in self._unsaved:
+            raise InputError(f"kind={kind!r} {_NOT_SAVED}, or draw one of {self.plot_kinds}")
         if kind is not None and kind not in self.plot_kinds:
             raise InputError(f"kind must be one of {self.plot_kinds}, not {kind!r}")
         if not len(self):
@@ -267,10 +305,13 @@ class Inference(Findings, Printable):
         """The figures that `plot` can draw. `"intervals"` shows the table's own rows."""
         return tuple(dict.fromkeys([*self._figures, "intervals"]))
 
+    def _paper_tables(self, layout: Layout) -> list[PrintedTable]:
+        return [paper_table(self, layout)]
+
     def _table(self) -> PrintedTable:
         if len(self) <= _MOST_PRINTED:
-            return describe(self)
-        table = describe(self[[*range(_END_ROWS), *range(-_END_ROWS, 0)]])
+            return printed_table(self)
+        table = printed_table(self[[*range(_END_ROWS), *range(-_END_ROWS, 0)]])
         rows = [*table.rows[:_END_ROWS], ["..."] * len(table.header), *table.rows[_END_ROWS:]]
         count = f"{len(self):,} rows in all; to_frame() has every one."
         return table._replace(rows=rows, notes=[count, *table.notes])

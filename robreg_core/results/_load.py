@@ -1,22 +1,23 @@
 """`load`: a stored result, opened."""
 
+import codecs
 import os
-from pathlib import Path
 from typing import Any
 
 from robreg_core.errors import InputError
+from robreg_core.results import _saved
 from robreg_core.results._inert_pickle import read_records
 from robreg_core.results._inference import Inference
 from robreg_core.results._version_0_1 import rebuild
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open an `Inference` that version 0.1.0 pickled, without running any code from the file.
+    """Open a stored `Inference`, without running any code from the file.
 
     Parameters
     ----------
     path : str or path
-        A file that `pickle.dump` wrote, with any protocol.
+        A file that `Inference.save` wrote, or that version 0.1.0 pickled, with any protocol.
 
     Returns
     -------
@@ -27,19 +28,34 @@ def load(path: str | os.PathLike[str]) -> Any:
     Raises
     ------
     InputError
-        If the file is damaged, or holds something else.
+        If the file is damaged, holds something else, or has a later version of the format.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"path must be the name of a file, not a {type(path).__name__}")
-    data = Path(path).read_bytes()
-    refusal = f"{os.fspath(path)!r} is damaged, or is not a result that version 0.1.0 pickled"
+    data = _saved.file_name(path).read_bytes()
+    is_json = data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
     try:
-        stored = rebuild(read_records(data))
-        if _holds_result(stored):
-            return stored[0] if len(stored) == 1 else stored
+        return _from_json(data) if is_json else _from_pickles(data)
+    except _saved.NewerFileError as error:
+        raise InputError(f"{os.fspath(path)!r} {error}") from None
     except Exception as error:  # Damage can show as nearly any error.
-        raise InputError(f"{refusal}: {error}") from error
-    raise InputError(f"{refusal}: it holds no Inference")
+        raise InputError(
+            f"{os.fspath(path)!r} is damaged, or is not a result that save wrote or version 0.1.0 "
+            f"pickled: {error}"
+        ) from error
+
+
+def _from_json(data: bytes) -> Inference:
+    fields = _saved.read(data)
+    later = {f"_{name}": fields.pop(name) for name in ("made_by", "unsaved")}
+    if "margin" in fields:
+        later["margin"] = fields.pop("margin")
+    return Inference(**fields)._changed(later)
+
+
+def _from_pickles(data: bytes) -> Any:
+    stored = rebuild(read_records(data))
+    if not _holds_result(stored):
+        raise ValueError("it holds no Inference")
+    return stored[0] if len(stored) == 1 else stored
 
 
 def _holds_result(value: object) -> bool:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from robreg_core._input import Floats, Mask
 from robreg_core.results._findings import Findings
+from robreg_core.results._pvalues import bounded, printed_pvalue
 from robreg_core.results._table import PrintedTable, dropped_note, format_number, used_note
 
 _HEADERS = {"pvalue": "p", "pvalue_adjusted": "p adj.", "effect_size": "effect"}
-_ADJUSTMENTS = {
+ADJUSTMENTS = {
     "benjamini_hochberg": "Benjamini and Hochberg's method",
     "holm": "Holm's method",
     "hochberg": "Hochberg's method",
@@ -25,31 +27,50 @@ def _hypotheses(result: Findings) -> dict[str, list[float]]:
     )
 
 
-def _footnotes(result: Findings) -> list[str]:
-    settings = []
-    if result.confidence_level is not None and result.ci_low is not None:
-        settings.append(f"{100 * result.confidence_level:.10g}% confidence limits.")
-    own_null = "null" in _hypotheses(result)
+def _equivalence_note(margin: Floats) -> str:
+    claim = "within the margin"
+    if len(margin) and (margin == margin[0]).all():
+        low, high = margin[0].tolist()
+        if np.isinf(low) != np.isinf(high):
+            side = f"greater than {low:.10g}" if np.isinf(high) else f"less than {high:.10g}"
+            return (
+                f"Non-inferiority, with the margin ({low:g}, {high:g}): each row's own p tests "
+                f"that its true value is {side}."
+            )
+        claim += f" ({low:g}, {high:g})"
+    return f"Equivalence: each row's own p tests that it lies {claim}."
+
+
+def hypothesis_note(result: Findings) -> str:
+    """What is tested, unless that is 0 on both sides."""
     if result.margin is not None:
-        shared = [] if _hypotheses(result) else result.margin[:1].tolist()
-        within = "".join(f" ({low:g}, {high:g})" for low, high in shared)
-        settings.append(
-            f"Equivalence: each row's own p tests that it lies within the margin{within}."
-        )
-    elif result.alternative in ("less", "greater"):
-        null = "null" if own_null else f"{result.null:g}"
-        settings.append(f"One-sided: the alternative is {result.alternative} than {null}.")
-    elif not own_null and result.null:
-        settings.append(f"Null value {result.null:.10g}.")
-    if result.pvalue_adjusted is not None and result.adjust in _ADJUSTMENTS:
-        settings.append(f"p adjusted by {_ADJUSTMENTS[result.adjust]}.")
+        return _equivalence_note(result.margin)
+    null = None if isinstance(result.null, np.ndarray) else result.null
+    if result.alternative not in ("less", "greater"):
+        return f"Null value {null:.10g}." if null else ""
+    if result.pvalue is None:
+        return "The intervals are one-sided."
+    quantity = f"the true value ({result.estimand})" if result.estimand else "the true value"
+    claim = f"{result.alternative} than {'its null' if null is None else f'{null:.10g}'}"
+    if null == 0 and result.groups and result.estimand.endswith(" minus ".join(result.groups)):
+        first, second = result.groups
+        claim += f": {'lower' if result.alternative == 'less' else 'higher'} for {first}"
+        claim += f" than for {second}"
+    return f"One-sided: the alternative hypothesis is that {quantity} is {claim}."
+
+
+def footnotes(result: Findings, *, states_level: bool = True) -> list[str]:
+    settings = [hypothesis_note(result)]
+    if states_level and result.confidence_level is not None and result.ci_low is not None:
+        settings.insert(0, f"{100 * result.confidence_level:.10g}% confidence limits.")
+    if result.pvalue_adjusted is not None and result.adjust in ADJUSTMENTS:
+        settings.append(f"p adjusted by {ADJUSTMENTS[result.adjust]}.")
     counts = [used_note(result.n, result.n_clusters), dropped_note(result.dropped)]
     if result.seed is not None:
         failed = f" ({result.n_failed} failed)" if result.n_failed else ""
         counts.append(f"{result.n_resamples} resamples{failed}, seed {result.seed}.")
-    lines = [" ".join(settings), " ".join(filter(None, counts)), *result.notes]
-    lines.insert(0, _regions_note(result))
-    return [line for line in lines if line]
+    lines = [" ".join(filter(None, settings)), " ".join(filter(None, counts)), *result.notes]
+    return [line for line in [_regions_note(result), *lines] if line]
 
 
 def _regions_note(result: Findings) -> str:
@@ -61,20 +82,33 @@ def _regions_note(result: Findings) -> str:
     return f"A band that holds for all {name} from {low} to {high} excludes {band.null:g} {where}."
 
 
-def describe(result: Findings) -> PrintedTable:
+def heading(result: Findings) -> list[str]:
+    return [result.method, *[f"Estimate: {result.estimand}"] * bool(result.estimand)]
+
+
+def group_headers(result: Findings) -> dict[str, str]:
+    if len(result.groups) != 2:
+        return {}
+    first, second = result.groups
+    return {"estimate_1": first, "n_1": f"n({first})", "estimate_2": second, "n_2": f"n({second})"}
+
+
+def shown_columns(result: Findings) -> tuple[dict[str, list[float]], dict[str, Mask]]:
+    """The numbers of any table, and the p-values among them that are bounds."""
     columns = result.to_dict() | _hypotheses(result)
-    labels = columns.pop("labels")
-    columns.pop("at", None)  # The labels name the design points.
-    headers, heading = dict(_HEADERS), [result.method]
-    if result.estimand:
-        heading.append(f"Estimate: {result.estimand}")
-    if len(result.groups) == 2:
-        first, second = result.groups
-        headers |= {"estimate_1": first, "n_1": f"n({first})"}
-        headers |= {"estimate_2": second, "n_2": f"n({second})"}
-    rows = [
-        [str(label), *map(format_number, values)]
-        for label, *values in zip(labels, *columns.values(), strict=True)
-    ]
+    # The labels name the design points.
+    return {name: columns[name] for name in columns if name not in ("labels", "at")}, bounded(
+        result
+    )
+
+
+def printed_table(result: Findings) -> PrintedTable:
+    columns, bounds = shown_columns(result)
+    cells = (
+        map(printed_pvalue, values, bounds[name]) if name in bounds else map(format_number, values)
+        for name, values in columns.items()
+    )
+    rows = [[*row] for row in zip(map(str, result.labels), *cells, strict=True)]
+    headers = _HEADERS | group_headers(result)
     header = ["", *(headers.get(name, name) for name in columns)]
-    return PrintedTable(heading, header, rows, _footnotes(result))
+    return PrintedTable(heading(result), header, rows, footnotes(result))

@@ -161,7 +161,7 @@ def _law(state: dict[str, Any]) -> Law | None:
 def _inference(state: dict[str, Any]) -> Inference:
     """Each field is the constructor's argument of that name, less an underscore."""
     fields = {name.removeprefix("_"): value for name, value in state.items()}
-    return Inference(**fields, law=_law(state))
+    return Inference(**fields, law=_law(state))._changed({"_made_by": "0.1.0"})
 
 
 def _rebuild_record(record: Record) -> Any:
@@ -184,7 +184,9 @@ def _rebuild_record(record: Record) -> Any:
             dtype, data = record.arguments
             return plain_array(data, dtype, (), "C").item()
         case "robreg_core.results._inference.Inference":
-            raise ValueError("a later version wrote it, so open it with pickle.load")
+            raise ValueError(
+                "a later version wrote it, so open it with pickle.load of that version, and save it"
+            )
     return _build(record.name, record.arguments)
 
 

@@ -52,6 +52,13 @@ _QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 _SMALL_GROUP = 10
 _SMALL_GROUP_FOR_TAILS = 20
 _ROUNDING = 8 * sys.float_info.epsilon
+_TAIL_NOTE = (
+    "Tails: few values lie beyond a quantile, so the extreme was moved out in each resample "
+    "(tail_correction)."
+)
+_TIE_NOTE = (
+    "Ties: replicates very near the null value were counted as equal to it (tie_correction)."
+)
 
 
 class _Location(NamedTuple):
@@ -78,6 +85,14 @@ class _Location(NamedTuple):
         gaps = np.diff(np.sort(np.concatenate(samples)))
         steps = np.sort(gaps[gaps > 0])
         return float(steps[(steps.size - 1) // 2]) / 16 if 0 < steps.size < gaps.size else 0.0
+
+    def notes(self, replicates: Floats, null: Numbers, *samples: Floats) -> list[str]:
+        """Which corrections act on these samples."""
+        extended = self.tail_correction and any(
+            any(extensions(values, self.parameters)) for values in samples
+        )
+        tied = self.resolution(*samples) > 0 and bool((replicates == null).any())
+        return [_TAIL_NOTE] * extended + [_TIE_NOTE] * tied
 
     def prepare(self, values: Floats, name: str) -> tuple[_core.Prepared, Floats]:
         """The statistic of a sample, ready for resampling, and its value."""
@@ -200,6 +215,7 @@ def location_test(
         alternative=alternative,
         replicates=replicates,
         resampling=record,
+        notes=location.notes(replicates, null, values),
         **columns,
     )
 
@@ -301,6 +317,7 @@ def compare_locations(
         "Percentile bootstrap comparison of locations",
         samples,
         location.title,
+        notes=location.notes(replicates, columns["null"], *samples.values),
         confidence_level=confidence_level,
         alternative=alternative,
         replicates=replicates,
@@ -397,7 +414,7 @@ def compare_quantiles(
         labels=labels,
         figures={"difference": QuantileDifferences(samples.response, quantiles)},
         adjust="hochberg",
-        notes=notes,
+        notes=[*notes, *location.notes(replicates, columns["null"], *samples.values)],
         confidence_level=confidence_level,
         alternative=alternative,
         replicates=replicates,

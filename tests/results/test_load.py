@@ -16,6 +16,17 @@ DATA = Path(__file__).parent / "data"
 MAKE = runpy.run_path(str(DATA / "make.py"))
 SHOWN = json.loads((DATA / "shown.json").read_text())
 
+# Today a p-value at the floor prints as a bound, and a one-sided hypothesis in words.
+for shown, _ in (SHOWN["location_2"], SHOWN["arrays_0"]):
+    shown["text"] = (
+        shown["text"]
+        .replace("0.05263", "<0.053")
+        .replace(" p\n", "p\n")
+        .replace(
+            "alternative is", "alternative hypothesis is that the true value (20% trimmed mean) is"
+        )
+    )
+
 
 def stored(name):
     return (DATA / f"{name}.pickle").read_bytes()
