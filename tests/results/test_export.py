@@ -191,6 +191,12 @@ def test_the_methods_section_says_what_was_done():
     assert not re.search("resampl|sided|Interval|weight|cluster|left out|adjusted for", anova)
 
 
+def test_the_methods_section_names_the_family_that_was_adjusted():
+    x, y = np.random.default_rng(1).normal(size=(2, 120))
+    result = rr.compare_slopes(x, y, group=np.arange(120) % 3, compare="pairwise", estimator="ols")
+    assert re.search("adjusted for multiplicity.*within a coefficient", result.describe())
+
+
 def test_only_corrections_that_acted_are_described():
     def said(a, b, q):
         return re.findall(r"\w+_correction", rr.compare_quantiles(a, b, q=q, rng=1).describe())
