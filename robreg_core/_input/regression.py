@@ -183,14 +183,15 @@ def _read(
         )
         for title, points, outcome, rows in zip(titles, own, outcomes, members, strict=True)
     )
-    index = next((given.index for given in (y, x) if _has_row_labels(given)), None)
+    index = row_index(y, x)
     return RegressionData(
         values.response, predictors, number_clusters(parts), ids is not None, dropped, index=index
     )
 
 
-def _has_row_labels(given: Any) -> bool:
-    return library_of(given) == "pandas" and hasattr(given, "index")
+def row_index(*given: Any) -> Any:
+    """The row labels of the first argument that is from pandas, or None."""
+    return next((a.index for a in given if library_of(a) == "pandas" and hasattr(a, "index")), None)
 
 
 def _array_values(x: Any, y: Any, beside: Mapping[str, Any], intercept: bool) -> _Values:

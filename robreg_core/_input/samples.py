@@ -11,7 +11,7 @@ from robreg_core._input.formulas import factor_columns, parse_formula
 from robreg_core._input.labels import require_groups
 from robreg_core._input.model_matrix import read_response
 from robreg_core._input.options import check_choice, check_flag
-from robreg_core._input.regression import read_regression
+from robreg_core._input.regression import read_regression, row_index
 from robreg_core._input.rows import (
     Dropped,
     check_indexes,
@@ -34,13 +34,14 @@ class OneSample(NamedTuple):
 
 
 class Multivariate(NamedTuple):
-    """The complete rows of a numeric table that had `n_input` rows."""
+    """The complete rows of a numeric table that had `n_input` rows, labelled by any `index`."""
 
     names: tuple[str, ...]
     values: Floats
     rows: Rows
     dropped: Dropped
     n_input: int
+    index: Any = None
 
 
 class TwoSamples(NamedTuple):
@@ -69,7 +70,7 @@ def read_columns(a: Any, *, nan_policy: str = "omit", minimum: int = 1) -> Multi
     values, names = as_matrix(a, "a")
     rows, dropped = complete_rows({"a": values}, (), nan_policy)
     require_rows(rows.size, minimum, "a", dropped)
-    return Multivariate(names, values[rows], rows, dropped, len(values))
+    return Multivariate(names, values[rows], rows, dropped, len(values), row_index(a))
 
 
 def read_variables_with_gaps(data: Any, columns: Any, nan_policy: str) -> Multivariate:
@@ -115,7 +116,9 @@ def read_two_variables(
         rows, dropped = complete_rows({"a": first, "b": second}, (), nan_policy)
         values = np.column_stack([first[rows], second[rows]])
     require_rows(rows.size, minimum, f"the pair {names[0]}, {names[1]}", dropped)
-    return Multivariate(names, values, rows, dropped, rows.size + sum(dropped.values()))
+    return Multivariate(
+        names, values, rows, dropped, rows.size + sum(dropped.values()), row_index(b, a)
+    )
 
 
 def read_two_samples(

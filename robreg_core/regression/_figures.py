@@ -2,44 +2,57 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from robreg_core._inference import Neighbourhoods
-from robreg_core._input import Floats, Points, RegressionData
+from robreg_core._input import Floats, Group, Points, RegressionData
 from robreg_core.errors import InputError
-from robreg_core.regression._diagnostics import KINDS, diagnose, row_labels
+from robreg_core.regression._diagnostics import KINDS, diagnose
 from robreg_core.regression._model import Solution
 from robreg_core.regression._smoothers import Curve
+from robreg_core.results._draw_points import Cloud, draw_points, label_points, name_remotest, ring
 from robreg_core.results._draw_regression import (
     OUTLIER_SCALES,
-    add_named_keys,
-    draw_curves,
+    Trace,
+    curve_points,
     draw_groups,
-    draw_points,
     draw_residuals,
     even_steps,
     own_rows,
-    ring_outliers,
+    traces_of,
 )
-from robreg_core.results._figures import Curves, Differences, Lines, LocalMeans, Residuals
+from robreg_core.results._figures import Curves, Differences, Lines, LocalMeans, Named, Residuals
 from robreg_core.results._plotting import (
     REFERENCE,
-    Legend,
-    add_legend_beside,
+    add_legend,
     group_style,
     label_axes,
-    label_points,
+    percent,
     plain,
 )
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Smoother: TypeAlias = Callable[[Group], tuple[Floats, Curve]]
+
+_STATISTICS = {
+    "trimmed_mean": "trimmed mean ",
+    "harrell_davis": "Harrell-Davis quantile ",
+    "onestep_m": "one-step M-estimator",
+    "modified_onestep_m": "modified one-step M-estimator",
+}
 _SURFACE_STEPS = 30
-_MOST_LABELLED = 12
+BAND_SEED = 0
+"""A band that resamples is the same each time it is drawn."""
+_SMOOTH_RESAMPLES = 399
+_MOST_RESAMPLED_ROWS = 1000
+# Where fewer rows than this lie beyond a point, the resamples understate a smooth's error.
+_END_ROWS = 5
 
 
 def _grids(data: RegressionData) -> list[Points]:
@@ -58,8 +71,23 @@ def _curves(data: RegressionData, model: Lines | LocalMeans) -> Curves:
     return Curves(variable, data.response, data.groups, data.leverage, grids, model)
 
 
-def lines_figure(data: RegressionData, fits: Sequence[Solution]) -> Curves:
-    return _curves(data, Lines([fit.coef for fit in fits], [fit.outliers for fit in fits]))
+def _named(data: RegressionData, group: Group, fit: Solution) -> Named:
+    return name_remotest(group.scaled(fit.residuals), fit.outliers, group.rows, data.index)
+
+
+def lines_figure(
+    data: RegressionData, fits: Sequence[Solution], root: Floats | None = None
+) -> Curves:
+    named = None
+    if data.index is not None and not _counts_from_0(data.index):
+        named = [_named(data, *pair) for pair in zip(data.groups, fits, strict=True)]
+    coefs, outliers = [fit.coef for fit in fits], [fit.outliers for fit in fits]
+    return _curves(data, Lines(coefs, outliers, root, named))
+
+
+def _counts_from_0(index: Any) -> bool:
+    """Whether it is pandas's default, whose labels are the row numbers."""
+    return (getattr(index, "start", None), getattr(index, "step", None)) == (0, 1)
 
 
 def fitted_values_figure(data: RegressionData, fit: Solution) -> Curves:
@@ -78,11 +106,23 @@ def residual_trend_figure(data: RegressionData, fit: Solution) -> Residuals:
     name, x = f"fitted {data.response}", fit.fitted
     if data.predictors.is_one_number:
         name, x = data.predictors.variables[0], data.groups[0].variables[:, 0]
-    return Residuals(name, x, fit.residuals, fit.scale, fit.outliers, trend=True)
+    named = _named(data, data.groups[0], fit)
+    return Residuals(name, x, fit.residuals, fit.scale, fit.outliers, trend=True, named=named)
 
 
-def _draw_fit(data: RegressionData, fit: Solution, ax: Axes) -> None:
-    draw_curves(lines_figure(data, [fit]), None, ax)
+def draw_fit(
+    data: RegressionData,
+    fit: Solution,
+    level: float,
+    limits_at: Callable[[Floats], Floats | None],
+    ax: Axes,
+) -> None:
+    """`limits_at` gives any band, at rows of the model's columns."""
+    figure = lines_figure(data, [fit])
+    (trace,), (grid,) = traces_of(figure, level), curve_points(figure)
+    trace = trace._replace(limits=limits_at(grid.x))
+    draw_groups(data.groups, [trace], data.leverage, f"pointwise {percent(level)} band", ax)
+    label_axes(ax, figure.variable, figure.response)
 
 
 def _draw_residuals(data: RegressionData, fit: Solution, ax: Axes) -> None:
@@ -92,7 +132,7 @@ def _draw_residuals(data: RegressionData, fit: Solution, ax: Axes) -> None:
     figure = Residuals(
         name, fit.fitted, residuals, fit.scale, fit.outliers, False, group.loss_weights
     )
-    draw_residuals(figure, None, ax)
+    draw_residuals(figure._replace(named=_named(data, group, fit)), None, ax)
     label_axes(ax, name, _residual_name(data))
 
 
@@ -111,8 +151,10 @@ def _draw_quantiles(data: RegressionData, fit: Solution, ax: Axes) -> None:
     normal = special.ndtri(((steps.cumsum() - steps / 2) / group.n).clip(max=1 - 1e-12))
     ends = normal[[0, -1]]
     ax.plot(ends, np.interp(0, normal, residuals) + fit.scale * ends, **REFERENCE)
-    draw_points(ax, normal, residuals, 0, weights)
-    add_named_keys(ax, ring_outliers(ax, normal, residuals, fit.outliers[order]))
+    drawn, outliers = draw_points(ax, Cloud(normal, residuals, weights)), fit.outliers[order]
+    add_legend(ax, ring(ax, normal[outliers], residuals[outliers], drawn.width) + drawn.keys)
+    named = name_remotest(residuals, outliers, group.rows[order], data.index)
+    label_points(ax, (normal, residuals, named))
     label_axes(ax, "normal quantile", f"{_residual_name(data)} of {data.response}")
 
 
@@ -124,31 +166,68 @@ def _draw_outlier_map(data: RegressionData, fit: Solution, ax: Axes) -> None:
         ax.axhline(sign * OUTLIER_SCALES, **REFERENCE, ls="--")
     if np.isfinite(cutoff):
         ax.axvline(cutoff, **REFERENCE, ls="--")
-    legend: Legend = []
-    for index, kind in enumerate(KINDS):
-        if (own := diagnosis.kinds == index).any():
-            legend.append(
-                (ax.plot(distance[own], heights[own], **group_style(index).points)[0], kind)
-            )
-    remoteness = np.hypot(standardized / OUTLIER_SCALES, distance / cutoff) * (diagnosis.kinds > 0)
-    remotest = [i for i in np.argsort(-remoteness)[:_MOST_LABELLED].tolist() if remoteness[i] > 0]
-    label_points(ax, distance[remotest], heights[remotest], row_labels(data)[remotest].tolist())
-    add_legend_beside(ax, legend)
+    kinds = [diagnosis.kinds == index for index in range(len(KINDS))]
+    drawn = draw_points(ax, *(Cloud(distance[own], heights[own]) for own in kinds))
+    keys = zip(drawn.artists, KINDS, kinds, strict=True)
+    add_legend(ax, [(key, kind) for key, kind, own in keys if own.any()] + drawn.keys, beside=True)
+    remoteness = np.hypot(standardized / OUTLIER_SCALES, distance / cutoff)
+    named = name_remotest(remoteness, ~kinds[0], data.groups[0].rows, data.index)
+    label_points(ax, (distance, heights, named))
     label_axes(ax, "robust distance of the predictors", "residual" + " in scales" * bool(fit.scale))
 
 
-FIT_FIGURES: dict[str, Callable[[RegressionData, Solution, Axes], None]] = {
-    "fit": _draw_fit,
-    "residuals": _draw_residuals,
-    "qq": _draw_quantiles,
-    "outlier_map": _draw_outlier_map,
+DIAGNOSTICS: dict[str, tuple[str, Callable[[RegressionData, Solution, Axes], None]]] = {
+    "residuals": ("Residuals", _draw_residuals),
+    "qq": ("Normal quantile plot", _draw_quantiles),
+    "outlier_map": ("Outlier map", _draw_outlier_map),
 }
 
 
-def draw_curve(data: RegressionData, curve: Curve, ax: Axes) -> None:
+def _smooth_limits(
+    group: Group, smoother: Smoother, grid: Points, heights: Floats, level: float
+) -> Floats:
+    """Percentiles of the smooths of resampled rows.
+
+    A large sample gives smaller resamples, whose deviations shrink by the root of their share.
+    """
+    n = len(group.y)
+    size, rng = min(n, _MOST_RESAMPLED_ROWS), np.random.default_rng(BAND_SEED)
+    curves = np.full((_SMOOTH_RESAMPLES, len(heights)), np.nan)
+    for curve in curves:
+        with contextlib.suppress(InputError):  # Such as a resample with one value of x.
+            curve[:] = smoother(group.take(rng.integers(n, size=size)))[1](grid.x)
+    x, at, end = np.sort(group.variables[:, 0]), grid.variables[:, 0], _END_ROWS * n // size
+    inside = (x.searchsorted(at, "right") >= end) & (n - x.searchsorted(at) >= end)
+    inside &= np.isnan(curves).mean(axis=0) < 1 - level
+    limits = np.full((2, len(heights)), np.nan)
+    if inside.any():
+        tails = [(1 - level) / 2, (1 + level) / 2]
+        limits[:, inside] = np.nanquantile(curves[:, inside], tails, axis=0)
+    return np.asarray(heights + (limits - heights) * np.sqrt(size / n))
+
+
+def draw_curve(
+    data: RegressionData,
+    curve: Curve,
+    smoothed: tuple[Group, Smoother],
+    level: float | None,
+    ax: Axes,
+) -> None:
+    """`smoothed` has the rows and the smoother that gave the curve."""
     (grid,) = _grids(data)
-    draw_groups(data.groups, [(grid.variables[:, 0], curve(grid.x))], (), data.leverage, ax)
+    heights = curve(grid.x)
+    limits = None if level is None else _smooth_limits(*smoothed, grid, heights, level)
+    band = f"pointwise {percent(level or 0)} bootstrap band"
+    draw_groups(
+        data.groups, [Trace(grid.variables[:, 0], heights, limits)], data.leverage, band, ax
+    )
     label_axes(ax, data.predictors.variables[0], data.response)
+
+
+def smooth_title(method: str) -> str:
+    for name, words in _STATISTICS.items():
+        method = method.replace(f", {name}", f", {words}")
+    return method
 
 
 def draw_surface(data: RegressionData, curve: Curve, ax: Any) -> None:
@@ -161,6 +240,7 @@ def draw_surface(data: RegressionData, curve: Curve, ax: Any) -> None:
         ax.plot_surface(first, second, height, cmap="viridis", edgecolor="0.3", lw=0.2, alpha=0.85)
         ax.plot(*group.variables.T, group.y, **group_style(0).points | {"ms": 2.5})
         ax.set_zlabel(plain(data.response))
+        ax.locator_params(nbins=4)
         ax.set_box_aspect(None, zoom=0.9)
     else:
         filled = ax.contourf(first, second, height, cmap="viridis")
@@ -172,5 +252,5 @@ def draw_surface(data: RegressionData, curve: Curve, ax: Any) -> None:
 def draw_observed(data: RegressionData, fitted: Floats, ax: Axes) -> None:
     ends = [fitted.min(), fitted.max()]
     ax.plot(ends, ends, **REFERENCE)
-    ax.plot(fitted, data.groups[0].y, **group_style(0).points)
+    add_legend(ax, draw_points(ax, Cloud(fitted, data.groups[0].y)).keys)
     label_axes(ax, f"fitted {data.response}", data.response)

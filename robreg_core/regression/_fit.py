@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,16 +16,18 @@ from robreg_core._input import (
     ModelOptions,
     RegressionData,
     Rng,
+    alpha_of,
     check_choice,
     check_resampling,
     read_regression,
     require_rows,
 )
-from robreg_core.errors import InputError
+from robreg_core.errors import InputError, RobregWarning
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression import _figures
 from robreg_core.regression._default import Choice, choose_estimator
 from robreg_core.regression._diagnostics import diagnostics_table
+from robreg_core.regression._estimates import Estimates
 from robreg_core.regression._fit_inference import FitInference
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._methods.base import Inversion
@@ -31,8 +36,9 @@ from robreg_core.regression._model import Solution, coefficient_names, solve
 from robreg_core.regression._r_squared import r_squared
 from robreg_core.regression._summary import Summary
 from robreg_core.results import Inference, note_texts
-from robreg_core.results._plotting import new_axes, plain
+from robreg_core.results._plotting import new_axes, set_title
 from robreg_core.results._table import PrintedTable, format_number
+from robreg_core.results._titles import titled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -235,10 +241,15 @@ class Fit(FitInference):
     @property
     def plot_kinds(self) -> tuple[str, ...]:
         """The figures that `plot` can draw."""
-        kinds = tuple(_figures.FIT_FIGURES)
-        return kinds if self._data.predictors.is_one_number else kinds[1:]
+        return ("fit",) * self._data.predictors.is_one_number + tuple(_figures.DIAGNOSTICS)
 
-    def plot(self, ax: Axes | None = None, *, kind: str | None = None) -> Axes:
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        kind: str | None = None,
+        confidence_level: float | None = 0.95,
+    ) -> Axes:
         """Draw the fit with Matplotlib, and return the axes.
 
         Parameters
@@ -249,13 +260,33 @@ class Fit(FitInference):
             The data and the line (the default for one predictor), residuals against fitted
             values (the default otherwise), a normal quantile plot of the residuals, or the kinds of
             point of `diagnostics`.
+        confidence_level : float or None
+            Of the band about the line, which joins the intervals of `infer_at` with `rng=0`. None
+            leaves it out, as does a fit for which that would refuse or warn.
         """
-        kinds = self.plot_kinds
-        draw = _figures.FIT_FIGURES[kinds[0] if kind is None else check_choice("kind", kind, kinds)]
+        kinds, data = self.plot_kinds, self._data
+        kind = kinds[0] if kind is None else check_choice("kind", kind, kinds)
+        alpha = None if confidence_level is None else alpha_of(confidence_level)
         ax = new_axes(ax)
-        draw(self._data, self._solution, ax)
-        ax.set_title(plain(self.estimator), fontsize="medium")
+        if kind == "fit":
+            what, limits = "Regression", partial(self._limits, alpha)
+            _figures.draw_fit(data, self._solution, confidence_level or 0.95, limits, ax)
+        else:
+            what, draw = _figures.DIAGNOSTICS[kind]
+            draw(data, self._solution, ax)
+        set_title(ax, titled(what, self.estimator))
         return ax
+
+    def _limits(self, alpha: float | None, x: Floats) -> Floats | None:
+        if alpha is None:
+            return None
+        with warnings.catch_warnings(), contextlib.suppress(InputError, RobregWarning):
+            warnings.simplefilter("error", RobregWarning)
+            fits = self._fits(None, check_resampling(1999, _figures.BAND_SEED, None, None))
+            estimates = Estimates(fits, self._data.groups[0].design(x))
+            columns = estimates.test([""] * len(x), alpha, "two-sided").columns
+            return np.array([columns["ci_low"], columns["ci_high"]])
+        return None
 
     def _remarks(self) -> list[str]:
         count = self._data.groups[0].count(self.outliers)

@@ -76,7 +76,8 @@ def title(fits: GroupFits, what: str, *, percentiles: bool = False) -> str:
 def line_figures(fits: GroupFits) -> dict[str, Figure]:
     if not fits.data.predictors.is_one_number:
         return {}
-    return {"lines": _figures.lines_figure(fits.data, fits.solutions)}
+    root = fits.root if fits.signs is None else None
+    return {"lines": _figures.lines_figure(fits.data, fits.solutions, root)}
 
 
 def read_comparisons(data: RegressionData, compare: Compare | None) -> tuple[list[str], Floats]:

@@ -11,9 +11,10 @@ import numpy as np
 from robreg_core._input import Floats, RegressionData
 from robreg_core.errors import InputError
 from robreg_core.results import Inference
+from robreg_core.results._draw_points import Cloud, draw_points
 from robreg_core.results._plotting import (
     REFERENCE,
-    add_legend_beside,
+    add_legend,
     group_style,
     label_axes,
     new_axes,
@@ -26,7 +27,6 @@ _PANEL_INCHES = (3.2, 2.6)
 _MOST_MARKERS = 20
 _MOST_KEYS = 9
 _LINE_POINTS = 200
-_MAX_VECTOR_POINTS = 5000
 
 
 def _panels(ax: Axes | None, count: int) -> list[Axes]:
@@ -74,7 +74,7 @@ def draw_lines(
 
     (group,) = data.groups
     x = group.variables[:, 0]
-    ax.plot(x, group.y, "o", color="0.7", ms=3, rasterized=len(x) > _MAX_VECTOR_POINTS)
+    drawn = draw_points(ax, Cloud(x, group.y, group.weights), color="0.7", mfc="0.7")
     order = x.argsort()
     grid = np.linspace(x.min(), x.max(), _LINE_POINTS)
     rows = order[np.searchsorted(x[order], grid).clip(max=len(x) - 1)]
@@ -83,6 +83,7 @@ def draw_lines(
         (ax.plot(x[rows], values[:, j], color=colormaps["viridis"](0.9 * q[j]))[0], f"{q[j]:g}")
         for j in q.argsort()[::-1]
     ]
-    add_legend_beside(ax, keys[:: math.ceil(len(keys) / _MOST_KEYS)], "quantile")
+    some = keys[:: math.ceil(len(keys) / _MOST_KEYS)]
+    add_legend(ax, some + drawn.keys, "quantile", beside=True)
     label_axes(ax, data.predictors.variables[0], data.response, "Regression by quantile")
     return ax

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,9 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._input import (
     Floats,
+    Group,
     RegressionData,
+    alpha_of,
     check_choice,
     check_number,
     check_trim,
@@ -21,7 +24,7 @@ from robreg_core.regression import _figures, _smoothers
 from robreg_core.regression._default import with_gross_values_pulled_in
 from robreg_core.regression._fitted import FittedModel
 from robreg_core.regression._leverage import apply_leverage_rule
-from robreg_core.results._plotting import new_axes, plain
+from robreg_core.results._plotting import new_axes, set_title
 from robreg_core.results._table import PrintedTable, format_number
 
 if TYPE_CHECKING:
@@ -87,18 +90,24 @@ def smooth(
 
     if method == "lowess":
         title = f"Lowess, span {span:g}"
-        fitted, curve = _smoothers.lowess(group, names, span)
+        smoother = partial(_smoothers.lowess, names=names, span=span)
     elif method == "quantile_spline":
         title = f"Quantile spline, q = {q:g}"
-        fitted, curve = _smoothers.quantile_spline(group, names, q)
+        smoother = partial(_smoothers.quantile_spline, names=names, q=q)
     else:
         if statistic == "trimmed_mean" and not trim_given and _core.has_heavy_ties(group.to_core()):
             (group,), trim = with_gross_values_pulled_in([group]), 0.0
         parameters = {"trimmed_mean": (trim,), "harrell_davis": (q,)}.get(statistic, ())
         setting = "".join(f"({value:g})" for value in parameters)
         title = f"Running interval, span {span:g}, {statistic}{setting}"
-        fitted, curve = _smoothers.running_interval(group, names, span, statistic, parameters)
-    return Smooth(observed, title, fitted, curve)
+        smoother = partial(
+            _smoothers.running_interval,
+            names=names,
+            span=span,
+            statistic=statistic,
+            parameters=parameters,
+        )
+    return Smooth(observed, title, group, smoother)
 
 
 class Smooth(FittedModel):
@@ -116,12 +125,16 @@ class Smooth(FittedModel):
 
     method: str
     _curve: _smoothers.Curve
+    _smoothed: tuple[Group, _figures.Smoother]
 
     def __init__(
-        self, data: RegressionData, method: str, fitted: Floats, curve: _smoothers.Curve
+        self, data: RegressionData, method: str, group: Group, smoother: _figures.Smoother
     ) -> None:
-        residuals = data.groups[0].y - fitted
-        super().__init__(data, method=method, fitted=fitted, residuals=residuals, _curve=curve)
+        fitted, curve = smoother(group)
+        own = {"_curve": curve, "_smoothed": (group, smoother)}
+        super().__init__(
+            data, method=method, fitted=fitted, residuals=data.groups[0].y - fitted, **own
+        )
 
     def predict(self, new: Any) -> Floats:
         """The smooth at new rows, given as in `Fit.predict`; NaN where it has no data."""
@@ -132,22 +145,25 @@ class Smooth(FittedModel):
             values[complete] = self._curve(x[complete])
         return values
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(self, ax: Axes | None = None, *, confidence_level: float | None = 0.95) -> Axes:
         """Draw the smooth with Matplotlib, and return the axes.
 
         One predictor gives a curve, and two a surface (contours, if `ax` is not 3-d). With more,
-        the outcome is drawn against the fitted values.
+        the outcome is drawn against the fitted values. A curve has a pointwise bootstrap band,
+        unless `confidence_level` is None.
         """
+        if confidence_level is not None:
+            alpha_of(confidence_level)
         data = self._data
         surface = len(data.predictors.variables) == 2 and not data.predictors.factors
         ax = new_axes(ax, projection="3d" if surface else None)
         if data.predictors.is_one_number:
-            _figures.draw_curve(data, self._curve, ax)
+            _figures.draw_curve(data, self._curve, self._smoothed, confidence_level, ax)
         elif surface:
             _figures.draw_surface(data, self._curve, ax)
         else:
             _figures.draw_observed(data, self.fitted, ax)
-        ax.set_title(plain(self.method), fontsize="medium")
+        set_title(ax, _figures.smooth_title(self.method))
         return ax
 
     def _table(self) -> PrintedTable:

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference import Band
+from robreg_core._inference import COMPARABLE, Band, critical_value, trimmed_group
 from robreg_core._input import Floats, Group, Mask, Points
 from robreg_core.errors import InputError
-from robreg_core.results._figures import Curves, Differences, Lines, LocalMeans, Residuals
+from robreg_core.results._draw_points import (
+    Cloud,
+    cross_out,
+    draw_points,
+    label_points,
+    name_remotest,
+    ring,
+)
+from robreg_core.results._figures import Curves, Differences, Lines, LocalMeans, Named, Residuals
 from robreg_core.results._findings import Findings
 from robreg_core.results._plotting import (
-    MARKED,
     REFERENCE,
     Legend,
     add_legend,
@@ -22,17 +30,30 @@ from robreg_core.results._plotting import (
     group_style,
     interval_caption,
     label_axes,
+    percent,
+    set_title,
+    shade,
 )
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_RINGED: dict[str, Any] = {"color": "black", "marker": "o", "mfc": "none", "ms": 11, "ls": "none"}
 OUTLIER_SCALES = 2.5
-_AREA_RANGE = (0.1, 12)
+# More bands than this hide one another.
+_MOST_BANDS = 4
 _CURVE_STEPS = 200
 _TREND_ROWS = 2000
 _TREND_SPAN = 2 / 3
+
+
+class Trace(NamedTuple):
+    """A group's curve, with the two rows of its band's `limits`, and its outliers."""
+
+    x: Floats
+    y: Floats
+    limits: Floats | None = None
+    outliers: Mask | None = None
+    named: Named = ()
 
 
 def even_steps(group: Group) -> Floats:
@@ -46,81 +67,91 @@ def own_rows(group: Group) -> Points:
     return Points(group.x[distinct], group.variables[distinct])
 
 
-def draw_points(ax: Axes, x: Floats, y: Floats, index: int, weights: Floats | None) -> Any:
-    """The points of the group with this index, with areas that follow any weights."""
-    style = group_style(index).points
-    if weights is None:
-        return ax.plot(x, y, **style)[0]
-    areas = (weights / np.median(weights)).clip(*_AREA_RANGE) * style["ms"] ** 2
-    return ax.scatter(
-        x, y, areas, style["mfc"], marker=style["marker"], edgecolors=style["color"], alpha=0.75
-    )
-
-
-def ring_outliers(ax: Axes, x: Floats, y: Floats, outliers: Mask) -> Legend:
-    if not outliers.any():
-        return []
-    return [(ax.plot(x[outliers], y[outliers], **_RINGED)[0], "outlying residual")]
-
-
-def add_named_keys(ax: Axes, legend: Legend) -> None:
-    """A legend with one key for each label that is not empty."""
-    if entries := {label: artist for artist, label in legend if label}:
-        add_legend(ax, [(artist, label) for label, artist in entries.items()])
-
-
 def draw_groups(
-    groups: Sequence[Group],
-    curves: Sequence[tuple[Floats, Floats]],
-    outliers: Sequence[Mask],
-    dropped: Sequence[Group],
-    ax: Axes,
+    groups: Sequence[Group], traces: Sequence[Trace], dropped: Sequence[Group], band: str, ax: Axes
 ) -> None:
-    """Each group's points and curve, with outliers ringed and dropped rows crossed out."""
+    """Points, curves and bands, with outliers ringed and dropped rows crossed out.
+
+    `band` says what the bands are.
+    """
+    from matplotlib.patheffects import withStroke
+
+    drawn = draw_points(ax, *(Cloud(g.variables[:, 0], g.y, g.weights) for g in groups))
     legend: Legend = []
     marks: Legend = []
-    for index, (group, curve) in enumerate(zip(groups, curves, strict=True)):
-        style, x = group_style(index), group.variables[:, 0]
-        points = draw_points(ax, x, group.y, index, group.weights)
-        (line,) = ax.plot(*curve, **style.line, zorder=3)
-        legend.append(((line, points), group.label))
-        if outliers:
-            marks += ring_outliers(ax, x, group.y, outliers[index])
+    labelled = []
+    for index, (group, trace) in enumerate(zip(groups, traces, strict=True)):
+        x = group.variables[:, 0] + drawn.shifts[index]
+        (line,) = ax.plot(trace.x, trace.y, **group_style(index).line, zorder=3)
+        line.set_path_effects([withStroke(linewidth=3, foreground="white")])
+        legend.append(((line, drawn.artists[index]), group.label))
+        if trace.outliers is not None:
+            marks += ring(ax, x[trace.outliers], group.y[trace.outliers], drawn.width)
+        labelled.append((x, group.y, trace.named))
     for index, group in enumerate(dropped):
         if group.y.size:
             ax.plot(group.variables[:, 0], group.y, **group_style(index).points)
-            (crosses,) = ax.plot(group.variables[:, 0], group.y, **MARKED)
+            crosses = cross_out(ax, group.variables[:, 0], group.y, drawn.width)
             marks.append((crosses, "dropped leverage point"))
-    add_named_keys(ax, legend + marks)
+    for index, trace in enumerate(traces if len(traces) <= _MOST_BANDS else ()):
+        if trace.limits is not None and np.isfinite(trace.limits).any():
+            marks.append((shade(ax, trace.x, trace.limits, group_style(index).color), band))
+    once = {label: (artist, label) for artist, label in marks}
+    add_legend(ax, [*legend, *once.values(), *drawn.keys])
+    label_points(ax, *labelled)
 
 
-def _local_mean(model: LocalMeans, index: int, point: float) -> float:
-    try:
-        near = model.neighbourhoods.at(point)[index]
-        return float(_core.summarize("trimmed_mean", near.y, (model.trim,))[0])
-    except InputError:  # No row is near the point, or no line leads to it.
-        return np.nan
+def _local_means(model: LocalMeans, index: int, grid: Points, alpha: float) -> Trace:
+    """A band needs as many neighbours as a comparison does."""
+    means, margins = np.full((2, len(grid.x)), np.nan)
+    for i, point in enumerate(grid.x[:, 0].tolist()):
+        with contextlib.suppress(InputError):  # No row is near the point, or no line leads to it.
+            near = model.neighbourhoods.at(point)[index]
+            means[i] = _core.summarize("trimmed_mean", near.y, (model.trim,))[0]
+            if near.y.size >= COMPARABLE:
+                own = trimmed_group(near.y, model.trim, "the neighbours", tie_correction=True)
+                critical = critical_value(own.kept - 1, alpha, "two-sided")
+                margins[i] = critical * own.se * near.widening
+    return Trace(grid.variables[:, 0], means, means + np.outer([-1, 1], margins))
 
 
-def _heights(model: Lines | LocalMeans, index: int, x: Floats) -> Floats:
-    if isinstance(model, Lines):
-        coef = model.coefs[index]
-        return x @ coef if coef.size == x.shape[1] else x @ coef[1:] + float(coef[0])
-    return np.array([_local_mean(model, index, point) for point in x[:, 0].tolist()])
+def _line(model: Lines, index: int, group: Group, grid: Points, alpha: float) -> Trace:
+    coef, outliers = model.coefs[index], model.outliers[index]
+    design = group.design(grid.x)
+    heights, limits = design @ coef, None
+    if model.root is not None:
+        se = np.hypot.reduce(design @ model.root[index * group.k :][: group.k], axis=1)
+        df = group.n - group.k if group.n_clusters is None else group.n_clusters - 1
+        limits = heights + np.outer([-1, 1], se * critical_value(df, alpha, "two-sided"))
+    if model.named is None:
+        named = name_remotest(group.scaled(group.y - group.design() @ coef), outliers, group.rows)
+    else:
+        named = model.named[index]
+    return Trace(grid.variables[:, 0], heights, limits, outliers, named)
 
 
-def draw_curves(figure: Curves, result: Findings | None, ax: Axes) -> None:
-    model = figure.model
-    grids = figure.grids or [Points(steps, steps) for steps in map(even_steps, figure.groups)]
-    curves = [
-        (grid.variables[:, 0], _heights(model, index, grid.x)) for index, grid in enumerate(grids)
+def curve_points(figure: Curves) -> Sequence[Points]:
+    return figure.grids or [Points(steps, steps) for steps in map(even_steps, figure.groups)]
+
+
+def traces_of(figure: Curves, level: float) -> list[Trace]:
+    model, alpha = figure.model, 1 - level
+    return [
+        _line(model, index, group, grid, alpha)
+        if isinstance(model, Lines)
+        else _local_means(model, index, grid, alpha)
+        for index, (group, grid) in enumerate(zip(figure.groups, curve_points(figure), strict=True))
     ]
-    outliers = model.outliers if isinstance(model, Lines) else ()
-    draw_groups(figure.groups, curves, outliers, figure.dropped, ax)
+
+
+def draw_curves(figure: Curves, result: Findings, ax: Axes) -> None:
+    level = result.confidence_level or 0.95
+    band = f"approx. pointwise {percent(level)} band"
+    draw_groups(figure.groups, traces_of(figure, level), figure.dropped, band, ax)
     label_axes(ax, figure.variable, figure.response)
-    if result is not None and figure.fitted_values:
+    if figure.fitted_values:
         _mark_fitted_values(result, ax)
-    elif result is not None and result.at is not None:
+    elif result.at is not None:
         for point in result.at:
             ax.axvline(point, **REFERENCE, ls=":")
 
@@ -129,13 +160,18 @@ def _mark_fitted_values(result: Findings, ax: Axes) -> None:
     assert result.at is not None
     assert result.estimate is not None
     style = group_style(1)
-    limits = np.array([result.ci_low, result.ci_high]).clip(
-        min(*ax.get_ylim(), *result.estimate) - np.ptp(ax.get_ylim()),
-        max(*ax.get_ylim(), *result.estimate) + np.ptp(ax.get_ylim()),
-    )
-    ax.vlines(result.at, *limits, color=style.color, lw=2.5, zorder=4)
+    limits = np.array([result.ci_low, result.ci_high])
+    view = [*ax.get_ylim(), *result.estimate, *limits[np.isfinite(limits)]]
+    ends = limits.clip(min(view), max(view))
+    ax.vlines(result.at, *ends, color=style.color, lw=2.5, zorder=4)
+    for open_end, end, arrow in zip(np.isinf(limits), ends, "v^", strict=True):
+        if open_end.any():
+            ax.plot(result.at[open_end], end[open_end], arrow, color=style.color)
     ax.plot(result.at, result.estimate, **style.points, zorder=5)
-    ax.set_title(f"Fitted values with {interval_caption(result)}", fontsize="medium")
+    caption = interval_caption(result)
+    if result.pvalue is None:
+        caption = caption.replace("confidence", "prediction")
+    set_title(ax, f"Fitted values with {caption}")
 
 
 def draw_differences(figure: Differences, result: Findings, ax: Axes) -> None:
@@ -165,23 +201,23 @@ def _draw_band(band: Band, regions: Sequence[tuple[float, float]], ax: Axes) -> 
     low, high = (np.where(np.isinf(limit), difference, limit) for limit in (low, high))
     area = ax.fill_between(x, low, high, color=style.color, alpha=0.15, lw=0)
     legend: Legend = [((area, line), "band for all points at once")]
-    for ends in regions:
-        (bar,) = ax.plot(ends, [band.null] * 2, color=group_style(1).color, lw=4)
-        legend.append((bar, f"it excludes {band.null:g}"))
-    add_named_keys(ax, legend)
+    bars = [ax.plot(ends, [band.null] * 2, color=group_style(1).color, lw=4)[0] for ends in regions]
+    add_legend(ax, legend + [(bar, f"it excludes {band.null:g}") for bar in bars[:1]])
 
 
 def draw_residuals(figure: Residuals, _: Findings | None, ax: Axes) -> None:
-    variable, x, residuals, scale, outliers, trend, weights = figure
+    variable, x, residuals, scale, outliers, trend, weights, named = figure
     ax.axhline(0, **REFERENCE)
     for sign in (-1, 1):
         band = ax.axhline(sign * OUTLIER_SCALES * scale, **REFERENCE, ls="--")
-    draw_points(ax, x, residuals, 0, weights)
-    legend = [(band, f"{OUTLIER_SCALES} scales"), *ring_outliers(ax, x, residuals, outliers)]
+    drawn = draw_points(ax, Cloud(x, residuals, weights))
+    rings = ring(ax, x[outliers], residuals[outliers], drawn.width)
+    legend = [(band, f"{OUTLIER_SCALES} scales"), *rings]
     if trend and np.ptp(x) > 0:
         stride = 1 + x.size // _TREND_ROWS
         order = x.argsort()[::stride]
         smoothed = _core.lowess(x[order, None], residuals[order], _TREND_SPAN)
         legend.append((ax.plot(x[order], smoothed, **group_style(1).line)[0], "lowess"))
-    add_named_keys(ax, legend)
+    add_legend(ax, legend + drawn.keys)
+    label_points(ax, (x, residuals, named))
     label_axes(ax, variable, "residual")

@@ -8,6 +8,7 @@ import numpy as np
 
 from robreg_core._inference import TrimmedGroup, critical_value
 from robreg_core._input import Floats
+from robreg_core.results._draw_points import Cloud, cross_out, draw_points, label_points
 from robreg_core.results._figures import (
     CellMeans,
     Distributions,
@@ -18,7 +19,6 @@ from robreg_core.results._figures import (
 )
 from robreg_core.results._findings import Findings
 from robreg_core.results._plotting import (
-    MARKED,
     REFERENCE,
     Legend,
     add_legend,
@@ -26,7 +26,8 @@ from robreg_core.results._plotting import (
     group_style,
     interval_caption,
     label_axes,
-    plain,
+    label_columns,
+    label_rows,
 )
 
 if TYPE_CHECKING:
@@ -34,9 +35,7 @@ if TYPE_CHECKING:
 
 _MAX_DOTS = 1000
 _DOT_BINS = 40
-_MAX_VECTOR_POINTS = 5000
 _MAX_WRITTEN_VARIABLES = 12
-_MAX_NAMED_VARIABLES = 40
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -67,13 +66,11 @@ def draw_distributions(figure: Distributions, result: Findings, ax: Axes) -> Non
             keys = [(bars, measure)]
     if len(samples) == 1:
         keys.append((ax.axhline(float(result.null), **REFERENCE, ls="--"), "null value"))
-    ticks = [
-        f"{plain(name)}\nn = {len(v)}".strip() for name, v in zip(labels, samples, strict=True)
-    ]
-    ax.set_xticks(range(len(samples)), ticks)
+    label_columns(
+        ax, [f"{name}\nn = {len(v)}".strip() for name, v in zip(labels, samples, strict=True)]
+    )
     ax.set_xlim(-0.6, len(samples) - 0.4)
-    if keys:
-        add_legend(ax, keys)
+    add_legend(ax, keys)
     label_axes(ax, y=response, title=result.method)
 
 
@@ -94,7 +91,7 @@ def draw_cells(figure: CellMeans, _: Findings, ax: Axes) -> None:
     lines: dict[tuple[str, ...], list[TrimmedGroup]] = {}
     for cell, group in zip(labels, groups, strict=True):
         lines.setdefault(cell[:across] + cell[across + 1 :], []).append(group)
-    ticks = [plain(cell[across]) for cell in labels[: len(labels) // len(lines)]]
+    ticks = [cell[across] for cell in labels[: len(labels) // len(lines)]]
     keys = []
     for index, (others, line) in enumerate(lines.items()):
         style = group_style(index)
@@ -105,54 +102,48 @@ def draw_cells(figure: CellMeans, _: Findings, ax: Axes) -> None:
         means = [group.mean for group in line]
         bars = ax.errorbar(np.arange(len(line)) + dodge, means, np.array(margins), **look)
         keys.append((bars.lines[0], ", ".join(others)))
-    ax.set_xticks(range(len(ticks)), ticks)
+    label_columns(ax, ticks)
     ax.set_xlim(-0.5, len(ticks) - 0.5)
-    if len(lines) > 1:
-        add_legend(ax, keys, ", ".join([*factors[:across], *factors[across + 1 :]]))
+    add_legend(ax, keys, ", ".join([*factors[:across], *factors[across + 1 :]]), beside=True)
     title = f"Cell estimates, each with its own {100 * (1 - alpha):.6g}% confidence interval"
     label_axes(ax, factors[across], response, title)
 
 
 def draw_scatter(figure: Scatter, result: Findings, ax: Axes) -> None:
-    title, names, x, y, skipped = figure
+    title, names, x, y, skipped, named = figure
     assert result.estimate is not None
     kept = np.ones(len(x), dtype=bool) if skipped is None else ~skipped
-    large = len(x) > _MAX_VECTOR_POINTS
-    (points,) = ax.plot(x[kept], y[kept], **group_style(0).points, alpha=0.8, rasterized=large)
+    drawn = draw_points(ax, Cloud(x[kept], y[kept]))
+    keys = []
     if not kept.all():
-        (crosses,) = ax.plot(x[~kept], y[~kept], **MARKED)
-        add_legend(ax, [(points, "used"), (crosses, "skipped as outliers")])
+        crosses = cross_out(ax, x[~kept], y[~kept], drawn.width)
+        keys = [(drawn.artists[0], "used"), (crosses, "skipped as outliers")]
+    add_legend(ax, keys + drawn.keys)
+    label_points(ax, (x, y, named))
     label_axes(ax, names[0], names[1], f"{title}: {result.estimate[0]:.2f}")
 
 
 def draw_scatters(figure: Scatters, result: Findings, ax: Axes) -> None:
     assert result.estimate_1 is not None
     assert result.estimate_2 is not None
-    keys = []
+    drawn = draw_points(ax, *(Cloud(*pairs.T) for pairs in figure.pairs))
     estimates = result.estimate_1[0], result.estimate_2[0]
-    for index, (label, pairs, r) in enumerate(
-        zip(figure.labels, figure.pairs, estimates, strict=True)
-    ):
-        large = len(pairs) > _MAX_VECTOR_POINTS
-        (points,) = ax.plot(*pairs.T, **group_style(index).points, alpha=0.8, rasterized=large)
-        keys.append((points, f"{label}: r = {r:.2f}"))
-    add_legend(ax, keys)
+    labels = [f"{label}: r = {r:.2f}" for label, r in zip(figure.labels, estimates, strict=True)]
+    add_legend(ax, [*zip(drawn.artists, labels, strict=True), *drawn.keys])
     label_axes(ax, figure.names[0], figure.names[1], result.method)
 
 
 def draw_heat_map(figure: HeatMap, result: Findings, ax: Axes) -> None:
     """The lower triangle. A small one has its numbers, starred if significant once adjusted."""
     assert result.estimate is not None
-    names, size = [plain(name) for name in figure.names], len(figure.names) - 1
+    names, size = figure.names, len(figure.names) - 1
     across, down = np.triu_indices(size)
     grid = np.full((size, size), np.nan)
     grid[down, across] = result.estimate
     image = ax.imshow(grid, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="correlation")
-    step = 1 + size // _MAX_NAMED_VARIABLES
-    places = range(0, size, step)
-    ax.set_xticks(places, names[:-1:step], rotation=45, ha="right", rotation_mode="anchor")
-    ax.set_yticks(places, names[1::step])
+    label_rows(ax, names[1:])
+    label_columns(ax, names[:-1])
     ax.spines[["top", "right"]].set_visible(False)
     title = result.method
     if size < _MAX_WRITTEN_VARIABLES:
@@ -167,4 +158,9 @@ def draw_heat_map(figure: HeatMap, result: Findings, ax: Axes) -> None:
             color = "white" if abs(r) > 0.6 else "black"
             ax.text(x, y, text, ha="center", va="center", color=color, size=min(10, 80 / size))
         title += f"\n* {'adjusted ' * adjusted}p at most {alpha:.6g}"
+    else:
+        # In grey, the colours show only the size.
+        negative = result.estimate < 0
+        ax.plot(across[negative], down[negative], "k_", ms=min(5, 120 / size), mew=0.6)
+        title += "\nA dash marks a negative one"
     label_axes(ax, title=title)

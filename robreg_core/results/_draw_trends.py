@@ -17,6 +17,7 @@ from robreg_core.results._plotting import (
     add_legend,
     group_style,
     label_axes,
+    shade,
 )
 
 if TYPE_CHECKING:
@@ -75,11 +76,8 @@ def draw_trend_lines(figure: TrendLines, result: Findings, ax: Axes) -> None:
             keys += ax.plot(along(grid), heights[0], **style.line, zorder=3)
             bands.append((along(grid), heights[1:], style.color))
         legend.append((tuple(keys), label))
-    low, high = ax.get_ylim()
-    for grid, limits, color in bands:
-        shown = limits.clip(2 * low - high, 2 * high - low)
-        ax.fill_between(grid, *shown, color=color, alpha=0.2, lw=0)
-    ax.set_ylim(low, high)
+    for band_of_row in bands:
+        shade(ax, *band_of_row)
     if len(result) > 1:
         add_legend(ax, legend)
     unit = f" ({figure.per}s)" if figure.per and not figure.origin else ""

@@ -6,6 +6,9 @@ from typing import NamedTuple, TypeAlias
 from robreg_core._inference import Neighbourhoods, TrimmedGroup
 from robreg_core._input import Floats, Group, Mask, Points
 
+# The places of the remotest outliers among some rows, remotest first, each with its row's label.
+Named: TypeAlias = Sequence[tuple[int, str]]
+
 
 class Intervals(NamedTuple):
     """A row for each row of the table: its interval, or else its p-value."""
@@ -41,13 +44,14 @@ class CellMeans(NamedTuple):
 
 
 class Scatter(NamedTuple):
-    """Two variables, with the `skipped` rows crossed out."""
+    """Two variables, with the `skipped` rows crossed out and the remotest of them `named`."""
 
     title: str
     names: Sequence[str]
     x: Floats
     y: Floats
     skipped: Mask | None
+    named: Named = ()
 
 
 class Scatters(NamedTuple):
@@ -65,10 +69,16 @@ class HeatMap(NamedTuple):
 
 
 class Lines(NamedTuple):
-    """Each group's coefficients, and which of its rows have outlying residuals."""
+    """Each group's coefficients, and which of its rows have outlying residuals.
+
+    `root` times its transpose is the covariance of all the coefficients in turn, for the bands.
+    Without `named`, outliers are labelled by their row numbers.
+    """
 
     coefs: Sequence[Floats]
     outliers: Sequence[Mask]
+    root: Floats | None = None
+    named: Sequence[Named] | None = None
 
 
 class LocalMeans(NamedTuple):
@@ -111,6 +121,7 @@ class Residuals(NamedTuple):
     outliers: Mask
     trend: bool
     weights: Floats | None = None
+    named: Named = ()
 
 
 class TrendLines(NamedTuple):

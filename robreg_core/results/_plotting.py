@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from robreg_core._input import Floats
+from robreg_core._input import Floats, Mask
 from robreg_core.errors import InputError
 from robreg_core.results._findings import Findings
 
@@ -45,13 +46,21 @@ _COLORS = ("#08306b", "#e6780a", "#238b6b", "#b0509a", "#666666")
 _MARKERS = "o^sDvP<"
 _LINES = ("-", "--", ":", "-.")
 _LABEL_WIDTH = 62
-# As shares of the axes' width and height.
-_LABEL_ROOM = (0.06, 0.035)
+# In letters.
+_KEY_WIDTH = 32
+_MOST_KEYS_INSIDE = 6
+# In inches: a line of text, a letter, and the tallest figure that is made.
+_LINE, _LETTER, _TALLEST = 0.17, 0.085, 16.0
+_MOST_TICK_LINES = 4
+_SMALLEST_TYPE = 0.6
+_OWN_AXES = "_robreg"
 
 MARKED: dict[str, Any] = {"color": "black", "marker": "x", "ms": 8, "ls": "none"}
 """Keywords for `Axes.plot` that cross out rows left out of an estimate."""
 REFERENCE: dict[str, Any] = {"color": "0.55", "lw": 0.9, "zorder": 0}
 """Keywords for the line of no effect."""
+BESIDE: dict[str, Any] = {"xytext": (7, -3), "textcoords": "offset points", "size": "small"}
+"""Keywords for `Axes.annotate` that write a remark next to a point."""
 
 
 def group_style(index: int) -> Style:
@@ -74,51 +83,112 @@ def new_axes(ax: Axes | None, **subplot_options: Any) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.figure(layout="constrained").add_subplot(**subplot_options)
+        ax = pyplot.figure(layout="constrained").add_subplot(label=_OWN_AXES, **subplot_options)
     if not isinstance(ax, Axes):
         raise InputError(f"ax must be one Matplotlib Axes or None, not {type(ax).__name__}")
     return ax
 
 
+def _make_room(ax: Axes, width: float = 0, height: float = 0) -> None:
+    """Add so many inches to a figure that `new_axes` made. The caller's own keeps its size."""
+    if ax.get_label() == _OWN_AXES:
+        figure = ax.figure.figure
+        across, down = figure.get_size_inches()
+        figure.set_size_inches(across + max(width, 0), min(down + max(height, 0), _TALLEST))
+
+
+def _inches(ax: Axes) -> Floats:
+    return np.divide(ax.bbox.size, ax.figure.dpi)
+
+
+def wrapped(label: object, width: int = _KEY_WIDTH) -> str:
+    """As `plain`, in lines of at most `width` letters."""
+    wrapper = textwrap.TextWrapper(width, break_on_hyphens=False)
+    return plain("\n".join(map(wrapper.fill, str(label).splitlines())))
+
+
+def _extent(texts: Sequence[str]) -> tuple[int, int]:
+    """The most letters in a line, and the most lines in a text."""
+    lines = [text.split("\n") for text in texts]
+    return max(len(line) for own in lines for line in own), max(map(len, lines))
+
+
 def label_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
-    def wrapped(text: str) -> str:
-        return plain("\n".join(textwrap.fill(line, _LABEL_WIDTH) for line in text.splitlines()))
-
-    ax.set_xlabel(wrapped(x))
-    ax.set_ylabel(wrapped(y))
-    ax.set_title(wrapped(title), fontsize="medium")
+    ax.set_xlabel(wrapped(x, _LABEL_WIDTH))
+    ax.set_ylabel(wrapped(y, _LABEL_WIDTH))
+    set_title(ax, title)
 
 
-def label_points(ax: Axes, x: Floats, y: Floats, labels: Sequence[object]) -> None:
-    """In order of importance. A label that would overprint an earlier one is left out."""
-    ax.margins(0.08)
-    places = np.column_stack([x, y]) / [np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim())]
-    shown: list[int] = []
-    for i, label in enumerate(labels):
-        if not (np.abs(places[shown] - places[i]) < _LABEL_ROOM).all(axis=1).any():
-            ax.annotate(
-                plain(label), (x[i], y[i]), (4, 3), textcoords="offset points", size="small"
-            )
-            shown.append(i)
+def set_title(ax: Axes, title: str) -> None:
+    ax.set_title(wrapped(title, _LABEL_WIDTH), fontsize="medium")
 
 
-def add_legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None) -> None:
-    """A legend of (artist, label) pairs. A tuple of artists is drawn as one key."""
-    handles = [handle for handle, _ in entries]
-    legend = ax.legend(handles, ["key"] * len(entries), title=title and plain(title))
-    # Set afterwards, because Matplotlib hides labels that start with an underscore.
-    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
-        text.set_text(plain(label))
+def _crowded(count: int, needed: float, room: float) -> tuple[slice, dict[str, Any]]:
+    """Which of the ticks to label, and in what type: smaller first, and then only some."""
+    from matplotlib import rcParams
+
+    share = room / (count * needed)
+    look = {} if share >= 1 else {"size": rcParams["font.size"] * max(share, _SMALLEST_TYPE)}
+    return slice(None, None, math.ceil(_SMALLEST_TYPE / share)), look
 
 
-def add_legend_beside(
-    ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None
+def label_rows(ax: Axes, labels: Sequence[object]) -> None:
+    """Ticks at 0, 1, ... down the side, which do not overprint."""
+    texts = [wrapped(label, _KEY_WIDTH if len(labels) < 10 else _LABEL_WIDTH) for label in labels]
+    letters, lines = _extent(texts)
+    needed = (lines + 0.2) * _LINE
+    _make_room(ax, (letters - 15) * _LETTER, 1.3 * (len(texts) * needed - _inches(ax)[1]))
+    some, look = _crowded(len(texts), needed, _inches(ax)[1])
+    ax.set_yticks(range(len(texts))[some], texts[some], **look)
+
+
+def label_columns(ax: Axes, labels: Sequence[object]) -> None:
+    """Ticks at 0, 1, ... along the foot: level if their words fit, and otherwise upright."""
+    width = int(_inches(ax)[0] / len(labels) / _LETTER)
+    if all(len(word) <= width for label in labels for word in str(label).split()):
+        texts = [wrapped(label, max(width, 1)) for label in labels]
+        if _extent(texts)[1] <= _MOST_TICK_LINES:
+            ax.set_xticks(range(len(texts)), texts)
+            return
+    texts = [wrapped(label) for label in labels]
+    letters, lines = _extent(texts)
+    _make_room(ax, height=letters * _LETTER)
+    some, look = _crowded(len(texts), (lines + 0.2) * _LINE, _inches(ax)[0])
+    ax.set_xticks(range(len(texts))[some], texts[some], rotation=90, ma="right", **look)
+
+
+def add_legend(
+    ax: Axes, entries: Sequence[tuple[Any, str]], title: str | None = None, *, beside: bool = False
 ) -> None:
-    """Matplotlib's own choice of a corner overlooks error bars, and covers them."""
-    add_legend(ax, entries, title)
-    if legend := ax.get_legend():
-        legend.set_loc("upper left")
-        legend.set_bbox_to_anchor((1, 1))
+    """A key for each label that is not empty. A tuple of artists is drawn as one key.
+
+    Many keys stand `beside` the axes, as all should where there are error bars: Matplotlib's own
+    choice of a corner overlooks those.
+    """
+    keys = [(handle, wrapped(label)) for handle, label in entries if label]
+    if not keys:
+        return
+    handles, texts = zip(*keys, strict=True)
+    place: dict[str, Any] = {"loc": "best"}
+    if beside or sum(text.count("\n") + 1 for text in texts) > _MOST_KEYS_INSIDE:
+        letters, lines = _extent(texts)
+        _make_room(ax, (letters + 6) * _LETTER, len(texts) * (lines + 0.4) * _LINE - _inches(ax)[1])
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    heading = title and wrapped(title)
+    legend = ax.legend(handles, ["key"] * len(keys), title=heading, fontsize="small", **place)
+    # Set afterwards, because Matplotlib hides labels that start with an underscore.
+    for text, label in zip(legend.get_texts(), texts, strict=True):
+        text.set_text(label)
+
+
+def shade(ax: Axes, x: Any, limits: Floats, color: str) -> Any:
+    """A band between a lower and an upper row. It leaves the view to the points and lines."""
+    view, (low, high) = ax.dataLim.frozen(), ax.dataLim.intervaly
+    shown = limits.clip(2 * low - high, 2 * high - low)
+    area = ax.fill_between(x, *shown, color=color, alpha=0.2, lw=0, zorder=1)
+    ax.dataLim.set(view)
+    ax.autoscale_view()
+    return area
 
 
 def _spans(positions: Floats) -> tuple[Floats, Floats]:
@@ -134,10 +204,11 @@ def draw_limits(
     *,
     horizontal: bool = False,
     marks_null: bool = True,
+    hidden: Mask | bool = False,
 ) -> None:
     """The result's estimates and intervals, with null or margin. Open ends become arrows."""
     assert result.estimate is not None
-    style = group_style(0)
+    style, estimate = group_style(0), np.where(hidden, np.nan, result.estimate)
 
     def oriented(place: Any, value: Any) -> tuple[Any, Any]:
         return (value, place) if horizontal else (place, value)
@@ -150,8 +221,8 @@ def draw_limits(
         elif np.isfinite(values[0]):
             (ax.axvline if horizontal else ax.axhline)(values[0], **REFERENCE)
     if result.ci_low is not None and result.ci_high is not None:
-        limits = np.stack([result.ci_low, result.ci_high])
-        shown = np.concatenate([*limits, result.estimate, *marks])
+        limits = np.where(hidden, np.nan, [result.ci_low, result.ci_high])
+        shown = np.concatenate([*limits, estimate, *marks])
         shown = shown[np.isfinite(shown)]
         margin = 0.1 * (np.ptp(shown) or 1.0)
         ends = limits.clip(shown.min() - margin, shown.max() + margin)
@@ -159,11 +230,17 @@ def draw_limits(
         for limit, end, arrow in zip(limits, ends, "<>" if horizontal else "v^", strict=True):
             unbounded = np.isinf(limit)
             ax.plot(*oriented(positions[unbounded], end[unbounded]), arrow, color=style.color)
-    ax.plot(*oriented(positions, result.estimate), **style.estimates)
+        for i in np.flatnonzero(np.isnan(limits[0]) & np.isfinite(estimate)):
+            ax.annotate("no test", oriented(positions[i], estimate[i]), **BESIDE)
+    ax.plot(*oriented(positions, estimate), **style.estimates)
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
 
 
 def interval_caption(result: Findings) -> str:
     """Such as "95% confidence intervals"."""
     if result.ci_low is None or result.confidence_level is None:
         return ""
-    return f"{100 * result.confidence_level:.10g}% confidence interval{'s' * (len(result) > 1)}"
+    return f"{percent(result.confidence_level)} confidence interval{'s' * (len(result) > 1)}"

@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from robreg_core._inference import CORRELATION
 from robreg_core._input import (
+    Floats,
+    Mask,
     Null,
     ResamplingOptions,
     Rng,
@@ -17,6 +21,8 @@ from robreg_core._input import (
     second_argument,
 )
 from robreg_core.results import Inference, Scatter
+from robreg_core.results._draw_points import name_remotest
+from robreg_core.results._figures import Named
 from robreg_core.samples._correlation_tests import TITLES, Settings, pair_test, with_ties_restored
 
 
@@ -78,6 +84,11 @@ def correlation(
     skipped_rows = None if test.skipped is None else pairs.rows[test.skipped]
     skipped = [] if skipped_rows is None else [f"Outliers skipped: {len(skipped_rows)}."]
     x, y = pairs.values.T
+    named: Named = ()
+    if test.skipped is not None:
+        named = name_remotest(
+            _remoteness(pairs.values, ~test.skipped), test.skipped, pairs.rows, pairs.index
+        )
     return Inference(
         title(test.method, settings),
         [label],
@@ -90,9 +101,15 @@ def correlation(
         resampling=test.resampling,
         skipped_rows=skipped_rows,
         notes=[*skipped, *test.notes],
-        figures={"scatter": Scatter(TITLES[test.method], pairs.names, x, y, test.skipped)},
+        figures={"scatter": Scatter(TITLES[test.method], pairs.names, x, y, test.skipped, named)},
         **test.columns,
     )
+
+
+def _remoteness(values: Floats, kept: Mask) -> Floats:
+    """How far each row stands from the kept ones in a scatter plot."""
+    offsets = np.abs(values - values[kept].mean(axis=0))
+    return np.asarray(offsets @ (1 / offsets.max(axis=0)))
 
 
 def check_settings(

@@ -20,6 +20,7 @@ from robreg_core._input import (
     read_columns,
 )
 from robreg_core.errors import InputError
+from robreg_core.results._draw_points import label_points, name_remotest
 from robreg_core.results._plotting import new_axes
 from robreg_core.samples._covariance_figures import draw_distances, draw_ellipse
 
@@ -69,6 +70,7 @@ class RobustCovariance:
     n_dropped: int
     objective: float | None = None
     _values: Floats | None = field(default=None, repr=False)
+    _index: Any = field(default=None, repr=False)
 
     @property
     def plot_kinds(self) -> tuple[str, ...]:
@@ -89,10 +91,13 @@ class RobustCovariance:
         kinds = self.plot_kinds
         kind = kinds[0] if kind is None else check_choice("kind", kind, kinds)
         ax = new_axes(ax)
+        named = name_remotest(self.raw_distances, self.outliers, self.rows, self._index)
         if kind == "ellipse" and self._values is not None:
             draw_ellipse(self.names, self._values, self.outliers, self.location, self.scatter, ax)
+            label_points(ax, (self._values[:, 0], self._values[:, 1], named))
         else:
             draw_distances(self.rows, self.raw_distances, self.outliers, ax)
+            label_points(ax, (self.rows, np.sqrt(self.raw_distances), named))
         return ax
 
 
@@ -183,7 +188,15 @@ def _result(
     n_dropped = table.n_input - len(table.rows)
     drawn = table.values if len(table.names) == 2 else None
     return RobustCovariance(
-        table.names, *reweighted, *raw, outliers, table.rows, n_dropped, objective, drawn
+        table.names,
+        *reweighted,
+        *raw,
+        outliers,
+        table.rows,
+        n_dropped,
+        objective,
+        drawn,
+        table.index,
     )
 
 

@@ -9,24 +9,26 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from robreg_core._input import Floats, Mask, Rows
-from robreg_core.results._plotting import MARKED, Legend, add_legend, group_style, label_axes
+from robreg_core.results._draw_points import Cloud, cross_out, draw_points
+from robreg_core.results._plotting import Legend, add_legend, group_style, label_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # The radius that holds 97.5% of a standard normal law in two dimensions.
 _RADIUS = math.sqrt(-2 * math.log(0.025))
-_MAX_VECTOR_POINTS = 5000
 # From this distance on the axis is logarithmic, so that a gross outlier leaves the rest visible.
 _FAR = 50
 
 
 def _draw_rows(x: Floats | Rows, y: Floats, outliers: Mask, ax: Axes) -> Legend:
-    large = len(x) > _MAX_VECTOR_POINTS
-    style = group_style(0).points
-    (points,) = ax.plot(x[~outliers], y[~outliers], **style, alpha=0.8, rasterized=large)
-    (crosses,) = ax.plot(x[outliers], y[outliers], **MARKED, rasterized=large)
-    return [(points, "regular"), (crosses, "outliers")][: 1 + bool(outliers.any())]
+    drawn = draw_points(ax, Cloud(x[~outliers], y[~outliers]))
+    crosses = cross_out(ax, x[outliers], y[outliers], drawn.width)
+    return [
+        (drawn.artists[0], "regular"),
+        (crosses, "outliers" * bool(outliers.any())),
+        *drawn.keys,
+    ]
 
 
 def draw_distances(rows: Rows, squared: Floats, outliers: Mask, ax: Axes) -> None:

@@ -29,12 +29,13 @@ from robreg_core.regression._default import choose_estimator
 from robreg_core.results import Inference
 from robreg_core.results._plotting import (
     REFERENCE,
-    add_legend_beside,
+    add_legend,
     group_style,
     label_axes,
     new_axes,
 )
 from robreg_core.results._table import Printable, PrintedTable, dropped_note
+from robreg_core.results._titles import estimator_title
 from robreg_core.simulate._data_model import DataModel, build_model
 from robreg_core.simulate._job import Job
 from robreg_core.simulate._session import Session, level_of
@@ -129,9 +130,12 @@ class Advice(Printable):
             }
             style = group_style(j).points
             bars = ax.errorbar(self.level[j], self.power[j], **margins, **style)
-            entries.append((bars, method + " (recommended)" * (method == self._best)))
+            entries.append(
+                (bars, estimator_title(method) + " (recommended)" * (method == self._best))
+            )
+        ax.set_xlim(0, 1.1 * max(ax.get_xlim()[1], _LEVEL_LIMIT * self.alpha))
         limit = ax.axvline(_LEVEL_LIMIT * self.alpha, **REFERENCE)
-        add_legend_beside(ax, [*entries, (limit, "highest level accepted")])
+        add_legend(ax, [*entries, (limit, "highest level accepted")], beside=True)
         label_axes(ax, "actual level", f"power at a difference of {self.difference:g}")
         return ax
 

@@ -15,11 +15,11 @@ from robreg_core._input import Rng, check_choice
 from robreg_core.errors import InputError
 from robreg_core.results._plotting import (
     REFERENCE,
-    add_legend_beside,
+    add_legend,
     group_style,
     label_axes,
+    label_columns,
     new_axes,
-    plain,
 )
 from robreg_core.results._table import Printable, PrintedTable
 from robreg_core.simulate._design import Design
@@ -127,11 +127,11 @@ class Grid(Printable):
             bars = ax.errorbar(places, part[measure], Z_95 * part[f"{measure}_se"], **drawn)
             entries.append((bars, ", ".join(map(str, labels))))
         if not numeric:
-            ax.set_xticks(range(len(ticks)), [plain(tick) for tick in ticks])
+            label_columns(ax, ticks)
         if measure.endswith("rejection_rate"):
             ax.axhline(self.studies[0].alpha, **REFERENCE)
         if others:
-            add_legend_beside(ax, entries, ", ".join(others))
+            add_legend(ax, entries, ", ".join(others), beside=True)
         of_row = measure not in JOINT_MEASURES and frame["row"].nunique() == 1
         title = f"Row: {frame['row'].iloc[0]}" if of_row else ""
         label_axes(ax, x, measure.replace("_", " ").replace("mse", "MSE"), title)

@@ -85,7 +85,8 @@ class SampleSize(Printable):
         answer = ax.axvline(self.n, **group_style(1).line)
         add_legend(ax, [(curve, "simulated power"), (answer, f"n = {self.n}")])
         size = "size of" if self.unit == "rows" else "clusters in"
-        label_axes(ax, f"{size} the first group", "power", self.hypothesis)
+        title = f"Sample size for a power of {self.target:g}"
+        label_axes(ax, f"{size} the first group", "power", title)
         return ax
 
     def _table(self) -> PrintedTable:

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -38,11 +39,20 @@ def test_every_field_is_kept(name):
     assert_equal(MAKE["contents"](pickle.loads(pickle.dumps(result))), SHOWN[name][0])
 
 
+def by_style(texts, points):
+    """All but the title and a band's key, which that version lacked, whatever the drawing order."""
+    styles = [text for text in texts if re.fullmatch(r"\S+ \S+ (#\w+|black|0.55)", text)]
+    words = [" ".join(text.split()) for text in texts[1 : -len(styles)] if "band" not in text]
+    order = [*np.argsort(styles, kind="stable"), *range(len(styles), len(points))]
+    return words + sorted(styles), [points[i] for i in order]
+
+
 @pytest.mark.parametrize("name", SHOWN)
-def test_every_figure_is_drawn_as_it_was(name):
+def test_every_figure_shows_what_it_did(name):
     result = rr.load(str(DATA / f"{name}.pickle"))
-    for kind, (old_texts, old_points) in SHOWN[name][1].items():
-        texts, points = MAKE["drawn"](result, kind)
+    for kind, shown in SHOWN[name][1].items():
+        texts, points = by_style(*MAKE["drawn"](result, kind))
+        old_texts, old_points = by_style(*shown)
         assert texts == old_texts
         for new, old in zip(points, old_points, strict=True):
             old = np.reshape(old, (-1, 2))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 import robreg_core as rr
@@ -56,7 +57,8 @@ def drawn(result, kind):
     keys = [text.get_text() for text in ax.get_legend().get_texts()] if ax.get_legend() else []
     styles = [f"{line.get_marker()} {line.get_linestyle()} {line.get_color()}" for line in ax.lines]
     points = [line.get_xydata() for line in ax.lines]
-    points += [np.reshape(each.get_segments(), (-1, 2)) for each in ax.collections]
+    bars = [each for each in ax.collections if isinstance(each, LineCollection)]
+    points += [np.reshape(each.get_segments(), (-1, 2)) for each in bars]
     return [ax.get_title(), ax.get_xlabel(), ax.get_ylabel(), *keys, *styles], points
 
 
