@@ -23,7 +23,7 @@ for name, ax in zip(rr.estimator_names(), panels.flat, strict=False):
         legend.remove()
     ax.label_outer()
 
-figure.suptitle("Millions of international calls from Belgium; outlying residuals are ringed")
+figure.suptitle("Millions of international calls from Belgium, with 95% bands and outliers ringed")
 path = sys.argv[1] if len(sys.argv) > 1 else "phones.png"
 figure.savefig(path)
 print(f"\nThe figure is in {path}")

@@ -140,7 +140,7 @@ def draw_heat_map(figure: HeatMap, result: Findings, ax: Axes) -> None:
     across, down = np.triu_indices(size)
     grid = np.full((size, size), np.nan)
     grid[down, across] = result.estimate
-    image = ax.imshow(grid, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest")
+    image = ax.imshow(grid, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest", aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="correlation")
     label_rows(ax, names[1:])
     label_columns(ax, names[:-1])

@@ -24,7 +24,7 @@ _WORDS = {
     "sneldermead": "S-estimator by Nelder-Mead",
     "skipped": "skipped regression",
     "biweightmidcov": "biweight midcovariance",
-    "quantile": "median regression",
+    "quantile": "quantile regression",
     "sncov": "Sn covariance",
     "sncovariance": "Sn covariance",
 }

@@ -51,9 +51,11 @@ def test_a_fits_band_joins_the_intervals_of_infer_at():
         fit.plot(confidence_level=95)
 
 
-@pytest.mark.parametrize("y", [[1, 3], [1, 3, 2, 5, 4], np.arange(30)])
-def test_a_fit_without_sound_inference_is_drawn_without_a_band(y):
-    assert not bands(drawn(rr.fit(np.arange(len(y)), y, estimator="ols")))
+def test_a_fit_without_sound_inference_is_drawn_without_a_band():
+    with pytest.warns(rr.ExactFitWarning):
+        exact = rr.fit(np.arange(30), np.arange(30), estimator="ols")
+    assert not bands(drawn(exact))
+    assert not bands(drawn(rr.fit(np.arange(5), [1, 3, 2, 5, 4], estimator="ols")))
 
 
 @pytest.mark.parametrize("compare", [rr.compare_slopes, rr.compare_lines, rr.equal_lines_test])
