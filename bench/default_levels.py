@@ -50,11 +50,11 @@ def one_fit(
         return {"infer": fit.infer(**options).pvalue[1]}
     columns = {f"x{j}": column for j, column in enumerate(rows.x.T)}
     table = {**columns, "y": y, "arm": rows.arm, "cluster": rows.cluster, "weights": rows.weights}
-    formula = f"y ~ {' + '.join(columns)} + C(arm)"
+    formula = f"y ~ {' + '.join(columns)} + C(arm)" + " + x0:C(arm)" * model.has_interaction
     fit = rr.fit(formula, table, estimator=estimator, **keywords(model, rows, named=True))
     return {
         "infer": fit.infer(**options).pvalue[1],
-        "anova": fit.anova(**options).pvalue[-1],
+        "anova": fit.anova(**options).pvalue[len(columns)],
         "means": fit.means("arm", compare="pairwise", **options).pvalue_adjusted,
     }
 
@@ -125,6 +125,9 @@ FITS = [
     Model(120, 9, "normal", "skewed", 6),
     Model(150, 7, "lognormal", "noisy level", 5),
     Model(500, 6, "lognormal", "normal", 4),
+    Model(66, 12, "uniform", "normal", 11),
+    Model(80, 10, "normal", "normal", 5, structure="interaction"),
+    Model(72, 6, "dummy", "heavy tails", 3, structure="interaction"),
 ]
 GROUPS = [
     Model(20, 2, "normal", "normal"),
@@ -155,6 +158,7 @@ CLUSTERED_FITS = [
     Model(100, 4, "skewed", "count", 3, weighted=True),
     Model(120, 3, "normal", "heavy tails", 2, 20, weighted=True),
     Model(24, 3, "normal", "normal", 2, 6),
+    Model(150, 6, "uniform", "normal", 3, 30, "interaction"),
 ]
 CLUSTERED_GROUPS = [
     Model(60, 2, "normal", "normal", 0, 10),

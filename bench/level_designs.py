@@ -51,6 +51,7 @@ class Model(NamedTuple):
     slopes.
     The factor is then constant within clusters, and so is the first predictor if `structure` is
     "between". If that is "crossed", the groups share their clusters, and if "subjects" their rows.
+    With "interaction", the model gives each level a slope of its own.
     """
 
     n: int
@@ -68,11 +69,16 @@ class Model(NamedTuple):
         parts += [f"{self.clusters} clusters"] * bool(self.clusters)
         return ", ".join(filter(None, [*parts, self.structure, "sampling weights" * self.weighted]))
 
+    @property
+    def has_interaction(self) -> bool:
+        return self.structure == "interaction"
+
     def draw(self, rng: Generator, groups: int = 1) -> Rows:
         own = [self._draw_group(rng) for _ in range(groups)]
         first, arm, cluster = map(np.concatenate, zip(*own, strict=True))
         group = np.arange(groups).repeat(self.n)
-        others = rng.normal(size=(first.size, self.k - 1 - max(self.levels, 1)))
+        used = 2 * self.levels if self.has_interaction else 1 + max(self.levels, 1)
+        others = rng.normal(size=(first.size, self.k - used))
         nuisance = 0.2 * others.sum(axis=1)
         if self.structure == "subjects":
             shared = PREDICTORS[self.predictor](rng, self.n)

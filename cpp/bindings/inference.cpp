@@ -152,8 +152,20 @@ void bind_inference(py::module_& module) {
           "from_sandwiches", [](const Groups& groups) { return Uncertainty(views_of(groups)); },
           without_gil, "groups"_a)
       .def("spreads", spreads_of, "contrasts"_a)
-      .def("joint_df", &Uncertainty::joint_df, without_gil, "contrasts"_a)
+      .def(
+          "joint_law",
+          [](const Uncertainty& uncertainty, Values contrasts, double own_df) {
+            const JointLaw law = uncertainty.joint_law(contrasts, own_df);
+            return std::pair(law.df, law.divisor);
+          },
+          without_gil, "contrasts"_a, "own_df"_a)
       .def("deviations", &Uncertainty::deviations, "contrast"_a)
+      .def(
+          "working_root",
+          [](const Uncertainty& uncertainty, Values contrasts) {
+            return to_array(uncertainty.working_root(contrasts), uncertainty.width());
+          },
+          "contrasts"_a)
       .def("root", [](const Uncertainty& uncertainty) {
         return to_array(uncertainty.root(), uncertainty.width());
       });

@@ -130,7 +130,8 @@ def resample(
     if n_failed > total / 100:
         warn(
             f"{n_failed} of {total} resamples could not be computed, as happens with too few rows "
-            "or distinct values, or when a fit does not converge; they are left out",
+            "or distinct values, a factor level of few rows or clusters, or a fit that does not "
+            "converge; they are left out",
             ResamplingWarning,
         )
     return replicates, Resampling(seed, total, n_failed, kept)

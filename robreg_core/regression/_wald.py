@@ -56,11 +56,16 @@ def wald_test(estimates: Estimates, null: Numbers = 0.0) -> Tested:
 
 
 def beyond(estimates: Estimates, others: Estimates) -> Estimates:
-    """What is left of the estimates once their regression on the others is taken out."""
-    both = Estimates(estimates.fits, np.vstack([estimates.matrix, others.matrix]))
-    own, theirs = np.split(both.root, [len(estimates.matrix)])
+    """What is left of the estimates once their regression on the others is taken out.
+
+    The calibrated methods take that regression from the design. One from the estimated covariance
+    would lean on the cells whose variance came out too small.
+    """
+    fits, both = estimates.fits, np.vstack([estimates.matrix, others.matrix])
+    others.checked(np.hypot.reduce(others.root, axis=1))
+    root = fits.uncertainty.working_root(both) if fits.is_calibrated else Estimates(fits, both).root
+    own, theirs = np.split(root, [len(estimates.matrix)])
     units = np.hypot.reduce(theirs, axis=1, keepdims=True)
-    others.checked(units[:, 0])
     slopes = np.linalg.lstsq((theirs / units).T, own.T, rcond=_SINGULAR)[0]
     return Estimates(estimates.fits, estimates.matrix - slopes.T @ (others.matrix / units))
 
@@ -74,9 +79,10 @@ def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tu
     length = float(np.hypot.reduce(np.abs(distances)))
     direction = distances / length if length else np.eye(q)[0]
     _, below, _, df = fits.uncertainty.spreads(direction[None] @ whitened)[:, 0].tolist()
-    if (df := df if q == 1 else fits.uncertainty.joint_df(whitened)) == 0:
+    df, divisor = (df, 1.0) if q == 1 else fits.uncertainty.joint_law(whitened, df)
+    if df == 0:
         raise _untestable(estimates)
-    statistic = (length / max(below, _SINGULAR)) ** 2
+    statistic = (length / max(below, _SINGULAR)) ** 2 / divisor
     if isinstance(fits.method, Bootstrap):
         # The inverse of a covariance from few replicates is too large, as in Hotelling's test.
         run = fits.resampled[1]

@@ -138,3 +138,29 @@ def test_a_large_sample_that_rests_on_few_is_resampled(flaw):
         y = y > 2.3
     cluster = np.arange(3000) % 20 if flaw == "few clusters" else None
     assert rr.fit(x, y, cluster=cluster).infer(n_resamples=19, rng=1).replicates is not None
+
+
+def test_main_effects_keep_their_level_beside_an_interaction():
+    rng, cell = np.random.default_rng(20), np.arange(12).repeat(6)
+    tables = ({"a": cell % 3, "b": cell // 3, "y": rng.normal(size=72)} for _ in range(200))
+    pvalues = np.array([rr.fit("y ~ C(a) * C(b)", one).anova(**DRAWS).pvalue for one in tables])
+    assert_level(pvalues[:, :2].ravel())
+
+
+@pytest.mark.parametrize("sizes", [[25, 25, 25, 25, 2], [5] * 10])
+def test_a_small_level_that_happens_to_be_tight_does_not_decide_its_factor(sizes):
+    rng, level = np.random.default_rng(21), np.arange(len(sizes)).repeat(sizes)
+    tables = ({"a": level, "y": rng.normal(size=level.size)} for _ in range(300))
+    fits = (rr.fit("y ~ C(a)", one) for one in tables)
+    pvalues = np.array([fit.anova(**DRAWS).pvalue[0] for fit in fits])
+    assert_level(pvalues, least=0)
+
+
+def test_a_dummy_for_each_cluster_leaves_the_standard_error_of_a_slope_within_them():
+    rng, ids = np.random.default_rng(22), np.arange(20).repeat(8)
+    x = rng.normal(size=ids.size)
+    table = {"id": ids, "x": x, "y": rng.normal(size=20)[ids] + rng.normal(size=ids.size)}
+    with pytest.warns(rr.SmallSampleWarning, match="No test is given"):
+        result = rr.fit("y ~ x + C(id)", table, cluster="id").infer(**DRAWS)
+    within = x - x.reshape(20, 8).mean(axis=1)[ids]
+    assert result.se[1] == pytest.approx(1 / np.linalg.norm(within), rel=0.35)

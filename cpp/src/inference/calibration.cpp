@@ -1,6 +1,7 @@
 #include "inference/calibration.hpp"
 
 #include <numeric>
+#include <set>
 
 #include "model/design.hpp"
 #include "numeric/moments.hpp"
@@ -18,6 +19,9 @@ constexpr double unclipped_share = 0.98;
 // Below this the expansion in N / L means nothing. It caps the factor at 10.
 constexpr double least_linear_share = 0.25;
 
+// Resamples lose a level of fewer rows or clusters than this over 1 time in 100.
+constexpr double least_level = 5;
+
 // With less than this outside the others, a direction does not vary.
 constexpr double least_new_share = 1e-6;
 
@@ -26,6 +30,11 @@ constexpr double tail = 0.025;
 constexpr double least_side_share = 0.3;
 // Beside their standard deviation, a 2.5% point is worth this share of the replicates.
 constexpr double tail_efficiency = 0.27;
+
+size_t independent_units(const HatBasis& basis) {
+  return basis.clusters().empty() ? static_cast<size_t>(basis.table().total)
+                                  : basis.cluster_ids().size();
+}
 
 /// What is drawn as a whole: a cluster, or else all copies of a row.
 struct Units {
@@ -84,13 +93,40 @@ Columns clipped(const Columns& deviations, size_t count) {
   return out;
 }
 
+/// Whether a predictor is 0 in all but a few rows or clusters.
+bool marks_small_level(const Data& data, const HatBasis& basis, size_t column) {
+  std::set<Index> clusters;
+  double count = 0;
+  for (size_t i = 0; i < basis.rows() && count < least_level; ++i) {
+    if (data.x[i * data.predictors + column] == 0) continue;
+    if (basis.clusters().empty()) {
+      count += basis.table().weights()[i];
+    } else if (clusters.insert(basis.clusters()[i]).second) {
+      ++count;
+    }
+  }
+  return count < std::min(least_level, static_cast<double>(independent_units(basis)));
+}
+
 }  // namespace
+
+void to_basis_without_small_levels(const Data& data, const HatBasis& basis, Columns& deviations) {
+  const size_t first = basis.k() - data.predictors;
+  bool any = false;
+  for (size_t j = 0; j < data.predictors; ++j) {
+    if (!marks_small_level(data, basis, j)) continue;
+    std::fill_n(deviations.column(first + j), deviations.rows(), 0);
+    any = true;
+  }
+  basis.to_basis(deviations);
+  // The intercept is that of the first level, which may be small too.
+  if (any && data.intercept) std::fill_n(deviations.column(0), deviations.rows(), 0);
+}
 
 double overdispersion(const FittedGroup& group, const HatBasis& basis, const Columns& deviations,
                       bool matched, std::span<const size_t> drawn, const Sampler& sampler,
                       DrawId id) {
-  const size_t independent = basis.clusters().empty() ? static_cast<size_t>(basis.table().total)
-                                                      : basis.cluster_ids().size();
+  const size_t independent = independent_units(basis);
   // Resamples of G clusters miss a share 1 / G of a variance, where those of the rows miss 1 / n.
   const double few_clusters =
       (1 - 1 / static_cast<double>(independent)) / (1 - 1 / basis.table().total);

@@ -20,6 +20,10 @@ double overdispersion(const FittedGroup& group, const HatBasis& basis, const Col
                       bool matched, std::span<const size_t> drawn, const Sampler& sampler,
                       DrawId id);
 
+/// Keeps what `overdispersion` should judge by. A small level's coefficient jumps as resamples lose
+/// the level, which says nothing about the other coefficients.
+void to_basis_without_small_levels(const Data& data, const HatBasis& basis, Columns& deviations);
+
 /// An estimate's standard error, and those that fit the two sides of its law.
 struct Spread {
   double se = 0;

@@ -72,6 +72,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired) : pai
     require(basis.k() == bases_[0].k(), "the groups must have the same predictors");
     require(!paired || basis.rows() == bases_[0].rows(), "paired groups must have equal lengths");
   }
+  is_matched_ = groups.size() > 1 && (paired || have_same_clusters(bases_));
 }
 
 Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
@@ -90,9 +91,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   for (size_t g = 0; g < groups.size(); ++g)
     deviations_.push_back(deviations_of(replicates[g], drawn, groups[g].fit->coef));
   // What matched groups have in common is linear, but drops out of their differences.
-  const bool matched = groups.size() > 1 && (paired || have_same_clusters(bases_));
-  std::vector<Columns> differences =
-      matched ? less_their_mean(deviations_) : std::vector<Columns>();
+  std::vector<Columns> judged = is_matched_ ? less_their_mean(deviations_) : deviations_;
   for (size_t g = 0; g < groups.size(); ++g) bases_[g].to_basis(deviations_[g]);
   choose_unit(event);
   for (size_t g = 0; g < groups.size(); ++g) {
@@ -106,13 +105,10 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
       }
     } else if (groups[g].fit->scale > 0) {
       // The replicates of an exact fit jump or stay put, which no shrinking would mend.
-      if (matched) {
-        bases_[g].to_basis(differences[g]);
-        for (double& value : values_of(differences[g])) value /= unit_;
-      }
-      const double factor =
-          std::sqrt(overdispersion(groups[g], bases_[g], matched ? differences[g] : own, matched,
-                                   drawn, sampler, {seed, 0, g}));
+      to_basis_without_small_levels(groups[g].data, bases_[g], judged[g]);
+      for (double& value : values_of(judged[g])) value /= unit_;
+      const double factor = std::sqrt(overdispersion(groups[g], bases_[g], judged[g], is_matched_,
+                                                     drawn, sampler, {seed, 0, g}));
       for (double& value : values_of(own)) value /= factor;
     }
     if (event > 0)
@@ -215,11 +211,12 @@ Spread Uncertainty::spread(Values contrast) const {
           df > 0 ? std::max(1 / (1 / df + 1 / unit.df), 1.0) : 0};
 }
 
-double Uncertainty::joint_df(Values contrasts) const {
+JointLaw Uncertainty::joint_law(Values contrasts, double own_df) const {
   require(!contrasts.empty() && contrasts.size() % width() == 0,
           "a contrast needs a value for each coefficient");
   const size_t k = bases_[0].k();
   std::vector<HypothesisPart> parts;
+  parts.reserve(bases_.size());
   for (const HatBasis& basis : bases_) parts.push_back({&basis, {}, 0});
   OrthonormalBasis found;
   found.reset(width());
@@ -237,10 +234,30 @@ double Uncertainty::joint_df(Values contrasts) const {
       parts[g].directions.insert(parts[g].directions.end(), own.begin(), own.end());
     }
   }
-  const double df = degrees_of_freedom(parts, paired_);
-  // Johansen's (1980) degrees of freedom, if each unit were a group.
+  const double all = degrees_of_freedom(parts, paired_);
+  if (!(all > 0 && own_df > 0)) return {};
   const auto q = static_cast<double>(found.rank());
-  return df > 0 ? std::max(df * (q + 2) / (3 * q), 1.0) : 0;
+  // Hotelling's degrees of freedom, or Johansen's (1980) if each unit were a group.
+  const double df = is_matched_ ? all - q + 1 : all * (q + 2) / (3 * q);
+  // As in Welch's test, variances that each rest on units of their own inflate the statistic.
+  const double apart = std::max(1 / own_df - 1 / all, 0.0);
+  return {std::max(std::min(df, own_df), 1.0), 1 + (q - 1) * apart / 2};
+}
+
+Vector Uncertainty::working_root(Values contrasts) const {
+  require(contrasts.size() % width() == 0, "a contrast needs a value for each coefficient");
+  const size_t k = bases_[0].k();
+  Vector out = copy_of(contrasts);
+  for (size_t g = 0; g < bases_.size(); ++g) {
+    const Columns& table = deviations_[g];
+    const double size = std::sqrt(padded_dot(table.column(0), table.column(0), k * table.stride()));
+    for (size_t first = g * k; first < out.size(); first += width()) {
+      const std::span part(&out[first], k);
+      bases_[g].contrast_to_basis(part);
+      for (double& value : part) value *= size * unit_;
+    }
+  }
+  return out;
 }
 
 Vector Uncertainty::root() const {

@@ -5,6 +5,12 @@
 
 namespace robreg {
 
+/// Wald's F, over `divisor`, has these denominator degrees of freedom: 0 if it cannot be tested.
+struct JointLaw {
+  double df = 0;
+  double divisor = 1;
+};
+
 /// How the coefficients of one or more groups vary. A contrast has all groups' coefficients in
 /// turn.
 class Uncertainty {
@@ -25,15 +31,19 @@ class Uncertainty {
   /// Its `df` is 0 if the contrast cannot be tested.
   [[nodiscard]] Spread spread(Values contrast) const;
 
-  /// The denominator's degrees of freedom in an F test of the rows of `contrasts`, which must be
-  /// uncorrelated and of equal variance.
-  [[nodiscard]] double joint_df(Values contrasts) const;
+  /// For the rows of `contrasts`, which must be uncorrelated and of equal variance. `own_df` are
+  /// those of their combination with the largest t, which may rest on one small level.
+  [[nodiscard]] JointLaw joint_law(Values contrasts, double own_df) const;
 
   /// A contrast's calibrated replicates less its estimate, for the resamples that did not fail.
   [[nodiscard]] Vector deviations(Values contrast) const;
 
   /// Row-major: the outer products of its rows sum to the covariance of all the coefficients.
   [[nodiscard]] Vector root() const;
+
+  /// A row for each contrast. Their inner products are the contrasts' covariances, up to a factor,
+  /// if within each group the errors are independent and alike.
+  [[nodiscard]] Vector working_root(Values contrasts) const;
 
   [[nodiscard]] size_t width() const { return bases_.size() * bases_[0].k(); }
 
@@ -48,6 +58,8 @@ class Uncertainty {
 
   std::vector<HatBasis> bases_;
   bool paired_;
+  /// Whether several groups have all their subjects or clusters in common.
+  bool is_matched_ = false;
   bool resampled_ = false;
   /// Whether each side has a standard error of its own.
   bool is_split_ = false;

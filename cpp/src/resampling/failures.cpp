@@ -26,7 +26,8 @@ size_t discard_failures(std::span<const std::span<double>> replicates, size_t n_
   if (count > 0 && (2 * count > n_resamples || n_resamples - count < 2)) {
     throw InputError(std::to_string(count) + " of " + std::to_string(n_resamples) +
                      " resamples could not be computed, as happens with too few rows or distinct "
-                     "values, or when a fit does not converge; that is too many to trust the rest");
+                     "values, a factor level of few rows or clusters, or a fit that does not "
+                     "converge; that is too many to trust the rest");
   }
   return count;
 }
