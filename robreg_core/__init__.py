@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from robreg_core import simulate as simulate
     from robreg_core import sklearn as sklearn
     from robreg_core.simulate import advise
-from robreg_core.regression import Summary, mediation
 
 __all__ = [
     "ConvergenceWarning",
@@ -39,7 +38,6 @@ __all__ = [
     "ResamplingWarning",
     "RobregWarning",
     "SmallSampleWarning",
-    "Summary",
     "TiesWarning",
     "__version__",
     "advise",
@@ -47,7 +45,6 @@ __all__ = [
     "get_cmake_dir",
     "get_include",
     "load",
-    "mediation",
 ]
 __all__ += estimators.__all__
 __all__ += regression.__all__
