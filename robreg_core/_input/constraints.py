@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robreg_core._input.arrays import Floats, as_vector
-from robreg_core._input.text import listing
+from robreg_core._input.tables import column_names
+from robreg_core._input.text import by_label, listing
 from robreg_core.errors import InputError
 
 _MOST_CHARACTERS = 20_000
+_WORD = re.compile(r"(?:\[[^][]*\]|[^\s=+*/,-])+")
 
 
 class Constraints(NamedTuple):
@@ -24,15 +26,18 @@ class Constraints(NamedTuple):
 
 
 def read_constraints(spec: Any, names: Sequence[str]) -> Constraints:
-    """From text, weights, or a list of either; or from a dict of them by label."""
+    """From text, weights, or a list of either; or from a dict or a table of them by label."""
     if isinstance(spec, Mapping):
         given = [(str(label), row) for label, row in spec.items()]
         given = [(a, f"{a} = {b}" if isinstance(b, Real) else b) for a, b in given]
     elif isinstance(spec, str) or not np.iterable(spec):
         given = [("", spec)]
+    elif (columns := column_names(spec)) is not None:
+        given = _table_rows(spec, columns)
     else:
-        rows = list(spec.to_numpy() if hasattr(spec, "to_numpy") else spec)
-        given = [("", row) for row in (rows if any(map(np.iterable, rows)) else [rows])]
+        rows = list(spec)
+        alone = spec if by_label(spec) else rows
+        given = [("", row) for row in (rows if any(map(np.iterable, rows)) else [alone])]
     labels, forms = [], []
     for label, row in given:
         found = _from_text(row, names) if isinstance(row, str) else [_from_weights(row, names)]
@@ -51,7 +56,29 @@ def _malformed(spec: Any, cause: str, names: Sequence[str]) -> InputError:
     return InputError(f"the contrast {spec!r:.80} {cause}; the coefficients are {listing(names)}")
 
 
+def _table_rows(table: Any, columns: list[Any]) -> list[tuple[str, Any]]:
+    """Each row's weights by name, or in order under the headers that pandas and Polars make up."""
+    if len(set(columns)) < len(columns):
+        raise InputError(f"the table of contrasts names a column twice: {listing(columns)}")
+    rows = np.array([as_vector(table[c], f"column {c!r} of the contrasts") for c in columns]).T
+    named = any(isinstance(c, str) and c != f"column_{j}" for j, c in enumerate(columns))
+    labels = getattr(table, "index", [""] * len(rows))
+    return [
+        (
+            label if isinstance(label, str) else "",
+            dict(zip(columns, row, strict=True)) if named else row,
+        )
+        for label, row in zip(labels, rows.tolist(), strict=True)
+    ]
+
+
 def _from_weights(row: Any, names: Sequence[str]) -> Floats:
+    if (named := by_label(row)) is not None:
+        if unknown := [name for name in named if name not in names]:
+            raise _malformed(named, f"names {unknown[0]!r}, which is unknown", names)
+        if len(named) < len(row):
+            raise _malformed(list(row.index), "names a coefficient twice", names)
+        row = [named.get(name, 0.0) for name in names]
     if not np.iterable(row):
         raise _malformed(row, "must be text such as 'a = 2 * b', or weights", names)
     weights = as_vector(row, "a contrast's weights")
@@ -71,6 +98,11 @@ def _from_text(text: str, names: Sequence[str]) -> list[Floats]:
     spellings = sorted(map(re.escape, names), key=len, reverse=True)
     pattern = rf"`?(?<![\w.])({'|'.join(spellings)})(?![\w.\[])`?"
     plain = re.sub(pattern, lambda match: f" _{names.index(match[1])} ", text)
+    if ":" in plain:  # What is left of an interaction would read as bad syntax.
+        for word in _WORD.findall(text):
+            if ":" in (name := word.strip("()`")) and not any(name in known for known in names):
+                name += ")" * (name.count("(") - name.count(")"))
+                raise _malformed(text, f"names {name!r}, which is unknown", names)
     units = np.eye(len(names) + 1)
 
     def form(node: ast.expr) -> Floats:

@@ -205,9 +205,12 @@ class FitInference(FittedModel):
 
         Parameters
         ----------
-        spec : str, array or dict
+        spec : str, array, table or dict
             Equations in the `names`, such as `"x1 = 2 * x2, a + b = -1"`; or a matrix with a
-            column for each coefficient; or a dict from a label to an equation or a row.
+            column for each coefficient; or a dict from a label to an equation or to weights, as in
+            `{"d": {"x": 1, "z": -1}}`. The labels of a Series and the headers of a table are
+            matched to the `names`, and a coefficient left out has weight 0. A dict of numbers
+            holds equations, as in formulaic: `{"x": 1, "z": -1}` is `"x = 1, z = -1"`.
         null : float, sequence or dict
             As in `infer`. It is added to any constant in an equation.
         joint : bool

@@ -5,6 +5,7 @@ import pickle
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -139,6 +140,12 @@ def test_a_joint_contrast_is_the_test_of_its_term():
         (lambda: FIT.slopes("age", compare="pairwise"), "by="),
         (lambda: FIT.slopes("dose", by="arm", compare="control"), "takes an interaction"),
         (lambda: FIT.contrast("age = weight"), "'weight', which is unknown.*'Intercept'"),
+        (lambda: FIT.contrast("2 * (age:arm[T.low]) = 0"), r"'age:arm\[T.low\]', which is unknown"),
+        (
+            lambda: FIT.contrast(pd.DataFrame({"agee": [1]})),
+            "'agee', which is unknown.*'Intercept'",
+        ),
+        (lambda: FIT.contrast(pd.Series([1, 2], ["age", "age"])), "twice"),
         (lambda: FIT.contrast("age * age = 1"), "not linear"),
         (lambda: FIT.contrast("age = = 1"), "not an equation"),
         (lambda: FIT.contrast("age - age"), "must give some coefficient"),
@@ -242,3 +249,16 @@ def test_mediation_multiplies_the_paths_of_the_same_resamples():
 def test_mediation_refuses_what_has_no_single_path(names, message):
     with pytest.raises(rr.InputError, match=message):
         rr.mediation(TRIAL, x=names[0], mediator=names[1], y="y")
+
+
+def test_a_contrast_reads_weights_by_their_names():
+    weights = {"age": 1, "sex[T.m]": -2}
+    row = np.array([[weights.get(name, 0) for name in FIT.names]])
+    backwards = pd.DataFrame(row, columns=FIT.names).iloc[:, ::-1]
+    named = [backwards, backwards.iloc[0], pd.Series(weights), pl.DataFrame(weights), [weights]]
+    in_order = [pd.DataFrame(row), pd.Series(row[0]), pl.DataFrame(row), pl.Series(row[0])]
+    for spec in named + in_order:
+        assert FIT.contrast(spec).to_dict() == FIT.contrast(row).to_dict()
+    for spec in ({"d": weights}, pd.DataFrame(weights, index=["d"])):
+        assert FIT.contrast(spec).to_dict() == FIT.contrast({"d": row[0]}).to_dict()
+    assert FIT.contrast(weights).to_dict() == FIT.contrast("age = 1, sex[T.m] = -2").to_dict()
