@@ -28,7 +28,7 @@ from robreg_core.regression import _figures
 from robreg_core.regression._default import Choice, choose_estimator
 from robreg_core.regression._diagnostics import diagnostics_table
 from robreg_core.regression._estimates import Estimates
-from robreg_core.regression._fit_inference import FitInference
+from robreg_core.regression._fit_inference import ExactFitError, FitInference
 from robreg_core.regression._leverage import apply_leverage_rule, leverage_notes
 from robreg_core.regression._methods.base import Inversion
 from robreg_core.regression._methods.rank import drop_statistic
@@ -182,14 +182,20 @@ class Fit(FitInference):
     ) -> Summary:
         """One report: the tables of `infer` and `anova`, whose options these are, and the fit."""
         fits = self._fits(method, check_resampling(n_resamples, rng, workers, progress))
+        coefficients = self._coefficients(fits, 0.0, confidence_level, "two-sided")
+        terms, remarks = None, self._remarks()
+        try:
+            terms = None if isinstance(fits.method, Inversion) else self._terms(fits)
+        except ExactFitError as error:
+            remarks = [*remarks, f"The terms are not tested, because {error}."]
         return Summary(
-            coefficients=self._coefficients(fits, 0.0, confidence_level, "two-sided"),
-            terms=None if isinstance(fits.method, Inversion) else self._terms(fits),
+            coefficients=coefficients,
+            terms=terms,
             r_squared=self.r_squared,
             scale=self.scale,
             n=self.n,
             n_outliers=self._data.groups[0].count(self.outliers),
-            _remarks=self._remarks(),
+            _remarks=remarks,
         )
 
     def diagnostics(self) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._input import (
     Compare,
     Floats,
@@ -26,7 +27,7 @@ from robreg_core._input import (
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.estimators import Estimator
 from robreg_core.regression import _figures
-from robreg_core.regression._default import Choice
+from robreg_core.regression._default import Choice, choose_estimator
 from robreg_core.regression._design_points import read_points, warn_of_extrapolation
 from robreg_core.regression._estimates import ADJUSTMENTS, Estimates
 from robreg_core.regression._fitted import FittedModel
@@ -244,6 +245,7 @@ class FitInference(FittedModel):
         fits = self._fits(method, options)
         values = np.broadcast_to(nulls, len(labels)).tolist()
         label = ", ".join(f"{a} = {b:g}" for a, b in zip(labels, values, strict=True))
+        _require_variation(fits, matrix)
         tested = wald_test(Estimates(fits, matrix), nulls)
         return report(_title("Joint test in the regression", fits), [label], fits, tested)
 
@@ -371,6 +373,7 @@ class FitInference(FittedModel):
         )
 
     def _terms(self, fits: GroupFits) -> Inference:
+        _require_variation(fits, np.eye(self.coef.size)[int(self._data.predictors.intercept) :])
         labels = [term.name for term in self._data.predictors.terms]
         return report(
             _title("Type II tests of terms in the regression", fits), labels, fits, term_tests(fits)
@@ -403,6 +406,26 @@ class FitInference(FittedModel):
         return fits
 
 
+class ExactFitError(InputError):
+    """A test needs standard errors, and an exact fit has left none."""
+
+
+def _require_variation(fits: GroupFits, matrix: Floats) -> None:
+    ((group, fit),) = fits
+    if fit.scale > 0 or not matrix.size:
+        return
+    estimates = Estimates(fits, matrix)
+    if (np.hypot.reduce(estimates.root, axis=1) <= estimates.noise).any():
+        default = choose_estimator(None, fits.data).estimator
+        curable = _core.has_ties(group.to_core()) and fits.choice.estimator != default
+        raise ExactFitError(
+            f"the fit is exact: {group.n - group.count(fit.outliers):,} of {group.n:,} rows lie on "
+            "it, so a standard error is zero, and no joint or adjusted test exists"
+            + ". The outcome has ties; leave estimator= out"
+            * curable
+        )
+
+
 def _rows(
     what: str,
     estimand: str,
@@ -419,6 +442,7 @@ def _rows(
     if check_choice("adjust", adjust, ADJUSTMENTS) == "none":
         tested = estimates.test(rows.labels, alpha, alternative, nulls)
     else:
+        _require_variation(fits, rows.matrix)
         tested = estimates.test_together(rows.labels, alpha, alternative, adjust, nulls)
     tested = tested._replace(notes=[*filter(None, [rows.note]), *tested.notes])
     return report(

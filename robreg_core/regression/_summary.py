@@ -19,7 +19,7 @@ class Summary(Frozen, Exportable):
     coefficients : Inference
         As from `Fit.infer`.
     terms : Inference or None
-        As from `Fit.anova`; None for a method that tests only one row at a time.
+        As from `Fit.anova`; None for a method that tests only one row at a time, or an exact fit.
     r_squared, scale : float
     n, n_outliers : int
         The observations used, and those of them that are outlying.

@@ -262,3 +262,21 @@ def test_a_contrast_reads_weights_by_their_names():
     for spec in ({"d": weights}, pd.DataFrame(weights, index=["d"])):
         assert FIT.contrast(spec).to_dict() == FIT.contrast({"d": row[0]}).to_dict()
     assert FIT.contrast(weights).to_dict() == FIT.contrast("age = 1, sex[T.m] = -2").to_dict()
+
+
+@pytest.mark.parametrize("off", [0, 20])
+def test_an_exact_fit_is_named_and_keeps_its_summary(off):
+    y = 1 + 2 * TRIAL.age + (TRIAL.arm == "low") + (np.arange(120) < off) * TRIAL.y
+    with pytest.warns(rr.ExactFitWarning):
+        fit = rr.fit("y ~ age + arm", TRIAL.assign(y=y))
+    summary = fit.summary(**DRAWS)
+    assert summary.terms is None
+    assert summary.coefficients.to_dict() == fit.infer(**DRAWS).to_dict()
+    assert "not tested" in str(summary)
+    for call in (
+        lambda: fit.anova(**DRAWS),
+        lambda: fit.means("arm", compare="pairwise", **DRAWS),
+        lambda: fit.contrast("age", joint=True, **DRAWS),
+    ):
+        with pytest.raises(rr.InputError, match=f"fit is exact: {120 - off} of 120 rows.*exists$"):
+            call()
