@@ -46,6 +46,6 @@ from robreg_core._input.samples import (
 )
 from robreg_core._input.series import Calendar, Panel, read_calendar, read_own_times, read_series
 from robreg_core._input.tables import second_argument
-from robreg_core._input.text import listing
+from robreg_core._input.text import distinct_texts, listing
 from robreg_core._input.ties import TIE_TOLERANCE, restore_ties, tie_counts
 from robreg_core._input.times import DAYS, Times

@@ -29,7 +29,7 @@ from robreg_core._input.model_matrix import (
 from robreg_core._input.pieces import spelling
 from robreg_core._input.rows import check_lengths
 from robreg_core._input.tables import Table, as_matrix, column_names
-from robreg_core._input.text import listing
+from robreg_core._input.text import distinct_texts, listing
 from robreg_core.errors import InputError
 
 
@@ -54,7 +54,7 @@ class Predictors(NamedTuple):
 
     `factors` has the levels of the variables that are factors; those in `also_numbers` are numbers
     outside C(). `spec` is formulaic's model spec, or None for arrays. It takes the values of the
-    `expressions`.
+    `expressions`. The `booleans` are numbers that came as True and False.
     """
 
     names: tuple[str, ...]
@@ -65,6 +65,7 @@ class Predictors(NamedTuple):
     expressions: tuple[Expression, ...] = ()
     also_numbers: tuple[str, ...] = ()
     intercept: bool = True
+    booleans: tuple[str, ...] = ()
 
     @property
     def is_one_number(self) -> bool:
@@ -118,10 +119,7 @@ class Predictors(NamedTuple):
             if name in self.factors:
                 texts = [str(self.factors[name][int(value)]) for value in values]
             else:
-                for digits in (6, 12, 17):
-                    texts = [f"{value:.{digits}g}" for value in values]
-                    if len(set(texts)) == len(set(values)):
-                        break
+                texts = distinct_texts(values)
             columns.append([f"{name} = {text}" for text in texts])
         return [", ".join(parts) for parts in zip(*columns, strict=True)]
 
@@ -178,13 +176,14 @@ class Variables(NamedTuple):
 
     columns: dict[str, Floats | Labels]
     also_numbers: tuple[str, ...]
+    booleans: tuple[str, ...]
 
 
 def read_variables(formula: Formula, table: Table) -> Variables:
     declared = formula.declared_factors
     undeclared = {name for piece in formula.pieces for name in piece.undeclared}
     columns: dict[str, Floats | Labels] = {}
-    also_numbers = []
+    also_numbers, booleans = [], []
     for name in formula.columns:
         column, title = table.column(name), f"column {name!r}"
         numbers = None
@@ -192,6 +191,10 @@ def read_variables(formula: Formula, table: Table) -> Variables:
             array = as_array(column, title)
             if holds_numbers(array):
                 numbers = as_vector(array, title)
+                if numbers.size and isinstance(
+                    array.flat[np.isnan(numbers).argmin()], bool | np.bool_
+                ):
+                    booleans.append(name)
             elif cause := misread_numbers(array, title):
                 raise InputError(f"{cause}. If it is a factor, write C({spelling(name)})")
         if numbers is not None and name not in declared:
@@ -200,7 +203,7 @@ def read_variables(formula: Formula, table: Table) -> Variables:
         columns[name] = read_labels(column, title, keep_case=name in declared)
         if numbers is not None:
             also_numbers.append(name)
-    return Variables(columns, tuple(also_numbers))
+    return Variables(columns, tuple(also_numbers), tuple(booleans))
 
 
 def build_predictors(
@@ -233,6 +236,7 @@ def build_predictors(
         expressions,
         also_numbers,
         formula.intercept,
+        variables.booleans,
     )
     return predictors, Points(x, values)
 

@@ -46,6 +46,15 @@ def listing(labels: Sequence[object]) -> str:
     return shown if len(labels) <= _SHOWN else f"{shown} and {len(labels) - _SHOWN} more"
 
 
+def distinct_texts(values: Sequence[float]) -> list[str]:
+    """Numbers with enough digits to tell them apart."""
+    for digits in (6, 12, 17):
+        texts = [f"{value:.{digits}g}" for value in values]
+        if len(set(texts)) == len(set(values)):
+            break
+    return texts
+
+
 def by_label(values: Any) -> Mapping[Any, Any] | None:
     """A dict, or a pandas Series with text labels as one. None for anything else."""
     if isinstance(values, Mapping):

@@ -12,6 +12,7 @@ from robreg_core._input import (
     Floats,
     RegressionData,
     as_vector,
+    distinct_texts,
     listing,
     locate,
     read_contrasts,
@@ -160,7 +161,14 @@ class Grid:
         values = self._values[name].tolist()
         if (levels := self._data.predictors.factors.get(name)) is not None:
             return [levels[int(position)] for position in values]
-        return [int(value) if value.is_integer() else float(f"{value:.6g}") for value in values]
+        if name in self._data.predictors.booleans and set(values) <= {0, 1}:
+            return list(map(bool, values))
+        # A value of up to 12 digits is one that somebody typed, and is shown whole.
+        shown = [
+            value if float(f"{value:.12g}") == value or value.is_integer() else float(text)
+            for value, text in zip(values, distinct_texts(values), strict=True)
+        ]
+        return [int(value) if value.is_integer() else value for value in shown]
 
     def _levels(self, names: Sequence[str]) -> list[Any]:
         return self._own_levels(names[0]) if len(names) == 1 else self._cells(names)

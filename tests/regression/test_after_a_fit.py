@@ -280,3 +280,16 @@ def test_an_exact_fit_is_named_and_keeps_its_summary(off):
     ):
         with pytest.raises(rr.InputError, match=f"fit is exact: {120 - off} of 120 rows.*exists$"):
             call()
+
+
+def test_grid_labels_tell_values_apart_and_keep_booleans():
+    data = TRIAL.assign(t=TRIAL.age + 1234520, male=TRIAL.sex == "m")
+    fit = rr.fit("y ~ t + male", data, estimator="ols")
+    assert fit.means("t", at={"t": [1234568.5, 1234567.5]}).labels.tolist() == [
+        "1234568.5",
+        "1234567.5",
+    ]
+    assert len(set(fit.means("t", at={"t": 1234567 + np.array([1, 2]) / 3}).labels)) == 2
+    assert fit.means("male", compare="pairwise").labels.tolist() == ["False - True"]
+    for weights in ({True: 1, False: -1}, {1: 1, 0: -1}):
+        assert_allclose(fit.means("male", compare={"d": weights}).estimate, fit.params["male"])
