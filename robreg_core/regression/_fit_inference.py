@@ -346,7 +346,7 @@ class FitInference(FittedModel):
             As in `means`.
         """
         data = self._data
-        read_names(data, "variable", [variable])
+        (variable,) = read_names(data, "variable", [variable])
         if variable in data.predictors.factors:
             raise InputError(f"{variable!r} is a factor, which has no slope; use means()")
         inner = read_names(data, "by", by)

@@ -41,8 +41,7 @@ class Grid:
         at = {} if at is None else at
         if not isinstance(at, Mapping):
             raise InputError(f"at must be a dict such as {{'age': 40}}, not {at!r:.60}")
-        for name in at:
-            require_variable(data, "at", name)
+        at = {variable_of(data, "at", name): values for name, values in at.items()}
         if repeated := [name for name in named if named.count(name) > 1]:
             raise InputError(f"the rows would be labelled by {repeated[0]!r} twice; name it once")
         self._named = named
@@ -192,18 +191,27 @@ class Grid:
 
 def read_names(data: RegressionData, argument: str, given: Any) -> list[str]:
     """None, one variable of the model, or several."""
-    names = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
-    for name in names:
-        require_variable(data, argument, name)
-    return names
+    if given is None:
+        return []
+    names = [given] if isinstance(given, str) or not np.iterable(given) else given
+    return [variable_of(data, argument, name) for name in names]
 
 
-def require_variable(data: RegressionData, argument: str, name: Any) -> None:
-    if not isinstance(name, str) or name not in data.predictors.variables:
-        raise InputError(
-            f"{argument} names {name!r:.60}, which is not in the model; its variables are "
-            f"{listing(data.predictors.variables)}. {_factor_listing(data)}"
-        )
+def variable_of(data: RegressionData, argument: str, name: Any) -> str:
+    """A factor also goes by the name of its term, such as `C(k)`."""
+    predictors = data.predictors
+    if isinstance(name, str):
+        if name in predictors.variables:
+            return str(name)
+        for term in predictors.terms:
+            if name == term.name and len(term.variables) == 1:
+                (variable,) = term.variables
+                if variable in predictors.factors:
+                    return variable
+    raise InputError(
+        f"{argument} names {name!r:.60}, which is not in the model; its variables are "
+        f"{listing(predictors.variables)}. {_factor_listing(data)}"
+    )
 
 
 def _factor_listing(data: RegressionData) -> str:

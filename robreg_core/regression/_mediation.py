@@ -143,7 +143,9 @@ def _two_models(
     table: Any, x: str, mediator: str, y: str, covariates: Any, cluster: Any, nan_policy: str
 ) -> tuple[RegressionData, RegressionData]:
     """The mediator's model is the outcome's, with one column moved to the left side."""
-    others = list(covariates) if isinstance(covariates, list | tuple) else [covariates]
+    others = (
+        [covariates] if isinstance(covariates, str) or not np.iterable(covariates) else covariates
+    )
     names = [y, x, mediator, *others]
     if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
         raise InputError(f"x, mediator, y and covariates must name different columns, not {names}")

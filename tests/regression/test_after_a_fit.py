@@ -293,3 +293,18 @@ def test_grid_labels_tell_values_apart_and_keep_booleans():
     assert fit.means("male", compare="pairwise").labels.tolist() == ["False - True"]
     for weights in ({True: 1, False: -1}, {1: 1, 0: -1}):
         assert_allclose(fit.means("male", compare={"d": weights}).estimate, fit.params["male"])
+
+
+def test_a_factor_goes_by_the_name_of_its_term():
+    fit = rr.fit("y ~ C(k) * sex", TRIAL.assign(k=np.arange(120) % 3), estimator="ols")
+    assert fit.means("C(k)").to_dict() == fit.means("k").to_dict()
+    by_term = fit.means("sex", by="C(k)", at={"C(k)": [0, 2]})
+    assert by_term.to_dict() == fit.means("sex", by="k", at={"k": [0, 2]}).to_dict()
+
+
+def test_mediation_takes_any_sequence_of_covariates():
+    listed, *others = (
+        rr.mediation(TRIAL, x="age", mediator="dose", y="y", covariates=names, **DRAWS).to_dict()
+        for names in (["arm", "sex"], TRIAL.columns[:2], np.array(["arm", "sex"]))
+    )
+    assert others == [listed, listed]
