@@ -180,7 +180,8 @@ class FitInference(FittedModel):
         """For each term, Wald's F test of type II: beside all terms that do not contain it.
 
         It does not depend on how factors are coded or numbers centred, unless a variable also
-        appears transformed. The options are those of `infer`.
+        appears transformed. The options are those of `infer`; with no intervals in the result,
+        `confidence_level` changes nothing.
         """
         alpha_of(confidence_level)
         return self._terms(
