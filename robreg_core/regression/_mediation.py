@@ -30,6 +30,7 @@ from robreg_core.regression._group_fits import GroupFits
 from robreg_core.regression._groups import require_room
 from robreg_core.regression._leverage import leverage_notes
 from robreg_core.regression._methods.base import TITLES, Bootstrap, methods_of
+from robreg_core.regression._methods.quantile import require_rows_beyond
 from robreg_core.regression._model import solve
 from robreg_core.results import Inference
 
@@ -90,6 +91,7 @@ def mediation(
     both = []
     for model in _two_models(data, x, mediator, y, covariates, cluster, nan_policy):
         choice = choose_estimator(estimator, model)
+        require_rows_beyond(choice.estimator, model)
         offered = methods_of(choice.estimator)
         method = next(m for m in offered if isinstance(m, Bootstrap) and m.calibrated)
         require_room(model, [method], options)

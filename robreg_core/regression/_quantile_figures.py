@@ -10,7 +10,6 @@ import numpy as np
 
 from robreg_core._input import Floats, RegressionData
 from robreg_core.errors import InputError
-from robreg_core.results import Inference
 from robreg_core.results._draw_points import Cloud, draw_points
 from robreg_core.results._plotting import (
     REFERENCE,
@@ -47,14 +46,18 @@ def _panels(ax: Axes | None, count: int) -> list[Axes]:
 
 
 def draw_coefficients(
-    data: RegressionData, q: Floats, columns: Mapping[str, int], result: Inference, ax: Axes | None
+    data: RegressionData,
+    q: Floats,
+    columns: Mapping[str, int],
+    table: Floats,
+    confidence_level: float,
+    ax: Axes | None,
 ) -> Axes:
-    """`columns` has the place of each coefficient to draw."""
+    """`columns` has the place of each coefficient to draw, and `table` the estimates and limits."""
     order, style = q.argsort(), group_style(0)
-    table = np.reshape([result.estimate, result.ci_low, result.ci_high], (3, len(q), -1))[:, order]
     panels = _panels(ax, len(columns))
     for panel, (name, column) in zip(panels, columns.items(), strict=True):
-        estimate, low, high = table[:, :, column]
+        estimate, low, high = table[:, order, column]
         marker = "o" if len(q) <= _MOST_MARKERS else None
         panel.plot(q[order], estimate, **style.line, marker=marker, ms=4)
         # The edge shows the interval of a single quantile.
@@ -62,7 +65,7 @@ def draw_coefficients(
         if column > 0 or not data.predictors.intercept:
             panel.axhline(0, **REFERENCE)
         panel.set_xlim(0, 1)
-        level = f"{100 * (result.confidence_level or 0):.10g}% limits"
+        level = f"{100 * confidence_level:.10g}% limits"
         label_axes(panel, f"Quantile of {data.response}", f"Estimate, {level}", name)
     return panels[0]
 

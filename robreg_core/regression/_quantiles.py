@@ -16,8 +16,10 @@ from robreg_core._inference import (
     resample,
     sampler_of,
 )
+from robreg_core._inference.tails import size_needed
 from robreg_core._input import (
     Floats,
+    Mask,
     ModelOptions,
     Null,
     ResamplingOptions,
@@ -186,6 +188,7 @@ class QuantileFits(ModelOfRows):
         """For each quantile and then each coefficient, an interval and a test at its own level.
 
         The options are those of `Fit.infer`. All quantiles are fitted to the same resamples.
+        The default method refuses a quantile with fewer than 2 rows beyond it.
         """
         options = check_resampling(n_resamples, rng, workers, progress)
         alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
@@ -300,8 +303,8 @@ class QuantileFits(ModelOfRows):
         ax : Axes, optional
             Where to draw; its place is divided among the panels. By default, on a new figure.
         kind : {"coefficients", "lines"}, optional
-            A panel for each coefficient along q, with the band of `infer` (the default); or, for
-            one variable, the data with each quantile's line.
+            A panel for each coefficient along q, with the band of `infer` where that has one (the
+            default); or, for one variable, the data with each quantile's line.
         names : str or sequence of str, optional
             The coefficients to draw; by default all.
         confidence_level, n_resamples, rng, workers, progress
@@ -313,14 +316,24 @@ class QuantileFits(ModelOfRows):
         if not 0 < len(names) <= _MOST_PANELS:
             raise InputError(f"choose from 1 to {_MOST_PANELS} coefficients with names=")
         panels = {name: self.names.index(check_choice("names", name, self.names)) for name in names}
-        result = self.infer(
-            confidence_level=confidence_level,
-            n_resamples=n_resamples,
-            rng=rng,
-            workers=workers,
-            progress=progress,
-        )
-        return draw_coefficients(self._data, self.q, panels, result, ax)
+        alpha_of(confidence_level)
+        table = np.stack([self.coef, *np.full((2, *self.coef.shape), np.nan)])
+        testable = np.array([self.n >= size_needed(level) for level in self.q.tolist()])
+        if testable.any():
+            result = (self if testable.all() else self._only(testable)).infer(
+                confidence_level=confidence_level,
+                n_resamples=n_resamples,
+                rng=rng,
+                workers=workers,
+                progress=progress,
+            )
+            limits = [result.ci_low, result.ci_high]
+            table[1:, testable] = np.reshape(limits, (2, -1, len(self.names)))
+        return draw_coefficients(self._data, self.q, panels, table, confidence_level, ax)
+
+    def _only(self, kept: Mask) -> QuantileFits:
+        fields = {name: getattr(self, name)[kept] for name in ("q", "coef", "objective")}
+        return QuantileFits(self._data, converged=self.converged, names=self.names, **fields)
 
     def _predict(self, x: Floats) -> Floats:
         values = self._data.groups[0].design(x) @ self.coef.T

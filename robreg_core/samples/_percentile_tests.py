@@ -20,6 +20,7 @@ from robreg_core._inference import (
     trimmed_group,
     without_noise,
 )
+from robreg_core._inference.tails import extensions, require_size, size_needed
 from robreg_core._input import (
     Floats,
     Null,
@@ -44,7 +45,6 @@ from robreg_core._input import (
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.results import Inference, QuantileDifferences
 from robreg_core.samples._reporting import one_sample_result, trimmed_name, two_sample_result
-from robreg_core.samples._tails import extensions, require_size, size_needed
 
 Statistic: TypeAlias = str | Callable[[Floats], float]
 

@@ -147,3 +147,22 @@ def test_figures():
     assert fits.plot(Figure().subplots(), names="x", n_resamples=99).get_title() == "x"
     lines = rr.fit_quantiles("y ~ x", table(), q=Q).plot(Figure().subplots(), kind="lines")
     assert [text.get_text() for text in lines.get_legend().get_texts()] == ["0.75", "0.5", "0.1"]
+
+
+@pytest.mark.parametrize("q", [0.01, 0.99])
+def test_the_default_test_needs_two_rows_beyond_the_quantile(q):
+    few, draws = table(199), {"n_resamples": 99, "rng": 1}
+    one, several = (
+        rr.fit("y ~ x", few, estimator=rr.Quantile(q)),
+        rr.fit_quantiles("y ~ x", few, q=[0.4, q, 0.5]),
+    )
+    for call in (one.infer, one.summary, several.infer):
+        with pytest.raises(
+            rr.InputError, match=f"{q} quantile needs at least 200, and there are 199"
+        ):
+            call()
+    assert np.isfinite(one.infer("bootstrap", **draws).pvalue).all()
+    assert np.isfinite(rr.fit_quantiles("y ~ x", table(200), q=q).infer(**draws).pvalue).all()
+    ax = several.plot(Figure().subplots(), names="x", **draws)
+    assert len(ax.lines[0].get_xdata()) == 3
+    assert set(ax.collections[0].get_paths()[0].vertices[:, 0]) == {0.4, 0.5}

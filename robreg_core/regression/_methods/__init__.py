@@ -43,6 +43,7 @@ def offered_methods(name: str | None, estimator: Estimator, data: RegressionData
     structure = _structure_of(data)
     offered = [method for method in methods_of(estimator) if structure in method.allows]
     if name is None:
+        quantile.require_rows_beyond(estimator, data)
         several = Structure.GROUPS in structure
         offered.sort(key=lambda method: several and not method.default_for_groups)
         return offered[: [method.suits for method in offered].index(None) + 1]

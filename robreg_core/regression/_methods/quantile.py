@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import TIE_TOLERANCE, Floats, Group
+from robreg_core._inference.tails import require_size
+from robreg_core._input import TIE_TOLERANCE, Floats, Group, RegressionData
 from robreg_core.errors import RobregWarning, SmallSampleWarning, TiesWarning, warn
-from robreg_core.estimators import Quantile
+from robreg_core.estimators import Estimator, Quantile
 from robreg_core.regression._basis import (
     effective_rows,
     orthonormal_basis,
@@ -39,6 +40,14 @@ _SPREAD_Z = 2.0
 def _(estimator: Quantile) -> list[Method]:
     covariance = partial(_covariance, level=estimator.q)
     return [*row_bootstraps(estimator), ClosedForm("asymptotic", covariance)]
+
+
+def require_rows_beyond(estimator: Estimator, data: RegressionData) -> None:
+    """No resample shows what lies past the last row, so a quantile near it has no valid test."""
+    if isinstance(estimator, Quantile):
+        for group in data.groups:
+            name = f"group {group.label!r}" if group.label else data.response
+            require_size(group.n, [estimator.q], name)
 
 
 def _covariance(group: Group, fit: Solution, level: float) -> Covariance:
