@@ -327,8 +327,8 @@ class QuantileFits(ModelOfRows):
                 workers=workers,
                 progress=progress,
             )
-            limits = [result.ci_low, result.ci_high]
-            table[1:, testable] = np.reshape(limits, (2, -1, len(self.names)))
+            limits = np.array([result.ci_low, result.ci_high])
+            table[1:, testable] = limits.reshape(2, -1, len(self.names))
         return draw_coefficients(self._data, self.q, panels, table, confidence_level, ax)
 
     def _only(self, kept: Mask) -> QuantileFits:
