@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._input import (
     Compare,
     Floats,
@@ -26,7 +27,7 @@ from robreg_core._input import (
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.estimators import Estimator
 from robreg_core.regression import _figures
-from robreg_core.regression._default import Choice
+from robreg_core.regression._default import Choice, choose_estimator
 from robreg_core.regression._design_points import read_points, warn_of_extrapolation
 from robreg_core.regression._estimates import ADJUSTMENTS, Estimates
 from robreg_core.regression._fitted import FittedModel
@@ -179,7 +180,8 @@ class FitInference(FittedModel):
         """For each term, Wald's F test of type II: beside all terms that do not contain it.
 
         It does not depend on how factors are coded or numbers centred, unless a variable also
-        appears transformed. The options are those of `infer`.
+        appears transformed. The options are those of `infer`; with no intervals in the result,
+        `confidence_level` changes nothing.
         """
         alpha_of(confidence_level)
         return self._terms(
@@ -205,9 +207,12 @@ class FitInference(FittedModel):
 
         Parameters
         ----------
-        spec : str, array or dict
+        spec : str, array, table or dict
             Equations in the `names`, such as `"x1 = 2 * x2, a + b = -1"`; or a matrix with a
-            column for each coefficient; or a dict from a label to an equation or a row.
+            column for each coefficient; or a dict from a label to an equation or to weights, as in
+            `{"d": {"x": 1, "z": -1}}`. The labels of a Series and the headers of a table are
+            matched to the `names`, and a coefficient left out has weight 0. A dict of numbers
+            holds equations, as in formulaic: `{"x": 1, "z": -1}` is `"x = 1, z = -1"`.
         null : float, sequence or dict
             As in `infer`. It is added to any constant in an equation.
         joint : bool
@@ -241,6 +246,7 @@ class FitInference(FittedModel):
         fits = self._fits(method, options)
         values = np.broadcast_to(nulls, len(labels)).tolist()
         label = ", ".join(f"{a} = {b:g}" for a, b in zip(labels, values, strict=True))
+        _require_variation(fits, matrix)
         tested = wald_test(Estimates(fits, matrix), nulls)
         return report(_title("Joint test in the regression", fits), [label], fits, tested)
 
@@ -341,7 +347,7 @@ class FitInference(FittedModel):
             As in `means`.
         """
         data = self._data
-        read_names(data, "variable", [variable])
+        (variable,) = read_names(data, "variable", [variable])
         if variable in data.predictors.factors:
             raise InputError(f"{variable!r} is a factor, which has no slope; use means()")
         inner = read_names(data, "by", by)
@@ -368,6 +374,7 @@ class FitInference(FittedModel):
         )
 
     def _terms(self, fits: GroupFits) -> Inference:
+        _require_variation(fits, np.eye(self.coef.size)[int(self._data.predictors.intercept) :])
         labels = [term.name for term in self._data.predictors.terms]
         return report(
             _title("Type II tests of terms in the regression", fits), labels, fits, term_tests(fits)
@@ -400,6 +407,26 @@ class FitInference(FittedModel):
         return fits
 
 
+class ExactFitError(InputError):
+    """A test needs standard errors, and an exact fit has left none."""
+
+
+def _require_variation(fits: GroupFits, matrix: Floats) -> None:
+    ((group, fit),) = fits
+    if fit.scale > 0 or not matrix.size:
+        return
+    estimates = Estimates(fits, matrix)
+    if (np.hypot.reduce(estimates.root, axis=1) <= estimates.noise).any():
+        default = choose_estimator(None, fits.data).estimator
+        curable = _core.has_ties(group.to_core()) and fits.choice.estimator != default
+        raise ExactFitError(
+            f"the fit is exact: {group.n - group.count(fit.outliers):,} of {group.n:,} rows lie on "
+            "it, so a standard error is zero, and no joint or adjusted test exists"
+            + ". The outcome has ties; leave estimator= out"
+            * curable
+        )
+
+
 def _rows(
     what: str,
     estimand: str,
@@ -416,6 +443,7 @@ def _rows(
     if check_choice("adjust", adjust, ADJUSTMENTS) == "none":
         tested = estimates.test(rows.labels, alpha, alternative, nulls)
     else:
+        _require_variation(fits, rows.matrix)
         tested = estimates.test_together(rows.labels, alpha, alternative, adjust, nulls)
     tested = tested._replace(notes=[*filter(None, [rows.note]), *tested.notes])
     return report(

@@ -5,6 +5,7 @@ import pickle
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -139,6 +140,12 @@ def test_a_joint_contrast_is_the_test_of_its_term():
         (lambda: FIT.slopes("age", compare="pairwise"), "by="),
         (lambda: FIT.slopes("dose", by="arm", compare="control"), "takes an interaction"),
         (lambda: FIT.contrast("age = weight"), "'weight', which is unknown.*'Intercept'"),
+        (lambda: FIT.contrast("2 * (age:arm[T.low]) = 0"), r"'age:arm\[T.low\]', which is unknown"),
+        (
+            lambda: FIT.contrast(pd.DataFrame({"agee": [1]})),
+            "'agee', which is unknown.*'Intercept'",
+        ),
+        (lambda: FIT.contrast(pd.Series([1, 2], ["age", "age"])), "twice"),
         (lambda: FIT.contrast("age * age = 1"), "not linear"),
         (lambda: FIT.contrast("age = = 1"), "not an equation"),
         (lambda: FIT.contrast("age - age"), "must give some coefficient"),
@@ -242,3 +249,62 @@ def test_mediation_multiplies_the_paths_of_the_same_resamples():
 def test_mediation_refuses_what_has_no_single_path(names, message):
     with pytest.raises(rr.InputError, match=message):
         rr.mediation(TRIAL, x=names[0], mediator=names[1], y="y")
+
+
+def test_a_contrast_reads_weights_by_their_names():
+    weights = {"age": 1, "sex[T.m]": -2}
+    row = np.array([[weights.get(name, 0) for name in FIT.names]])
+    backwards = pd.DataFrame(row, columns=FIT.names).iloc[:, ::-1]
+    named = [backwards, backwards.iloc[0], pd.Series(weights), pl.DataFrame(weights), [weights]]
+    in_order = [pd.DataFrame(row), pd.Series(row[0]), pl.DataFrame(row), pl.Series(row[0])]
+    for spec in named + in_order:
+        assert FIT.contrast(spec).to_dict() == FIT.contrast(row).to_dict()
+    for spec in ({"d": weights}, pd.DataFrame(weights, index=["d"])):
+        assert FIT.contrast(spec).to_dict() == FIT.contrast({"d": row[0]}).to_dict()
+    assert FIT.contrast(weights).to_dict() == FIT.contrast("age = 1, sex[T.m] = -2").to_dict()
+
+
+@pytest.mark.parametrize("off", [0, 20])
+def test_an_exact_fit_is_named_and_keeps_its_summary(off):
+    y = 1 + 2 * TRIAL.age + (TRIAL.arm == "low") + (np.arange(120) < off) * TRIAL.y
+    with pytest.warns(rr.ExactFitWarning):
+        fit = rr.fit("y ~ age + arm", TRIAL.assign(y=y))
+    summary = fit.summary(**DRAWS)
+    assert summary.terms is None
+    assert summary.coefficients.to_dict() == fit.infer(**DRAWS).to_dict()
+    assert "not tested" in str(summary)
+    for call in (
+        lambda: fit.anova(**DRAWS),
+        lambda: fit.means("arm", compare="pairwise", **DRAWS),
+        lambda: fit.contrast("age", joint=True, **DRAWS),
+    ):
+        with pytest.raises(rr.InputError, match=f"fit is exact: {120 - off} of 120 rows.*exists$"):
+            call()
+
+
+def test_grid_labels_tell_values_apart_and_keep_booleans():
+    data = TRIAL.assign(t=TRIAL.age + 1234520, male=TRIAL.sex == "m")
+    fit = rr.fit("y ~ t + male", data, estimator="ols")
+    assert fit.means("t", at={"t": [1234568.5, 1234567.5]}).labels.tolist() == [
+        "1234568.5",
+        "1234567.5",
+    ]
+    assert len(set(fit.means("t", at={"t": 1234567 + np.array([1, 2]) / 3}).labels)) == 2
+    assert fit.means("male", compare="pairwise").labels.tolist() == ["False - True"]
+    for weights in ({True: 1, False: -1}, {1: 1, 0: -1}):
+        assert_allclose(fit.means("male", compare={"d": weights}).estimate, fit.params["male"])
+
+
+def test_a_factor_goes_by_the_name_of_its_term():
+    fit = rr.fit("y ~ C(k) * sex", TRIAL.assign(k=np.arange(120) % 3), estimator="ols")
+    assert fit.means("C(k)").to_dict() == fit.means("k").to_dict()
+    by_term = fit.means("sex", by="C(k)", at={"C(k)": [0, 2]})
+    assert by_term.to_dict() == fit.means("sex", by="k", at={"k": [0, 2]}).to_dict()
+
+
+def test_mediation_takes_any_sequence_of_covariates():
+    listed, *others = (
+        rr.mediation(TRIAL, x="age", mediator="dose", y="y", covariates=names, **DRAWS).to_dict()
+        for names in (["arm", "sex"], TRIAL.columns[:2], np.array(["arm", "sex"]))
+    )
+    assert others == [listed, listed]
