@@ -82,7 +82,9 @@ def effect_for(call: str, model: Model, rows: Rows) -> np.ndarray:
     elif call == "equal_lines_test":
         pattern = (rows.group - 1) * np.sqrt(np.sqrt(model.k) / 1.5)
     else:
-        pattern = rows.x[:, 0] + (rows.arm == 1) * 1.3 * np.sqrt(model.levels + 1)
+        # With an interaction, `infer` tests the slope in the first level alone.
+        slope = (rows.arm == 0) * np.sqrt(model.levels) if model.has_interaction else 1
+        pattern = slope * rows.x[:, 0] + (rows.arm == 1) * 1.3 * np.sqrt(model.levels + 1)
     return EFFECT * pattern / np.sqrt(units)
 
 
