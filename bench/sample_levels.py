@@ -1,6 +1,6 @@
 """Simulate how often the sample procedures reject a true hypothesis at the .05 level.
 
-    python bench/sample_levels.py [-k REGEX] [--scale FACTOR] [--workers N]
+    python bench/sample_levels.py [-k REGEX] [--scale FACTOR]
 
 A full run writes bench/results/sample_levels.csv and prints the tables of docs/sample-levels.md.
 With -k, the rows that were run replace their old ones there.
@@ -300,14 +300,14 @@ def correlation_rows() -> Iterator[Row]:
         yield Row("Correlation", call, text, procedure, design, 1500)
 
 
-def measure(row: Row, shape: str, scale: float, workers: int | None) -> dict[str, Any]:
+def measure(row: Row, shape: str, scale: float) -> dict[str, Any]:
     resamples = "n_resamples" in inspect.signature(row.procedure).parameters
     study = sim.run(
         partial(row.design, shape),
         row.procedure,
         n_replications=round(row.runs * scale),
         rng=zlib.crc32(f"{row.setting} {shape}".encode()),
-        workers=workers,
+        workers=1,  # The cached functions of a script cannot reach other processes.
         **({"n_resamples": RESAMPLES} if resamples else {}),
     )
     level, se = study.any_rejection_rate, study.any_rejection_rate_se
@@ -342,7 +342,7 @@ def least_squares(x: np.ndarray, y: np.ndarray) -> rr.Inference:
     return rr.fit(x, y, estimator="ols").infer("hc3")[1]
 
 
-def print_power(scale: float, workers: int | None) -> None:
+def print_power(scale: float) -> None:
     """On the same normal samples, for a slope of 2.9 standard errors."""
     tests = {
         "least squares, HC3": least_squares,
@@ -357,7 +357,7 @@ def print_power(scale: float, workers: int | None) -> None:
     sizes = (25, 60)
     print(f"\n### Power\n\n| test | {' | '.join(f'n {n}' for n in sizes)} |\n|---|---|---|")
     for name, test in tests.items():
-        run = partial(sim.run, procedure=test, n_replications=round(1500 * scale), workers=workers)
+        run = partial(sim.run, procedure=test, n_replications=round(1500 * scale), workers=1)
         rates = (run(partial(correlated, n), rng=n).any_rejection_rate for n in sizes)
         print(f"| {name} | {' | '.join(f'{rate:.2f}'.removeprefix('0') for rate in rates)} |")
 
@@ -366,7 +366,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", default="", help="only the rows whose call or setting matches")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of runs")
-    parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     warnings.simplefilter("ignore", rr.RobregWarning)  # Refused samples are counted instead.
     rows = [*sample_rows(), *factorial_rows(), *correlation_rows()]
@@ -376,11 +375,11 @@ def main() -> None:
         print(f"\n### {table}\n\n| call | setting | {' | '.join(SHAPES)} |")
         print("|---" * (2 + len(SHAPES)) + "|")
         for row in members:
-            cells = [measure(row, shape, options.scale, options.workers) for shape in SHAPES]
+            cells = [measure(row, shape, options.scale) for shape in SHAPES]
             print(markdown_row(cells), flush=True)
             results += cells
     if re.search(options.k, "power"):
-        print_power(options.scale, options.workers)
+        print_power(options.scale)
     if options.scale >= 1 and results:
         tables = [pd.read_csv(RESULTS)] * bool(options.k) + [pd.DataFrame(results)]
         merged = pd.concat(tables).drop_duplicates(["call", "setting", "shape"], keep="last")

@@ -1,7 +1,7 @@
 """Analysis of variance for trimmed means, without the assumption of equal variances."""
 
 import math
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,6 @@ from robreg_core._inference import (
     johansen_chi2,
     johansen_f,
     johansen_wald,
-    widen_if_skewed,
     winsorize,
 )
 from robreg_core._inference.rules import Numbers
@@ -35,14 +34,13 @@ from robreg_core.samples._cells import (
     covariance_roots,
     relative_means,
     summarize_cells,
+    widen_skewed_cells,
 )
 from robreg_core.samples._reporting import correction_notes, trimmed_name
 from robreg_core.samples._trimmed_tests import rounding_noise
 
 _FIGURE_ALPHA = 0.05
 _FEW_CONTRASTS = 4
-# Three or more groups give more chances than two of a standard error that is too small.
-_LARGEST_TO_WIDEN = 29
 # With n - 1 dimensions in all, the denominator of Huynh and Feldt's epsilon is 0 but for this.
 _ROUNDED_RANK = 1e-9
 
@@ -112,13 +110,7 @@ def trimmed_anova(
     large_enough = _suits_published_test(design, cells, max(map(len, matrices.values())))
     published = large_enough if method is None else method == "johansen"
     if check_flag("skew_correction", skew_correction) and published and design.within == (False,):
-        widen = (
-            widen_if_skewed
-            if len(cells.groups) == 2
-            else partial(widen_if_skewed, largest=_LARGEST_TO_WIDEN)
-        )
-        columns_of = (block[:, 0] for block in design.blocks)
-        cells = cells._replace(groups=list(map(widen, cells.groups, columns_of)))
+        cells = widen_skewed_cells(design, cells)
     if not published:
         columns, form = _box(design, cells, matrices), "Box-type F test"
     elif design.within == (True,):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robreg_core._inference import TrimmedGroup, trimmed_group, winsorize
+from robreg_core._inference import TrimmedGroup, trimmed_group, widen_if_skewed, winsorize
 from robreg_core._input import Factorial, Floats, check_flag
 from robreg_core.results import CellMeans
 from robreg_core.samples._reporting import trimmed_name
@@ -14,6 +14,9 @@ from robreg_core.samples._trimmed_tests import rounding_noise
 
 # The error of a decomposition, as a share of the covariance root's largest entry.
 _ROOT_ROUNDING = 1e-14
+
+# Three or more groups give more chances than two of a standard error that is too small.
+_LARGEST_TO_WIDEN = 29
 
 
 class Cells(NamedTuple):
@@ -40,6 +43,20 @@ def summarize_cells(design: Factorial, trim: float, tie_correction: bool) -> Cel
         for column, name in zip(columns, names, strict=True)
     ]
     return Cells(order, labels, groups)
+
+
+def widen_skewed_cells(design: Factorial, cells: Cells, *, floors_only: bool = False) -> Cells:
+    """For independent cells. On a floor or a ceiling, a whole trimmed tail is one value."""
+    sizes = {} if len(cells.groups) == 2 else {"largest": _LARGEST_TO_WIDEN}
+
+    def widen(group: TrimmedGroup, block: Floats) -> TrimmedGroup:
+        values = block[:, 0]
+        at_an_end = max(np.count_nonzero(values == end) for end in (values.min(), values.max()))
+        if floors_only and at_an_end <= group.pulled_in:
+            return group
+        return widen_if_skewed(group, values, **sizes)
+
+    return cells._replace(groups=list(map(widen, cells.groups, design.blocks)))
 
 
 def relative_means(cells: Cells) -> Floats:

@@ -30,7 +30,7 @@ from robreg_core._input import (
 )
 from robreg_core.errors import InputError
 from robreg_core.results import SIMULTANEOUS_NOTE, Figure, Inference, Intervals
-from robreg_core.samples._cells import Cells, cell_figure, summarize_cells
+from robreg_core.samples._cells import Cells, cell_figure, summarize_cells, widen_skewed_cells
 from robreg_core.samples._contrasts import (
     Estimated,
     cell_contrasts,
@@ -171,6 +171,9 @@ def _part(design: Factorial, compare: Compare, strata: Strata, trim: float, ties
     design = design._replace(blocks=restore_ties(*design.blocks))
     contrasts = cell_contrasts(design, compare, strata.levels)
     cells = summarize_cells(design, trim, ties)
+    if ties and not any(design.within):
+        # On untied data the pairs keep their level as they are.
+        cells = widen_skewed_cells(design, cells, floors_only=True)
     if design.within == (True,):
         estimated = of_scores(design.blocks[0], cells, contrasts, trim, ties)
     elif contrasts.pairs:
@@ -213,7 +216,8 @@ def _notes(parts: list[_Part], strata: Strata, simultaneous: bool) -> list[str]:
         for factor, own, levels in zip(design.factors, design.levels, strata.levels, strict=True):
             if name and (lacking := [str(level) for level in levels if level not in own]):
                 notes.append(f"Where {name}, there are no rows of {factor} = {', '.join(lacking)}.")
-    return notes + correction_notes(*(group for part in parts for group in part.estimated.tested))
+    tested = (group for part in parts for group in part.estimated.tested)
+    return notes + correction_notes(*tested, skew_option="tie_correction")
 
 
 def _figures(

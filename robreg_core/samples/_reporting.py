@@ -23,12 +23,12 @@ def trimmed_name(trim: float) -> str:
     return f"{100 * trim:.4g}% trimmed mean" if trim else "mean"
 
 
-def correction_notes(*groups: TrimmedGroup) -> list[str]:
+def correction_notes(*groups: TrimmedGroup, skew_option: str = "skew_correction") -> list[str]:
     ties = (
         "Ties: where trimming left only two distinct values, fewer were Winsorized for the "
         "standard error (tie_correction)."
     )
-    skew = "Skew: the standard error of a small, lopsided sample was widened (skew_correction)."
+    skew = f"Skew: the standard error of a small, lopsided sample was widened ({skew_option})."
     tied, skewed = any(g.tie_corrected for g in groups), any(g.skew_corrected for g in groups)
     return [ties] * tied + [skew] * skewed
 

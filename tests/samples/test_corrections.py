@@ -84,3 +84,18 @@ def test_a_changing_spread_widens_a_robust_correlation_test(method):
         published = rr.correlation(x, y, method=method, spread_correction=False)
         assert ours.estimate == published.estimate
         assert (ours.pvalue > published.pvalue) == corrected
+
+
+def test_pairs_widen_a_lopsided_group_only_on_a_floor():
+    floor, even = [0, 0, 0, 0, 0, 0.2, 0.5, 1, 2, 5], list(range(10))
+    table = {"y": floor + even, "g": [0] * 10 + [1] * 10}
+    pairs = rr.pairwise("y ~ g", table)
+    assert pairs.se == pytest.approx(rr.yuen(floor, even).se)
+    assert "widened (tie_correction)" in str(pairs)
+    published = rr.yuen(floor, even, skew_correction=False)
+    assert pairs.se > published.se
+    assert rr.pairwise("y ~ g", table, tie_correction=False).se == pytest.approx(published.se)
+    untied = np.add(floor, np.arange(10) / 1000)
+    assert rr.pairwise("y ~ g", table | {"y": [*untied, *even]}).se == pytest.approx(
+        rr.yuen(untied, even, skew_correction=False).se
+    )
