@@ -13,18 +13,43 @@ from pathlib import Path
 from timing.everyday import everyday, fit_threads
 from timing.peers import Peers
 from timing.quantiles import quantiles, scatter
-from timing.sections import SECTIONS, Row
+from timing.sections import (
+    Row,
+    bootstrap,
+    large,
+    memory,
+    overhead,
+    samples,
+    scaling,
+    scenarios,
+    threads,
+)
 from timing.toolbox import toolbox
 from timing.trends import trends
 from timing.weights import weights
 
 import robreg_core as rr
 
-SECTIONS |= {"everyday": everyday, "fit_threads": fit_threads}
-SECTIONS["toolbox"] = toolbox
-SECTIONS["weights"] = weights
-SECTIONS |= {"quantiles": quantiles, "scatter": scatter}
-SECTIONS["trends"] = trends
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        bootstrap,
+        large,
+        samples,
+        threads,
+        overhead,
+        scenarios,
+        scaling,
+        memory,
+        everyday,
+        fit_threads,
+        toolbox,
+        weights,
+        quantiles,
+        scatter,
+        trends,
+    )
+}
 DOCS = Path(__file__).parent.parent / "docs"
 MARKER = "<!-- bench/speed.py --write rewrites everything below this line. -->"
 HEADER = "| case | ours | against | theirs | ratio | target | |\n|---|--:|---|--:|--:|---|---|"

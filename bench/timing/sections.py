@@ -274,9 +274,3 @@ def overhead(_: Peers) -> Iterator[Row]:
         whole()  # The first call may import SciPy.
         added = best_time(whole) - best_time(core)
         yield Row(case, added, "allowed", 1e-4, added / 1e-4, 1, True)
-
-
-SECTIONS = {
-    section.__name__: section
-    for section in (bootstrap, large, samples, threads, overhead, scenarios, scaling, memory)
-}

@@ -46,17 +46,22 @@ def summarize_cells(design: Factorial, trim: float, tie_correction: bool) -> Cel
 
 
 def widen_skewed_cells(design: Factorial, cells: Cells, *, floors_only: bool = False) -> Cells:
-    """For independent cells. On a floor or a ceiling, a whole trimmed tail is one value."""
+    """For independent cells."""
     sizes = {} if len(cells.groups) == 2 else {"largest": _LARGEST_TO_WIDEN}
 
     def widen(group: TrimmedGroup, block: Floats) -> TrimmedGroup:
         values = block[:, 0]
-        at_an_end = max(np.count_nonzero(values == end) for end in (values.min(), values.max()))
-        if floors_only and at_an_end <= group.pulled_in:
+        if floors_only and not _has_floor_or_ceiling(group, values):
             return group
         return widen_if_skewed(group, values, **sizes)
 
     return cells._replace(groups=list(map(widen, cells.groups, design.blocks)))
+
+
+def _has_floor_or_ceiling(group: TrimmedGroup, values: Floats) -> bool:
+    """Whether the least or the greatest value outlasts the trimming."""
+    ends = values.min(), values.max()
+    return any(np.count_nonzero(values == end) > group.pulled_in for end in ends)
 
 
 def relative_means(cells: Cells) -> Floats:
