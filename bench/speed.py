@@ -6,10 +6,11 @@ It needs a quiet machine, and the peers that docs/speed.md lists.
 """
 
 import argparse
-import math
 import warnings
-from pathlib import Path
 
+import pandas as pd
+from pages import write_pages
+from pages.markup import RESULTS, quantity
 from timing.everyday import everyday, fit_threads
 from timing.peers import Peers
 from timing.quantiles import quantiles, scatter
@@ -50,68 +51,42 @@ SECTIONS = {
         trends,
     )
 }
-DOCS = Path(__file__).parent.parent / "docs"
-MARKER = "<!-- bench/speed.py --write rewrites everything below this line. -->"
 HEADER = "| case | ours | against | theirs | ratio | target | |\n|---|--:|---|--:|--:|---|---|"
-
-
-def quantity(value: float, unit: str) -> str:
-    if math.isnan(value):
-        return ""
-    if unit == "s" and value < 1:
-        value, unit = (value * 1e6, "µs") if value < 1e-3 else (value * 1e3, "ms")
-    return f"{value:.{3 if value < 999 else 4}g} {unit}".strip()
 
 
 def table_line(row: Row) -> str:
     target = ""
     if row.target is not None:
         target = f"{'≤' if row.at_most else '≥'} {row.target:g}: {'met' if row.met else 'MISSED'}"
-    sizes = (quantity(row.ours, row.unit), row.against, quantity(row.theirs, row.unit))
-    return f"| {' | '.join((row.case, *sizes, quantity(row.ratio, ''), target, row.note))} |"
-
-
-def plot(rows: list[Row], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    rows = [row for row in reversed(rows) if not row.at_most]
-    figure = Figure(figsize=(7.5, 0.27 * len(rows) + 1), layout="constrained")
-    ax = figure.subplots()
-    bars = ax.barh([row.case for row in rows], [row.ratio for row in rows], color="#9ecae1")
-    ax.bar_label(bars, fmt="%.0f", padding=3)
-    ax.plot([row.target for row in rows], range(len(rows)), "k|", markersize=11, label="target")
-    ax.set(xscale="log", xlabel="times faster than the fastest peer", ymargin=0.01, xmargin=0.1)
-    ax.set_xlim(left=0.8)
-    ax.legend(loc="upper right")
-    figure.savefig(path, dpi=110)
+    ours, theirs = (quantity(value, row.unit, 3) for value in (row.ours, row.theirs))
+    cells = (row.case, ours, row.against, theirs, quantity(row.ratio, digits=3), target, row.note)
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
     parser.add_argument("--rscript", default="Rscript")
-    parser.add_argument("--write", action="store_true", help="update docs/speed.md and its plot")
+    parser.add_argument(
+        "--write", action="store_true", help="update results/speed.csv and the manual"
+    )
     options = parser.parse_args()
     if options.write and options.sections:
         parser.error("--write needs all sections, so that the page shows one run")
     warnings.simplefilter("ignore", rr.RobregWarning)
     peers = Peers(options.rscript)
-    lines: list[str] = []
-    results: dict[str, list[Row]] = {}
+    rows: list[tuple[str, Row]] = []
     for name in options.sections or SECTIONS:
-        lines.append(f"\n## {SECTIONS[name].__doc__}\n\n{HEADER}")
-        print(lines[-1], flush=True)
+        print(f"\n## {SECTIONS[name].__doc__}\n\n{HEADER}", flush=True)
         for row in SECTIONS[name](peers):
-            results.setdefault(name, []).append(row)
-            lines.append(table_line(row))
-            print(lines[-1], flush=True)
-    verdicts = [row.met for rows in results.values() for row in rows if row.met is not None]
+            rows.append((name, row))
+            print(table_line(row), flush=True)
+    verdicts = [row.met for _, row in rows if row.met is not None]
     print(f"\n{sum(verdicts)} of {len(verdicts)} targets met")
     if options.write:
-        page = DOCS / "speed.md"
-        introduction = page.read_text(encoding="utf-8").partition(MARKER)[0]
-        page.write_text("\n".join([introduction + MARKER, *lines, ""]), encoding="utf-8")
-        plot(results["bootstrap"] + results["large"] + results["samples"], DOCS / "img/speed.png")
+        table = pd.DataFrame([{"section": name, **row._asdict()} for name, row in rows])
+        table.to_csv(RESULTS / "speed.csv", index=False, float_format="%.4g")
+        write_pages()
 
 
 if __name__ == "__main__":

@@ -46,6 +46,12 @@ def test_script(script, capsys, monkeypatch):
     assert capsys.readouterr().out
 
 
+def test_measured_tables_are_those_of_the_results(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    for path, text in importlib.import_module("pages").pages().items():
+        assert path.read_text(encoding="utf-8") == text, "run python bench/write_pages.py"
+
+
 def test_docstrings():
     names = [module.name for module in pkgutil.walk_packages(rr.__path__, "robreg_core.")]
     results = [
