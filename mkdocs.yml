@@ -16,11 +16,9 @@ nav:
       - quantiles.md
       - smoothers.md
       - method-comparison.md
-      - regression-levels.md
   - Samples:
       - samples.md
       - correlation.md
-      - sample-levels.md
   - trends.md
   - Simulation:
       - simulation.md
@@ -34,6 +32,7 @@ nav:
       - coming-from-r.md
       - reference.md
       - limits.md
+      - levels.md
       - speed.md
   - Development:
       - native.md

@@ -1,4 +1,4 @@
-"""Measure the level and power of `ancova`, for docs/regression-levels.md.
+"""Measure the level and power of `ancova`, for docs/levels.md.
 
 python bench/ancova_levels.py [--runs N] [--workers N]
 """

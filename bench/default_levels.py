@@ -2,8 +2,8 @@
 
     python bench/default_levels.py [STUDY ...] [--runs N] [--workers N]
 
-What is measured (by default all) replaces its part of results/regression_levels.csv, and the
-tables in docs/regression-levels.md are written again from that file.
+What is measured (by default all) replaces its part of results/regression_levels.csv.
+Then write_pages.py brings docs/levels.md up to date.
 """
 
 import argparse

@@ -2,7 +2,8 @@
 
     python bench/quantile_levels.py [infer] [equal_slopes_test] [--runs N] [--workers N]
 
-The rates replace their part of results/regression_levels.csv and of docs/regression-levels.md.
+The rates replace their part of results/regression_levels.csv.
+Then write_pages.py brings docs/levels.md up to date.
 """
 
 import argparse

@@ -2,8 +2,8 @@
 
     python bench/rank_levels.py [--runs N] [--workers N]
 
-It replaces its part of results/regression_levels.csv, and the tables in docs/regression-levels.md
-are written again from that file.
+It replaces its part of results/regression_levels.csv.
+Then write_pages.py brings docs/levels.md up to date.
 """
 
 import argparse

@@ -2,8 +2,8 @@
 
     python bench/sample_levels.py [-k REGEX] [--scale FACTOR]
 
-A full run writes bench/results/sample_levels.csv and prints the tables of docs/sample-levels.md.
-With -k, the rows that were run replace their old ones there.
+A full run writes results/sample_levels.csv; with -k, the rows that were run replace their old ones.
+Then write_pages.py brings docs/levels.md up to date.
 """
 
 import argparse

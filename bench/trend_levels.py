@@ -2,7 +2,7 @@
 
     python bench/trend_levels.py [trend] [passing_bablok]
 
-Each study replaces its file in results/. docs/trends.md and docs/method-comparison.md quote them.
+Each study replaces its file in results/. Then write_pages.py brings docs/levels.md up to date.
 """
 
 import sys

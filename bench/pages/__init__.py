@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from . import speed
+from . import levels, speed
 from .markup import ROOT
 
-_BLOCKS = speed.BLOCKS
-_FIGURES = speed.FIGURES
+_BLOCKS = speed.BLOCKS | levels.BLOCKS
+_FIGURES = speed.FIGURES | levels.FIGURES
 _MARKED = re.compile(r"(<!-- results: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 

@@ -32,6 +32,16 @@ def quantity(value: float, unit: str = "", digits: int = 2) -> str:
     return f"{float(f'{value:.{digits}g}'):,g} {unit}".strip()
 
 
+def rate(value: float, digits: int = 3) -> str:
+    return f"{value:.{digits}f}".removeprefix("0")
+
+
+def span(values: pd.Series, digits: int = 3) -> str:
+    """From the least to the greatest, of those that are not missing."""
+    ends = values.agg(["min", "max"]).dropna()
+    return " to ".join(dict.fromkeys(rate(end, digits) for end in ends))
+
+
 def dot_rows(rows: Mapping[str, Iterable[float]], label: str) -> "Axes":
     """A row of dots for each name, spread a little in height so that close ones show."""
     from matplotlib.figure import Figure
