@@ -307,7 +307,6 @@ def measure(row: Row, shape: str, scale: float) -> dict[str, Any]:
         row.procedure,
         n_replications=round(row.runs * scale),
         rng=zlib.crc32(f"{row.setting} {shape}".encode()),
-        workers=1,  # The cached functions of a script cannot reach other processes.
         **({"n_resamples": RESAMPLES} if resamples else {}),
     )
     level, se = study.any_rejection_rate, study.any_rejection_rate_se

@@ -1,9 +1,11 @@
 """Sending a trial to another process, with the code that this one has in memory."""
 
+import io
 import pickle
 import threading
-from collections.abc import Sequence
-from functools import cached_property
+import uuid
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -40,13 +42,39 @@ class Parcel:
 def _dumps(trial: Trial, by_value: Sequence[ModuleType]) -> bytes:
     import cloudpickle
 
+    parcel, file = uuid.uuid4().int, io.BytesIO()
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, value: Any) -> Any:
+            if _is_unimportable_cache(value):
+                return _cached, (parcel, id(value), value.__wrapped__, value.cache_parameters())
+            return super().reducer_override(value)
+
     with _REGISTRY_LOCK:
         known = cloudpickle.list_registry_pickle_by_value()
         added = {module for module in by_value if module.__name__ not in known}
         for module in added:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return bytes(cloudpickle.dumps(trial))
+            Pickler(file).dump(trial)
+            return file.getvalue()
         finally:
             for module in added:
                 cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_unimportable_cache(value: Any) -> bool:
+    """A function under `functools.cache` pickles as its name, which a worker must import."""
+    return type(value) is type(_caches_of) and (
+        value.__module__ == "__main__" or "<" in getattr(value, "__qualname__", "<")
+    )
+
+
+def _cached(parcel: int, key: int, function: Callable[..., Any], options: Any) -> Any:
+    """A worker's cache outlasts each block of runs, or its work would be done again for each."""
+    return _caches_of(parcel).setdefault(key, lru_cache(**options)(function))
+
+
+@lru_cache(maxsize=32)
+def _caches_of(parcel: int) -> dict[int, Any]:
+    return {}

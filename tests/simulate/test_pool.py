@@ -138,3 +138,25 @@ def test_an_interrupt_ends_the_workers_and_frees_the_checkpoint(lines):
         os.mkdir("resumed")
         in_workers(hangs_once)
     """) == ["0", "5"]
+
+
+def test_a_scripts_cached_functions_reach_the_workers_and_stay_cached(lines):
+    answer, local, fills = lines("""
+        import functools
+
+        @functools.cache
+        def factorial(n):
+            if n == 0:
+                with open("fills", "a") as file:
+                    file.write("x")
+            return n * factorial(n - 1) if n else 1
+
+        def doubler():
+            return functools.lru_cache(4)(lambda n: 2 * n)
+
+        in_workers(lambda: factorial(5))
+        in_workers(functools.partial(doubler(), 4))
+        print(len(pathlib.Path("fills").read_text()))
+    """)
+    assert (answer, local) == ("120", "8")
+    assert int(fills) <= 3  # The caller and two workers.
