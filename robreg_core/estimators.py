@@ -56,6 +56,9 @@ class Estimator:
 
     _name: ClassVar[str]
     _rules: ClassVar[Sequence[_core.OptionRule]] = ()
+    # What a paper calls it, as it would follow "fitted by", and whom it cites.
+    _words: ClassVar[str] = ""
+    _source: ClassVar[str] = ""
 
     def __init_subclass__(cls, name: str = "") -> None:
         if name:
@@ -112,11 +115,27 @@ class Estimator:
         """Whether it minimises a sum of losses, which such weights can multiply."""
         return self._abilities.takes_sampling_weights
 
+    def _called(self) -> tuple[str, dict[str, Any]]:
+        """Its words, and the options that they do not express."""
+        return self._words or self.name, vars(self)
+
+    @property
+    def _phrase(self) -> str:
+        """For a heading, with the options that are not at their defaults."""
+        words, options = self._called()
+        defaults = type(self)
+        changed = {key: value for key, value in options.items() if value != getattr(defaults, key)}
+        return words + _with(changed)
+
+    @property
+    def _title(self) -> str:
+        return self._phrase.removeprefix("the ")
+
     @property
     def _in_words(self) -> str:
-        """Its options, and the first sentence of its docstring."""
-        sentence = (self.__doc__ or "").partition("\n")[0].partition(". ")[0].removesuffix(".")
-        return f"{self!r}: {sentence}" if sentence else repr(self)
+        """For a methods section, with its source and all its options."""
+        words, options = self._called()
+        return words + f" ({self._source})" * bool(self._source) + _with(options)
 
     def to_core(self) -> _core.Estimator:
         options = {key: value for key, value in vars(self).items() if value is not None}
@@ -126,6 +145,15 @@ class Estimator:
         """The name alone if that says it all."""
         default = _BY_NAME.get(self.name)
         return self.name if default and default() == self else repr(self)
+
+
+def _with(options: dict[str, Any]) -> str:
+    given = " and ".join(
+        f"{value} {key}" if isinstance(value, str) else f"{key} = {value}"
+        for key, value in options.items()
+        if value is not None
+    )
+    return f" with {given}" if given else ""
 
 
 def _checked(rule: _core.OptionRule, value: object) -> object:
@@ -149,6 +177,8 @@ def _checked(rule: _core.OptionRule, value: object) -> object:
 class OLS(Estimator, name="ols"):
     """Ordinary least squares. It resists nothing, and serves as the baseline."""
 
+    _words = "least squares"
+
 
 @dataclass(frozen=True)
 class TheilSen(Estimator, name="theil_sen"):
@@ -159,6 +189,8 @@ class TheilSen(Estimator, name="theil_sen"):
     intercept : {"joint", "separate"}
         median(y - X b), or median(y) less the slopes times the predictors' medians.
     """
+
+    _words, _source = "the Theil-Sen estimator", "Theil 1950; Sen 1968"
 
     intercept: str = _DECLARED
 
@@ -173,12 +205,16 @@ class TheilSenHD(Estimator, name="theil_sen_hd"):
         As in `TheilSen`.
     """
 
+    _words, _source = "the Harrell-Davis Theil-Sen estimator", "Wilcox and Clark 2013"
+
     intercept: str = _DECLARED
 
 
 @dataclass(frozen=True)
 class RepeatedMedian(Estimator, name="repeated_median"):
     """The median over rows of each row's median slope (Siegel 1982), for one predictor."""
+
+    _words, _source = "repeated medians", "Siegel 1982"
 
 
 @dataclass(frozen=True)
@@ -188,6 +224,8 @@ class PassingBablok(Estimator, name="passing_bablok"):
     It compares two methods that measure one quantity in one unit, both with error.
     `infer(null=(0, 1))` tests that they agree.
     """
+
+    _words, _source = "the Passing-Bablok estimator", "Passing and Bablok 1983"
 
 
 @dataclass(frozen=True)
@@ -199,6 +237,8 @@ class Rank(Estimator, name="rank"):
     scores : {"wilcoxon", "sign", "normal", "bent"}
         `"bent"` suits errors that are skewed to the right.
     """
+
+    _words, _source = "the rank-based estimator", "Jaeckel 1972"
 
     scores: str = _DECLARED
 
@@ -216,12 +256,17 @@ class MM(Estimator, name="mm"):
         last stage takes its scale from the differences between unequal outcomes.
     """
 
+    _words, _source = "the MM-estimator", "Yohai 1987"
+
     efficiency: float = _DECLARED
     tied: bool = _DECLARED
 
     @property
     def moves_in_steps(self) -> bool:
         return not self.tied
+
+    def _called(self) -> tuple[str, dict[str, Any]]:
+        return self._words + " for tied outcomes" * self.tied, {"efficiency": self.efficiency}
 
     def __repr__(self) -> str:
         # A grid's checkpoints are named after this text, so `tied` stands only where it is set.
@@ -241,6 +286,8 @@ class S(Estimator, name="s"):
         The share of bad rows that it withstands, up to 0.5.
     """
 
+    _words, _source = "the S-estimator", "Rousseeuw and Yohai 1984"
+
     breakdown: float = _DECLARED
 
 
@@ -256,13 +303,20 @@ class LTS(Estimator, name="lts"):
         Refit least squares to the rows with small residuals, as R's `ltsReg` does.
     """
 
+    _words, _source = "least trimmed squares", "Rousseeuw 1984"
+
     h: int | float | None = _DECLARED
     reweight: bool = _DECLARED
+
+    def _called(self) -> tuple[str, dict[str, Any]]:
+        return "reweighted " * self.reweight + self._words, {"h": self.h}
 
 
 @dataclass(frozen=True)
 class LMS(Estimator, name="lms"):
     """Least median of squares (Rousseeuw 1984)."""
+
+    _words, _source = "least median of squares", "Rousseeuw 1984"
 
 
 @dataclass(frozen=True)
@@ -274,6 +328,8 @@ class Huber(Estimator, name="huber"):
     c : float
         Residuals beyond `c` scales lose weight.
     """
+
+    _words, _source = "Huber's M-estimator", "Huber 1973"
 
     c: float = _DECLARED
 
@@ -297,6 +353,9 @@ class GM(Estimator):
     def name(self) -> str:
         return f"gm_{self.kind}"
 
+    def _called(self) -> tuple[str, dict[str, Any]]:
+        return f"{self.kind.capitalize()}'s GM-estimator", {}
+
     def to_core(self) -> _core.Estimator:
         return _core.Estimator(self.name)
 
@@ -308,10 +367,14 @@ _BY_NAME.update(gm_schweppe=GM, gm_mallows=lambda: GM("mallows"))
 class S1S(Estimator, name="s1s"):
     """One Schweppe step from least trimmed squares (Coakley and Hettmansperger 1993)."""
 
+    _words, _source = "the one-step Schweppe estimator", "Coakley and Hettmansperger 1993"
+
 
 @dataclass(frozen=True)
 class SNelderMead(Estimator, name="s_nelder_mead"):
     """A local minimum, near the MM fit, of the residuals' percentage bend midvariance."""
+
+    _words = "the Nelder-Mead S-estimator"
 
 
 @dataclass(frozen=True)
@@ -334,6 +397,9 @@ class Skipped(Estimator, name="skipped"):
     def is_equivariant(self) -> bool:
         return resolve_estimator(self.base).is_equivariant
 
+    def _called(self) -> tuple[str, dict[str, Any]]:
+        return f"the skipped form of {resolve_estimator(self.base)._phrase}", {}
+
     def to_core(self) -> _core.Estimator:
         return _core.Estimator(self.name, {"base": resolve_estimator(self.base).to_core()})
 
@@ -341,6 +407,8 @@ class Skipped(Estimator, name="skipped"):
 @dataclass(frozen=True)
 class BiweightMidcov(Estimator, name="biweight_midcov"):
     """The normal equations with biweight midcovariances in place of covariances."""
+
+    _words = "biweight midcovariances"
 
 
 @dataclass(frozen=True)
@@ -353,12 +421,16 @@ class Quantile(Estimator, name="quantile"):
         The quantile, between 0 and 1.
     """
 
+    _words, _source = "quantile regression", "Koenker and Bassett 1978"
+
     q: float = _DECLARED
 
 
 @dataclass(frozen=True)
 class SnCovariance(Estimator, name="sn_cov"):
     """Least squares on the rows near the Sn-covariance centre (Lakshmi and Sajesh 2023)."""
+
+    _words, _source = "the Sn-covariance estimator", "Lakshmi and Sajesh 2023"
 
 
 @dataclass(frozen=True, repr=False)
@@ -379,9 +451,8 @@ class FunctionEstimator(Estimator):
     def is_equivariant(self) -> bool:
         return False
 
-    @property
-    def _in_words(self) -> str:
-        return repr(self)
+    def _called(self) -> tuple[str, dict[str, Any]]:
+        return repr(self), {}
 
     def to_core(self) -> _core.Estimator:
         return _core.Estimator.from_function(self._coefficients)

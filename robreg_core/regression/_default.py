@@ -27,18 +27,15 @@ _CHOICES = {
     "mm": Choice(MM()),
     "theil_sen": Choice(TheilSen()),
     "mm_for_ties": Choice(
-        MM(), ("The outcome has ties, which would pin the slope of theil_sen: mm is used.",)
+        MM(), ("The outcome has ties, which would pin a Theil-Sen slope, so MM is used.",)
     ),
     "tied_mm": Choice(
         MM(tied=True),
-        (
-            "The outcome has many ties, which would collapse MM's usual scale: "
-            "MM(tied=True) is used.",
-        ),
+        ("The outcome has many ties, so MM takes its scale from pairs of unequal outcomes.",),
     ),
     "huber": Choice(
         Huber(),
-        ("A few rows hold so much of the weight that MM would fit them alone: huber is used.",),
+        ("MM would fit only the few rows that hold much of the weight, so Huber's M is used.",),
     ),
 }
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from robreg_core._inference import Neighbourhoods
-from robreg_core._input import Floats, Group, Points, RegressionData
+from robreg_core import _core
+from robreg_core._inference import Neighbourhoods, RowSampler, resample
+from robreg_core._input import Floats, Group, Points, RegressionData, Rows, check_resampling
 from robreg_core.errors import InputError
 from robreg_core.regression._diagnostics import KINDS, diagnose
 from robreg_core.regression._model import Solution
@@ -40,12 +41,6 @@ if TYPE_CHECKING:
 
 Smoother: TypeAlias = Callable[[Group], tuple[Floats, Curve]]
 
-_STATISTICS = {
-    "trimmed_mean": "trimmed mean ",
-    "harrell_davis": "Harrell-Davis quantile ",
-    "onestep_m": "one-step M-estimator",
-    "modified_onestep_m": "modified one-step M-estimator",
-}
 _SURFACE_STEPS = 30
 BAND_SEED = 0
 """A band that resamples is the same each time it is drawn."""
@@ -188,22 +183,33 @@ def _smooth_limits(
 ) -> Floats:
     """Percentiles of the smooths of resampled rows.
 
-    A large sample gives smaller resamples, whose deviations shrink by the root of their share.
+    A random part stands for a large sample, and its deviations shrink by the root of its share.
     """
-    n = len(group.y)
-    size, rng = min(n, _MOST_RESAMPLED_ROWS), np.random.default_rng(BAND_SEED)
-    curves = np.full((_SMOOTH_RESAMPLES, len(heights)), np.nan)
-    for curve in curves:
+    n, size = len(group.y), min(len(group.y), _MOST_RESAMPLED_ROWS)
+    part = group.take(np.random.default_rng(BAND_SEED).choice(n, size, replace=False))
+
+    def curve_and_gaps(rows: Rows) -> Floats:
+        """The loop takes a NaN for the failure of a whole resample, so gaps go beside the curve."""
+        curve = np.full(len(heights), np.nan)
         with contextlib.suppress(InputError):  # Such as a resample with one value of x.
-            curve[:] = smoother(group.take(rng.integers(n, size=size)))[1](grid.x)
-    x, at, end = np.sort(group.variables[:, 0]), grid.variables[:, 0], _END_ROWS * n // size
-    inside = (x.searchsorted(at, "right") >= end) & (n - x.searchsorted(at) >= end)
-    inside &= np.isnan(curves).mean(axis=0) < 1 - level
+            curve = smoother(part.take(rows))[1](grid.x)
+        return np.concatenate([np.nan_to_num(curve), np.isnan(curve)])
+
+    (replicates,), _ = resample(
+        [_core.prepare_function(curve_and_gaps, size, 2 * len(heights))],
+        check_resampling(_SMOOTH_RESAMPLES, BAND_SEED, None, None),
+        RowSampler([part.rows]),
+    )
+    curves, gaps = np.hsplit(replicates, 2)
+    deviations = np.where(gaps, np.nan, curves - curve_and_gaps(np.arange(size))[: len(heights)])
+    x, at = np.sort(part.variables[:, 0]), grid.variables[:, 0]
+    inside = np.minimum(x.searchsorted(at, "right"), size - x.searchsorted(at)) >= _END_ROWS
+    inside &= gaps.mean(axis=0) < 1 - level
     limits = np.full((2, len(heights)), np.nan)
     if inside.any():
         tails = [(1 - level) / 2, (1 + level) / 2]
-        limits[:, inside] = np.nanquantile(curves[:, inside], tails, axis=0)
-    return np.asarray(heights + (limits - heights) * np.sqrt(size / n))
+        limits[:, inside] = np.nanquantile(deviations[:, inside], tails, axis=0)
+    return np.asarray(heights + limits * np.sqrt(size / n))
 
 
 def draw_curve(
@@ -222,12 +228,6 @@ def draw_curve(
         data.groups, [Trace(grid.variables[:, 0], heights, limits)], data.leverage, band, ax
     )
     label_axes(ax, data.predictors.variables[0], data.response)
-
-
-def smooth_title(method: str) -> str:
-    for name, words in _STATISTICS.items():
-        method = method.replace(f", {name}", f", {words}")
-    return method
 
 
 def draw_surface(data: RegressionData, curve: Curve, ax: Any) -> None:

@@ -38,7 +38,6 @@ from robreg_core.regression._summary import Summary
 from robreg_core.results import Inference, note_texts
 from robreg_core.results._plotting import new_axes, set_title
 from robreg_core.results._table import PrintedTable, format_number
-from robreg_core.results._titles import titled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -233,7 +232,7 @@ class Fit(FitInference):
         require_rows(self.n, k + 1, f"inference on {k} coefficients", data.dropped)
         statistic = drop_statistic(data.groups[0], self._solution, self.estimator, columns)
         return Inference(
-            f"Drop in dispersion of {data.response}, {self.estimator}",
+            f"Drop in dispersion of {data.response} for {self.estimator._phrase}",
             [" + ".join(terms)],
             statistic=statistic,
             df=len(columns),
@@ -282,7 +281,7 @@ class Fit(FitInference):
         else:
             what, draw = _figures.DIAGNOSTICS[kind]
             draw(data, self._solution, ax)
-        set_title(ax, titled(what, self.estimator))
+        set_title(ax, f"{what} ({self.estimator._title})")
         return ax
 
     def _limits(self, alpha: float | None, x: Floats) -> Floats | None:
@@ -312,7 +311,7 @@ class Fit(FitInference):
             *note_texts(leverage_notes(self.estimator, self._data)),
         ]
         return PrintedTable(
-            [f"Regression of {self._data.response} by {self.estimator}"],
+            [f"Regression of {self._data.response} by {self.estimator._phrase}"],
             ["", "estimate"],
             [[name, format_number(b)] for name, b in zip(self.names, self.coef, strict=True)],
             [note for note in notes if note],

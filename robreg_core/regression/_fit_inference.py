@@ -460,4 +460,5 @@ def _rows(
 
 
 def _title(what: str, fits: GroupFits) -> str:
-    return f"{what} of {fits.data.response} by {fits.choice.estimator}, {TITLES[fits.method.name]}"
+    estimator = fits.choice.estimator._phrase
+    return f"{what} of {fits.data.response} by {estimator}, {TITLES[fits.method.name]}"

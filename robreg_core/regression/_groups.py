@@ -70,7 +70,8 @@ def title(fits: GroupFits, what: str, *, percentiles: bool = False) -> str:
     method = TITLES[fits.method.name]
     if fits.method.name == "bootstrap" and not percentiles:
         method = "bootstrap standard errors"
-    return f"{what}: {fits.choice.estimator}, {'dependent groups, ' * fits.data.paired}{method}"
+    design = "dependent groups, " * fits.data.paired
+    return f"{what}: {fits.choice.estimator._title}, {design}{method}"
 
 
 def line_figures(fits: GroupFits) -> dict[str, Figure]:

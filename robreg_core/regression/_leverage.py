@@ -55,4 +55,4 @@ def leverage_notes(estimator: Estimator, data: RegressionData) -> list[LeverageN
     rows = max(len(group.y) for group in data.groups)
     far_only = len(data.predictors.names) > 1 and rows > _ROWS_TO_COUNT_EXACTLY
     rule = leverage_rule(data.predictors, "far_projection" if far_only else "projection")
-    return [LeverageNote(estimator.name, rule, data.groups)]
+    return [LeverageNote(estimator._phrase, rule, data.groups)]

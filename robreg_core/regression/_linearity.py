@@ -84,10 +84,10 @@ def linearity_test(
     with elapsed_time_as(options.progress):
         fit = solve(chosen, sample, group, options.workers)
     if published:
-        how, notes = f"{chosen}, wild bootstrap", (_CAUTION,)
+        how, notes = f"{chosen._title}, wild bootstrap", (_CAUTION,)
         statistic, pvalue, replicates, run = _published_test(chosen, group, fit, options)
     else:
-        how = f"ols on outcomes pulled in by {chosen}, wild bootstrap-t"
+        how = f"least squares on outcomes pulled in by {chosen._phrase}, wild bootstrap-t"
         statistic, pvalue, replicates, run = _studentized_test(group, fit, options)
     return Inference(
         f"Test that the model for {sample.response} has the right form: {how}",

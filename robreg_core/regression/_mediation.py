@@ -116,7 +116,7 @@ def mediation(
     if not below.all():
         raise InputError("a standard error is zero: too many rows lie exactly on one of the fits")
 
-    estimators = " and ".join(dict.fromkeys(str(fits.choice.estimator) for fits in both))
+    estimators = " and ".join(dict.fromkeys(fits.choice.estimator._title for fits in both))
     run = second.resampled[1]._replace(n_failed=int(np.count_nonzero(~complete)))
     notes = dict.fromkeys(first.choice.notes + second.choice.notes)
     return Inference(

@@ -223,7 +223,7 @@ class QuantileFits(ModelOfRows):
         tested = stacked(parts, k)
         tested.columns["null"] = given
         return self._report(
-            f"Regression of {data.response} by quantile, {TITLES[chosen.name]}",
+            f"Quantile regression of {data.response}, {TITLES[chosen.name]}",
             labels,
             tested,
             estimand="coefficient",
@@ -390,7 +390,7 @@ class QuantileFits(ModelOfRows):
         ]
         rows = zip(self.names, self.coef[shown].T, strict=True)
         return PrintedTable(
-            [f"Regression of {self._data.response} by quantile"],
+            [f"Quantile regression of {self._data.response}"],
             ["", *(f"q = {level:g}" for level in self.q[shown])],
             [[name, *map(format_number, values)] for name, values in rows],
             [note for note in notes if note],

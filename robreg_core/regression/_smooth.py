@@ -31,7 +31,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TRIM = 0.2
-_STATISTICS = ("trimmed_mean", "median", "harrell_davis", "onestep_m", "modified_onestep_m")
+_STATISTICS = {
+    "trimmed_mean": "{trim:g}% trimmed mean",
+    "median": "median",
+    "harrell_davis": "Harrell-Davis {q:g} quantile",
+    "onestep_m": "one-step M-estimate",
+    "modified_onestep_m": "modified one-step M-estimate",
+}
 
 
 def smooth(
@@ -98,8 +104,8 @@ def smooth(
         if statistic == "trimmed_mean" and not trim_given and _core.has_heavy_ties(group.to_core()):
             (group,), trim = with_gross_values_pulled_in([group]), 0.0
         parameters = {"trimmed_mean": (trim,), "harrell_davis": (q,)}.get(statistic, ())
-        setting = "".join(f"({value:g})" for value in parameters)
-        title = f"Running interval, span {span:g}, {statistic}{setting}"
+        words = _STATISTICS[statistic].format(trim=100 * trim, q=q)
+        title = f"Running interval, span {span:g}, {words}"
         smoother = partial(
             _smoothers.running_interval,
             names=names,
@@ -163,7 +169,7 @@ class Smooth(FittedModel):
             _figures.draw_surface(data, self._curve, ax)
         else:
             _figures.draw_observed(data, self.fitted, ax)
-        set_title(ax, _figures.smooth_title(self.method))
+        set_title(ax, self.method)
         return ax
 
     def _table(self) -> PrintedTable:

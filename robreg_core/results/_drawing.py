@@ -20,7 +20,6 @@ from robreg_core.results._plotting import (
     label_axes,
     label_rows,
 )
-from robreg_core.results._titles import short_title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -76,7 +75,7 @@ def _draw_intervals(figure: _figures.Intervals, result: Findings, ax: Axes) -> N
         axis = _draw_estimates(figure, result, at, ax)
     label_rows(ax, result.labels.tolist())
     ax.set_ylim(len(result) - 0.5, -0.5)
-    label_axes(ax, x=axis, title=short_title(result.method))
+    label_axes(ax, x=axis, title=_short_title(result.method))
 
 
 _DRAWERS: dict[type, Callable[[Any, Findings, Axes], None]] = {
@@ -97,3 +96,9 @@ _DRAWERS: dict[type, Callable[[Any, Findings, Axes], None]] = {
 
 def draw(figure: _figures.Figure, result: Findings, ax: Axes) -> None:
     _DRAWERS[type(figure)](figure, result, ax)
+
+
+def _short_title(method: str) -> str:
+    """Up to the estimator, without the test's details. The caller's own names come before both."""
+    parts = re.fullmatch(r"(.*(?::| by) [^,]*), [^:]*", method, re.DOTALL)
+    return parts[1] if parts else method

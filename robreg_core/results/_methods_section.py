@@ -22,10 +22,10 @@ _WEIGHTS = {
 
 def _analysis(result: Findings) -> list[str]:
     sentences = [f"The analysis was made with robreg_core {result._made_by}: {result.method}."]
-    sentences += [f"The regression estimator was {words}." for words in result._estimators]
+    sentences += [f"The regression was fitted by {words}." for words in result._estimators]
     if result.estimand and result.estimand == " minus ".join(result.groups):
         sentences.append("Differences are group {} minus group {}.".format(*result.groups))
-    elif result.estimand:
+    elif " " in result.estimand:  # One word, such as "correlation", adds nothing to the title.
         sentences.append(f'The quantity estimated was "{result.estimand}".')
     return sentences
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,13 @@ from robreg_core._input import (
 from robreg_core.errors import InputError
 from robreg_core.results._draw_points import label_points, name_remotest
 from robreg_core.results._plotting import new_axes
+from robreg_core.results._table import (
+    Printable,
+    PrintedTable,
+    dropped_note,
+    format_number,
+    used_note,
+)
 from robreg_core.samples._covariance_figures import draw_distances, draw_ellipse
 
 if TYPE_CHECKING:
@@ -33,8 +40,8 @@ _SMALLEST_SCALE = 1e-8
 _PRODUCT_ERROR = 1e-9
 
 
-@dataclass(frozen=True, eq=False)
-class RobustCovariance:
+@dataclass(frozen=True, eq=False, repr=False)
+class RobustCovariance(Printable):
     """The result of `mcd` or `sn_covariance`.
 
     Attributes
@@ -69,8 +76,24 @@ class RobustCovariance:
     rows: Rows
     n_dropped: int
     objective: float | None = None
-    _values: Floats | None = field(default=None, repr=False)
-    _index: Any = field(default=None, repr=False)
+    _values: Floats | None = None
+    _index: Any = None
+
+    def _table(self) -> PrintedTable:
+        numbers = np.column_stack([self.location, self.scatter]).tolist()
+        notes = [
+            f"{used_note(len(self.rows), None)} Outliers: {self.outliers.sum()}.",
+            dropped_note({"missing": self.n_dropped}),
+        ]
+        return PrintedTable(
+            ["Robust location and covariance matrix"],
+            ["", "location", *self.names],
+            [
+                [name, *map(format_number, row)]
+                for name, row in zip(self.names, numbers, strict=True)
+            ],
+            [note for note in notes if note],
+        )
 
     @property
     def plot_kinds(self) -> tuple[str, ...]:

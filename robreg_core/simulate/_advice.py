@@ -35,7 +35,6 @@ from robreg_core.results._plotting import (
     new_axes,
 )
 from robreg_core.results._table import Printable, PrintedTable, dropped_note
-from robreg_core.results._titles import estimator_title
 from robreg_core.simulate._data_model import DataModel, build_model
 from robreg_core.simulate._job import Job
 from robreg_core.simulate._session import Session, level_of
@@ -96,6 +95,7 @@ class Advice(Printable):
     n_dropped: int
     _heading: tuple[str, ...]
     _notes: tuple[str, ...]
+    _titles: tuple[str, ...]
     default: str | None = None
 
     @property
@@ -130,9 +130,7 @@ class Advice(Printable):
             }
             style = group_style(j).points
             bars = ax.errorbar(self.level[j], self.power[j], **margins, **style)
-            entries.append(
-                (bars, estimator_title(method) + " (recommended)" * (method == self._best))
-            )
+            entries.append((bars, self._titles[j] + " (recommended)" * (method == self._best)))
         ax.set_xlim(0, 1.1 * max(ax.get_xlim()[1], _LEVEL_LIMIT * self.alpha))
         limit = ax.axvline(_LEVEL_LIMIT * self.alpha, **REFERENCE)
         add_legend(ax, [*entries, (limit, "highest level accepted")], beside=True)
@@ -311,6 +309,10 @@ def advise(
             f"{first.label} ({len(first.y)} rows) against {second.label} ({len(second.y)} rows)",
         ),
         _notes=tuple(filter(None, notes)),
+        _titles=(
+            *(resolve_estimator(each)._title for each in [*candidates.values()][:-1]),
+            "least squares, equal variances assumed",
+        ),
     )
 
 

@@ -99,14 +99,14 @@ def test_rare_events_are_no_outliers():
 @pytest.mark.parametrize(
     ("formula", "call", "estimator", "says_ties"),
     [
-        ("y ~ x", rr.compare_slopes, "theil_sen,", False),
-        ("y ~ x", rr.compare_lines, "mm,", False),
-        ("y ~ x", rr.equal_lines_test, "mm,", False),
-        ("y ~ x + z", rr.compare_slopes, "mm,", False),
-        ("y ~ f", rr.compare_slopes, "mm,", False),
-        ("I(np.round(6 * y)) ~ x", rr.compare_slopes, "mm,", True),
-        ("I(np.round(y)) ~ x", rr.compare_slopes, "mm for tied outcomes,", True),
-        ("I(np.round(y)) ~ x", rr.compare_lines, "mm for tied outcomes,", True),
+        ("y ~ x", rr.compare_slopes, "Theil-Sen estimator,", False),
+        ("y ~ x", rr.compare_lines, "MM-estimator,", False),
+        ("y ~ x", rr.equal_lines_test, "MM-estimator,", False),
+        ("y ~ x + z", rr.compare_slopes, "MM-estimator,", False),
+        ("y ~ f", rr.compare_slopes, "MM-estimator,", False),
+        ("I(np.round(6 * y)) ~ x", rr.compare_slopes, "MM-estimator,", True),
+        ("I(np.round(y)) ~ x", rr.compare_slopes, "MM-estimator for tied outcomes,", True),
+        ("I(np.round(y)) ~ x", rr.compare_lines, "MM-estimator for tied outcomes,", True),
     ],
 )
 def test_the_result_names_the_estimator_and_says_if_ties_decided(

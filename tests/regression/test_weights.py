@@ -306,7 +306,7 @@ def test_the_default_does_not_fit_a_few_heavy_rows_alone():
     data = DATA[10:].assign(w=[12.0] * 3 + [1.0] * 37)
     fit = rr.fit("y ~ x + z", data, weights="w", weight_type="sampling")
     assert fit.estimator == rr.Huber()
-    assert "A few rows hold so much of the weight" in repr(fit)
+    assert "the few rows that hold much of the weight" in repr(fit)
     assert rr.fit("y ~ x + z", data, weights="w", weight_type="precision").estimator == rr.MM()
 
 

@@ -175,7 +175,7 @@ def test_the_methods_section_says_what_was_done():
     )
     for part in (
         rr.__version__,
-        "Huber's (1973) M-estimate",
+        "Huber's M-estimator (Huber 1973)",
         "47 observations in 27 clusters",
         "sampling weights",
         "left out 9 observations",
@@ -204,3 +204,31 @@ def test_only_corrections_that_acted_are_described():
     assert said(A, B, 0.5) == []
     assert said(A, B, 0.1) == ["tail_correction"]
     assert said(A.round(), B.round(), 0.5) == ["tie_correction"]
+
+
+@pytest.mark.parametrize("name", rr.estimator_names())
+def test_no_report_gives_an_estimators_code_name(name):
+    x = np.arange(1, 41)
+    fit = rr.fit(x, x + np.sin(x), estimator=name)
+    result = fit.infer(n_resamples=19, rng=1)
+    for text in repr(fit), result.to_markdown(), result.describe():
+        assert not re.search(rf"by {name}\b(?! regression)|{type(fit.estimator).__name__}\(", text)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "heading", "described"),
+    [
+        ("mm", "the MM-estimator", "the MM-estimator (Yohai 1987) with efficiency = 0.95."),
+        (rr.Huber(2), "Huber's M-estimator with c = 2.0", "(Huber 1973) with c = 2.0."),
+        (
+            rr.Skipped(rr.LTS(reweight=True)),
+            "the skipped form of reweighted least trimmed squares",
+            "fitted by the skipped form",
+        ),
+    ],
+)
+def test_an_estimator_is_named_with_its_options(estimator, heading, described):
+    fit = rr.fit("Gas ~ Temp", rr.datasets.load("whiteside"), estimator=estimator)
+    result = fit.infer(n_resamples=99, rng=1)
+    assert result.method.startswith(f"Regression of Gas by {heading}, ")
+    assert described in result.describe()

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
 import robreg_core as rr
-from robreg_core.results._titles import estimator_title
 
 GAS = rr.datasets.load("whiteside")
 STARS = rr.datasets.load("stars").rename(index=lambda row: f"${row + 1}^$")
@@ -114,7 +113,7 @@ def test_a_remote_intercept_is_written_out():
     ax = drawn(result)
     assert ax.get_xlim()[1] < 1
     assert texts(ax)[0].startswith(f"off the scale: {result.estimate[0]:.4g} (")
-    assert ax.get_title() == "Regression of Gas (least squares)"
+    assert ax.get_title() == "Regression of Gas by least squares"
     assert drawn(result["Intercept"]).get_xlim()[1] > 100
 
 
@@ -125,9 +124,11 @@ def test_rows_without_a_test_say_so():
         assert texts(drawn(result)) == ["no test"]
 
 
-def test_every_estimator_has_a_title_in_words():
-    assert not [name for name in rr.estimator_names() if estimator_title(name) == name]
-    assert estimator_title(rr.Quantile(0.25)) == "quantile 0.25"
+def test_a_title_ends_with_the_estimator_whatever_the_outcome_is_called():
+    data = {"x": np.arange(30), "a: b, c": np.sin(np.arange(30))}
+    fit = rr.fit("`a: b, c` ~ x", data, estimator=rr.Quantile(0.25))
+    title = " ".join(drawn(fit.infer(rng=1)).get_title().split())
+    assert title == "Regression of a: b, c by quantile regression with q = 0.25"
 
 
 @pytest.mark.parametrize("kind", ["intervals", "cells"])

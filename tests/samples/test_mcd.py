@@ -118,3 +118,12 @@ def test_figures(estimate):
     assert_allclose(squared_distances(ellipse, result.location, result.scatter), chi2.ppf(0.975, 2))
     crosses = result.plot(Figure().subplots(), kind="distances").lines[1]
     assert_array_equal(crosses.get_xdata(), result.rows[result.outliers])
+
+
+def test_it_prints_as_a_table_of_the_variables():
+    covariance = rr.mcd(rr.datasets.load("stars"))
+    *_, header, first, _, _, note = repr(covariance).splitlines()
+    assert header.split() == ["location", "log_Te", "log_light"]
+    expected = [covariance.location[0], *covariance.scatter[0]]
+    assert [*map(float, first.split()[1:])] == pytest.approx(expected, rel=1e-3)
+    assert note == f"47 rows used. Outliers: {covariance.outliers.sum()}."
