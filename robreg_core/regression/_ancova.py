@@ -54,7 +54,7 @@ from robreg_core.regression._neighbourhoods import (
     local_lines,
     plain_neighbourhoods,
 )
-from robreg_core.results import Inference
+from robreg_core.results import SIMULTANEOUS_NOTE, Inference
 
 _TITLES = {"yuen": "Yuen's test", "bootstrap_t": "bootstrap-t"}
 _TRIM = 0.2
@@ -226,7 +226,9 @@ def ancova(
         adjust=adjust,
         replicates=replicates,
         resampling=run,
-        notes=[_HEAVY_NOTE] * heavily_tied + [_TIE_NOTE] * corrected,
+        notes=[SIMULTANEOUS_NOTE] * (adjust != "none" and len(estimate) > 1)
+        + [_HEAVY_NOTE] * heavily_tied
+        + [_TIE_NOTE] * corrected,
         figures={
             "smooths": smooths_figure(sample, near, trim),
             "difference": difference_figure(sample),

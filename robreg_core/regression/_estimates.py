@@ -33,6 +33,7 @@ from robreg_core.regression._methods.base import Bootstrap, Inversion, Tested
 from robreg_core.regression._model import coefficient_noise
 from robreg_core.regression._rare_levels import RARE_LEVEL, may_have_dummies, rests_on_rare_levels
 from robreg_core.regression._ties import TIE_NOTE, variance_inflation
+from robreg_core.results import SIMULTANEOUS_NOTE
 
 ADJUSTMENTS = ("max_t", "holm", "hochberg", "smm", "none")
 NEGATIVE_VARIANCE = "an asymptotic variance is negative for these data; leave method= out"
@@ -117,7 +118,8 @@ class Estimates:
             columns = rule(self.values, spreads.below, self.shared_df, null)
         self._leave_out_untestable(columns, labels)
         widened = not self.has_own_df and bool((spreads.below > spreads.se).any())
-        return Tested(columns, *self.resampled(null), [TIE_NOTE] * widened)
+        notes = [SIMULTANEOUS_NOTE] * (adjust != "none" and len(se) > 1) + [TIE_NOTE] * widened
+        return Tested(columns, *self.resampled(null), notes)
 
     @property
     def has_own_df(self) -> bool:

@@ -134,7 +134,7 @@ def compare_slopes(
         ]
         tested = stacked(tests, len(pairs))
         tested.columns["null"] = nulls
-        tested = tested._replace(notes=[*tested.notes, "Rows are adjusted within a coefficient."])
+        tested = tested._replace(notes=["Rows are adjusted within a coefficient.", *tested.notes])
     else:
         tested = Estimates(fits, np.concatenate(families)).test(labels, alpha, alternative, nulls)
     if compare is not None and len(pairs) == 1 and adjust != "none":

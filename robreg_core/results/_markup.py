@@ -1,6 +1,7 @@
 """A table as Markdown and as LaTeX, in which every piece of text stays text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from robreg_core.results._table import PrintedTable
@@ -29,7 +30,17 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         '"': r"\texttt{\char34}",
+        "\u2212": "$-$",
+        "\u2248": r"$\approx$",
+        "\u2260": r"$\neq$",
+        "\u2264": r"$\leq$",
+        "\u2265": r"$\geq$",
     }
+)
+# pdfLaTeX has Greek only in mathematics, which suits a letter that is no part of a Greek word.
+_GREEK = "\u0370-\u03ff"
+_GREEK_SYMBOL = re.compile(
+    f"(?<![{_GREEK}])[\u03b1-\u03be\u03c0\u03c1\u03c3-\u03c9\u0394\u03a3\u03a9](?![{_GREEK}])"
 )
 _LIGATURE = re.compile(r"([-',])(?=\1)")
 
@@ -60,8 +71,14 @@ def markdown(table: PrintedTable) -> str:
     return "\n\n".join([*blocks, *map(_markdown_paragraph, table.notes)]) + "\n"
 
 
+def _greek_symbol(letter: re.Match[str]) -> str:
+    name = unicodedata.name(letter[0]).split()[-1].lower().replace("lamda", "lambda")
+    return f"$\\{name.capitalize() if letter[0].isupper() else name}$"
+
+
 def _latex_text(text: str) -> str:
-    return _LIGATURE.sub(r"\1{}", _one_line(text).translate(_LATEX))
+    escaped = _GREEK_SYMBOL.sub(_greek_symbol, _one_line(text).translate(_LATEX))
+    return _LIGATURE.sub(r"\1{}", escaped)
 
 
 def _latex_numbers(cell: str) -> str:
@@ -73,7 +90,7 @@ def _latex_numbers(cell: str) -> str:
 
 
 def latex(table: PrintedTable) -> str:
-    """A float with the rules of booktabs."""
+    """A float with the rules of booktabs. With graphicx, a wide one shrinks to fit the page."""
 
     def line(cells: Sequence[str]) -> str:
         return " & ".join(cells) + r" \\"
@@ -82,13 +99,15 @@ def latex(table: PrintedTable) -> str:
         r"\begin{table}[htbp]",
         r"\centering\small",
         rf"\caption{{{_latex_text('. '.join(filter(None, table.heading)))}}}",
+        r"\providecommand{\resizebox}[3]{#3}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
         r"\toprule",
         line([*map(_latex_text, table.header)]),
         r"\midrule",
         *(line([_latex_text(row[0]), *map(_latex_numbers, row[1:])]) for row in table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
     ]
     if table.notes:
         notes = _latex_text(" ".join(table.notes))

@@ -40,6 +40,9 @@ def _decimals(row: Mapping[str, float]) -> int | None:
     for scale in (row.get("se", math.nan), *reaches, abs(estimate) / 10):
         if 0 < scale < math.inf:
             decimals = max(1 - math.floor(math.log10(scale)), 0)
+            # One more keeps a limit near 0 from hiding its side of it.
+            limits = (row.get(limit, 0) for limit in ("ci_low", "ci_high"))
+            decimals += any(limit and not round(limit, decimals) for limit in limits)
             return decimals if decimals <= _MOST_DECIMALS else None
     return None
 

@@ -70,6 +70,8 @@ def test_text_stays_text_in_markdown_and_html(text):
         ("<a|b>", r"\textless{}a\textbar{}b\textgreater{}"),
         ("~^", r"\textasciitilde{}\textasciicircum{}"),
         ("a---b\n\nc\x00é", "a-{}-{}-b c é"),
+        ("TNF-β ≥ Δ1, λ", r"TNF-$\beta$ $\geq$ $\Delta$1, $\lambda$"),
+        ("ζωή", "ζωή"),
     ],
 )
 def test_text_stays_text_in_latex(text, expected):
@@ -99,6 +101,21 @@ def test_numbers_follow_the_standard_error():
     chosen = cells(result[1], columns=["pvalue", "df", "ci_high"], decimals=1)
     assert chosen == [["", "p", "90% CI"], ["small", ".012", "(-inf, -0.0]"]]
     assert result.to_markdown(caption="Mine").startswith("**Mine**\n\n|")
+
+
+def test_a_limit_near_zero_shows_its_side():
+    result = rr.Inference("Test", ["a"], estimate=-3.7, se=1.9, ci_low=-7.4, ci_high=-0.03)
+    assert cells(result)[1] == ["a", "-3.70", "1.90", "[-7.40, -0.03]"]
+
+
+@pytest.mark.parametrize("compare", [rr.compare_lines, rr.ancova])
+def test_simultaneous_intervals_are_called_so(compare):
+    joint, single = (
+        compare("Gas ~ Temp", GAS, group="Insul", adjust=how) for how in ("smm", "none")
+    )
+    assert "simultaneous" in joint.to_markdown()
+    assert "simultaneous" in joint.describe()
+    assert "simultaneous" not in single.to_markdown() + joint.equivalence(1).to_markdown()
 
 
 @pytest.mark.parametrize(
