@@ -19,11 +19,16 @@ _TOO_FEW_VALUES = 1e8
 
 
 class Neighbours(NamedTuple):
-    """`widening` is the factor by which an estimated slope adds to their mean's standard error."""
+    """`widening` is the factor by which an estimated slope adds to their mean's standard error.
+
+    `alone` is a further one for a group's own height: the shared bend's error cancels only in the
+    difference.
+    """
 
     y: Floats
     rows: Rows
     widening: float = 1.0
+    alone: float = 1.0
 
 
 class Neighbourhoods(NamedTuple):
@@ -45,31 +50,41 @@ class Neighbourhoods(NamedTuple):
         groups = [group.take(mask) for group, mask in zip(self.groups, near, strict=True)]
         if self.estimator is None:
             return [Neighbours(group.y, group.rows) for group in groups]
-        groups, widening = self._without_shared_bend(groups, point)
-        return [self._along_line(group, point, widening) for group in groups]
+        groups, (widening, *own) = self._without_shared_bend(groups, point)
+        return [
+            self._along_line(group, point, widening)._replace(alone=factor / widening)
+            for group, factor in zip(groups, own, strict=True)
+        ]
 
-    def _without_shared_bend(self, groups: list[Group], point: float) -> tuple[list[Group], float]:
+    def _without_shared_bend(
+        self, groups: list[Group], point: float
+    ) -> tuple[list[Group], list[float]]:
         """Take out a square and a cube that are common to both groups, and give what that costs.
 
         A curve would bias their lines unequally, because their rows fill the window unequally.
+        The cost is a factor on the standard error of the difference, and of each group's height.
         """
         sizes = [len(group.y) for group in groups]
         offsets = np.concatenate([group.x[:, 0] for group in groups]) - point
         if min(sizes) < COMPARABLE or not offsets.any():
-            return groups, 1.0
+            return groups, [1.0] * 3
         u, second = offsets / np.abs(offsets).max(), np.repeat([0.0, 1.0], sizes)
         design = np.column_stack([np.ones(u.size), second, u, second * u, u**2, u**3])
         gram = design.T @ design
         if np.linalg.cond(gram) > _TOO_FEW_VALUES:
-            return groups, 1.0
+            return groups, [1.0] * 3
         y = np.concatenate([_clipped(group.y, self.winsorized) for group in groups])
         # Huber's fit would collapse on the tied outcomes for which least squares is used.
         estimator = Huber() if self.estimator and self.estimator.moves_in_steps else OLS()
         bend = design[:, 4:] @ _core.fit(estimator.to_core(), _core.Data(design[:, 1:], y)).coef[4:]
-        variance = np.linalg.inv(gram)[1, 1] / np.linalg.inv(gram[:4, :4])[1, 1]
+        heights = np.array([[0, 1], [1, 0], [1, 1]])
+        bent, straight = (
+            np.diag(heights @ np.linalg.inv(block)[:2, :2] @ heights.T)
+            for block in (gram, gram[:4, :4])
+        )
         parts = zip(groups, np.split(bend, sizes[:1]), strict=True)
         straightened = [group._replace(y=group.y - own) for group, own in parts]
-        return straightened, math.sqrt(variance * (u.size - 4) / (u.size - 6))
+        return straightened, np.sqrt(bent / straight * (u.size - 4) / (u.size - 6)).tolist()
 
     def _along_line(self, group: Group, point: float, widening: float) -> Neighbours:
         offsets, y, rows = group.x - point, group.y, group.rows

@@ -111,7 +111,7 @@ def _local_means(model: LocalMeans, index: int, grid: Points, alpha: float) -> T
             if near.y.size >= COMPARABLE:
                 own = trimmed_group(near.y, model.trim, "the neighbours", tie_correction=True)
                 critical = critical_value(own.kept - 1, alpha, "two-sided")
-                margins[i] = critical * own.se * near.widening
+                margins[i] = critical * own.se * near.widening * near.alone
     return Trace(grid.variables[:, 0], means, means + np.outer([-1, 1], margins))
 
 

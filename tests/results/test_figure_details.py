@@ -77,6 +77,16 @@ def test_a_smooths_band_has_the_width_of_a_local_mean_and_repeats(n):
     assert_array_equal(bands(drawn(curve))[0], band)
 
 
+def test_ancovas_band_allows_for_the_error_of_the_shared_bend():
+    """With a square, the height in the middle of a window has 1.625 times the variance."""
+    x = np.linspace(-2, 2, 4000)
+    y = np.random.default_rng(1).normal(size=x.size)
+    result = rr.ancova(x, y, group=np.arange(x.size) % 2, at=[0], trim=0)
+    at, low, high = bands(drawn(result, kind="smooths"))[0]
+    margin = np.interp(0, at, high - low) / 2
+    assert margin == pytest.approx(1.96 * np.sqrt(1.625 / result.n_1[0]), rel=0.08)
+
+
 def test_ancovas_smooths_have_bands():
     ax = drawn(rr.ancova("Gas ~ Temp", GAS, group="Insul"))
     assert [(high > low).all() for _, low, high in bands(ax)] == [True, True]
