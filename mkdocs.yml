@@ -7,36 +7,42 @@ nav:
   - index.md
   - tutorial.md
   - Regression:
-      - estimators.md
       - fitting.md
       - after-a-fit.md
+      - comparing-regressions.md
       - clusters.md
       - weights.md
-      - comparing-regressions.md
-      - quantiles.md
+      - estimators.md
       - smoothers.md
+      - quantiles.md
       - method-comparison.md
+      - trends.md
   - Samples:
       - samples.md
       - correlation.md
-  - trends.md
+  - Data and results:
+      - data-input.md
+      - results.md
+      - figures.md
+      - papers.md
   - Simulation:
       - simulation.md
       - advice.md
-      - reproductions.md
-  - Look-up:
-      - data-input.md
-      - results.md
-      - papers.md
-      - storing.md
-      - coming-from-r.md
-      - reference.md
-      - limits.md
+  - Methods and evidence:
+      - methods.md
       - levels.md
+      - reproductions.md
       - speed.md
+  - Look-up:
+      - coming-from-r.md
+      - limits.md
+      - formats.md
+      - reference.md
   - Development:
       - native.md
       - contributing.md
+hooks:
+  - .ci/formulas.py
 validation:
   omitted_files: warn
   anchors: warn

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from . import levels, speed
+from . import levels, speed, studies
 from .markup import ROOT
 
-_BLOCKS = speed.BLOCKS | levels.BLOCKS
+_BLOCKS = speed.BLOCKS | levels.BLOCKS | studies.BLOCKS
 _FIGURES = speed.FIGURES | levels.FIGURES
 _MARKED = re.compile(r"(<!-- results: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

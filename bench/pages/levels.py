@@ -159,7 +159,18 @@ def _passing_bablok() -> str:
     return table(["values", *map(", ".join, columns)], lines)
 
 
+def _bands() -> str:
+    def covered(cells: pd.DataFrame) -> list[str]:
+        line, wave = (cells[cells.truth == truth] for truth in ("line", "wave"))
+        return [span(rates, 2) for rates in (line.true_curve, wave.true_curve, wave.mean_curve)]
+
+    figures = read("band_coverage").groupby("figure", sort=False)
+    lines = ([f"`{figure}`", *covered(cells)] for figure, cells in figures)
+    return table(["figure", "a true line", "a true wave", "the wave as drawn on average"], lines)
+
+
 BLOCKS = {
+    "bands": _bands,
     "regression_levels": lambda: _verdict(_regression_defaults()),
     "regression_power": _power,
     "sample_levels": lambda: _verdict(_sample_defaults()),

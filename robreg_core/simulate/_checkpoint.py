@@ -1,6 +1,6 @@
 """The checkpoint file: a header line, then a line per finished block of runs.
 
-docs/simulation.md defines the format. Every later release must read every earlier version.
+docs/formats.md defines the format. Every later release must read every earlier version.
 """
 
 import json

@@ -1,6 +1,6 @@
 """A model of two groups' regression data with their slopes made equal, to simulate from.
 
-docs/advice.md describes the method.
+docs/methods.md describes the method.
 """
 
 from __future__ import annotations
