@@ -2,7 +2,7 @@
 #include "estimators/quantile.hpp"
 #include "held_data.hpp"
 #include "model/design.hpp"
-#include "parallel/helpers.hpp"
+#include "procedures/groups.hpp"
 #include "procedures/response_statistics.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "python_functions.hpp"
@@ -80,13 +80,8 @@ void bind_fits(py::module_& module) {
   module.def(
       "fit",
       [](const Handle& handle, const HeldData& data, size_t workers) {
-        const bool is_large = data.view().y.size() > most_unshared_rows;
-        FitResult fit;
-        released([&] {
-          with_helpers(is_large ? threads_for(workers) : 1,
-                       [&] { fit = handle.estimator->fit(data.view()); });
-        });
-        return PythonFit(std::move(fit));
+        return PythonFit(
+            released([&] { return fit_on_threads(*handle.estimator, data.view(), workers); }));
       },
       "estimator"_a, "data"_a, "workers"_a = 1);
   module.def(

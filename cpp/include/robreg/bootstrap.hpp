@@ -24,7 +24,8 @@ struct Inference {
   std::size_t n_failed = 0;
 };
 
-FitResult fit_regression(const Estimator& estimator, Data data);
+/// A large fit uses up to `workers` threads, or with 0 all cores. Their number changes no bit.
+FitResult fit_regression(const Estimator& estimator, Data data, std::size_t workers = 0);
 
 /// Both draw whole clusters if the data have them.
 /// They throw `InputError` for bad input, and if over half of the resamples are degenerate.

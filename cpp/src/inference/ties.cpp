@@ -1,5 +1,6 @@
 #include "inference/ties.hpp"
 
+#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -55,12 +56,25 @@ class TiedPairs {
 
   Ties of_outcome() {
     if (n_ < 2) return Ties::few;
+    const double heavy = std::max(heavy_share * all(), n_);
+    if (const double most = bound_on(data_.y); most < heavy && !pin_a_median(most))
+      return Ties::few;
     const double tied = among(data_.y);
-    if (tied >= std::max(heavy_share * all(), n_)) return Ties::heavy;
+    if (tied >= heavy) return Ties::heavy;
     return pin_a_median(tied) ? Ties::pin_a_median : Ties::few;
   }
 
  private:
+  /// The pairs that share a hash code, which is quicker than a sort. There are so many codes that
+  /// chance adds only a small part of the ties that matter.
+  [[nodiscard]] double bound_on(Values values) const {
+    const auto bits = static_cast<unsigned>(std::bit_width(values.size())) / 2 + 5;
+    Vector sums(size_t{1} << bits, 0);
+    for (size_t i = 0; i < values.size(); ++i)
+      sums[hashed(values[i]) >> (64 - bits)] += weights_[i];
+    return (std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) - with_itself_) / 2;
+  }
+
   [[nodiscard]] double all() const { return n_ * (n_ - 1) / 2; }
 
   const Data& data_;

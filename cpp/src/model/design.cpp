@@ -1,9 +1,9 @@
 #include "model/design.hpp"
 
-#include <bit>
 #include <numeric>
 
 #include "numeric/checks.hpp"
+#include "numeric/equal_rows.hpp"
 #include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
@@ -194,45 +194,17 @@ void Design::scale_rows(Sample& table, Values precisions) {
 
 void Design::merge_equal_rows(Sample table) {
   const size_t rows = table.rows();
-  const size_t width = table.width();
-  const size_t first = table.has_ones() ? 1 : 0;
-  std::vector<std::uint64_t> hashes;
-  filled(hashes, rows);
-  for_blocks(rows, [&](size_t start, size_t end) {
-    for (size_t j = first; j < width; ++j) {
-      const double* values = table.column(j);
-      for (size_t i = start; i < end; ++i) {
-        const std::uint64_t mixed = hashes[i] ^ std::bit_cast<std::uint64_t>(values[i]);
-        hashes[i] = (mixed ^ (mixed >> 32U)) * 0x9e3779b97f4a7c15U;
-      }
-    }
-  });
-  const auto equal = [&](size_t a, size_t b) {
-    if (hashes[a] != hashes[b]) return false;
-    for (size_t j = first; j < width; ++j) {
-      if (table.column(j)[a] != table.column(j)[b]) return false;
-    }
-    return true;
-  };
-  // A hash table with linear probing, which holds each distinct row's first occurrence.
-  constexpr Index empty = std::numeric_limits<Index>::max();
-  std::vector<Index> buckets;
-  filled(buckets, std::bit_ceil(4 * rows), empty);
-  const auto shift = static_cast<unsigned>(std::countl_zero(std::uint64_t{buckets.size() - 1}));
+  slots_ = first_occurrences(table, table.has_ones() ? 1 : 0);
   std::vector<Index> firsts;
   firsts.reserve(rows);
-  filled(slots_, rows);
   for (Index i = 0; i < rows; ++i) {
-    size_t place = hashes[i] >> shift;
-    while (buckets[place] != empty && !equal(buckets[place], i))
-      place = (place + 1) & (buckets.size() - 1);
-    if (buckets[place] == empty) {
-      buckets[place] = i;
+    const Index first = slots_[i];
+    if (first == i) {
       slots_[i] = static_cast<Index>(firsts.size());
       firsts.push_back(i);
     } else {
-      slots_[i] = slots_[buckets[place]];
-      table.weights()[buckets[place]] += table.weights()[i];
+      slots_[i] = slots_[first];
+      table.weights()[first] += table.weights()[i];
     }
   }
   if (firsts.size() == rows) {
@@ -253,11 +225,8 @@ void Design::require_full_rank() const {
 }
 
 Vector Design::in_response_units(const double* values) const {
-  Vector rows;
-  filled(rows, slots_.size());
-  for_blocks(rows.size(), [&, unit = units_.back()](size_t first, size_t end) {
-    for (size_t i = first; i < end; ++i) rows[i] = unit * values[slots_[i]];
-  });
+  Vector rows = tabulate(slots_.size(),
+                         [&, unit = units_.back()](size_t i) { return unit * values[slots_[i]]; });
   for (size_t i = 0; i < info_.unscaled.rows(); ++i) rows[i] /= info_.unscaled.weights()[i];
   return rows;
 }

@@ -23,12 +23,8 @@ const Residuals& Report::residuals() {
 }
 
 Vector Report::by_input_row(const double* values, double unit) const {
-  Vector rows;
-  filled(rows, design_.slots().size());
-  for_blocks(rows.size(), [&, slots = design_.slots()](size_t first, size_t end) {
-    for (size_t i = first; i < end; ++i) rows[i] = unit * values[slots[i]];
-  });
-  return rows;
+  const std::span<const Index> slots = design_.slots();
+  return tabulate(slots.size(), [=](size_t i) { return unit * values[slots[i]]; });
 }
 
 void Report::set_objective(double value, int power) {

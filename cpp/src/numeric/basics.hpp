@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -43,26 +44,38 @@ inline double binary_unit(double size) {
   return std::ldexp(1.0, std::max(std::ilogb(size), least_exponent));
 }
 
-/// Sorting millions of rows jumps between too many small pages for the processor to keep track.
-void prefer_huge_pages(void* memory, size_t bytes);
+/// Mixes a value into a hash code, whose high bits are the good ones. 0 and -0 are one value.
+inline std::uint64_t hashed(double value, std::uint64_t code = 0) {
+  const std::uint64_t mixed = code ^ std::bit_cast<std::uint64_t>(value + 0.0);
+  return (mixed ^ (mixed >> 32U)) * 0x9e3779b97f4a7c15U;
+}
+
+/// Makes fresh memory quick to use: a first touch costs more than a pass over it.
+void prepare_pages(void* memory, size_t bytes);
+
+template <class T>
+void reserve_size(std::vector<T>& buffer, size_t size) {
+  constexpr size_t large = 65'536;
+  if (buffer.capacity() >= size || size < large) return;
+  buffer.reserve(std::max(size, buffer.size() + buffer.size() / 4));
+  prepare_pages(buffer.data(), buffer.capacity() * sizeof(T));
+}
 
 /// Grows a buffer to at least `size`. Scratch memory never shrinks, so a fitter allocates only in
 /// its first few resamples.
 template <class T>
 T* ensure_size(std::vector<T>& buffer, size_t size) {
-  constexpr size_t large = 100'000;
-  if (buffer.capacity() < size && size > large) {
-    buffer.reserve(std::max(size, buffer.size() + buffer.size() / 4));
-    prefer_huge_pages(buffer.data(), buffer.capacity() * sizeof(T));
+  if (buffer.size() < size) {
+    reserve_size(buffer, size);
+    buffer.resize(size);
   }
-  if (buffer.size() < size) buffer.resize(size);
   return buffer.data();
 }
 
 /// Makes a buffer hold exactly `size` copies of a value.
 template <class T>
 T* filled(std::vector<T>& buffer, size_t size, std::type_identity_t<T> value = {}) {
-  ensure_size(buffer, size);
+  reserve_size(buffer, size);
   buffer.assign(size, value);
   return buffer.data();
 }

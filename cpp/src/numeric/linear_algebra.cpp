@@ -22,20 +22,24 @@ ROBREG_INLINE double long_dot(const double* a, const double* b, size_t size) {
 }  // namespace
 
 bool cholesky(double* matrix, size_t size) {
-  for (size_t a = 0; a < size; ++a) {
-    double* row = matrix + a * size;
-    for (size_t b = 0; b < std::min(a, lane_count); ++b)
-      row[b] = (row[b] - dot(row, matrix + b * size, b)) / matrix[b * size + b];
-    if (a > lane_count) {
-      vectorised([=] {
-        for (size_t b = lane_count; b < a; ++b)
-          row[b] = (row[b] - long_dot(row, matrix + b * size, b)) / matrix[b * size + b];
-      });
-      allow_interrupt(a * a);
+  // A column at a time, whose entries need not wait for one another's divisions.
+  for (size_t b = 0; b < size; ++b) {
+    double* above = matrix + b * size;
+    const double pivot = above[b] - dot(above, above, b);
+    if (!(pivot > least_pivot_share * std::abs(above[b]))) return false;
+    const double root = above[b] = std::sqrt(pivot);
+    const auto fill_column = [=](auto product) {
+      for (size_t a = b + 1; a < size; ++a) {
+        double* row = matrix + a * size;
+        row[b] = (row[b] - product(row)) / root;
+      }
+    };
+    if (b < lane_count) {
+      fill_column([=](const double* row) { return dot(row, above, b); });
+    } else {
+      vectorised([=] { fill_column([=](const double* row) { return long_dot(row, above, b); }); });
+      allow_interrupt(b * (size - b));
     }
-    const double pivot = row[a] - dot(row, row, a);
-    if (!(pivot > least_pivot_share * std::abs(row[a]))) return false;
-    row[a] = std::sqrt(pivot);
   }
   return true;
 }

@@ -1,5 +1,6 @@
 #include "numeric/products.hpp"
 
+#include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -9,12 +10,12 @@ namespace {
 constexpr size_t block_rows = 2048;
 constexpr size_t widest_group = 5;
 
-/// Calls `kernel(first column, width, first row, end row)` for tiles that cover the table. The
+/// Calls `kernel(first column, width, first row, end row)` for tiles that cover those rows. The
 /// width is a compile-time constant, so that the kernel can keep its columns in registers.
 template <class Kernel>
-ROBREG_INLINE void for_tiles(size_t columns, size_t rows, Kernel kernel) {
-  for (size_t first = 0; first < rows; first += block_rows) {
-    const size_t end = std::min(rows, first + block_rows);
+ROBREG_INLINE void for_tiles(size_t columns, size_t start, size_t stop, Kernel kernel) {
+  for (size_t first = start; first < stop; first += block_rows) {
+    const size_t end = std::min(stop, first + block_rows);
     size_t j = 0;
     const auto take = [&]<size_t width>(std::integral_constant<size_t, width> constant) {
       for (; j + width <= columns; j += width) kernel(j, constant, first, end);
@@ -31,7 +32,7 @@ ROBREG_INLINE void for_tiles(size_t columns, size_t rows, Kernel kernel) {
 
 void combine_columns(const Columns& table, Values factors, double* out) {
   vectorised([=, size = table.stride(), columns = table.column(0)] {
-    for_tiles(factors.size(), size, [=](size_t j, auto width, size_t first, size_t end) {
+    for_tiles(factors.size(), 0, size, [=](size_t j, auto width, size_t first, size_t end) {
       std::array<Pack, width> own;
       for (size_t c = 0; c < width; ++c) own[c] = factors[j + c];
       const double* values = columns + j * size;
@@ -50,10 +51,10 @@ void combine_columns(const Columns& table, Values factors, double* out) {
   });
 }
 
-void column_moments(const Columns& table, const double* scores, std::span<double> out) {
-  std::ranges::fill(out, 0);
+void add_column_moments(const Columns& table, const double* scores, size_t start, size_t stop,
+                        std::span<double> out) {
   vectorised([=, size = table.stride(), columns = table.column(0)] {
-    for_tiles(out.size(), size, [=](size_t j, auto width, size_t first, size_t end) {
+    for_tiles(out.size(), start, stop, [=](size_t j, auto width, size_t first, size_t end) {
       std::array<Pack, width> sums;
       for (size_t i = first; i < end; i += Pack::size) {
         for (size_t c = 0; c < width; ++c)
@@ -64,13 +65,19 @@ void column_moments(const Columns& table, const double* scores, std::span<double
   });
 }
 
+void column_moments(const Columns& table, const double* scores, std::span<double> out) {
+  std::ranges::fill(out, 0);
+  add_column_moments(table, scores, 0, table.stride(), out);
+}
+
 void mapped_lengths(const Columns& table, const double* map, size_t size, size_t skipped,
                     double* out) {
   constexpr double largest = 1e300;
   const size_t stride = table.stride();
-  // Rows go through a buffer, because columns far apart would evict one another from the cache.
-  Vector buffer(size * lane_count);
-  for (size_t first = 0; first < stride; first += block_rows) {
+  share((stride + block_rows - 1) / block_rows, [&](size_t block) {
+    // Rows go through a buffer, because columns far apart would evict one another from the cache.
+    Vector buffer(size * lane_count);
+    const size_t first = block * block_rows;
     const size_t end = std::min(stride, first + block_rows);
     vectorised([=, columns = table.column(0), rows = buffer.data()] {
       for (size_t i = first; i < end; i += lane_count) {
@@ -94,7 +101,7 @@ void mapped_lengths(const Columns& table, const double* map, size_t size, size_t
       }
     });
     allow_interrupt((end - first) * size * size / 8);
-  }
+  });
 }
 
 }  // namespace robreg

@@ -6,9 +6,9 @@
 
 namespace robreg {
 
-FitResult fit_regression(const Estimator& estimator, Data data) {
+FitResult fit_regression(const Estimator& estimator, Data data, size_t workers) {
   const std::vector<Vector> outcomes = restore_ties({&data, 1});
-  return estimator.fit(data);
+  return fit_on_threads(estimator, data, workers);
 }
 
 Inference bootstrap(const Estimator& estimator, const Data& data, const BootstrapOptions& options) {

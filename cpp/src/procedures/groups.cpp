@@ -4,6 +4,7 @@
 
 #include "model/design.hpp"
 #include "numeric/checks.hpp"
+#include "parallel/helpers.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "resampling/failures.hpp"
 #include "statistics/broken_ties.hpp"
@@ -28,6 +29,13 @@ std::vector<Vector> restore_ties(std::span<Data> groups) {
   outcomes.reserve(groups.size());
   for (Data& data : groups) data.y = outcomes.emplace_back(ties.restored(data.y));
   return outcomes;
+}
+
+FitResult fit_on_threads(const Estimator& estimator, const Data& data, size_t workers) {
+  if (data.y.size() <= most_unshared_rows) return estimator.fit(data);
+  FitResult fit;
+  with_helpers(workers == 0 ? usable_cores() : workers, [&] { fit = estimator.fit(data); });
+  return fit;
 }
 
 double checked_alpha(std::span<const Data> groups, const BootstrapOptions& options) {

@@ -9,6 +9,9 @@ namespace robreg {
 /// Checks the groups, and restores their outcomes' ties. They then point into what is returned.
 [[nodiscard]] std::vector<Vector> restore_ties(std::span<Data> groups);
 
+/// A large fit uses up to `workers` threads, or with 0 all cores.
+FitResult fit_on_threads(const Estimator& estimator, const Data& data, size_t workers);
+
 /// Checks that the groups and the options allow inference, and returns alpha.
 double checked_alpha(std::span<const Data> groups, const BootstrapOptions& options);
 

@@ -60,7 +60,8 @@ Inference default_inference(std::span<Data> groups, const BootstrapOptions& opti
   std::vector<FittedGroup> fitted;
   std::vector<Vector> estimates;
   for (const Data& data : groups) {
-    fitted.push_back({data, &fits.emplace_back(estimator->fit(data)), abilities.resists_leverage});
+    fitted.push_back({data, &fits.emplace_back(fit_on_threads(*estimator, data, options.workers)),
+                      abilities.resists_leverage});
     estimates.push_back(fits.back().coef);
   }
   Inference result;

@@ -1,7 +1,6 @@
 #include "statistics/broken_ties.hpp"
 
 #include <bit>
-#include <bitset>
 #include <numeric>
 
 #include "numeric/checks.hpp"
@@ -68,11 +67,11 @@ BrokenTies::BrokenTies(Values sorted, double noise, Values frequencies) {
 
 Vector BrokenTies::restored(Values sample) const {
   Vector values = copy_of(sample);
-  // A few of its bits clear almost every value of a large sample, without a search.
-  constexpr size_t marks = 4093;
-  const auto mark = [](double value) { return std::bit_cast<std::uint64_t>(value + 0.0) % marks; };
-  std::bitset<marks> suspect;
-  for (const double value : broken_) suspect.set(mark(value));
+  // A hash code clears almost every value of a large sample, without a search.
+  const auto bits = static_cast<unsigned>(std::bit_width(broken_.size())) + 6;
+  const auto mark = [=](double value) { return hashed(value) >> (64 - bits); };
+  std::vector<bool> suspect(size_t{1} << bits);
+  for (const double value : broken_) suspect[mark(value)] = true;
   for (double& value : values) {
     if (!suspect[mark(value)]) continue;
     const auto found = std::ranges::lower_bound(broken_, value);

@@ -109,31 +109,26 @@ double solve_limit(const Sample& sample, const Residuals& residuals, double targ
 }
 
 Vector limit_influence(const CountedSample& sample, const Residuals& residuals, double limit) {
-  Vector influence(sample.rows(), 0);
-  if (limit == 0) return influence;
+  if (limit == 0) return Vector(sample.rows(), 0);
   const RhoSums sums = sum_rho(sample, residuals, limit);
-  for (size_t i = 0; i < sample.rows(); ++i) {
-    const double rest = 1 - square(std::min(residuals.sizes()[i] / limit, 1.0));
-    influence[i] = (1 - rest * rest * rest - sums.rho / sample.n()) / (2 * sums.slope);
-  }
-  return influence;
+  return tabulate(sample.rows(),
+                  [=, sizes = residuals.sizes(), mean = sums.rho / sample.n()](size_t i) {
+                    const double rest = 1 - square(std::min(sizes[i] / limit, 1.0));
+                    return (1 - rest * rest * rest - mean) / (2 * sums.slope);
+                  });
 }
 
 Vector bisquare_weights(const Sample& sample, const Residuals& residuals, double limit) {
-  Vector weights(sample.rows());
-  for (size_t i = 0; i < sample.rows(); ++i) {
-    weights[i] = square(1 - square(std::min(residuals.sizes()[i] / limit, 1.0)));
-  }
-  return weights;
+  return tabulate(sample.rows(), [=, sizes = residuals.sizes()](size_t i) {
+    return square(1 - square(std::min(sizes[i] / limit, 1.0)));
+  });
 }
 
 Vector bisquare_curvatures(const Sample& sample, const Residuals& residuals, double limit) {
-  Vector ratios(sample.rows());
-  for (size_t i = 0; i < sample.rows(); ++i) {
-    const double u2 = square(residuals.values()[i] / limit);
-    ratios[i] = u2 < 1 ? (1 - 5 * u2) / (1 - u2) : 0;
-  }
-  return ratios;
+  return tabulate(sample.rows(), [=, values = residuals.values()](size_t i) {
+    const double u2 = square(values[i] / limit);
+    return u2 < 1 ? (1 - 5 * u2) / (1 - u2) : 0;
+  });
 }
 
 }  // namespace robreg

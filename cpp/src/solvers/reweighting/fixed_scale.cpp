@@ -13,6 +13,8 @@ constexpr double rough_move = 1e-3;
 constexpr double chord_move = 0.1;
 // In scales. Newton's method is tried once the steps are shorter than this.
 constexpr double close_move = 0.5;
+// In limits. The loss is too smooth to have a second minimum with no fitted value further away.
+constexpr double same_basin = 0.1;
 
 // A fence lies at four times the distance from the median that holds 90% of a column: 6.6 standard
 // deviations for a normal predictor, and beyond 99% of a lognormal one.
@@ -22,17 +24,19 @@ constexpr double fence_in_bulks = 4;
 }  // namespace
 
 FixedScaleDescent::FixedScaleDescent(bool rough)
-    : settled_move_(rough ? rough_move : exact_move), steps_(rough ? chord_move : 0) {}
+    : settled_move_(rough ? rough_move : exact_move),
+      basin_radius_(rough ? same_basin : 0),
+      steps_(rough ? chord_move : 0) {}
 
 bool FixedScaleDescent::run(const Sample& sample, const Sample& trusted, double scale,
                             double cutoff, std::span<double> coef) {
   // The minima are judged as the S search would judge them. The efficient loss is so nearly
   // quadratic that it can prefer a fit through a cluster of leverage points.
   const double strict_limit = half_breakdown_cutoff * scale;
-  rival_.assign(coef.begin(), coef.end());
   const bool converged = descend(sample, scale, cutoff, coef);
   const double loss = sum_rho(sample, residuals_, strict_limit).rho;
-  step_to_huber_fit(trusted, scale, rival_);
+  rival_.assign(coef.begin(), coef.end());
+  if (!step_to_huber_fit(trusted, scale, basin_radius_ * cutoff * scale, rival_)) return converged;
   const bool rival_converged = descend(sample, scale, cutoff, rival_);
   const double rival_loss = sum_rho(sample, residuals_, strict_limit).rho;
   if (!(rival_loss < loss - settled_move_ * sample.total)) return converged;
@@ -51,22 +55,30 @@ bool FixedScaleDescent::descend(const Sample& sample, double scale, double cutof
   return false;
 }
 
-void FixedScaleDescent::step_to_huber_fit(const Sample& sample, double scale,
+/// False as soon as a step ends within `radius` of the fit that it set out from.
+bool FixedScaleDescent::step_to_huber_fit(const Sample& sample, double scale, double radius,
                                           std::span<double> coef) {
   const size_t size = sample.stride();
   double* weights = ensure_size(weights_, size);
   residuals_.update(sample, coef.data());
+  origin_.assign(residuals_.values(), residuals_.values() + size);
   least_squares_.reweighted_step(sample, sample.weights(), residuals_, coef.data());
   for (int step = 0; step < huber_steps; ++step) {
     residuals_.update(sample, coef.data());
-    vectorised([=, own = sample.weights(), sizes = residuals_.sizes()] {
-      for (size_t i = 0; i < size; i += Pack::size) {
-        const Pack weight = min(huber_bend * scale / Pack::load(sizes + i), 1.0);
-        (Pack::load(own + i) * weight).store(weights + i);
-      }
-    });
+    const double distance = vectorised(
+        [=, own = sample.weights(), values = residuals_.values(), origin = origin_.data()] {
+          Pack negated;
+          for (size_t i = 0; i < size; i += Pack::size) {
+            const Pack residual = Pack::load(values + i);
+            (Pack::load(own + i) * min(huber_bend * scale / abs(residual), 1.0)).store(weights + i);
+            negated = min(-abs(residual - Pack::load(origin + i)), negated);
+          }
+          return -negated.least();
+        });
+    if (step > 0 && distance < radius) return false;
     least_squares_.reweighted_step(sample, weights, residuals_, coef.data());
   }
+  return true;
 }
 
 LeverageWeights::LeverageWeights(const CountedSample& sample) {

@@ -11,7 +11,8 @@ namespace robreg {
 /// whatever centre the start gave it.
 class FixedScaleDescent {
  public:
-  /// A `rough` descent leaves an error of about 1e-4 scales, which a replicate can afford.
+  /// A `rough` descent leaves an error of about 1e-4 scales, which a replicate can afford. It also
+  /// gives up the second start once that has come close to the first minimum.
   explicit FixedScaleDescent(bool rough = false);
 
   /// Moves `coef` to the better of the two minima, and returns whether that one was reached. A
@@ -24,11 +25,13 @@ class FixedScaleDescent {
   bool descend(const Sample& sample, double scale, double cutoff, std::span<double> coef);
 
  private:
-  void step_to_huber_fit(const Sample& sample, double scale, std::span<double> coef);
+  bool step_to_huber_fit(const Sample& sample, double scale, double radius, std::span<double> coef);
 
   double settled_move_;
+  double basin_radius_;
   BisquareDescent steps_;
   Vector rival_;
+  Vector origin_;
   Vector weights_;
   Residuals residuals_;
   LeastSquares least_squares_;

@@ -1,8 +1,10 @@
 #include "solvers/reweighting/least_squares.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "numeric/linear_algebra.hpp"
+#include "numeric/products.hpp"
 #include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
@@ -11,7 +13,7 @@ namespace {
 
 // From this many coefficients on, a design is likely to hold many dummies.
 constexpr size_t wide = 12;
-constexpr size_t block_rows = 256;
+constexpr size_t block_rows = 512;
 // If centring leaves less than this share of a predictor's squares, the rest is rounding error.
 constexpr double least_variation = 1e-11;
 // A correction this much shorter than the longest step leaves no digits to win back.
@@ -56,34 +58,53 @@ bool add_if_sparse(const Sample& sample, const double* weights, size_t a, size_t
   return true;
 }
 
-/// Goes through the rows in blocks that stay in the cache, four entries of a row at a time.
+/// Three rows of the matrix at a time keep the processor's registers full.
+constexpr size_t tile = 3;
+
+/// Adds a block's part to the listed rows of the matrix, which ascend. A row or a column that only
+/// fills up the tile repeats the one before it, and is dropped.
+ROBREG_INLINE void add_dense(const Sample& sample, const double* weights,
+                             const std::array<size_t, tile>& listed, size_t count, size_t first,
+                             size_t last, double* gram) {
+  std::array<const double*, tile> own;
+  for (size_t r = 0; r < tile; ++r) own[r] = sample.column(listed[std::min(r, count - 1)]);
+  const size_t widest = listed[count - 1];
+  for (size_t b = 0; b <= widest; b += tile) {
+    std::array<const double*, tile> others;
+    for (size_t c = 0; c < tile; ++c) others[c] = sample.column(std::min(b + c, widest));
+    std::array<std::array<Pack, tile>, tile> sums;
+    for (size_t i = first; i < last; i += Pack::size) {
+      for (size_t r = 0; r < tile; ++r) {
+        const Pack weighted = Pack::load(weights + i) * Pack::load(own[r] + i);
+        for (size_t c = 0; c < tile; ++c) sums[r][c] += weighted * Pack::load(others[c] + i);
+      }
+    }
+    for (size_t r = 0; r < tile; ++r) {
+      for (size_t c = 0; c < tile; ++c) {
+        if (r < count && b + c <= listed[r])
+          gram[listed[r] * sample.k() + b + c] += sums[r][c].sum();
+      }
+    }
+  }
+}
+
+/// Goes through the rows in blocks that stay in the cache.
 void equations_of_rows(const Sample& sample, const double* weights, const double* score,
                        size_t start, size_t end, double* gram, double* right) {
   const size_t k = sample.k();
-  const size_t size = sample.stride();
-  const double* columns = sample.column(0);
   std::fill_n(gram, k * k, 0);
   std::fill_n(right, k, 0);
   for (size_t first = start; first < end; first += block_rows) {
     const size_t last = std::min(end, first + block_rows);
+    add_column_moments(sample, score, first, last, {right, k});
     vectorised([=, &sample] {
+      std::array<size_t, tile> dense{};
+      size_t count = 0;
       for (size_t a = 0; a < k; ++a) {
-        const double* own = columns + a * size;
-        Pack moment;
-        for (size_t i = first; i < last; i += Pack::size)
-          moment += Pack::load(score + i) * Pack::load(own + i);
-        right[a] += moment.sum();
-        if (k >= wide && add_if_sparse(sample, weights, a, first, last, gram + a * k)) continue;
-        for (size_t b = 0; b <= a; b += 4) {
-          std::array<Pack, 4> sums;
-          for (size_t i = first; i < last; i += Pack::size) {
-            const Pack weighted = Pack::load(weights + i) * Pack::load(own + i);
-            // Entries past the diagonal repeat it and are dropped, which keeps this loop unrolled.
-            for (size_t c = 0; c < 4; ++c)
-              sums[c] += weighted * Pack::load(columns + std::min(b + c, a) * size + i);
-          }
-          for (size_t c = 0; c < 4 && b + c <= a; ++c) gram[a * k + b + c] += sums[c].sum();
-        }
+        if (k < wide || !add_if_sparse(sample, weights, a, first, last, gram + a * k))
+          dense[count++] = a;
+        if (count == tile || (count > 0 && a + 1 == k))
+          add_dense(sample, weights, dense, std::exchange(count, 0), first, last, gram);
       }
     });
     allow_interrupt((last - first) * k * k / 8);
@@ -147,7 +168,7 @@ bool LeastSquares::newton_step(const Sample& sample, const double* curvature, co
 
 void LeastSquares::chord_step(const Sample& sample, const double* score, double* coef) {
   const size_t k = sample.k();
-  for (size_t j = 0; j < k; ++j) step_[j] = padded_dot(sample.column(j), score, sample.stride());
+  column_moments(sample, score, {step_.data(), k});
   cholesky_solve(gram_.data(), k, step_.data());
   for (size_t j = 0; j < k; ++j) coef[j] += step_[j];
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/simplex/metric.hpp"
+#include "solvers/reweighting/metric.hpp"
 
 namespace robreg {
 

@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "numeric/checks.hpp"
+#include "numeric/products.hpp"
+#include "solvers/reweighting/metric.hpp"
 
 namespace robreg {
 namespace {
@@ -66,7 +68,16 @@ void Shortlist::offer(double score, Values parameters) {
 /// A subsample would miss a factor's rare levels. Each level has a total leverage of about 1, so
 /// rows drawn by leverage cover them all.
 void StagedSearch::find_rare_rows(const Sample& sample) {
-  const Vector leverages = sample.leverages();
+  // Rough leverages will do, and spare a copy of the table.
+  Metric metric;
+  metric.assign(sample);
+  Vector leverages;
+  if (metric.is_plain) {
+    leverages = sample.leverages();
+  } else {
+    mapped_lengths(sample, metric.inverse.data(), sample.k(), 0,
+                   filled(leverages, sample.stride()));
+  }
   double sum = 0;
   for (size_t i = 0; i < sample.rows(); ++i) {
     sum += leverages[i] * sample.weights()[i];

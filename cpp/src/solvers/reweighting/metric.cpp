@@ -1,4 +1,4 @@
-#include "solvers/simplex/metric.hpp"
+#include "solvers/reweighting/metric.hpp"
 
 #include "numeric/linear_algebra.hpp"
 #include "solvers/reweighting/least_squares.hpp"
