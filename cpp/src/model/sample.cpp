@@ -93,19 +93,28 @@ double Residuals::update(const Sample& sample, const double* coef) {
   double coef_size = 1;
   for (size_t j = 0; j < k; ++j) coef_size += std::abs(coef[j]);
   allow_interrupt(size * k);
-  const double second = k > 1 ? coef[1] : 0;
   const auto update_rows = [&](size_t first, size_t end) {
     return vectorised([=] {
       Pack negated;  // Minus the longest move, because a pack offers only its least lane.
-      for (size_t i = first; i < end; i += Pack::size) {
-        Pack sum = coef[0] * Pack::load(columns + i) + second * Pack::load(columns + size + i);
-        for (size_t j = 2; j < k; ++j) sum += coef[j] * Pack::load(columns + j * size + i);
-        negated = min(sum_rounding * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
-        sum.store(fitted + i);
-        const Pack residual = Pack::load(columns + k * size + i) - sum;
-        residual.store(values + i);
-        abs(residual).store(sizes + i);
-      }
+      const auto update = [&](size_t i, auto packs) {
+        std::array<Pack, packs> sums;
+        for (size_t j = 0; j < k; ++j) {
+          for (size_t q = 0; q < packs; ++q)
+            sums[q] += coef[j] * lanes_at(columns + j * size + i, 0, q);
+        }
+        for (const Pack& sum : sums) {
+          negated = min(sum_rounding * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
+          sum.store(fitted + i);
+          const Pack residual = Pack::load(columns + k * size + i) - sum;
+          residual.store(values + i);
+          abs(residual).store(sizes + i);
+          i += Pack::size;
+        }
+      };
+      size_t i = first;
+      for (; i + lane_count <= end; i += lane_count)
+        update(i, std::integral_constant<size_t, lane_packs>());
+      for (; i < end; i += Pack::size) update(i, std::integral_constant<size_t, 1>());
       return -negated.least();
     });
   };

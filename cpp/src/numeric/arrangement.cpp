@@ -1,6 +1,7 @@
 #include "numeric/arrangement.hpp"
 
 #include "numeric/simd.hpp"
+#include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -42,19 +43,21 @@ void Arrangement::sort(Cut cut, Order& order) {
     }
   } else {
     // Points that differ in their last bits still have a slope, which plain rounding would lose.
-    vectorised([=, factor = -cut.slope] {
-      const Parts t = split(factor);
-      for (size_t i = 0; i < n; ++i) {
-        const Parts u = split(x[i]);
-        const double product = factor * x[i];
-        const double product_error =
-            ((t.high * u.high - product) + t.high * u.low + t.low * u.high) + t.low * u.low;
-        const Parts sum = exact_sum(y[i], product);
-        const Parts key = exact_sum(sum.high, sum.low + product_error);
-        const bool overflowed = std::isnan(key.low);
-        keys[i] = overflowed ? sum.high : key.high;
-        remainders[i] = overflowed ? y[i] : key.low;
-      }
+    for_blocks(n, [=](size_t first, size_t end) {
+      vectorised([=, factor = -cut.slope] {
+        const Parts t = split(factor);
+        for (size_t i = first; i < end; ++i) {
+          const Parts u = split(x[i]);
+          const double product = factor * x[i];
+          const double product_error =
+              ((t.high * u.high - product) + t.high * u.low + t.low * u.high) + t.low * u.low;
+          const Parts sum = exact_sum(y[i], product);
+          const Parts key = exact_sum(sum.high, sum.low + product_error);
+          const bool overflowed = std::isnan(key.low);
+          keys[i] = overflowed ? sum.high : key.high;
+          remainders[i] = overflowed ? y[i] : key.low;
+        }
+      });
     });
   }
   const auto before = [=](Index a, Index b) {
@@ -73,13 +76,17 @@ size_t Arrangement::compare(const Order& from, const Order& to) {
   const size_t n = size();
   Index* positions = ensure_size(positions_, n);
   Index* destinations = ensure_size(destinations_, n);
-  for (Index i = 0; i < n; ++i) positions[to[i]] = i;
-  size_t distance = 0;
-  for (size_t i = 0; i < n; ++i) {
-    destinations[i] = positions[from[i]];
-    distance += gap(destinations[i], i);
-  }
-  return distance;
+  for_blocks(n, [&](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) positions[to[i]] = static_cast<Index>(i);
+  });
+  return join_blocks(n, [&](size_t first, size_t end) {
+    size_t distance = 0;
+    for (size_t i = first; i < end; ++i) {
+      destinations[i] = positions[from[i]];
+      distance += gap(destinations[i], i);
+    }
+    return distance;
+  });
 }
 
 void Arrangement::list_crossings(const Order& from, const Order& to, size_t distance,

@@ -7,6 +7,23 @@
 
 namespace robreg {
 
+void Columns::take_values(const Columns& from, std::span<const Index> list) {
+  const size_t whole = list.size() - list.size() % Pack::size;
+  vectorised([&, width = width_] {
+    for (size_t j = 0; j < width; ++j) {
+      const double* source = from.column(j);
+      double* target = column(j);
+      // Whole packs take a quarter of the stores, and let the next pass load them at once.
+      for (size_t i = 0; i < whole; i += Pack::size) {
+        const std::array values{source[list[i]], source[list[i + 1]], source[list[i + 2]],
+                                source[list[i + 3]]};
+        Pack::load(values.data()).store(target + i);
+      }
+      for (size_t i = whole; i < list.size(); ++i) target[i] = source[list[i]];
+    }
+  });
+}
+
 Columns checked_columns(Values table, size_t width, Values frequencies) {
   require_table(table, width, "the table");
   if (!frequencies.empty()) require_frequencies(frequencies, table.size() / width);

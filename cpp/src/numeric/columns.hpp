@@ -29,11 +29,7 @@ class Columns {
   template <class WeightOf>
   void take(const Columns& from, std::span<const Index> list, WeightOf weight_of) {
     reshape(list.size(), from.width());
-    for (size_t j = 0; j < width_; ++j) {
-      const double* source = from.column(j);
-      double* target = column(j);
-      for (size_t i = 0; i < list.size(); ++i) target[i] = source[list[i]];
-    }
+    take_values(from, list);
     double* taken = weights();
     double sum = 0;
     for (size_t i = 0; i < list.size(); ++i) {
@@ -63,6 +59,8 @@ class Columns {
   bool fractional = false;
 
  private:
+  void take_values(const Columns& from, std::span<const Index> list);
+
   Vector values_;
   size_t rows_ = 0;
   size_t width_ = 0;

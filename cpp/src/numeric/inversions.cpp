@@ -5,12 +5,14 @@
 #include <numeric>
 
 #include "numeric/simd.hpp"
+#include "parallel/helpers.hpp"
 
 namespace robreg {
 namespace {
 
 constexpr Index branches = 8;
 constexpr size_t block = 512;
+constexpr Index word_bits = 64;
 
 /// Takes a block of rows through one level of the tree, and their ranks to the next level.
 ROBREG_INLINE void pass_level(double* level, size_t size, Index* ranks, const double* weights,
@@ -69,10 +71,39 @@ double InversionCounter::count(std::span<const Index> order, const Index* ranks,
   });
 }
 
-/// A word of bits takes the place of the tree's two lowest levels, and so it stays in the cache.
 double InversionCounter::count_distinct(std::span<const Index> order, const Index* ranks) {
-  constexpr Index word_bits = 64;
   const size_t words = order.size() / word_bits + 1;
+  if (order.size() <= most_unshared_rows || !has_helpers())
+    return count_within(order, ranks, words);
+  // Each stretch of the order is counted alone, and then against the ranks seen before it.
+  constexpr size_t count = 8;
+  std::array<InversionCounter, count> stretches;
+  std::array<double, count> sums{};
+  share(count, [&](size_t s) {
+    const size_t first = s * order.size() / count;
+    const size_t end = (s + 1) * order.size() / count;
+    sums[s] = stretches[s].count_within(order.subspan(first, end - first), ranks, words);
+  });
+  share(count, [&](size_t s) {
+    sums[s] += vectorised([&] {
+      std::int64_t between = 0;
+      std::int64_t above = 0;
+      for (size_t w = words; w-- > 0;) {
+        std::uint64_t earlier = 0;
+        for (size_t t = 0; t < s; ++t) earlier |= stretches[t].seen_[w];
+        for (std::uint64_t own = stretches[s].seen_[w]; own != 0; own &= own - 1)
+          between += above + std::popcount(earlier >> static_cast<unsigned>(std::countr_zero(own)));
+        above += std::popcount(earlier);
+      }
+      return static_cast<double>(between);
+    });
+  });
+  return std::reduce(sums.begin(), sums.end());
+}
+
+/// A word of bits takes the place of the tree's two lowest levels, and so it stays in the cache.
+double InversionCounter::count_within(std::span<const Index> order, const Index* ranks,
+                                      size_t words) {
   const Levels levels = clear(words);
   return vectorised([&, tree = above_.data(), seen = filled(seen_, words)] {
     std::array<Index, block> block_ranks;

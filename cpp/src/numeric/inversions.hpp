@@ -26,6 +26,7 @@ class InversionCounter {
   };
 
   Levels clear(size_t rank_count);
+  double count_within(std::span<const Index> order, const Index* ranks, size_t words);
 
   /// A tree with eight branches a node. Each holds the weight seen in the branches above it.
   Vector above_;

@@ -68,6 +68,15 @@ Split weigh(const double* values, const double* weights, size_t size, double low
   });
 }
 
+Split weigh_in_blocks(const Weighted& sample, double low, double high) {
+  const auto of_block = [&](size_t first, size_t end) {
+    return weigh(sample.values + first, sample.weights + first, end - first, low, high);
+  };
+  return join_blocks(sample.size, of_block, [](Split a, Split b) {
+    return Split{a.below_low + b.below_low, a.through_high + b.through_high};
+  });
+}
+
 /// Every value is written, and the end moves on only for those kept, so that nothing branches.
 template <class Keep>
 size_t compact(const double* values, const double* weights, size_t size, double* kept_values,
@@ -152,22 +161,24 @@ Neighbours Selector::at(const Weighted& sample, double rank) {
   const auto edge = [&](double at) {
     return quickselect(few.values, few.weights, count, at * few.total, few.total).value;
   };
-  return at(sample, rank, share > margin ? edge(share - margin) : -infinity,
-            share + margin < 1 ? edge(share + margin) : infinity);
+  const double low = share > margin ? edge(share - margin) : -infinity;
+  const double high = share + margin < 1 ? edge(share + margin) : infinity;
+  // A bracket that ends on a much repeated value, as of a dummy or a rating, would keep most rows.
+  for (const double tied : {low, high}) {
+    const Split copies = weigh(few.values, few.weights, count, tied, tied);
+    if (low == high || copies.through_high - copies.below_low < margin * few.total) continue;
+    const Split split = weigh_in_blocks(sample, tied, tied);
+    if (split.below_low < rank && rank + 1 <= split.through_high) return {tied, tied};
+  }
+  return at(sample, rank, low, high);
 }
 
 Neighbours Selector::at(const Weighted& sample, double rank, double low, double high) {
-  const Split split = join_blocks(
-      sample.size,
-      [&](size_t first, size_t end) {
-        return weigh(sample.values + first, sample.weights + first, end - first, low, high);
-      },
-      [](Split a, Split b) {
-        return Split{a.below_low + b.below_low, a.through_high + b.through_high};
-      });
+  const Split split = weigh_in_blocks(sample, low, high);
   if (split.below_low >= rank || split.through_high < rank + 1) {
     return quickselect(sample.values, sample.weights, sample.size, rank, sample.total);
   }
+  if (low == high) return {low, low};
   const auto is_inside = [=](double v) { return size_t{low <= v} & size_t{v <= high}; };
   size_t size = 0;
   if (sample.size <= most_unshared_rows) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "numeric/basics.hpp"
+#include "parallel/helpers.hpp"
 
 namespace robreg {
 
@@ -24,17 +25,26 @@ class Sorter {
     const size_t size = end - start;
     const std::uint64_t* packed = sort_coarsely({keys + start, size});
     order += start;
-    for (size_t i = 0; i < size; ++i) order[i] = start + static_cast<Index>(packed[i]);
     const auto less = [&](Index a, Index b) {
       return keys[a] != keys[b] ? keys[a] < keys[b] : before(a, b);
     };
-    for (size_t first = 0; first + 1 < size;) {
-      size_t last = first + 1;
-      while (last < size && (packed[last] ^ packed[first]) >> 32U == 0) ++last;
-      const std::span<Index> run(order + first, last - first);
-      if (run.size() > 1 && !std::ranges::is_sorted(run, less)) std::ranges::sort(run, less);
-      first = last;
-    }
+    const auto joins = [=](size_t i) {
+      return i < size && (packed[i] ^ packed[i - 1]) >> 32U == 0;
+    };
+    for_blocks(size, [&](size_t from, size_t to) {
+      for (size_t i = from; i < to; ++i) order[i] = start + static_cast<Index>(packed[i]);
+    });
+    // A block finishes the runs of equal coarse keys that start in it.
+    for_blocks(size, [&](size_t first, size_t to) {
+      while (first > 0 && first < to && joins(first)) ++first;
+      while (first < to) {
+        size_t last = first + 1;
+        while (joins(last)) ++last;
+        const std::span<Index> run(order + first, last - first);
+        if (run.size() > 1 && !std::ranges::is_sorted(run, less)) std::ranges::sort(run, less);
+        first = last;
+      }
+    });
   }
 
   void sort(Values keys, std::vector<Index>& order) { sort(keys, order, std::less<>()); }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <mutex>
 #include <vector>
 
 #include "numeric/basics.hpp"
@@ -31,14 +32,20 @@ void share(std::size_t count, Part part) {
   for (std::size_t number = 0; number < count; ++number) part(number);
 }
 
-/// The same for `part(number, scratch)`. Without helpers, one `Scratch` serves all.
+/// The same for `part(number, scratch)`. A part takes over the scratch of one that has ended.
 template <class Scratch, class Part>
 void share_with(std::size_t count, Part part) {
-  Scratch common;
-  share(count, [&, shared = has_helpers()](std::size_t number) {
-    if (!shared) return part(number, common);
+  std::mutex mutex;
+  std::vector<Scratch> idle;
+  share(count, [&](std::size_t number) {
     Scratch own;
+    if (const std::scoped_lock lock(mutex); !idle.empty()) {
+      own = std::move(idle.back());
+      idle.pop_back();
+    }
     part(number, own);
+    const std::scoped_lock lock(mutex);
+    idle.push_back(std::move(own));
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "numeric/checks.hpp"
 #include "numeric/selection.hpp"
+#include "parallel/helpers.hpp"
 
 namespace robreg {
 namespace {
@@ -66,19 +67,18 @@ BrokenTies::BrokenTies(Values sorted, double noise, Values frequencies) {
 }
 
 Vector BrokenTies::restored(Values sample) const {
-  Vector values = copy_of(sample);
   // A hash code clears almost every value of a large sample, without a search.
   const auto bits = static_cast<unsigned>(std::bit_width(broken_.size())) + 6;
   const auto mark = [=](double value) { return hashed(value) >> (64 - bits); };
   std::vector<bool> suspect(size_t{1} << bits);
   for (const double value : broken_) suspect[mark(value)] = true;
-  for (double& value : values) {
-    if (!suspect[mark(value)]) continue;
+  return tabulate(sample.size(), [&](size_t i) {
+    const double value = sample[i];
+    if (!suspect[mark(value)]) return value;
     const auto found = std::ranges::lower_bound(broken_, value);
-    if (found != broken_.end() && *found == value)
-      value = mended_[static_cast<size_t>(found - broken_.begin())];
-  }
-  return values;
+    if (found == broken_.end() || *found != value) return value;
+    return mended_[static_cast<size_t>(found - broken_.begin())];
+  });
 }
 
 }  // namespace robreg
