@@ -2,8 +2,8 @@
 
     python bench/sample_levels.py [-k REGEX] [--scale FACTOR]
 
-A full run writes bench/results/sample_levels.csv and prints the tables of docs/sample-levels.md.
-With -k, the rows that were run replace their old ones there.
+A full run writes results/sample_levels.csv; with -k, the rows that were run replace their old ones.
+Then write_pages.py brings docs/levels.md up to date.
 """
 
 import argparse
@@ -307,7 +307,6 @@ def measure(row: Row, shape: str, scale: float) -> dict[str, Any]:
         row.procedure,
         n_replications=round(row.runs * scale),
         rng=zlib.crc32(f"{row.setting} {shape}".encode()),
-        workers=1,  # The cached functions of a script cannot reach other processes.
         **({"n_resamples": RESAMPLES} if resamples else {}),
     )
     level, se = study.any_rejection_rate, study.any_rejection_rate_se

@@ -70,6 +70,8 @@ def test_text_stays_text_in_markdown_and_html(text):
         ("<a|b>", r"\textless{}a\textbar{}b\textgreater{}"),
         ("~^", r"\textasciitilde{}\textasciicircum{}"),
         ("a---b\n\nc\x00é", "a-{}-{}-b c é"),
+        ("TNF-β ≥ Δ1, λ", r"TNF-$\beta$ $\geq$ $\Delta$1, $\lambda$"),
+        ("ζωή", "ζωή"),
     ],
 )
 def test_text_stays_text_in_latex(text, expected):
@@ -99,6 +101,21 @@ def test_numbers_follow_the_standard_error():
     chosen = cells(result[1], columns=["pvalue", "df", "ci_high"], decimals=1)
     assert chosen == [["", "p", "90% CI"], ["small", ".012", "(-inf, -0.0]"]]
     assert result.to_markdown(caption="Mine").startswith("**Mine**\n\n|")
+
+
+def test_a_limit_near_zero_shows_its_side():
+    result = rr.Inference("Test", ["a"], estimate=-3.7, se=1.9, ci_low=-7.4, ci_high=-0.03)
+    assert cells(result)[1] == ["a", "-3.70", "1.90", "[-7.40, -0.03]"]
+
+
+@pytest.mark.parametrize("compare", [rr.compare_lines, rr.ancova])
+def test_simultaneous_intervals_are_called_so(compare):
+    joint, single = (
+        compare("Gas ~ Temp", GAS, group="Insul", adjust=how) for how in ("smm", "none")
+    )
+    assert "simultaneous" in joint.to_markdown()
+    assert "simultaneous" in joint.describe()
+    assert "simultaneous" not in single.to_markdown() + joint.equivalence(1).to_markdown()
 
 
 @pytest.mark.parametrize(
@@ -175,7 +192,7 @@ def test_the_methods_section_says_what_was_done():
     )
     for part in (
         rr.__version__,
-        "Huber's (1973) M-estimate",
+        "Huber's M-estimator (Huber 1973)",
         "47 observations in 27 clusters",
         "sampling weights",
         "left out 9 observations",
@@ -204,3 +221,31 @@ def test_only_corrections_that_acted_are_described():
     assert said(A, B, 0.5) == []
     assert said(A, B, 0.1) == ["tail_correction"]
     assert said(A.round(), B.round(), 0.5) == ["tie_correction"]
+
+
+@pytest.mark.parametrize("name", rr.estimator_names())
+def test_no_report_gives_an_estimators_code_name(name):
+    x = np.arange(1, 41)
+    fit = rr.fit(x, x + np.sin(x), estimator=name)
+    result = fit.infer(n_resamples=19, rng=1)
+    for text in repr(fit), result.to_markdown(), result.describe():
+        assert not re.search(rf"by {name}\b(?! regression)|{type(fit.estimator).__name__}\(", text)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "heading", "described"),
+    [
+        ("mm", "the MM-estimator", "the MM-estimator (Yohai 1987) with efficiency = 0.95."),
+        (rr.Huber(2), "Huber's M-estimator with c = 2.0", "(Huber 1973) with c = 2.0."),
+        (
+            rr.Skipped(rr.LTS(reweight=True)),
+            "the skipped form of reweighted least trimmed squares",
+            "fitted by the skipped form",
+        ),
+    ],
+)
+def test_an_estimator_is_named_with_its_options(estimator, heading, described):
+    fit = rr.fit("Gas ~ Temp", rr.datasets.load("whiteside"), estimator=estimator)
+    result = fit.infer(n_resamples=99, rng=1)
+    assert result.method.startswith(f"Regression of Gas by {heading}, ")
+    assert described in result.describe()
