@@ -4,7 +4,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <mutex>
 #include <vector>
+
+#include "numeric/basics.hpp"
 
 namespace robreg {
 
@@ -29,14 +32,20 @@ void share(std::size_t count, Part part) {
   for (std::size_t number = 0; number < count; ++number) part(number);
 }
 
-/// The same for `part(number, scratch)`. Without helpers, one `Scratch` serves all.
+/// The same for `part(number, scratch)`. A part takes over the scratch of one that has ended.
 template <class Scratch, class Part>
 void share_with(std::size_t count, Part part) {
-  Scratch common;
-  share(count, [&, shared = has_helpers()](std::size_t number) {
-    if (!shared) return part(number, common);
+  std::mutex mutex;
+  std::vector<Scratch> idle;
+  share(count, [&](std::size_t number) {
     Scratch own;
+    if (const std::scoped_lock lock(mutex); !idle.empty()) {
+      own = std::move(idle.back());
+      idle.pop_back();
+    }
     part(number, own);
+    const std::scoped_lock lock(mutex);
+    idle.push_back(std::move(own));
   });
 }
 
@@ -47,6 +56,16 @@ void for_blocks(std::size_t rows, Work work) {
   share((rows + shared_block_rows - 1) / shared_block_rows, [&](std::size_t block) {
     work(block * shared_block_rows, std::min(rows, (block + 1) * shared_block_rows));
   });
+}
+
+/// The vector of `value_of(i)` for each row.
+template <class ValueOf>
+Vector tabulate(std::size_t rows, ValueOf value_of) {
+  Vector values;
+  for_blocks(rows, [value_of, out = filled(values, rows)](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) out[i] = value_of(i);
+  });
+  return values;
 }
 
 /// Joins what `work` gives for those blocks in their order, so that threads change no bit.
