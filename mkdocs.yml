@@ -41,6 +41,8 @@ nav:
   - Development:
       - native.md
       - contributing.md
+extra_css:
+  - style.css
 hooks:
   - .ci/formulas.py
 validation:

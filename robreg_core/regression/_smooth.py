@@ -156,7 +156,7 @@ class Smooth(FittedModel):
 
         One predictor gives a curve, and two a surface (contours, if `ax` is not 3-d). With more,
         the outcome is drawn against the fitted values. A curve has a pointwise bootstrap band,
-        unless `confidence_level` is None.
+        unless `confidence_level` is None. It shows sampling error, and not the smoother's bias.
         """
         if confidence_level is not None:
             alpha_of(confidence_level)
