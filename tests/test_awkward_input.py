@@ -546,7 +546,7 @@ def test_a_saved_result_is_the_same_without_the_data(call, tmp_path):
             assert str(getattr(loaded[rows], name)()) == str(getattr(result[rows], name)())
     assert outcome(loaded.resample_rows, 3) == outcome(result.resample_rows, 3)
     if function_of(call) is rr.trend or result.method.endswith(
-        ("theil_sen, asymptotic inference", "passing_bablok, asymptotic inference")
+        ("Sen estimator, asymptotic inference", "Bablok estimator, asymptotic inference")
     ):
         assert "needs the data" in outcome(loaded.equivalence, (0.1, 0.9))
     else:
