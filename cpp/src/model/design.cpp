@@ -117,6 +117,7 @@ Design::Design(const Data& data) {
   standardise(table, data.extents);
   if (data.weight_type == WeightType::precision) scale_rows(table, data.weights);
   merge_equal_rows(std::move(table));
+  whole_.large_factor.find(whole_, whole_.k());
 }
 
 size_t Design::source_of(size_t column) const {

@@ -49,7 +49,8 @@ std::optional<size_t> Sample::dependent_predictor() const {
     if (std::ranges::all_of(x, [=](double value) { return value == x[0]; })) return 0;
     return {};
   }
-  if (plainly_full_rank(*this)) return {};
+  if (large_factor ? !large_factor.leverages(weights()).empty() : plainly_full_rank(*this))
+    return {};
   // Rows are scaled alike, or one gross leverage point would make any two columns look collinear.
   Columns scaled;
   scaled.copy(*this);
@@ -71,11 +72,13 @@ const double* Sample::unscaled(size_t j, Vector& buffer) const {
 }
 
 Vector Sample::leverages() const {
+  Vector diagonal = large_factor ? large_factor.leverages(weights()) : Vector();
+  if (!diagonal.empty()) return diagonal;
   Columns basis;
   basis.copy(*this);
   Vector factor;
   const size_t rank = orthonormalise(basis, 0, k(), factor);
-  Vector diagonal(stride(), 0);
+  diagonal.assign(stride(), 0);
   for (size_t j = 0; j < rank; ++j) {
     const double* values = basis.column(j);
     for (size_t i = 0; i < rows(); ++i) diagonal[i] += square(values[i]);
@@ -85,19 +88,31 @@ Vector Sample::leverages() const {
 
 double Residuals::update(const Sample& sample, const double* coef) {
   const size_t size = sample.stride();
-  const size_t k = sample.k();
   double* fitted = ensure_size(fitted_, size);
   double* values = ensure_size(values_, size);
   double* sizes = ensure_size(sizes_, size);
-  const double* columns = sample.column(0);
   double coef_size = 1;
-  for (size_t j = 0; j < k; ++j) coef_size += std::abs(coef[j]);
+  for (size_t j = 0; j < sample.k(); ++j) coef_size += std::abs(coef[j]);
+  const LargeFactor& factor = sample.large_factor;
+  const bool has_levels = factor.count > 0;
+  const double* columns = has_levels ? factor.rest.column(0) : sample.column(0);
+  const size_t k = sample.k() - factor.count;
+  const double* levels = coef + factor.first;
+  if (has_levels) {
+    other_coef_.resize(k);
+    for (size_t j = 0; j < k; ++j) other_coef_[j] = coef[factor.place_of(j)];
+    coef = other_coef_.data();
+  }
   allow_interrupt(size * k);
   const auto update_rows = [&](size_t first, size_t end) {
-    return vectorised([=] {
+    // The levels' part of the fit waits where the residuals will go.
+    for (size_t i = first; has_levels && i < end; ++i)
+      values[i] = levels[factor.levels[i]] * columns[k * size + i];
+    return vectorised([=, y = sample.y()] {
       Pack negated;  // Minus the longest move, because a pack offers only its least lane.
       const auto update = [&](size_t i, auto packs) {
         std::array<Pack, packs> sums;
+        for (size_t q = 0; has_levels && q < packs; ++q) sums[q] = lanes_at(values + i, 0, q);
         for (size_t j = 0; j < k; ++j) {
           for (size_t q = 0; q < packs; ++q)
             sums[q] += coef[j] * lanes_at(columns + j * size + i, 0, q);
@@ -105,7 +120,7 @@ double Residuals::update(const Sample& sample, const double* coef) {
         for (const Pack& sum : sums) {
           negated = min(sum_rounding * abs(sum) - abs(sum - Pack::load(fitted + i)), negated);
           sum.store(fitted + i);
-          const Pack residual = Pack::load(columns + k * size + i) - sum;
+          const Pack residual = Pack::load(y + i) - sum;
           residual.store(values + i);
           abs(residual).store(sizes + i);
           i += Pack::size;

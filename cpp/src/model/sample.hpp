@@ -4,8 +4,8 @@
 #include <ranges>
 #include <string>
 
+#include "model/large_factor.hpp"
 #include "model/tolerances.hpp"
-#include "numeric/columns.hpp"
 #include "robreg/statistic.hpp"
 
 namespace robreg {
@@ -35,6 +35,8 @@ class Sample : public Columns {
   const DesignInfo* design = nullptr;
   /// If the design is scaled, each row's place in its `unscaled`.
   std::vector<Index> origins;
+  /// A second form of the model matrix, if it has one. It does not follow changes to the columns.
+  LargeFactor large_factor;
 
   /// The numbers of coefficients and of predictors.
   [[nodiscard]] size_t k() const { return width() - 1; }
@@ -71,6 +73,7 @@ class Sample : public Columns {
   void take(const Sample& from, std::span<const Index> list, WeightOf weight_of) {
     Columns::take(from, list, weight_of);
     design = from.design;
+    large_factor.take(from.large_factor, list);
     origins.resize(from.origins.empty() ? 0 : list.size());
     for (size_t i = 0; i < origins.size(); ++i) origins[i] = from.origins[list[i]];
   }
@@ -123,6 +126,8 @@ class Residuals {
   Vector fitted_;
   Vector values_;
   Vector sizes_;
+  /// Those beside a large factor's.
+  Vector other_coef_;
 };
 
 }  // namespace robreg

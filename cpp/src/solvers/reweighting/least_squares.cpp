@@ -41,9 +41,9 @@ void line_equations(const double* x, const double* weights, const double* score,
 }
 
 /// Adds a block's part to row `a` of the matrix, if few of its rows count, as with a dummy.
-bool add_if_sparse(const Sample& sample, const double* weights, size_t a, size_t first, size_t last,
+bool add_if_sparse(const Columns& table, const double* weights, size_t a, size_t first, size_t last,
                    double* gram_row) {
-  const double* own = sample.column(a);
+  const double* own = table.column(a);
   std::array<size_t, block_rows / 8> rows;
   size_t count = 0;
   for (size_t i = first; i < last; ++i) {
@@ -53,7 +53,7 @@ bool add_if_sparse(const Sample& sample, const double* weights, size_t a, size_t
   }
   for (const size_t i : std::span(rows).first(count)) {
     const double weighted = weights[i] * own[i];
-    for (size_t b = 0; b <= a; ++b) gram_row[b] += weighted * sample.column(b)[i];
+    for (size_t b = 0; b <= a; ++b) gram_row[b] += weighted * table.column(b)[i];
   }
   return true;
 }
@@ -63,15 +63,15 @@ constexpr size_t tile = 3;
 
 /// Adds a block's part to the listed rows of the matrix, which ascend. A row or a column that only
 /// fills up the tile repeats the one before it, and is dropped.
-ROBREG_INLINE void add_dense(const Sample& sample, const double* weights,
+ROBREG_INLINE void add_dense(const Columns& table, size_t k, const double* weights,
                              const std::array<size_t, tile>& listed, size_t count, size_t first,
                              size_t last, double* gram) {
   std::array<const double*, tile> own;
-  for (size_t r = 0; r < tile; ++r) own[r] = sample.column(listed[std::min(r, count - 1)]);
+  for (size_t r = 0; r < tile; ++r) own[r] = table.column(listed[std::min(r, count - 1)]);
   const size_t widest = listed[count - 1];
   for (size_t b = 0; b <= widest; b += tile) {
     std::array<const double*, tile> others;
-    for (size_t c = 0; c < tile; ++c) others[c] = sample.column(std::min(b + c, widest));
+    for (size_t c = 0; c < tile; ++c) others[c] = table.column(std::min(b + c, widest));
     std::array<std::array<Pack, tile>, tile> sums;
     for (size_t i = first; i < last; i += Pack::size) {
       for (size_t r = 0; r < tile; ++r) {
@@ -81,30 +81,28 @@ ROBREG_INLINE void add_dense(const Sample& sample, const double* weights,
     }
     for (size_t r = 0; r < tile; ++r) {
       for (size_t c = 0; c < tile; ++c) {
-        if (r < count && b + c <= listed[r])
-          gram[listed[r] * sample.k() + b + c] += sums[r][c].sum();
+        if (r < count && b + c <= listed[r]) gram[listed[r] * k + b + c] += sums[r][c].sum();
       }
     }
   }
 }
 
 /// Goes through the rows in blocks that stay in the cache.
-void equations_of_rows(const Sample& sample, const double* weights, const double* score,
+void equations_of_rows(const Columns& table, size_t k, const double* weights, const double* score,
                        size_t start, size_t end, double* gram, double* right) {
-  const size_t k = sample.k();
   std::fill_n(gram, k * k, 0);
   std::fill_n(right, k, 0);
   for (size_t first = start; first < end; first += block_rows) {
     const size_t last = std::min(end, first + block_rows);
-    add_column_moments(sample, score, first, last, {right, k});
-    vectorised([=, &sample] {
+    add_column_moments(table, score, first, last, {right, k});
+    vectorised([=, &table] {
       std::array<size_t, tile> dense{};
       size_t count = 0;
       for (size_t a = 0; a < k; ++a) {
-        if (k < wide || !add_if_sparse(sample, weights, a, first, last, gram + a * k))
+        if (k < wide || !add_if_sparse(table, weights, a, first, last, gram + a * k))
           dense[count++] = a;
         if (count == tile || (count > 0 && a + 1 == k))
-          add_dense(sample, weights, dense, std::exchange(count, 0), first, last, gram);
+          add_dense(table, k, weights, dense, std::exchange(count, 0), first, last, gram);
       }
     });
     allow_interrupt((last - first) * k * k / 8);
@@ -113,15 +111,14 @@ void equations_of_rows(const Sample& sample, const double* weights, const double
 
 }  // namespace
 
-void normal_equations(const Sample& sample, const double* weights, const double* score,
+void normal_equations(const Columns& table, size_t k, const double* weights, const double* score,
                       double* gram, double* right) {
-  const size_t k = sample.k();
-  const size_t size = sample.stride();
+  const size_t size = table.stride();
   if (size <= most_unshared_rows)
-    return equations_of_rows(sample, weights, score, 0, size, gram, right);
+    return equations_of_rows(table, k, weights, score, 0, size, gram, right);
   const auto of_block = [&](size_t first, size_t end) {
     Vector own(k * k + k);
-    equations_of_rows(sample, weights, score, first, end, own.data(), &own[k * k]);
+    equations_of_rows(table, k, weights, score, first, end, own.data(), &own[k * k]);
     return own;
   };
   const Vector sums = join_blocks(size, of_block, add_entries);
@@ -132,7 +129,10 @@ void normal_equations(const Sample& sample, const double* weights, const double*
 const double* anchored(const Sample& sample, const double* weights, Vector& buffer) {
   constexpr double trace = 1e-6;
   double* out = filled(buffer, sample.stride());
-  vectorised([=, k = sample.k(), size = sample.stride(), columns = sample.column(0)] {
+  const LargeFactor& factor = sample.large_factor;
+  const size_t k = factor ? factor.rest.width() : sample.k();
+  const double* columns = factor ? factor.rest.column(0) : sample.column(0);
+  vectorised([=, size = sample.stride()] {
     for (size_t j = 0; j < k; ++j) {
       for (size_t i = 0; i < size; i += Pack::size)
         max(abs(Pack::load(columns + j * size + i)), Pack::load(out + i)).store(out + i);
@@ -147,9 +147,11 @@ const double* anchored(const Sample& sample, const double* weights, Vector& buff
 bool LeastSquares::newton_step(const Sample& sample, const double* curvature, const double* score,
                                double* coef) {
   const size_t k = sample.k();
-  double* gram = ensure_size(gram_, k * k);
+  double* gram = sample.large_factor ? nullptr : ensure_size(gram_, k * k);
   double* step = ensure_size(step_, k);
-  if (sample.is_line()) {
+  if (sample.large_factor) {
+    if (!absorbed_.solve(sample, curvature, score, step)) return false;
+  } else if (sample.is_line()) {
     line_equations(sample.predictor(0), curvature, score, sample.stride(), gram, step);
     const double mean = gram[2] / gram[0];
     const double variation = gram[3] - mean * gram[2];
@@ -157,7 +159,7 @@ bool LeastSquares::newton_step(const Sample& sample, const double* curvature, co
     step[1] = (step[1] - mean * step[0]) / variation;
     step[0] = step[0] / gram[0] - mean * step[1];
   } else {
-    normal_equations(sample, curvature, score, gram, step);
+    normal_equations(sample, k, curvature, score, gram, step);
     if (!cholesky(gram, k)) return false;
     cholesky_solve(gram, k, step);
   }
@@ -168,14 +170,19 @@ bool LeastSquares::newton_step(const Sample& sample, const double* curvature, co
 
 void LeastSquares::chord_step(const Sample& sample, const double* score, double* coef) {
   const size_t k = sample.k();
-  column_moments(sample, score, {step_.data(), k});
-  cholesky_solve(gram_.data(), k, step_.data());
+  if (sample.large_factor) {
+    absorbed_.solve_again(sample, score, step_.data());
+  } else {
+    column_moments(sample, score, {step_.data(), k});
+    cholesky_solve(gram_.data(), k, step_.data());
+  }
   for (size_t j = 0; j < k; ++j) coef[j] += step_[j];
 }
 
 bool LeastSquares::step(const Sample& sample, const double* weights, const double* score,
                         double* coef) {
-  if (newton_step(sample, weights, score, coef)) return true;
+  if (newton_step(sample, weights, score, coef))
+    return !sample.large_factor || absorbed_.determines_all();
   const size_t k = sample.k();
   if (k >= wide && newton_step(sample, anchored(sample, weights, scratch_), score, coef))
     return false;

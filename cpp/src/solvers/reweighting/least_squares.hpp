@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/sample.hpp"
+#include "solvers/reweighting/absorbed_equations.hpp"
 
 namespace robreg {
 
@@ -9,7 +9,7 @@ namespace robreg {
 class LeastSquares {
  public:
   /// Adds the step that solves Z' diag(curvature) Z step = Z' score. False, with nothing changed,
-  /// if that matrix is not safely positive definite.
+  /// if that matrix is not safely positive definite, lost levels of a large factor apart.
   bool newton_step(const Sample& sample, const double* curvature, const double* score,
                    double* coef);
 
@@ -30,14 +30,15 @@ class LeastSquares {
            Residuals& residuals);
 
  private:
+  AbsorbedEquations absorbed_;
   Vector gram_;
   Vector step_;
   Vector score_;
   Vector scratch_;
 };
 
-/// The lower triangle of Z' diag(weights) Z, and Z' score.
-void normal_equations(const Sample& sample, const double* weights, const double* score,
+/// The lower triangle of Z' diag(weights) Z, and Z' score, for a table's first `k` columns.
+void normal_equations(const Columns& table, size_t k, const double* weights, const double* score,
                       double* gram, double* right);
 
 /// The weights, with a trace for each row that has none. While the scores of those rows are 0, this

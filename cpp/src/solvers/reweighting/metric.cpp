@@ -13,7 +13,7 @@ void Metric::assign(const Sample& sample) {
   const size_t k = sample.k();
   factor.resize(k * k);
   inverse.resize(k);
-  normal_equations(sample, sample.weights(), sample.weights(), factor.data(), inverse.data());
+  normal_equations(sample, k, sample.weights(), sample.weights(), factor.data(), inverse.data());
   for (double& entry : factor) entry /= sample.total;
   is_plain = !std::ranges::all_of(factor, [](double entry) { return std::abs(entry) < largest; }) ||
              !cholesky(factor.data(), k);

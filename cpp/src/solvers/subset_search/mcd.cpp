@@ -24,7 +24,7 @@ constexpr double edge_share = 0.08;
 
 void find_shape(const Sample& sample, const double* weights, std::span<double> shape) {
   Vector unused(sample.k());
-  normal_equations(sample, weights, weights, shape.data(), unused.data());
+  normal_equations(sample, sample.k(), weights, weights, shape.data(), unused.data());
 }
 
 void add_row(const Sample& sample, size_t row, double weight, std::span<double> shape) {

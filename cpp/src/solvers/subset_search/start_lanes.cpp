@@ -49,6 +49,13 @@ void StartLanes::load_rows(const Sample& sample, double kept) {
     key_weights_[i] = static_cast<std::int16_t>(sample.weights()[i] * per_weight);
     key_total += key_weights_[i];
   }
+  nonzero_.resize(k_);
+  for (size_t j = 0; j < k_; ++j) {
+    nonzero_[j].clear();
+    for (Index i = 0; i < rows_; ++i) {
+      if (sample.column(j)[i] != 0) nonzero_[j].push_back(i);
+    }
+  }
   kept_keys_ = static_cast<std::int16_t>(std::ceil(kept_ / total_ * key_total - weight_slack));
   ensure_size(residuals_, rows_ * lane_count);
   ensure_size(weights_, rows_ * lane_count);
@@ -192,14 +199,14 @@ void StartLanes::weigh_by_bisquare(double cutoff, double target, LaneValues& var
 /// Rows 0 to k - 1 get the normal equations, and row k their right side.
 void StartLanes::sum_products(size_t count) {
   vectorised([count, rows = rows_, k = k_, table = table_.data(), residuals = residuals_.data(),
-              weights = weights_.data(), gram = gram_.data()] {
+              weights = weights_.data(), gram = gram_.data(), nonzero = nonzero_.data()] {
     for (size_t a = 0; a < count; ++a) {
       if (a == k) {
         for (size_t i = 0; i < rows * lane_count; ++i) weights[i] *= residuals[i];
       }
       for (size_t b = 0; b <= a && b < k; ++b) {
         LanePacks sums;
-        for (size_t i = 0; i < rows; ++i) {
+        for (const Index i : nonzero[a < k && nonzero[a].size() < nonzero[b].size() ? a : b]) {
           const double* row = table + i * (k + 2);
           const Pack product = (a < k ? row[a] : 1) * row[b];
           for (size_t q = 0; q < lane_packs; ++q) sums[q] += product * lanes_at(weights, i, q);

@@ -55,6 +55,8 @@ class StartLanes {
   template <bool has_ones>
   void subtract_fits();
 
+  /// For each column of the model matrix, the rows in which it is not 0: few, for a dummy.
+  std::vector<std::vector<Index>> nonzero_;
   Values starts_;
   Vector coef_;
   Residuals plain_residuals_;
