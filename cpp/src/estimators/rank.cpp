@@ -31,8 +31,10 @@ constexpr std::array<Scores, 4> score_functions{{
 
 class Rank final : public Solver {
  public:
-  Rank(Scores scores, bool rough)
-      : sign_scores_(scores.name == "sign"), scores_(scores.function), descent_(rough) {}
+  explicit Rank(Scores scores, Vector rough_start = {})
+      : sign_scores_(scores.name == "sign"),
+        scores_(scores.function),
+        descent_(std::move(rough_start)) {}
 
   bool solve(const CountedSample& sample, std::span<double> coef) override {
     scores_.set_size(sample);
@@ -76,17 +78,16 @@ class Rank final : public Solver {
 class RankEstimator final : public SolverEstimator {
  public:
   explicit RankEstimator(Scores scores)
-      : SolverEstimator(factory_of<Rank>(scores, /*rough=*/false)), scores_(scores) {}
+      : SolverEstimator(factory_of<Rank>(scores)), scores_(scores) {}
 
   [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
     if (scores_.name != "wilcoxon") return SolverEstimator::prepare(data);
-    return windowed_estimator(factory_of<Rank>(scores_, /*rough=*/false), SlopeRule::wilcoxon, {})
-        ->prepare(data);
+    return windowed_estimator(factory_of<Rank>(scores_), SlopeRule::wilcoxon, {})->prepare(data);
   }
 
   [[nodiscard]] std::unique_ptr<Prepared> prepare_roughly(const Data& data) const override {
     if (data.predictors == 1) return prepare(data);
-    return estimator_of<Rank>(scores_, /*rough=*/true)->prepare(data);
+    return estimator_of<Rank>(scores_, rough_start(data))->prepare(data);
   }
 
  private:

@@ -51,6 +51,15 @@ std::unique_ptr<Prepared> SolverEstimator::prepare(const Data& data) const {
   return std::make_unique<PreparedSolver>(data, make_solver_);
 }
 
+Vector SolverEstimator::rough_start(const Data& data) const {
+  constexpr size_t least_rows = 100;
+  const Design design(data);
+  if (design.whole().rows() <= least_rows) return {};
+  FitResult whole = fit(data);
+  design.to_standard_units(whole.coef);
+  return whole.scale > 0 ? whole.coef : Vector();
+}
+
 FitResult SolverEstimator::fit(const Data& data) const {
   const Design design(data);
   design.require_full_rank();

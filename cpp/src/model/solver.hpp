@@ -68,6 +68,11 @@ class SolverEstimator : public Estimator {
   [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override;
   [[nodiscard]] FitResult fit(const Data& data) const override;
 
+ protected:
+  /// The data's fit in standard units, from which rough replicates can set out. Empty if the rows
+  /// are too few for that to pay, or the fit is exact.
+  [[nodiscard]] Vector rough_start(const Data& data) const;
+
  private:
   SolverFactory make_solver_;
 };

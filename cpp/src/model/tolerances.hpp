@@ -23,4 +23,7 @@ inline bool is_usable(Values coef) {
   return std::ranges::all_of(coef, [](double value) { return std::abs(value) < largest; });
 }
 
+/// In standard errors: how far from its minimum a rough replicate may stop.
+inline constexpr double rough_tolerance = 0.02;
+
 }  // namespace robreg

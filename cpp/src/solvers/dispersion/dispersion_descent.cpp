@@ -4,6 +4,7 @@
 
 #include "numeric/checks.hpp"
 #include "numeric/nearest_point.hpp"
+#include "numeric/products.hpp"
 #include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 
@@ -13,9 +14,9 @@ namespace {
 constexpr size_t smooth_rows = 100;
 // The dispersion's relative excess over its minimum is about the square of this mean gradient.
 constexpr double smooth_tolerance = 1e-6;
-// As a share of the gradient's length at the true slopes, which is about the root of p / n.
-constexpr double rough_tolerance = 0.01;
 constexpr double zero_gradient = 1e-10;
+// Of a combination of the columns whose mean square is 1.
+constexpr double least_variance = 1e-4;
 
 // The rounding error of a residual or of a column, as a share of the terms that make it.
 constexpr double rounding_share = 1e-14;
@@ -57,6 +58,8 @@ bool DispersionDescent::minimise(const CountedSample& sample, const RankScores& 
           "the predictors are all but collinear, or one row dwarfs the others");
 
   point_.assign(p, 0);
+  for (size_t a = 0; a < p && !rough_start_.empty(); ++a)
+    point_[a] = dot(&factor[a * p + a], &rough_start_[sample.first_predictor() + a], p - a);
   filled(row_scores_, sample.stride());
   const bool converged =
       (sample.rows() >= smooth_rows && descend_smoothly()) || descend_by_vertices();
@@ -102,10 +105,15 @@ bool DispersionDescent::descend_smoothly() {
     Vector gradient = gradient_at({at.data(), point_.size()});
     return mapped(gradient);
   };
-  MatrixXd inverse = MatrixXd::Identity(point.size(), point.size());
+  // The curvature follows the columns' covariance, and dummies are far from centred.
+  VectorXd means(point.size());
+  column_moments(basis_, basis_.weights(), {means.data(), point_.size()});
+  MatrixXd inverse = means * means.transpose() / std::max(1 - means.squaredNorm(), least_variance);
+  inverse.diagonal().array() += 1;
   VectorXd gradient = gradient_of(point);
+  // The gradient's length at the true slopes.
   const double noise = std::sqrt(static_cast<double>(point_.size()) / sample_->n());
-  const double tolerance = rough_ ? rough_tolerance * noise : smooth_tolerance;
+  const double tolerance = rough_start_.empty() ? smooth_tolerance : rough_tolerance * noise;
   double shortest = infinity;
   for (size_t idle = 0; idle < 4;) {
     const double length = gradient.norm();
@@ -130,7 +138,7 @@ bool DispersionDescent::descend_smoothly() {
     }
     const VectorXd taken = step * direction;
     const VectorXd change = next - gradient;
-    if (first_round) inverse *= taken.dot(change) / change.squaredNorm();
+    if (first_round) inverse *= taken.dot(change) / change.dot(inverse * change);
     learn_curvature(inverse, taken, change);
     point += taken;
     gradient = next;

@@ -13,8 +13,9 @@ namespace robreg {
 /// many rows the dispersion is almost smooth, and quasi-Newton steps go first.
 class DispersionDescent {
  public:
-  /// If `rough`, the quasi-Newton steps may end a hundredth of a standard error from the minimum.
-  explicit DispersionDescent(bool rough) : rough_(rough) {}
+  /// With the coefficients of a fit near by, the quasi-Newton steps set out from there, and only
+  /// come close to the minimum.
+  explicit DispersionDescent(Vector rough_start) : rough_start_(std::move(rough_start)) {}
 
   /// Returns whether it reached the minimum.
   bool minimise(const CountedSample& sample, const RankScores& scores, std::span<double> slopes);
@@ -35,7 +36,7 @@ class DispersionDescent {
   void find_ties();
   Vector shortest_subgradient(const Vector& gradient);
 
-  bool rough_;
+  Vector rough_start_;
   const RankScores* scores_ = nullptr;
   const CountedSample* sample_ = nullptr;
   /// The predictors made orthogonal, with a root mean square of 1, and the slopes on them.
