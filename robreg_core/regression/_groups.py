@@ -15,7 +15,7 @@ from robreg_core._input import (
     read_contrasts,
     require_rows,
 )
-from robreg_core._progress import elapsed_time_as
+from robreg_core._progress import elapsed_time_as, map_with_progress
 from robreg_core.errors import SmallSampleWarning, warn
 from robreg_core.regression import _figures
 from robreg_core.regression._default import Choice
@@ -54,7 +54,11 @@ def fit_groups(
     require_group_sizes(data)
     require_room(data, offered, options, rows)
     with elapsed_time_as(options.progress):
-        solutions = [solve(choice.estimator, data, group, options.workers) for group in data.groups]
+        solutions = map_with_progress(
+            lambda group: solve(choice.estimator, data, group, options.workers),
+            data.groups,
+            "Fitting",
+        )
     smallest = min(data.groups, key=lambda group: group.n)
     if smallest.n < _SMALL_GROUP:
         warn(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from robreg_core._inference import ResultColumns
+from robreg_core._progress import elapsed_time_as, map_with_progress
 from robreg_core.errors import SmallSampleWarning, warn
 from robreg_core.regression._estimates import Estimates
 from robreg_core.regression._group_fits import GroupFits
@@ -18,7 +19,9 @@ def term_tests(fits: GroupFits) -> Tested:
     run = fits.resampled[1] if isinstance(fits.method, Bootstrap) else None
     replicates = np.full((run.n_resamples, len(terms)), np.nan) if run else None
     notes: dict[str, None] = {}
-    for j, term in enumerate(terms):
+
+    def test(j: int) -> None:
+        term = terms[j]
         estimates = Estimates(fits, slopes[term.columns])
         if higher := [c for other in terms if term.pieces < other.pieces for c in other.columns]:
             estimates = beyond(estimates, Estimates(fits, slopes[higher]))
@@ -27,12 +30,15 @@ def term_tests(fits: GroupFits) -> Tested:
         except UntestableError as error:
             warn(f"No test is given for {term.name}: {error}.", SmallSampleWarning)
             table[1, j] = len(term.columns)
-            continue
+            return
         own = tested.columns
         table[:, j] = own["statistic"], own["df"], own["df_den"], own["pvalue"]
-        notes |= dict.fromkeys(tested.notes)
+        notes.update(dict.fromkeys(tested.notes))
         if replicates is not None:
             replicates[:, j : j + 1] = tested.replicates
+
+    with elapsed_time_as(fits.options.progress):
+        map_with_progress(test, range(len(terms)), "Testing terms")
     columns: ResultColumns = {
         "statistic": table[0],
         "df": table[1],

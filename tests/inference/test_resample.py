@@ -1,5 +1,6 @@
 import itertools
 import sys
+import threading
 import time
 
 import numpy as np
@@ -70,3 +71,28 @@ def test_a_long_call_without_a_bar_shows_its_time(monkeypatch, capsys):
     with _progress.elapsed_time_as(False):
         rr.fit(x, y, estimator=slow)
     assert not capsys.readouterr().err
+
+
+def test_many_short_fits_show_their_share(monkeypatch, capsys):
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    x, y = np.random.default_rng(0).normal(size=(2, 90))
+    options = {"group": np.arange(90) % 3, "estimator": "ols"}
+    rr.equal_lines_test(x, y, **options)
+    assert "1/3" in capsys.readouterr().err
+    rr.equal_lines_test(x, y, progress=False, **options)
+    assert not capsys.readouterr().err
+
+
+def test_a_bar_does_not_wait_for_a_lock_that_an_interrupt_left_held():
+    from tqdm import tqdm
+
+    def draw():
+        with _progress.progress_bar(10, True) as bar:
+            bar(0.5)
+
+    thread = threading.Thread(target=draw, daemon=True)
+    with tqdm.get_lock():
+        thread.start()
+        thread.join(10)
+        assert not thread.is_alive()
