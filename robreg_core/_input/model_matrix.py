@@ -122,8 +122,8 @@ def read_response(formula: Formula, table: Table, counts: Rows | None = None) ->
 
 def require_finite(matrix: Floats, names: Sequence[str], rows: Any) -> None:
     """Refuse a transform such as log(0), whose rows are not missing at random."""
-    if not (usable := np.abs(matrix) <= LARGEST).all():
-        row, column = np.argwhere(~usable)[0]
+    if not -LARGEST <= matrix.min(initial=0) <= matrix.max(initial=0) <= LARGEST:
+        row, column = np.argwhere(~(np.abs(matrix) <= LARGEST))[0]
         raise InputError(f"{names[column]} is infinite or undefined in row {rows[row]}")
 
 

@@ -30,7 +30,6 @@ from robreg_core._input import Floats, Mask
 from robreg_core.errors import InputError, RobregWarning, SmallSampleWarning, warn
 from robreg_core.regression._group_fits import GroupFits
 from robreg_core.regression._methods.base import Bootstrap, Inversion, Tested
-from robreg_core.regression._model import coefficient_noise
 from robreg_core.regression._rare_levels import RARE_LEVEL, may_have_dummies, rests_on_rare_levels
 from robreg_core.regression._ties import TIE_NOTE, variance_inflation
 from robreg_core.results import SIMULTANEOUS_NOTE
@@ -169,7 +168,7 @@ class Estimates:
     @cached_property
     def noise(self) -> Floats:
         """A row with an intercept is a height, whose rounding error is that of the outcome."""
-        noises = np.abs(self.blocks).max(axis=0) * coefficient_noise(*self.fits.data.groups)
+        noises = np.abs(self.blocks).max(axis=0) * self.fits.noise
         heights = noises[:, 0] * self.fits.data.groups[0].intercept
         return np.asarray(np.where(heights > 0, heights, noises.max(axis=1)))
 

@@ -43,6 +43,11 @@ class GroupFits:
         return np.concatenate([fit.coef for fit in self.solutions])
 
     @cached_property
+    def noise(self) -> Floats:
+        """For each of a group's coefficients, the size up to which it is rounding error."""
+        return _core.coefficient_noise([group.to_core() for group in self.data.groups])
+
+    @cached_property
     def resampled(self) -> tuple[list[Floats], Resampling]:
         assert isinstance(self.method, Bootstrap)
         prepared = [self.method.prepare(group, fit) for group, fit in self]

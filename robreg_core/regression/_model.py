@@ -123,11 +123,6 @@ def zero_level(*groups: Group) -> float:
     return ZERO * max(summary("spread", group.y) for group in groups)
 
 
-def coefficient_noise(*groups: Group) -> Floats:
-    """For each coefficient, the size up to which it is rounding error."""
-    return _core.coefficient_noise([group.to_core() for group in groups])
-
-
 def independent_columns(x: Floats, intercept: bool = True) -> list[int]:
     """The columns left once each that follows from any intercept and those before it is out."""
     kept = list(range(x.shape[1]))
