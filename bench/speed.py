@@ -25,6 +25,7 @@ from timing.sections import (
     scenarios,
     threads,
 )
+from timing.survey import survey
 from timing.toolbox import toolbox
 from timing.trends import trends
 from timing.weights import weights
@@ -43,6 +44,7 @@ SECTIONS = {
         scaling,
         memory,
         everyday,
+        survey,
         fit_threads,
         toolbox,
         weights,
