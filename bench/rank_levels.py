@@ -1,4 +1,4 @@
-"""Measure the level of a rank fit's default inference, around the size where it is a sandwich.
+"""Measure the level of rank and Theil-Sen fits, around the size where their default is a sandwich.
 
     python bench/rank_levels.py [--runs N] [--workers N]
 
@@ -39,17 +39,19 @@ class Model(NamedTuple):
     k: int
     predictor: str
     errors: str
-    scores: str = "wilcoxon"
+    scores: str | None = "wilcoxon"
+    """None stands for Theil-Sen."""
 
     def __str__(self) -> str:
-        return f"n {self.n}, k {self.k}, {self.predictor} x, {self.errors}, {self.scores} scores"
+        fit = f"{self.scores} scores" if self.scores else "theil_sen"
+        return f"n {self.n}, k {self.k}, {self.predictor} x, {self.errors}, {fit}"
 
     def trial(self, rng: np.random.Generator) -> Outcome:
         first, others = LAWS[self.predictor](rng, self.n), rng.normal(size=(self.n, self.k - 2))
         y = others.sum(axis=1) + ERRORS[self.errors](rng, first)
         y = y.round() if self.errors == "rounded" else y
         ids = np.arange(self.n) // CLUSTER_SIZE if self.errors == "clustered" else None
-        estimator = rr.estimators.Rank(scores=self.scores)
+        estimator = rr.estimators.Rank(scores=self.scores) if self.scores else "theil_sen"
         result = rr.fit(np.c_[first, others], y, cluster=ids, estimator=estimator).infer(
             n_resamples=RESAMPLES
         )
@@ -66,6 +68,12 @@ MODELS = [
     Model(3000, 3, "normal", "noisy sixth"),
     Model(3000, 3, "normal", "rounded"),
     Model(4000, 3, "normal", "clustered"),
+    Model(2000, 2, "normal", "rising spread", None),
+    Model(2000, 2, "skewed", "rising spread", None),
+    Model(2000, 2, "uniform", "skewed", None),
+    Model(2000, 2, "skewed", "heavy tails", None),
+    Model(2000, 2, "normal", "noisy sixth", None),
+    Model(4000, 2, "normal", "clustered", None),
 ]
 
 

@@ -53,14 +53,10 @@ py::array table_of(const std::vector<Spread>& spreads) {
 }
 
 py::array spreads_of(const Uncertainty& uncertainty, const Array& contrasts) {
-  const size_t width = width_of(contrasts);
+  require(width_of(contrasts) == uncertainty.width(),
+          "a contrast needs a value for each coefficient");
   const Values values = values_of(contrasts);
-  return table_of(released([&] {
-    std::vector<Spread> spreads;
-    for (size_t first = 0; first < values.size(); first += width)
-      spreads.push_back(uncertainty.spread(values.subspan(first, width)));
-    return spreads;
-  }));
+  return table_of(released([&] { return uncertainty.spreads(values); }));
 }
 
 /// The basis, with each row times the root of its frequency, and the map to the coefficients.

@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+_BAND_ROWS = 1_999_000
+
 
 def fit(
     x: Any,
@@ -268,8 +270,9 @@ class Fit(FitInference):
             values (the default otherwise), a normal quantile plot of the residuals, or the kinds of
             point of `diagnostics`.
         confidence_level : float or None
-            Of the band about the line, which joins the intervals of `infer_at` with `rng=0`. None
-            leaves it out, as does a fit for which that would refuse or warn.
+            Of the band about the line, which joins the intervals of `infer_at` with `rng=0`, from
+            fewer resamples beyond 1,000 rows. None leaves it out, as does a fit for which that
+            would refuse or warn.
         """
         kinds, data = self.plot_kinds, self._data
         kind = kinds[0] if kind is None else check_choice("kind", kind, kinds)
@@ -289,7 +292,9 @@ class Fit(FitInference):
             return None
         with warnings.catch_warnings(), contextlib.suppress(InputError, RobregWarning):
             warnings.simplefilter("error", RobregWarning)
-            fits = self._fits(None, check_resampling(1999, _figures.BAND_SEED, None, None))
+            # With many rows the band is too thin to show the noise of fewer resamples.
+            count = min(max(_BAND_ROWS // len(self.rows), 199), 1999)
+            fits = self._fits(None, check_resampling(count, _figures.BAND_SEED, None, None))
             estimates = Estimates(fits, self._data.groups[0].design(x))
             columns = estimates.test([""] * len(x), alpha, "two-sided").columns
             return np.array([columns["ci_low"], columns["ci_high"]])

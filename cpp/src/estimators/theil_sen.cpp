@@ -25,7 +25,7 @@ double closest_pair(const Sample& table) {
 
 class TheilSen final : public Solver {
  public:
-  explicit TheilSen(Intercept::Rule rule) : harrell_davis_(rule.harrell_davis), intercept_(rule) {}
+  explicit TheilSen(Intercept::Rule rule) : rule_(rule), intercept_(rule) {}
 
   bool solve(const CountedSample& sample, std::span<double> coef) override {
     predictors_.resize(sample.k());
@@ -39,6 +39,10 @@ class TheilSen final : public Solver {
     if (sample.p() > 1) refuse_if_diverged(sample, coef, "back-fitted Theil-Sen");
     intercept_.set(sample, coef);
     return converged;
+  }
+
+  void describe(Report& report) override {
+    if (report.sample().is_line() && !rule_.separate) report.add_constants("median_slope", {1});
   }
 
  private:
@@ -84,10 +88,10 @@ class TheilSen final : public Solver {
 
   double slope(size_t j, const double* y, std::optional<double> guess) {
     slopes_.start(predictors_[j], y, guess);
-    return harrell_davis_ ? slopes_.harrell_davis_median() : slopes_.median();
+    return rule_.harrell_davis ? slopes_.harrell_davis_median() : slopes_.median();
   }
 
-  bool harrell_davis_;
+  Intercept::Rule rule_;
   Intercept intercept_;
   std::vector<TiedRanks> predictors_;
   Sample ranks_;

@@ -1,6 +1,5 @@
 #include "inference/degrees_of_freedom.hpp"
 
-#include <numeric>
 #include <unordered_map>
 
 #include "numeric/linear_algebra.hpp"
@@ -80,8 +79,8 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
   double leverage = 0;
   double unseen = 0;
   // A cluster's shares in several groups add. Subjects, with one row in each, only set a limit.
-  const bool merged =
-      std::ranges::any_of(parts, [](const auto& part) { return part.basis->is_clustered(); });
+  const auto is_clustered = [](const HypothesisPart& part) { return part.basis->is_clustered(); };
+  const bool merged = parts.size() > 1 && std::ranges::any_of(parts, is_clustered);
   std::unordered_map<std::int64_t, size_t> places;
   Vector common;
   for (const HypothesisPart& part : parts) {
@@ -95,7 +94,8 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     const bool clustered = !basis.clusters().empty();
     const Vector shares = clustered ? cluster_shares(basis, rows) : rows;
     const Vector leverages = clustered ? cluster_leverages(part) : basis.leverages();
-    const double sum = clustered ? std::reduce(shares.begin(), shares.end()) : row_total;
+    const Values units = clustered ? basis.cluster_copies() : copies;
+    const double sum = dot(shares.data(), units.data(), units.size());
     const double rank = dot(part.directions.data(), part.directions.data(), part.directions.size());
     double of_rows = 0;
     double of_levels = 0;
@@ -104,15 +104,17 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     for (size_t u = 0; u < shares.size(); ++u) {
       const double share = shares[u] / sum;
       const double in_level = clustered ? basis.level_leverages()[u] : 0;
-      of_levels += share * std::min(in_level, leverages[u]);
+      of_levels += units[u] * share * std::min(in_level, leverages[u]);
       const bool alone_in_level = in_level > 1 - least_freedom && leverages[u] > 0.5;
       if (alone_in_level || leverages[u] > 1 - least_freedom) unseen += rank * share;
       const size_t place =
-          clustered ? places.try_emplace(basis.cluster_ids()[u], places.size()).first->second : 0;
+          clustered && parts.size() > 1
+              ? places.try_emplace(basis.cluster_ids()[u], places.size()).first->second
+              : 0;
       if (merged) {
         ensure_size(common, place + 1)[place] += weight * share;
       } else {
-        entropy += copies[u] * entropy_term(weight * share);
+        entropy += units[u] * entropy_term(weight * share);
       }
     }
     leverage += weight * std::max(of_rows, of_levels);

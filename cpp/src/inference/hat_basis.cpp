@@ -1,5 +1,6 @@
 #include "inference/hat_basis.hpp"
 
+#include <numeric>
 #include <ranges>
 #include <unordered_map>
 
@@ -8,6 +9,7 @@
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/moments.hpp"
+#include "numeric/products.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -20,6 +22,9 @@ constexpr double most_say = 1.5;
 constexpr int capping_rounds = 2;
 // What is left of a dummy that follows from others is shorter than this.
 constexpr double least_new_length = 1e-6;
+// Degrees of freedom up to about this many lose nothing by thinning. Larger ones may be off by a
+// tenth, which changes an interval's width by under a thousandth.
+constexpr double kept_per_column = 256;
 
 }  // namespace
 
@@ -102,6 +107,7 @@ void HatBasis::number_clusters(const Data& data) {
     if (is_new) cluster_ids_.push_back(id);
     clusters_.push_back(entry->second);
   }
+  cluster_copies_.assign(cluster_ids_.size(), 1);
 }
 
 void HatBasis::find_level_leverages(const Data& data) {
@@ -147,6 +153,50 @@ void HatBasis::learn_variances(const Columns& deviations) {
     error_variances_[i] *= std::max(variances[i] / mean, 1.0);
 }
 
+std::optional<HatBasis> HatBasis::thinned() const {
+  const bool clustered = !clusters_.empty();
+  const auto unit_of = [&](Index row) { return clustered ? clusters_[row] : row; };
+  Vector masses(clustered ? cluster_ids_.size() : rows());
+  const double wanted = kept_per_column * static_cast<double>(k());
+  if (static_cast<double>(masses.size()) < 2 * wanted) return {};
+  for (Index i = 0; i < rows(); ++i)
+    masses[unit_of(i)] += table_.weights()[i] * leverages_[i] * error_variances_[i];
+  const double enough = std::reduce(masses.begin(), masses.end()) / wanted;
+  HatBasis part;
+  // Of the light units, one is drawn in each equal stretch of their mass.
+  RandomStream random;
+  double passed = 0;
+  double point = random.uniform();
+  Vector copies(masses.size());
+  std::vector<Index> places(cluster_ids_.size());
+  for (size_t u = 0; u < masses.size(); ++u) {
+    if (masses[u] >= enough) {
+      copies[u] = 1;
+    } else {
+      for (passed += masses[u] / enough; point < passed;
+           point = std::floor(point) + 1 + random.uniform())
+        copies[u] += enough / masses[u];
+    }
+    if (!clustered || copies[u] == 0) continue;
+    places[u] = static_cast<Index>(part.cluster_ids_.size());
+    part.cluster_ids_.push_back(cluster_ids_[u]);
+    part.cluster_copies_.push_back(copies[u]);
+    part.level_leverages_.push_back(level_leverages_[u]);
+  }
+  std::vector<Index> kept;
+  for (Index i = 0; i < rows(); ++i) {
+    if (copies[unit_of(i)] == 0) continue;
+    kept.push_back(i);
+    part.leverages_.push_back(leverages_[i]);
+    part.error_variances_.push_back(error_variances_[i]);
+    if (clustered) part.clusters_.push_back(places[clusters_[i]]);
+  }
+  part.table_.take(table_, kept, [&](size_t place) {
+    return table_.weights()[kept[place]] * (clustered ? 1 : copies[kept[place]]);
+  });
+  return part;
+}
+
 void HatBasis::to_basis(Columns& changes) const {
   const size_t size = changes.stride();
   for (size_t j = 1; j < k(); ++j)
@@ -175,9 +225,8 @@ void HatBasis::contrast_to_basis(std::span<double> contrast) const {
 }
 
 void HatBasis::combine(Values direction, Vector& out) const {
-  filled(out, table_.stride());
-  for (size_t j = 0; j < k(); ++j)
-    padded_add(out.data(), direction[j], table_.column(j), table_.stride());
+  out.resize(table_.stride());
+  combine_columns(table_, direction, out.data());
 }
 
 }  // namespace robreg

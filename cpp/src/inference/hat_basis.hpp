@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "numeric/columns.hpp"
 #include "robreg/estimator.hpp"
 
@@ -42,6 +44,9 @@ class HatBasis {
   [[nodiscard]] std::span<const Index> clusters() const { return clusters_; }
   [[nodiscard]] std::span<const std::int64_t> cluster_ids() const { return cluster_ids_; }
 
+  /// For how many each cluster stands: 1, unless the basis is thinned.
+  [[nodiscard]] const Vector& cluster_copies() const { return cluster_copies_; }
+
   /// Whether some cluster has several observations.
   [[nodiscard]] bool is_clustered() const {
     return !clusters_.empty() && static_cast<double>(cluster_ids_.size()) < table_.total;
@@ -55,6 +60,11 @@ class HatBasis {
   /// small level that happens to be tight would seem not to matter.
   void learn_variances(const Columns& deviations);
 
+  /// A fixed random sample of the rows or clusters, for the sums in `degrees_of_freedom`. A unit's
+  /// leverage bounds its share in any estimate, so each is drawn by that, and the few on which an
+  /// estimate may rest are all kept. Nothing if that would keep most of them.
+  [[nodiscard]] std::optional<HatBasis> thinned() const;
+
   /// Takes columns of changes in the coefficients to the basis, in place.
   void to_basis(Columns& changes) const;
   void from_basis(std::span<double> change) const;
@@ -64,6 +74,7 @@ class HatBasis {
   void combine(Values direction, Vector& out) const;
 
  private:
+  HatBasis() = default;
   /// False if the rows of positive weight do not determine every coefficient.
   bool build(const Data& data, Values weights, double tolerance);
   void number_clusters(const Data& data);
@@ -77,6 +88,7 @@ class HatBasis {
   Vector root_weights_;
   Vector error_variances_;
   Vector level_leverages_;
+  Vector cluster_copies_;
   std::vector<Index> clusters_;
   std::vector<std::int64_t> cluster_ids_;
 };

@@ -3,10 +3,13 @@
 #include <numeric>
 
 #include "inference/ties.hpp"
+#include "model/design.hpp"
+#include "model/intercept.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/moments.hpp"
 #include "numeric/sorting.hpp"
 #include "parallel/interrupt.hpp"
+#include "statistics/pair_slopes.hpp"
 
 namespace robreg {
 namespace {
@@ -71,9 +74,10 @@ class RankedRows {
   std::vector<Index> order_;
 };
 
-/// The intercept is the median residual. Its window is Hall and Sheather's (1988), n^(2/3) a side.
-void set_intercept(const RankedRows& ranked, const std::vector<Stratum>& strata, Values residuals,
-                   const Columns& table, Columns& influence) {
+/// Each row's influence on the median residual. Returns the rows that show the density there, in
+/// Hall and Sheather's (1988) window of n^(2/3) a side.
+Stratum median_influence(const RankedRows& ranked, const std::vector<Stratum>& strata,
+                         Values residuals, const Columns& table, double* influence) {
   const double n = table.total;
   const double reach = std::min(std::cbrt(n * n), n / 4);
   Stratum middle{strata.back().first, 0};
@@ -84,15 +88,87 @@ void set_intercept(const RankedRows& ranked, const std::vector<Stratum>& strata,
     before += own.weight;
   }
   const double step = ranked.rise(residuals, middle) / middle.weight / 2;
-  double* intercept = influence.column(0);
   for (size_t i = 0; i < table.rows(); ++i)
-    intercept[i] = residuals[i] == 0 ? 0 : std::copysign(step, residuals[i]);
+    influence[i] = residuals[i] == 0 ? 0 : std::copysign(step, residuals[i]);
+  return middle;
+}
+
+/// The intercept is the median residual.
+void set_intercept(const RankedRows& ranked, const std::vector<Stratum>& strata, Values residuals,
+                   const Columns& table, Columns& influence) {
+  double* intercept = influence.column(0);
+  const Stratum middle = median_influence(ranked, strata, residuals, table, intercept);
   for (size_t j = 1; j < table.width(); ++j)
     padded_add(intercept, -ranked.mean(j, middle), influence.column(j), table.stride());
   for (double& value : std::span(intercept, table.rows())) value /= table.column(0)[0];
 }
 
+/// Each row's part in Kendall's score of x and the residuals: its concordant less its discordant
+/// pairs.
+Vector kendall_parts(const TiedRanks& x, Values residuals) {
+  Order order;
+  Sorter().sort(residuals, order);
+  Vector parts(order.size());
+  Vector earlier(order.size());
+  std::vector<Index> ranks = x.ranks;
+  const auto last = static_cast<Index>(x.weights.size() - 1);
+  Vector higher(x.weights.size());
+  // The rows of higher x, and then in reverse those of lower x.
+  for (const double sign : {1, -1}) {
+    InversionCounter().count(order, ranks.data(), higher.size(), x.x.weights, earlier.data());
+    if (sign > 0) std::exclusive_scan(x.weights.rbegin(), x.weights.rend(), higher.rbegin(), 0.0);
+    if (sign < 0) std::exclusive_scan(x.weights.begin(), x.weights.end(), higher.begin(), 0.0);
+    for (size_t place = 0; place < order.size(); ++place)
+      parts[order[place]] += sign * (higher[x.ranks[order[place]]] - 2 * earlier[place]);
+    for (Index& rank : ranks) rank = last - rank;
+  }
+  return parts;
+}
+
 }  // namespace
+
+/// The slope makes Kendall's score 0. How fast the line moves with that score shows between the
+/// slopes at which it is two standard errors from 0, as in Sen's (1968) interval.
+std::optional<RankInfluence> median_slope_influence(const FittedGroup& group,
+                                                    const HatBasis& basis) {
+  const Design design(group.data);
+  const CountedSample& sample = design.whole();
+  Vector residuals(sample.rows());
+  for (size_t i = 0; i < basis.rows(); ++i) residuals[design.slots()[i]] = group.fit->residuals[i];
+  TiedRanks x;
+  x.assign(sample.weighted(sample.predictor(0)));
+  const Vector parts = kendall_parts(x, residuals);
+  // In ranks of the slopes, each of which changes the score by 2.
+  const double reach = std::ceil(weighted_length(sample.weighted(parts.data())));
+  const double middle = std::floor(x.pairs / 2);
+  if (!(reach > 0 && reach < middle)) return {};
+  PairSlopes slopes;
+  slopes.start(x, sample.y());
+  const auto line_at = [&](double rank) {
+    Vector coef{0, slopes.at(rank)};
+    Intercept().set(sample, coef);
+    design.to_input_units(coef);
+    return coef;
+  };
+  const Vector low = line_at(middle + 1 - reach);
+  const Vector high = line_at(x.pairs - middle + reach);
+  if (!(high[1] > low[1])) return {};
+  const double range = 2 * (x.pairs - 2 * middle + 2 * reach - 1);
+
+  const Columns& table = basis.table();
+  const RankedRows ranked(group, basis);
+  Columns influence;
+  influence.copy(table);
+  median_influence(ranked, ranked.strata(std::sqrt(table.total)), group.fit->residuals, table,
+                   influence.column(0));
+  for (size_t i = 0; i < table.rows(); ++i) {
+    const double share = parts[design.slots()[i]] / range;
+    influence.column(0)[i] += share * (high[0] - low[0]);
+    influence.column(1)[i] = share * (high[1] - low[1]);
+  }
+  basis.to_basis(influence);
+  return RankInfluence{std::move(influence), Vector(table.rows(), 1)};
+}
 
 /// The slopes solve sum x a = 0, for the scores a. A row adds its own term, and lifts the ranks of
 /// the rows above it. The derivative is the scatter of x among rows of equal residual, times da/de.

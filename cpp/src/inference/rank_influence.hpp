@@ -1,4 +1,4 @@
-/// The linear approximation of a rank fit, for errors whose law may differ from row to row.
+/// The linear approximations of rank fits, for errors whose law may differ from row to row.
 #pragma once
 
 #include <optional>
@@ -17,6 +17,11 @@ struct RankInfluence {
 /// For a fit that reports its `rank_scores`. Nothing if its residuals are too tied to have a
 /// density.
 std::optional<RankInfluence> rank_influence(const FittedGroup& group, const HatBasis& basis);
+
+/// Each row's influence, in the basis, on a line through the median of the pairwise slopes and the
+/// median residual. Nothing if too many of those slopes are equal.
+std::optional<RankInfluence> median_slope_influence(const FittedGroup& group,
+                                                    const HatBasis& basis);
 
 /// Whether the residuals are spread evenly over distances like a standard error, and not in clumps,
 /// as those of a rounded outcome are. Only then is that approximation good.

@@ -83,7 +83,9 @@ Vector scale_slopes(const FittedGroup& group, const HatBasis& basis, const Colum
 
 std::optional<Sandwich> sandwich_of(const FittedGroup& group, const HatBasis& basis) {
   if (group.fit->scale == 0) return {};
-  auto ranks = group.detail("rank_scores").empty() ? std::nullopt : rank_influence(group, basis);
+  std::optional<RankInfluence> ranks;
+  if (!group.detail("rank_scores").empty()) ranks = rank_influence(group, basis);
+  if (!group.detail("median_slope").empty()) ranks = median_slope_influence(group, basis);
   const Values curvatures = ranks ? ranks->curvatures : group.detail("curvatures");
   if (curvatures.empty()) return {};
   const size_t k = basis.k();
@@ -122,8 +124,11 @@ bool sandwich_suffices(const FittedGroup& group) {
   const Values counts = group.data.frequencies();
   const double n = counts.empty() ? static_cast<double>(group.data.y.size())
                                   : std::reduce(counts.begin(), counts.end());
-  if (n < least_observations) return false;
-  const bool is_rank = !group.detail("rank_scores").empty();
+  // The worst leverage is no less than the mean.
+  const auto k = static_cast<double>(group.data.coefficients());
+  if (n < least_observations || k / n > most_leverage) return false;
+  const bool is_rank =
+      !group.detail("rank_scores").empty() || !group.detail("median_slope").empty();
   if (is_rank ? !has_smooth_residuals(group) : group.detail("curvatures").empty()) return false;
   const HatBasis basis(group);
   const auto sandwich = sandwich_of(group, basis);

@@ -7,7 +7,7 @@
 namespace robreg {
 
 /// The sandwich covariance of a fit that reports its rows' curvatures, with the scale's influence,
-/// or their rank scores.
+/// or their rank scores, or that it is a median of pairwise slopes.
 struct Sandwich {
   /// The influence of each row or cluster on the coefficients, in the basis.
   Columns influence;
@@ -16,7 +16,7 @@ struct Sandwich {
   double leverage = 0;
 };
 
-/// Nothing if the fit has neither, or they do not determine it.
+/// Nothing for any other fit, or if the data do not determine it.
 std::optional<Sandwich> sandwich_of(const FittedGroup& group, const HatBasis& basis);
 
 /// Whether the group is so large, and so even, that the sandwich is as good as a bootstrap.

@@ -7,12 +7,15 @@
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/moments.hpp"
+#include "numeric/products.hpp"
 
 namespace robreg {
 namespace {
 
 // The noise for unseen events has streams that no resample uses.
 constexpr std::uint64_t noise_replicate = ~std::uint64_t{0};
+// Each contrast takes a pass over the rows. For more than these, one fit's rows are thinned.
+constexpr size_t most_full_passes = 64;
 
 /// The listed rows of a row-major table, less `centre`, each with weight 1.
 Columns deviations_of(Values table, std::span<const size_t> rows, Values centre) {
@@ -172,8 +175,7 @@ double Uncertainty::to_direction(Values contrast, Vector& direction) const {
 double Uncertainty::add_along(size_t group, const double* direction, Vector& sum) const {
   const Columns& table = deviations_[group];
   Vector own(table.stride());
-  for (size_t j = 0; j < table.width(); ++j)
-    padded_add(own.data(), direction[j], table.column(j), own.size());
+  combine_columns(table, {direction, table.width()}, own.data());
   sum.resize(own.size());
   padded_add(sum.data(), 1, own.data(), own.size());
   return padded_dot(own.data(), own.data(), own.size());
@@ -189,7 +191,18 @@ Vector Uncertainty::deviations(Values contrast) const {
   return sum;
 }
 
-Spread Uncertainty::spread(Values contrast) const {
+std::vector<Spread> Uncertainty::spreads(Values contrasts) const {
+  require(contrasts.size() % width() == 0, "a contrast needs a value for each coefficient");
+  const bool many = bases_.size() == 1 && contrasts.size() > most_full_passes * width();
+  const std::optional<HatBasis> thinned = many ? bases_[0].thinned() : std::nullopt;
+  const auto judges = thinned ? std::span(&*thinned, 1) : std::span(bases_);
+  std::vector<Spread> all;
+  for (size_t first = 0; first < contrasts.size(); first += width())
+    all.push_back(spread(contrasts.subspan(first, width()), judges));
+  return all;
+}
+
+Spread Uncertainty::spread(Values contrast, std::span<const HatBasis> judges) const {
   const size_t k = bases_[0].k();
   Vector direction;
   const double length = to_direction(contrast, direction);
@@ -198,7 +211,7 @@ Spread Uncertainty::spread(Values contrast) const {
   for (size_t g = 0; g < bases_.size(); ++g) {
     const Values own(&direction[g * k], k);
     if (std::ranges::any_of(own, [](double value) { return value != 0; }))
-      parts.push_back({&bases_[g], copy_of(own), add_along(g, own.data(), sum)});
+      parts.push_back({&judges[g], copy_of(own), add_along(g, own.data(), sum)});
   }
   if (parts.empty()) return {};
   const size_t rows = deviations_[0].rows();

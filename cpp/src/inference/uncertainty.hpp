@@ -28,8 +28,8 @@ class Uncertainty {
   /// From the sandwiches of independent groups.
   explicit Uncertainty(std::span<const FittedGroup> groups);
 
-  /// Its `df` is 0 if the contrast cannot be tested.
-  [[nodiscard]] Spread spread(Values contrast) const;
+  /// For each row of `contrasts`. Its `df` is 0 if it cannot be tested.
+  [[nodiscard]] std::vector<Spread> spreads(Values contrasts) const;
 
   /// For the rows of `contrasts`, which must be uncorrelated and of equal variance. `own_df` are
   /// those of their combination with the largest t, which may rest on one small level.
@@ -49,6 +49,8 @@ class Uncertainty {
 
  private:
   Uncertainty(std::span<const FittedGroup> groups, bool paired);
+  /// The degrees of freedom come from the rows of `judges`, which stand for the bases.
+  [[nodiscard]] Spread spread(Values contrast, std::span<const HatBasis> judges) const;
   /// Brings the deviations to a unit of at least this size, in which their squares cannot overflow.
   void choose_unit(double least);
   /// A contrast in the bases, scaled to length 1, and the factor that this took out.

@@ -72,7 +72,7 @@ Inference default_inference(std::span<Data> groups, const BootstrapOptions& opti
     for (size_t j = 0; j < k; ++j) {
       Vector contrast(uncertainty.width());
       for (size_t g = 0; g < groups.size(); ++g) contrast[g * k + j] = g == 0 ? 1 : -1;
-      result.tests.push_back(split_t(result.estimate[j], uncertainty.spread(contrast), noise[j],
+      result.tests.push_back(split_t(result.estimate[j], uncertainty.spreads(contrast)[0], noise[j],
                                      alpha, options.alternative));
     }
     return std::move(result);

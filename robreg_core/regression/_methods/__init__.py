@@ -41,7 +41,12 @@ _CIRCUMSTANCES = {
 def offered_methods(name: str | None, estimator: Estimator, data: RegressionData) -> list[Method]:
     """The named method, or else the defaults for the data's structure, the preferred first."""
     structure = _structure_of(data)
-    offered = [method for method in methods_of(estimator) if structure in method.allows]
+    is_line = len(data.predictors.names) == 1
+    offered = [
+        method
+        for method in methods_of(estimator)
+        if structure in method.allows and (is_line or not method.needs_one_predictor)
+    ]
     if name is None:
         quantile.require_rows_beyond(estimator, data)
         several = Structure.GROUPS in structure

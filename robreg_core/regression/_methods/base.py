@@ -88,6 +88,7 @@ class Method:
     allows: Structure = Structure.GROUPS
     suits: Callable[[Estimator, Group, Solution], bool] | None = None
     default_for_groups: bool = False
+    needs_one_predictor: bool = False
     calibrated: bool = False
     calibrated_together: bool = False
     tests_rare_levels: bool = False

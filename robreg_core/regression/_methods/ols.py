@@ -8,7 +8,7 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError, RobregWarning, warn
-from robreg_core.estimators import LTS, OLS
+from robreg_core.estimators import LTS, OLS, Estimator
 from robreg_core.regression._basis import (
     LEAST_FREEDOM,
     hat_values,
@@ -52,7 +52,7 @@ def _(estimator: OLS) -> list[Method]:
             "hc3",
             partial(_hc3, estimator),
             allows=ANY_STRUCTURE,
-            suits=lambda estimator, group, fit: group.clusters is None,
+            suits=_has_no_large_cluster,
             default_for_groups=True,
         ),
         closed_form("asymptotic", lambda group, fit: _classical(group, fit.residuals)),
@@ -73,6 +73,15 @@ def _(estimator: LTS) -> list[Method]:
 @explained_rows.register
 def _(estimator: OLS, group: Group, fit: Solution) -> tuple[Floats, Floats, float]:
     return np.ones(len(group.y)), fit.residuals, 1.0
+
+
+def _has_no_large_cluster(estimator: Estimator, group: Group, fit: Solution) -> bool:
+    """By the rule for the sandwich of an M-estimate, which least squares is."""
+    if group.clusters is None:
+        return True
+    ones = np.ones(len(group.y))
+    as_m_estimate = fit._replace(weights=ones, details={"curvatures": ones})
+    return fitted_group(estimator, group, as_m_estimate).sandwich_suffices()
 
 
 def _residual_sampler(group: Group, fit: Solution) -> _core.Sampler:

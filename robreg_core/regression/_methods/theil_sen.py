@@ -1,4 +1,6 @@
-"""Sen's (1968) distribution-free test and interval for the Theil-Sen slope."""
+"""The methods of Theil-Sen, with Sen's (1968) distribution-free test and interval."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -6,8 +8,9 @@ from robreg_core import _core
 from robreg_core._inference import Law, Numbers, ResultColumns, sen_rule
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError, TiesWarning, warn
-from robreg_core.estimators import TheilSen
+from robreg_core.estimators import TheilSen, TheilSenHD
 from robreg_core.regression._methods.base import (
+    LARGE_SAMPLE,
     ONE_GROUP,
     Inversion,
     Method,
@@ -21,9 +24,15 @@ from robreg_core.regression._model import Solution
 _TIE_NOTE = "Ties: the variance of Kendall's score allows for those in the outcome."
 
 
+@methods_of.register(TheilSenHD)
+def _common_methods(estimator: TheilSen | TheilSenHD) -> list[Method]:
+    large = [replace(LARGE_SAMPLE, needs_one_predictor=True)] * (estimator.intercept == "joint")
+    return [*large, *row_bootstraps(estimator)]
+
+
 @methods_of.register
 def _(estimator: TheilSen) -> list[Method]:
-    return [*row_bootstraps(estimator), Inversion("asymptotic", _sen_test, allows=ONE_GROUP)]
+    return [*_common_methods(estimator), Inversion("asymptotic", _sen_test, allows=ONE_GROUP)]
 
 
 def _sen_test(
