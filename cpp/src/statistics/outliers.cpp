@@ -4,8 +4,10 @@
 #include <numbers>
 
 #include "numeric/checks.hpp"
+#include "numeric/linear_algebra.hpp"
 #include "numeric/special.hpp"
 #include "parallel/interrupt.hpp"
+#include "statistics/quartile_sample.hpp"
 #include "statistics/scale.hpp"
 #include "statistics/sn_covariance.hpp"
 
@@ -105,8 +107,10 @@ class Projector {
       padded_add(distances, direction_[j], table_.column(j), table_.stride());
     }
     for (size_t i = 0; i < rows; ++i) distances[i] = std::abs(distances[i]);
-    const auto [low, high] = ideal_fourths(table_.weighted(distances), work_.select);
-    const double fence = work_.select.median(table_.weighted(distances)) + cutoff_ * (high - low);
+    const double length = std::sqrt(dot(direction_.data(), direction_.data(), direction_.size()));
+    const Weighted few = shrink_(table_.weighted(distances), 2 * length);
+    const auto [low, high] = ideal_fourths(few, work_.select);
+    const double fence = work_.select.median(few) + cutoff_ * (high - low);
     allow_interrupt(rows * table_.width());
     return fence + boundary_slack * (1 + fence);
   }
@@ -115,6 +119,7 @@ class Projector {
   Workspace& work_;
   double cutoff_;
   Vector direction_;
+  QuartileSample shrink_;
 };
 
 Vector squared_lengths(const Columns& table) {
