@@ -120,7 +120,7 @@ bool DispersionDescent::descend_smoothly() {
     if (length <= tolerance) return true;
     idle = length < 0.7 * shortest ? 0 : idle + 1;
     const bool first_round = std::isinf(shortest);
-    shortest = std::min(shortest, length);
+    if (idle == 0) shortest = length;
     const VectorXd direction = -(inverse * gradient);
     const double descent = -gradient.dot(direction);
     // Derivatives alone steer the search, because gross outliers swamp differences in the value.
