@@ -34,6 +34,8 @@ void LargeFactor::find(const Columns& table, size_t k) {
     count = longest = j + 1 - start;
   }
   if (count == 0) return;
+  // One column stays outside, so that the other columns' system is never empty.
+  count = std::min(count, k - 1);
   rest.reshape(table.rows(), k - count + 1);
   for (size_t c = 0; c < others(); ++c)
     std::copy_n(table.column(place_of(c)), table.stride(), rest.column(c));
