@@ -8,6 +8,7 @@ import robreg_core as rr
 
 TIED_OUTCOMES = {
     "count": lambda rng, x: rng.poisson(0.5 + 0.35 * x),
+    "long_count": lambda rng, x: rng.geometric(1 / (3 + x)),
     "rating": lambda rng, x: np.digitize(rng.normal(0.6 * x), [-np.inf, -2.3, -1.6, -0.85, 0.9]),
     "floor": lambda rng, x: np.maximum(rng.normal(0.7 * x - 0.3), 0),
     "yes_no": lambda rng, x: rng.random(x.size) < 0.3 + 0.22 * x,
@@ -54,6 +55,25 @@ def test_the_tied_fit_ignores_the_order_and_the_units_of_the_rows(outcome):
     moved = rr.fit(x[::-1], (y[::-1] + 36.6 + x[::-1]) / 10 - x[::-1] / 10)
     assert moved.estimator == rr.MM(tied=True)
     assert 10 * moved.coef[1] == pytest.approx(rr.fit(x, y).coef[1], rel=1e-5)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("mean", "size"), [(2, 1), (6, 0.7), (16, 1.2)])
+def test_the_long_tail_of_a_count_is_kept_and_a_typo_is_not(mean, size, sign):
+    rng = np.random.default_rng(2)
+    arm = np.arange(2000) % 2
+    y = sign * rng.negative_binomial(size, size / (size + mean * (1 + arm)))
+    y[0] = sign * 100 * mean
+    fit = rr.fit(arm, y)
+    assert fit.coef == pytest.approx(rr.fit(arm[1:], y[1:], estimator="ols").coef, rel=0.2)
+    assert fit.weights[0] == 0
+    assert fit.outliers.mean() < 0.02
+
+
+def test_outliers_among_ratings_do_not_pass_for_a_long_tail():
+    x, y = tied_data("rating")
+    y[::10] += 12
+    assert not rr.fit(x, y).weights[::10].any()
 
 
 @pytest.mark.parametrize("outcome", TIED_OUTCOMES)

@@ -2,7 +2,8 @@
 ///
 /// There a flat line passes through half of the rows, so that the S scale is 0 or nearly so. The
 /// last stage therefore takes its scale from pairs of rows whose outcomes differ. That scale keeps
-/// every ordinary value, and so seldom rejects a leverage point: Mallows's weights do that.
+/// every ordinary value, and so seldom rejects a leverage point: Mallows's weights do that. For
+/// overdispersed counts the scale is widened, or their long tail would pass for outliers.
 #include "estimators/starts.hpp"
 #include "solvers/reweighting/fixed_scale.hpp"
 #include "statistics/untied_pairs.hpp"
@@ -14,6 +15,9 @@ namespace {
 constexpr double qn_share = 0.25;
 // This share of the untied pairs are one step apart, on any scale of up to 40 steps.
 constexpr double step_share = 0.05;
+// A geometric count's tail is kept at about 2.5 times Qn, and a longer one at this many times.
+constexpr double widening_per_overdispersion = 4;
+constexpr double most_widening = 3;
 constexpr int most_rounds = 1000;
 constexpr double scale_tolerance = 1e-6;
 
@@ -30,29 +34,16 @@ class TiedMm final : public Solver {
       residuals_.update(sample, coef.data());
       find_step(sample, residuals_.values());
     }
-    scale_ = 0;
+    scale_ = qn_ = 0;
     if (step_ == 0 || is_exact_sloped_fit(sample, coef)) return true;
     const Sample& weighted = leverage_.apply(sample);
-    const auto residual_scale = [&] {
-      residuals_.update(sample, coef.data());
-      return std::max(step_, qn_factor * pairs_.distance_quantile(residuals_.values(), qn_share));
-    };
-    scale_ = residual_scale();
-    bool converged = descent_.run(weighted, weighted, scale_, cutoff_, coef);
-    // Tied data have many equally good starts. Solving for the scale forgets which one it was.
-    double low = 0;
-    double high = infinity;
-    for (int round = 0; round < most_rounds; ++round) {
-      const double next = residual_scale();
-      (next > scale_ ? low : high) = scale_;
-      if (std::min(std::abs(next - scale_), high - low) <= scale_tolerance * scale_) {
-        return converged;
-      }
-      // Qn is jagged, so plain iteration can cycle. Bisection takes over from too long a step.
-      scale_ = std::abs(next - scale_) < (high - low) / 2 ? next : midpoint(low, high);
-      converged = descent_.descend(weighted, scale_, cutoff_, coef);
-    }
-    return false;
+    const bool converged = descend_at_qn(weighted, coef);
+    qn_ = scale_;
+    residuals_.update(sample, coef.data());
+    const double widening = widening_per_overdispersion * overdispersion(weighted);
+    if (!(widening > 1)) return converged;
+    scale_ *= std::min(widening, most_widening);
+    return descent_.descend(weighted, scale_, cutoff_, coef) && converged;
   }
 
   void describe(Report& report) override {
@@ -73,17 +64,68 @@ class TiedMm final : public Solver {
     report.set_outlier_scale(scale_);
     report.set_robustness_weights(weights.data());
     report.set_objective(sum_rho(leverage_.apply(sample), residuals, limit).rho, 0);
-    report.add_influence("scale_influence", scale_ > step_ + sample.zero()
+    report.add_influence("scale_influence", qn_ > step_ + sample.zero()
                                                 ? pairs_.influence(residuals.values(), qn_share)
                                                 : Vector(sample.rows(), 0));
     report.add_length("last_scale", scale_);
     report.add_constants("last_cutoff", {cutoff_});
     report.set_curvatures(bisquare_curvatures(sample, residuals, limit));
     // A quartile of the distances between unequal rows.
-    report.add_length("event", scale_ / qn_factor);
+    report.add_length("event", qn_ / qn_factor);
   }
 
  private:
+  /// Solves for the fit and the scale of its residuals together.
+  bool descend_at_qn(const Sample& sample, std::span<double> coef) {
+    const auto residual_scale = [&] {
+      residuals_.update(sample, coef.data());
+      return std::max(step_, qn_factor * pairs_.distance_quantile(residuals_.values(), qn_share));
+    };
+    scale_ = residual_scale();
+    bool converged = descent_.run(sample, sample, scale_, cutoff_, coef);
+    // Tied data have many equally good starts. Solving for the scale forgets which one it was.
+    double low = 0;
+    double high = infinity;
+    for (int round = 0; round < most_rounds; ++round) {
+      const double next = residual_scale();
+      (next > scale_ ? low : high) = scale_;
+      if (std::min(std::abs(next - scale_), high - low) <= scale_tolerance * scale_) {
+        return converged;
+      }
+      // Qn is jagged, so plain iteration can cycle. Bisection takes over from too long a step.
+      scale_ = std::abs(next - scale_) < (high - low) / 2 ? next : midpoint(low, high);
+      converged = descent_.descend(sample, scale_, cutoff_, coef);
+    }
+    return false;
+  }
+
+  /// The variance beyond a Poisson count's, over the squared mean: a negative binomial's 1 / size.
+  /// The mean is counted from the nearer end of the outcomes. All is weighted as in the fit, so
+  /// that outliers cannot make room for themselves.
+  double overdispersion(const Sample& sample) {
+    const double* outcomes = sample.unscaled(sample.k(), outcomes_);
+    Vector weights = bisquare_weights(sample, residuals_, cutoff_ * scale_);
+    double total = 0;
+    double least = infinity;
+    double most = -infinity;
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      if (!(weights[i] > 0)) continue;
+      weights[i] *= sample.weights()[i];
+      total += weights[i];
+      least = std::min(least, outcomes[i]);
+      most = std::max(most, outcomes[i]);
+    }
+    double mean = 0;
+    double variance = 0;
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      if (!(weights[i] > 0)) continue;
+      mean += weights[i] / total * outcomes[i];
+      variance += weights[i] / total * square(residuals_.values()[i]);
+    }
+    const double height = std::min(mean - least, most - mean);
+    return height > sample.zero() ? (variance - step_ * height) / square(height) : 0;
+  }
+
   /// Rounding to a step leaves errors of its size, however many rows lie on the fit.
   void find_step(const CountedSample& sample, const double* outcomes) {
     pairs_.assign(sample.weighted(outcomes));
@@ -108,6 +150,7 @@ class TiedMm final : public Solver {
   std::unique_ptr<Solver> start_ = s_start();
   double cutoff_;
   double step_ = 0;
+  double qn_ = 0;
   double scale_ = 0;
   LeverageWeights leverage_;
   FixedScaleDescent descent_;

@@ -61,7 +61,8 @@ class TiedPairs {
       return Ties::few;
     const double tied = among(data_.y);
     if (tied >= heavy) return Ties::heavy;
-    return pin_a_median(tied) ? Ties::pin_a_median : Ties::few;
+    if (!pin_a_median(tied)) return Ties::few;
+    return lies_near_an_end() ? Ties::near_an_end : Ties::pin_a_median;
   }
 
  private:
@@ -73,6 +74,15 @@ class TiedPairs {
     for (size_t i = 0; i < values.size(); ++i)
       sums[hashed(values[i]) >> (64 - bits)] += weights_[i];
     return (std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) - with_itself_) / 2;
+  }
+
+  /// Whether an extreme is closer to the median than the quartiles are to each other.
+  bool lies_near_an_end() {
+    const Weighted outcomes{data_.y.data(), weights_.data(), weights_.size(), n_};
+    const auto [low, high] = ideal_fourths(outcomes, work_.select);
+    const auto [least, most] = std::ranges::minmax(data_.y);
+    const double median = work_.select.median(outcomes);
+    return std::min(median - least, most - median) < high - low;
   }
 
   [[nodiscard]] double all() const { return n_ * (n_ - 1) / 2; }

@@ -6,7 +6,13 @@
 
 namespace robreg {
 
-enum class Ties : std::uint8_t { few, pin_a_median, heavy };
+enum class Ties : std::uint8_t {
+  few,
+  pin_a_median,
+  /// They do that, and most values lie near one end of the range, as larger counts do.
+  near_an_end,
+  heavy
+};
 
 Ties outcome_ties(const Data& data);
 

@@ -4,6 +4,7 @@
 
 #include "numeric/checks.hpp"
 #include "numeric/equal_rows.hpp"
+#include "numeric/tabulate.hpp"
 #include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"
 

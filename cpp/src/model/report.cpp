@@ -1,7 +1,7 @@
 #include "model/report.hpp"
 
 #include "numeric/checks.hpp"
-#include "parallel/helpers.hpp"
+#include "numeric/tabulate.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {

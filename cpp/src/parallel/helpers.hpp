@@ -7,8 +7,6 @@
 #include <mutex>
 #include <vector>
 
-#include "numeric/basics.hpp"
-
 namespace robreg {
 
 /// Up to this many rows a pass is one block, and stays on its thread.
@@ -56,16 +54,6 @@ void for_blocks(std::size_t rows, Work work) {
   share((rows + shared_block_rows - 1) / shared_block_rows, [&](std::size_t block) {
     work(block * shared_block_rows, std::min(rows, (block + 1) * shared_block_rows));
   });
-}
-
-/// The vector of `value_of(i)` for each row.
-template <class ValueOf>
-Vector tabulate(std::size_t rows, ValueOf value_of) {
-  Vector values;
-  for_blocks(rows, [value_of, out = filled(values, rows)](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) out[i] = value_of(i);
-  });
-  return values;
 }
 
 /// Joins what `work` gives for those blocks in their order, so that threads change no bit.

@@ -28,7 +28,7 @@ DefaultEstimator choose_estimator(std::span<const Data> groups, bool for_slope) 
   require(!groups.empty(), "there is no group");
   Ties ties = Ties::few;
   for (const Data& data : groups) ties = std::max(ties, outcome_ties(data));
-  if (ties == Ties::heavy) return DefaultEstimator::tied_mm;
+  if (ties >= Ties::near_an_end) return DefaultEstimator::tied_mm;
   if (std::ranges::any_of(groups, has_heavy_rows)) return DefaultEstimator::huber;
   const Data& first = groups[0];
   const bool counts_rows = first.weights.empty() || first.weight_type == WeightType::frequency;

@@ -5,7 +5,7 @@
 
 #include "numeric/checks.hpp"
 #include "numeric/selection.hpp"
-#include "parallel/helpers.hpp"
+#include "numeric/tabulate.hpp"
 
 namespace robreg {
 namespace {

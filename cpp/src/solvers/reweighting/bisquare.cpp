@@ -3,6 +3,7 @@
 #include <boost/math/tools/toms748_solve.hpp>
 
 #include "numeric/special.hpp"
+#include "numeric/tabulate.hpp"
 #include "parallel/helpers.hpp"
 
 namespace robreg {
