@@ -25,10 +25,11 @@ OUTCOMES: dict[str, Callable[[Generator, np.ndarray, np.ndarray], np.ndarray]] =
     "outliers": lambda rng, eta, x: rng.normal(eta) + 15 * (rng.random(eta.size) < 0.08),
     "rating": lambda rng, eta, x: np.clip(np.round(rng.normal(3.8 + eta)), 1, 5),
     "count": lambda rng, eta, x: rng.poisson(1.4 * np.exp(0.8 * eta)),
+    "long count": lambda rng, eta, x: rng.poisson(rng.gamma(1.5, 4.5 * np.exp(0.9 * eta))),
     "floor": lambda rng, eta, x: np.maximum(rng.normal(1.2 * eta), 0),
     "yes/no": lambda rng, eta, x: rng.normal(1.3 * eta) > 0.4,
 }
-TIED = ("rating", "count", "floor", "yes/no")
+TIED = ("rating", "count", "long count", "floor", "yes/no")
 # Of a cluster's own intercept and slope, and of the logarithms of its size and of a weight.
 INTERCEPT_SD, SLOPE_SD, SIZE_SD, WEIGHT_SD = 0.8, 0.5, 0.6, 0.6
 

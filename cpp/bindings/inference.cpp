@@ -154,11 +154,11 @@ void bind_inference(py::module_& module) {
       .def("spreads", spreads_of, "contrasts"_a)
       .def(
           "joint_law",
-          [](const Uncertainty& uncertainty, Values contrasts, double own_df) {
-            const JointLaw law = uncertainty.joint_law(contrasts, own_df);
-            return std::pair(law.df, law.divisor);
+          [](const Uncertainty& uncertainty, Values contrasts) {
+            const JointLaw law = uncertainty.joint_law(contrasts);
+            return std::pair(law.pooled, law.denominator);
           },
-          without_gil, "contrasts"_a, "own_df"_a)
+          without_gil, "contrasts"_a)
       .def("deviations", &Uncertainty::deviations, "contrast"_a)
       .def(
           "working_root",

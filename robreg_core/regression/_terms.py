@@ -7,7 +7,7 @@ from robreg_core.errors import SmallSampleWarning, warn
 from robreg_core.regression._estimates import Estimates
 from robreg_core.regression._group_fits import GroupFits
 from robreg_core.regression._methods.base import Bootstrap, Tested
-from robreg_core.regression._wald import UntestableError, beyond, wald_test
+from robreg_core.regression._wald import UntestableError, beyond, wald_test_of_the_testable
 
 
 def term_tests(fits: GroupFits) -> Tested:
@@ -23,12 +23,18 @@ def term_tests(fits: GroupFits) -> Tested:
         if higher := [c for other in terms if term.pieces < other.pieces for c in other.columns]:
             estimates = beyond(estimates, Estimates(fits, slopes[higher]))
         try:
-            tested = wald_test(estimates)
+            tested = wald_test_of_the_testable(estimates)
         except UntestableError as error:
             warn(f"No test is given for {term.name}: {error}.", SmallSampleWarning)
             table[1, j] = len(term.columns)
             continue
         own = tested.columns
+        if lost := len(term.columns) - own["df"]:
+            warn(
+                f"The test of {term.name} leaves out {lost} of its {len(term.columns)} "
+                f"comparisons, which would rest on {estimates.lack}.",
+                SmallSampleWarning,
+            )
         table[:, j] = own["statistic"], own["df"], own["df_den"], own["pvalue"]
         notes |= dict.fromkeys(tested.notes)
         if replicates is not None:

@@ -1,5 +1,7 @@
 """Wald's test that several estimates have their null values."""
 
+import math
+
 import numpy as np
 
 from robreg_core._inference import Numbers, ResultColumns, johansen_chi2, johansen_wald
@@ -13,6 +15,8 @@ from robreg_core.regression._ties import TIE_NOTE, variance_inflation
 _SINGULAR = 1e-12
 # In a covariance, replicates with their heavy tails are worth this share of as many normal ones.
 _REPLICATE_WORTH = 0.5
+# With no more degrees of freedom than this, an axis takes the whole of Student's correction.
+_FEW_DF = 5
 
 
 class UntestableError(InputError):
@@ -70,6 +74,35 @@ def beyond(estimates: Estimates, others: Estimates) -> Estimates:
     return Estimates(estimates.fits, estimates.matrix - slopes.T @ (others.matrix / units))
 
 
+def wald_test_of_the_testable(estimates: Estimates) -> Tested:
+    """The same, without any comparisons that rest on a single row or cluster, if others remain."""
+    fits = estimates.fits
+    try:
+        return wald_test(estimates)
+    except UntestableError:
+        if not fits.is_calibrated:
+            raise
+        axes = _axes(estimates) @ estimates.matrix
+        df = fits.uncertainty.spreads(axes)[3]
+        # The weakest axis goes in any case, since those that are left out may have tainted it.
+        kept = df > df.min()
+        if not kept.any():
+            raise
+        return wald_test_of_the_testable(Estimates(fits, axes[kept]))
+
+
+def _axes(estimates: Estimates) -> Floats:
+    """Combinations of the rows that are uncorrelated both as estimated and under equal errors.
+
+    For a factor, they set single levels against the rest.
+    """
+    working = estimates.fits.uncertainty.working_root(estimates.matrix)
+    units = np.hypot.reduce(working, axis=1)
+    left, singular, _ = np.linalg.svd(working / units[:, None], full_matrices=False)
+    whitening = (left / singular).T / units
+    return np.asarray(np.linalg.svd(whitening @ estimates.root)[0].T @ whitening)
+
+
 def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tuple[float, float]:
     """Wald's statistic is the square of the largest t of any combination of the rows.
 
@@ -79,10 +112,13 @@ def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tu
     length = float(np.hypot.reduce(np.abs(distances)))
     direction = distances / length if length else np.eye(q)[0]
     _, below, _, df = fits.uncertainty.spreads(direction[None] @ whitened)[:, 0].tolist()
-    df, divisor = (df, 1.0) if q == 1 else fits.uncertainty.joint_law(whitened, df)
-    if df == 0:
+    pooled, df = (df, df) if q == 1 else fits.uncertainty.joint_law(whitened)
+    if pooled == 0:
         raise _untestable(estimates)
-    statistic = (length / max(below, _SINGULAR)) ** 2 / divisor
+    distances = distances / max(below, _SINGULAR)
+    if q > 1:
+        distances = _normal_scores(Estimates(fits, whitened), distances, pooled)
+    statistic = float(distances @ distances)
     if isinstance(fits.method, Bootstrap):
         # The inverse of a covariance from few replicates is too large, as in Hotelling's test.
         run = fits.resampled[1]
@@ -93,6 +129,23 @@ def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tu
             )
         statistic *= (worth - q) / (worth - 1) if q > 1 else 1
     return statistic, df
+
+
+def _normal_scores(estimates: Estimates, distances: Floats, pooled: float) -> Floats:
+    """As in Alexander and Govern's test, so that a rare level neither decides it nor blunts it.
+
+    The estimates are whitened. Each axis has the degrees of freedom that it lacks beside the `pooled` ones.
+    """
+    axes = _axes(estimates)
+    axes /= np.hypot.reduce(axes, axis=1, keepdims=True)
+    own = np.maximum(estimates.fits.uncertainty.spreads(axes @ estimates.matrix)[3], 1)
+    lack = np.maximum(1 / own - 1 / pooled, _SINGULAR)
+    # F's denominator allows for part of a small lack. But the more axes there are, the more levels
+    # each mixes, and the better determined it looks.
+    per_df = lack * np.maximum(math.log(len(axes)) / 2, np.minimum(_FEW_DF * lack, 1))
+    # Wallace's (1959) approximation, which does not underflow far out.
+    scores = np.sqrt(np.log1p(np.square(axes @ distances) * per_df) / per_df)
+    return np.asarray(scores * (8 + per_df) / (8 + 3 * per_df))
 
 
 def _untestable(estimates: Estimates) -> UntestableError:

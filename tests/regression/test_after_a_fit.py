@@ -168,8 +168,11 @@ def test_a_level_of_one_row_costs_only_its_own_tests():
     table = TRIAL.copy()
     table.loc["p0", "arm"] = "other"
     fit = rr.fit("y ~ arm + age", table)
-    with pytest.warns(rr.SmallSampleWarning, match="No test is given for arm"):
-        assert np.isnan(fit.anova(**DRAWS).pvalue).tolist() == [True, False]
+    with pytest.warns(rr.SmallSampleWarning, match="arm leaves out 1 of its 3 comparisons"):
+        terms = fit.anova(rng=1)
+    without = rr.fit("y ~ arm + age", TRIAL.drop("p0")).anova(rng=1)
+    assert terms.df.tolist() == [2, 1]
+    assert terms.statistic == pytest.approx(without.statistic, rel=0.2)
     with pytest.warns(rr.SmallSampleWarning, match="other - control"):
         result = fit.means("arm", compare="control", **DRAWS)
     assert np.isnan(result.pvalue_adjusted).tolist() == [False, False, True]

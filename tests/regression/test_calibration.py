@@ -147,13 +147,24 @@ def test_main_effects_keep_their_level_beside_an_interaction():
     assert_level(pvalues[:, :2].ravel())
 
 
-@pytest.mark.parametrize("sizes", [[25, 25, 25, 25, 2], [5] * 10])
+@pytest.mark.filterwarnings("ignore:The test of C.a. leaves out")
+@pytest.mark.parametrize(
+    "sizes", [[25, 25, 25, 25, 2], [5] * 10, [80] + [2] * 9, [1, 30, 20, 6, 2, 1, 1]]
+)
 def test_a_small_level_that_happens_to_be_tight_does_not_decide_its_factor(sizes):
     rng, level = np.random.default_rng(21), np.arange(len(sizes)).repeat(sizes)
     tables = ({"a": level, "y": rng.normal(size=level.size)} for _ in range(300))
     fits = (rr.fit("y ~ C(a)", one) for one in tables)
     pvalues = np.array([fit.anova(**DRAWS).pvalue[0] for fit in fits])
     assert_level(pvalues, least=0)
+
+
+@pytest.mark.filterwarnings("ignore:The test of C.a. leaves out")
+def test_rare_levels_do_not_hide_a_difference_between_common_ones():
+    rng, level = np.random.default_rng(23), np.arange(9).repeat([60, 40, 12, 5, 3, 3, 2, 2, 2])
+    tables = ({"a": level, "y": rng.normal(level == 1)} for _ in range(100))
+    pvalues = np.array([rr.fit("y ~ C(a)", one).anova(**DRAWS).pvalue[0] for one in tables])
+    assert np.mean(pvalues < 0.05) > 0.7
 
 
 def test_a_dummy_for_each_cluster_leaves_the_standard_error_of_a_slope_within_them():

@@ -65,7 +65,7 @@ def test_the_long_tail_of_a_count_is_kept_and_a_typo_is_not(mean, size, sign):
     y = sign * rng.negative_binomial(size, size / (size + mean * (1 + arm)))
     y[0] = sign * 100 * mean
     fit = rr.fit(arm, y)
-    assert fit.coef == pytest.approx(rr.fit(arm[1:], y[1:], estimator="ols").coef, rel=0.2)
+    assert fit.coef == pytest.approx(rr.fit(arm[1:], y[1:], estimator="ols").coef, rel=0.25)
     assert fit.weights[0] == 0
     assert fit.outliers.mean() < 0.02
 

@@ -211,7 +211,7 @@ Spread Uncertainty::spread(Values contrast) const {
           df > 0 ? std::max(1 / (1 / df + 1 / unit.df), 1.0) : 0};
 }
 
-JointLaw Uncertainty::joint_law(Values contrasts, double own_df) const {
+JointLaw Uncertainty::joint_law(Values contrasts) const {
   require(!contrasts.empty() && contrasts.size() % width() == 0,
           "a contrast needs a value for each coefficient");
   const size_t k = bases_[0].k();
@@ -235,13 +235,9 @@ JointLaw Uncertainty::joint_law(Values contrasts, double own_df) const {
     }
   }
   const double all = degrees_of_freedom(parts, paired_);
-  if (!(all > 0 && own_df > 0)) return {};
   const auto q = static_cast<double>(found.rank());
   // Hotelling's degrees of freedom, or Johansen's (1980) if each unit were a group.
-  const double df = is_matched_ ? all - q + 1 : all * (q + 2) / (3 * q);
-  // As in Welch's test, variances that each rest on units of their own inflate the statistic.
-  const double apart = std::max(1 / own_df - 1 / all, 0.0);
-  return {std::max(std::min(df, own_df), 1.0), 1 + (q - 1) * apart / 2};
+  return {all, std::max(is_matched_ ? all - q + 1 : all * (q + 2) / (3 * q), 1.0)};
 }
 
 Vector Uncertainty::working_root(Values contrasts) const {

@@ -5,10 +5,12 @@
 
 namespace robreg {
 
-/// Wald's F, over `divisor`, has these denominator degrees of freedom: 0 if it cannot be tested.
+/// Degrees of freedom.
 struct JointLaw {
-  double df = 0;
-  double divisor = 1;
+  /// Of the variance in all directions together: 0 if they cannot be tested.
+  double pooled = 0;
+  /// Of the denominator of Wald's F.
+  double denominator = 0;
 };
 
 /// How the coefficients of one or more groups vary. A contrast has all groups' coefficients in
@@ -31,9 +33,8 @@ class Uncertainty {
   /// Its `df` is 0 if the contrast cannot be tested.
   [[nodiscard]] Spread spread(Values contrast) const;
 
-  /// For the rows of `contrasts`, which must be uncorrelated and of equal variance. `own_df` are
-  /// those of their combination with the largest t, which may rest on one small level.
-  [[nodiscard]] JointLaw joint_law(Values contrasts, double own_df) const;
+  /// For the rows of `contrasts`, which must be uncorrelated and of equal variance.
+  [[nodiscard]] JointLaw joint_law(Values contrasts) const;
 
   /// A contrast's calibrated replicates less its estimate, for the resamples that did not fail.
   [[nodiscard]] Vector deviations(Values contrast) const;
