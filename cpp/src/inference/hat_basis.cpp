@@ -173,9 +173,11 @@ std::optional<HatBasis> HatBasis::thinned() const {
     if (masses[u] >= enough) {
       copies[u] = 1;
     } else {
-      for (passed += masses[u] / enough; point < passed;
-           point = std::floor(point) + 1 + random.uniform())
+      passed += masses[u] / enough;
+      while (point < passed) {
         copies[u] += enough / masses[u];
+        point = std::floor(point) + 1 + random.uniform();
+      }
     }
     if (!clustered || copies[u] == 0) continue;
     places[u] = static_cast<Index>(part.cluster_ids_.size());

@@ -37,8 +37,10 @@ class QuartileSample {
     };
     for (const double share : {0.25, 0.5, 0.75}) {
       merge_up_to(share * sample.total - 1);
-      for (; bin < count && passed < share * sample.total + 2; passed += sums[bin++])
+      while (bin < count && passed < share * sample.total + 2) {
         is_kept[bin] = 1;
+        passed += sums[bin++];
+      }
     }
     merge_up_to(infinity);
     for (size_t i = 0; i < sample.size; ++i) {

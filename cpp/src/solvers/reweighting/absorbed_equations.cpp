@@ -45,8 +45,7 @@ bool AbsorbedEquations::solve(const Sample& sample, const double* curvature, con
       for (size_t b = 0; b <= a; ++b) gram_[a * q + b] -= share * own[b];
     }
   }
-  holds_intercept_ =
-      sample.design->has_intercept && std::abs(gram_[0]) <= least_pivots_[0];
+  holds_intercept_ = sample.design->has_intercept && std::abs(gram_[0]) <= least_pivots_[0];
   if (holds_intercept_) {
     for (size_t a = 0; a < q; ++a) gram_[a * q] = a == 0 ? 1 + least_pivots_[0] : 0;
     determines_all_ = false;
