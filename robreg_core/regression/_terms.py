@@ -32,7 +32,7 @@ def term_tests(fits: GroupFits) -> Tested:
             table[1, j] = len(term.columns)
             return
         own = tested.columns
-        if lost := len(term.columns) - own["df"]:
+        if lost := len(term.columns) - int(table[1, j]):
             warn(
                 f"The test of {term.name} leaves out {lost} of its {len(term.columns)} "
                 f"comparisons, which would rest on {estimates.lack}.",

@@ -31,7 +31,7 @@ def wald_test(estimates: Estimates, null: Numbers = 0.0) -> Tested:
     from scipy import special
 
     fits, q = estimates.fits, len(estimates.values)
-    if not fits.is_calibrated and estimates.untestable.any():
+    if estimates.untestable.any():
         raise _untestable(estimates)
     clustered = fits.data.groups[0].clusters is not None
     johansen = len(fits.solutions) > 1 and not (fits.is_calibrated or clustered)
@@ -134,7 +134,7 @@ def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tu
 def _normal_scores(estimates: Estimates, distances: Floats, pooled: float) -> Floats:
     """As in Alexander and Govern's test, so that a rare level neither decides it nor blunts it.
 
-    The estimates are whitened. Each axis has the degrees of freedom that it lacks beside the `pooled` ones.
+    The estimates must be whitened. Each axis answers for what it lacks of the `pooled` df.
     """
     axes = _axes(estimates)
     axes /= np.hypot.reduce(axes, axis=1, keepdims=True)
