@@ -32,13 +32,13 @@ def term_tests(fits: GroupFits) -> Tested:
             table[1, j] = len(term.columns)
             return
         own = tested.columns
+        table[:, j] = own["statistic"], own["df"], own["df_den"], own["pvalue"]
         if lost := len(term.columns) - int(table[1, j]):
             warn(
                 f"The test of {term.name} leaves out {lost} of its {len(term.columns)} "
                 f"comparisons, which would rest on {estimates.lack}.",
                 SmallSampleWarning,
             )
-        table[:, j] = own["statistic"], own["df"], own["df_den"], own["pvalue"]
         notes.update(dict.fromkeys(tested.notes))
         if replicates is not None:
             replicates[:, j : j + 1] = tested.replicates

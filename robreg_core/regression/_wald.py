@@ -23,6 +23,10 @@ class UntestableError(InputError):
     """The hypothesis rests on too few rows or clusters."""
 
 
+class _RareLevelError(UntestableError):
+    """Some part of it does."""
+
+
 def wald_test(estimates: Estimates, null: Numbers = 0.0) -> Tested:
     """An F test or, for the published methods in several groups, Johansen's chi-square test.
 
@@ -79,12 +83,12 @@ def wald_test_of_the_testable(estimates: Estimates) -> Tested:
     fits = estimates.fits
     try:
         return wald_test(estimates)
-    except UntestableError:
+    except _RareLevelError:
         if not fits.is_calibrated:
             raise
         axes = _axes(estimates) @ estimates.matrix
         df = fits.uncertainty.spreads(axes)[3]
-        # The weakest axis goes in any case, since those that are left out may have tainted it.
+        # The weakest go, with no degrees of freedom or a share of such an axis in them.
         kept = df > df.min()
         if not kept.any():
             raise
@@ -149,7 +153,7 @@ def _normal_scores(estimates: Estimates, distances: Floats, pooled: float) -> Fl
 
 
 def _untestable(estimates: Estimates) -> UntestableError:
-    return UntestableError(f"too few rows: the test would rest on {estimates.lack}")
+    return _RareLevelError(f"too few rows: the test would rest on {estimates.lack}")
 
 
 def _whitening(estimates: Estimates) -> Floats:
