@@ -15,6 +15,7 @@ DESIGNS = {
     "between numbers": (np.c_[NUMBERS[:, 0], DUMMIES[:, 1:], NUMBERS[:, 1]], {}),
     "a slope for each level": (DUMMIES * NUMBERS[:, :1], {}),
     "nothing else": (DUMMIES * NUMBERS[:, :1], {"intercept": False}),
+    "enough to reuse a matrix": (np.c_[np.eye(26)[np.arange(403) % 26, 1:], NUMBERS], {}),
     "precision weights": (np.c_[DUMMIES[:, 1:], NUMBERS], PRECISIONS),
 }
 
@@ -34,7 +35,9 @@ def test_fits_and_replicates_are_those_of_dense_columns(design, estimator):
     method = "fixed_scale" if estimator == "mm" else "calibrated"
     ours, theirs = (fit.infer(method, n_resamples=49, rng=1).replicates for fit in (own, other))
     slopes = slice(-x.shape[1], None)
-    np.testing.assert_allclose(ours[:, slopes], theirs[:, slopes] @ mixing.T, atol=1e-3)
+    # Reused matrices stop further from the minimum: at a hundredth of a level's standard error.
+    atol = 4e-3 if x.shape[1] > 24 else 1e-3
+    np.testing.assert_allclose(ours[:, slopes], theirs[:, slopes] @ mixing.T, atol=atol)
 
 
 def test_leverages_are_those_of_dense_columns():

@@ -13,6 +13,7 @@ constexpr double least_damping = 1e-9;
 // In limits. A longer step could land in another basin.
 constexpr double longest_move = 0.1;
 constexpr double least_gain = 0.25;
+constexpr double least_costly_gain = 0.6;
 
 }  // namespace
 
@@ -24,7 +25,8 @@ double BisquareDescent::step(const Sample& sample, double limit, int number, boo
     least_squares_.chord_step(sample, scores_.data(), coef.data());
     const double move = residuals.update(sample, coef.data());
     // Unless the steps shrink fast, the matrix has gone stale.
-    has_matrix_ = move < least_gain * std::exchange(last_move_, move);
+    const double gain = has_costly_matrix(sample) ? least_costly_gain : least_gain;
+    has_matrix_ = move < gain * std::exchange(last_move_, move);
     return move;
   }
   if (number >= plain_steps) {
@@ -42,8 +44,9 @@ double BisquareDescent::step(const Sample& sample, double limit, int number, boo
       return last_move_;
     }
   }
-  least_squares_.step(sample, weights_.data(), scores_.data(), coef.data());
-  return residuals.update(sample, coef.data());
+  has_matrix_ = least_squares_.step(sample, weights_.data(), scores_.data(), coef.data()) &&
+                chord_move_ > 0 && has_costly_matrix(sample);
+  return last_move_ = residuals.update(sample, coef.data());
 }
 
 /// Sets each row's weight w(u), curvature psi'(u) and score w(u) r, and returns the sum of rho.

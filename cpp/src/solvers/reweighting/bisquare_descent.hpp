@@ -10,7 +10,8 @@ namespace robreg {
 class BisquareDescent {
  public:
   /// After a Newton step shorter than `chord_move` limits, the next reuses its matrix. That is far
-  /// cheaper with many coefficients, but gains digits more slowly.
+  /// cheaper with many coefficients, but gains digits more slowly. If it is positive, a costly
+  /// matrix of reweighting is reused too.
   explicit BisquareDescent(double chord_move = 0) : chord_move_(chord_move) {}
 
   /// Reweighted least squares or, once `close` to a minimum, Newton's method, which ends at the

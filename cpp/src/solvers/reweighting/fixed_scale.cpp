@@ -62,7 +62,10 @@ bool FixedScaleDescent::step_to_huber_fit(const Sample& sample, double scale, do
   double* weights = ensure_size(weights_, size);
   residuals_.update(sample, coef.data());
   origin_.assign(residuals_.values(), residuals_.values() + size);
-  least_squares_.reweighted_step(sample, sample.weights(), residuals_, coef.data());
+  // The matrix of least squares bounds Huber's curvature, so it serves for his steps too.
+  const bool same_matrix =
+      least_squares_.reweighted_step(sample, sample.weights(), residuals_, coef.data()) &&
+      radius > 0 && has_costly_matrix(sample);
   for (int step = 0; step < huber_steps; ++step) {
     residuals_.update(sample, coef.data());
     const double distance = vectorised(
@@ -76,7 +79,7 @@ bool FixedScaleDescent::step_to_huber_fit(const Sample& sample, double scale, do
           return -negated.least();
         });
     if (step > 0 && distance < radius) return false;
-    least_squares_.reweighted_step(sample, weights, residuals_, coef.data());
+    least_squares_.reweighted_step(sample, weights, residuals_, coef.data(), same_matrix);
   }
   return true;
 }

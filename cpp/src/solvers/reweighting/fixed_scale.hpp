@@ -11,8 +11,8 @@ namespace robreg {
 /// whatever centre the start gave it.
 class FixedScaleDescent {
  public:
-  /// A `rough` descent leaves an error of about 1e-4 scales, which a replicate can afford. It also
-  /// gives up the second start once that has come close to the first minimum.
+  /// A `rough` descent leaves an error of 1e-4 to 1e-3 scales, which a replicate can afford. It
+  /// also gives up the second start once that has come close to the first minimum.
   explicit FixedScaleDescent(bool rough = false);
 
   /// Moves `coef` to the better of the two minima, and returns whether that one was reached. A

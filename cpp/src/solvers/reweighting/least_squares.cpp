@@ -200,7 +200,7 @@ bool LeastSquares::step(const Sample& sample, const double* weights, const doubl
 }
 
 bool LeastSquares::reweighted_step(const Sample& sample, const double* weights,
-                                   const Residuals& residuals, double* coef) {
+                                   const Residuals& residuals, double* coef, bool same_matrix) {
   const size_t size = sample.stride();
   double* score = ensure_size(score_, size);
   for_blocks(size, [&](size_t first, size_t end) {
@@ -211,7 +211,9 @@ bool LeastSquares::reweighted_step(const Sample& sample, const double* weights,
       }
     });
   });
-  return step(sample, weights, score, coef);
+  if (!same_matrix) return step(sample, weights, score, coef);
+  chord_step(sample, score, coef);
+  return true;
 }
 
 bool LeastSquares::fit(const Sample& sample, const double* weights, std::span<double> coef,

@@ -21,9 +21,9 @@ class LeastSquares {
   /// Returns whether they determine all.
   bool step(const Sample& sample, const double* weights, const double* score, double* coef);
 
-  /// Forms the scores and takes a `step`.
+  /// Forms the scores and takes a `step`, or with `same_matrix` a chord step.
   bool reweighted_step(const Sample& sample, const double* weights, const Residuals& residuals,
-                       double* coef);
+                       double* coef, bool same_matrix = false);
 
   /// A whole fit, which leaves its residuals behind. Returns whether the rows determine it.
   bool fit(const Sample& sample, const double* weights, std::span<double> coef,
@@ -44,6 +44,12 @@ void normal_equations(const Columns& table, size_t k, const double* weights, con
 /// The weights, with a trace for each row that has none. While the scores of those rows are 0, this
 /// only holds in place a level that has lost all its rows, and spares a step the QR decomposition.
 const double* anchored(const Sample& sample, const double* weights, Vector& buffer);
+
+/// Whether forming the matrix costs as much as several chord steps.
+inline bool has_costly_matrix(const Sample& sample) {
+  constexpr size_t least_columns = 24;
+  return sample.k() - sample.large_factor.count >= least_columns;
+}
 
 /// Iterations stop when no fitted value moves by more than this many scales.
 inline constexpr double irls_tolerance = 1e-9;
