@@ -17,6 +17,8 @@ _SINGULAR = 1e-12
 _REPLICATE_WORTH = 0.5
 # With no more degrees of freedom than this, an axis takes the whole of Student's correction.
 _FEW_DF = 5
+# In standard errors. Its square stands out from rounding error, and from nothing else.
+_TIE_BREAK = 1e-4
 
 
 class UntestableError(InputError):
@@ -86,7 +88,7 @@ def wald_test_of_the_testable(estimates: Estimates) -> Tested:
     except _RareLevelError:
         if not fits.is_calibrated:
             raise
-        axes = _axes(estimates) @ estimates.matrix
+        axes = _axes(estimates, estimates.root) @ estimates.matrix
         df = fits.uncertainty.spreads(axes)[3]
         # The weakest go, with no degrees of freedom or a share of such an axis in them.
         kept = df > df.min()
@@ -95,8 +97,8 @@ def wald_test_of_the_testable(estimates: Estimates) -> Tested:
         return wald_test_of_the_testable(Estimates(fits, axes[kept]))
 
 
-def _axes(estimates: Estimates) -> Floats:
-    """Combinations of the rows that are uncorrelated both as estimated and under equal errors.
+def _axes(estimates: Estimates, root: Floats) -> Floats:
+    """Combinations of the rows that are uncorrelated both by `root` and under equal errors.
 
     For a factor, they set single levels against the rest.
     """
@@ -104,7 +106,7 @@ def _axes(estimates: Estimates) -> Floats:
     units = np.hypot.reduce(working, axis=1)
     left, singular, _ = np.linalg.svd(working / units[:, None], full_matrices=False)
     whitening = (left / singular).T / units
-    return np.asarray(np.linalg.svd(whitening @ estimates.root)[0].T @ whitening)
+    return np.asarray(np.linalg.svd(whitening @ root)[0].T @ whitening)
 
 
 def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tuple[float, float]:
@@ -140,7 +142,9 @@ def _normal_scores(estimates: Estimates, distances: Floats, pooled: float) -> Fl
 
     The estimates must be whitened. Each axis answers for what it lacks of the `pooled` df.
     """
-    axes = _axes(estimates)
+    # Levels of equal variance leave their axes open. One of them then points at the null.
+    lean = _TIE_BREAK * distances / max(np.hypot.reduce(distances), _SINGULAR)
+    axes = _axes(estimates, np.column_stack([estimates.root, lean]))
     axes /= np.hypot.reduce(axes, axis=1, keepdims=True)
     own = np.maximum(estimates.fits.uncertainty.spreads(axes @ estimates.matrix)[3], 1)
     lack = np.maximum(1 / own - 1 / pooled, _SINGULAR)

@@ -167,6 +167,16 @@ def test_rare_levels_do_not_hide_a_difference_between_common_ones():
     assert np.mean(pvalues < 0.05) > 0.7
 
 
+def test_levels_of_equal_variance_give_one_test_in_any_order_and_unit():
+    y = np.tile(np.arange(6.0), 4) + np.repeat([0, 3, 1, 0], 6)
+    tables = [
+        {"y": unit * y, "level": np.repeat(list(labels), 6)}
+        for labels, unit in [("abcd", 1), ("dcba", 1), ("bdac", 1), ("abcd", -0.1)]
+    ]
+    pvalues = [rr.fit("y ~ level", table, estimator="ols").anova().pvalue[0] for table in tables]
+    assert_allclose(pvalues, pvalues[0], rtol=1e-6)
+
+
 def test_a_dummy_for_each_cluster_leaves_the_standard_error_of_a_slope_within_them():
     rng, ids = np.random.default_rng(22), np.arange(20).repeat(8)
     x = rng.normal(size=ids.size)
