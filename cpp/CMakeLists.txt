@@ -16,7 +16,7 @@ endif()
 # Parsing these is a third of the work. Compiler caches refuse a precompiled header, and so do the
 # tools that read the compile commands.
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_EXPORT_COMPILE_COMMANDS)
-  target_precompile_headers(robreg PRIVATE <chrono> <functional> <map> <memory> <numeric> <ranges>
+  target_precompile_headers(robreg PRIVATE <chrono> <functional> <map> <memory> <numeric>
                                            src/numeric/checks.hpp src/numeric/simd.hpp)
 endif()
 

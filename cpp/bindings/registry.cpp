@@ -1,5 +1,7 @@
 #include "estimators/registry.hpp"
 
+#include <tuple>
+
 #include "conversions.hpp"
 
 namespace robreg::bindings {

@@ -1,6 +1,5 @@
 #include "inference/hat_basis.hpp"
 
-#include <ranges>
 #include <unordered_map>
 
 #include "inference/ties.hpp"
@@ -121,10 +120,10 @@ void HatBasis::find_level_leverages(const Data& data) {
     const auto value_of = [&](size_t i) { return data.x[i * data.predictors + j]; };
     for (size_t i = 0; i < rows(); ++i) values[clusters_[i]] = value_of(i);
     const auto [low, high] = std::ranges::minmax(values);
-    const auto is_level = [&, low = low, high = high](size_t i) {
-      return value_of(i) == values[clusters_[i]] && (value_of(i) == low || value_of(i) == high);
-    };
-    if (!std::ranges::all_of(std::views::iota(size_t{0}, rows()), is_level)) continue;
+    bool is_level = true;
+    for (size_t i = 0; is_level && i < rows(); ++i)
+      is_level = value_of(i) == values[clusters_[i]] && (value_of(i) == low || value_of(i) == high);
+    if (!is_level) continue;
     for (double& value : values) value = value == high ? 1 : 0;
     add(std::move(values));
   }

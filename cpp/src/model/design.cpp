@@ -240,15 +240,14 @@ void Design::to_input_units(std::span<double> coef) const {
   if (!cells_) return;
   const auto [first, end] = *cells_;
   for (size_t j = first + 1; j < end; ++j) coef[j] += intercept;
-  std::ranges::rotate(coef.first(first + 1), coef.begin() + 1);
+  std::rotate(coef.data(), coef.data() + 1, coef.data() + first + 1);
 }
 
 void Design::to_standard_units(std::span<double> coef) const {
   if (cells_) {
     const auto [first, end] = *cells_;
     for (size_t j = first + 1; j < end; ++j) coef[j] -= coef[first];
-    const std::span<double> moved = coef.first(first + 1);
-    std::ranges::rotate(moved, moved.end() - 1);
+    std::rotate(coef.data(), coef.data() + first, coef.data() + first + 1);
   }
   if (info_.has_intercept) {
     double& intercept = whole_.intercept(coef);

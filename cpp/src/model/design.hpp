@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "model/sample.hpp"
 #include "robreg/estimator.hpp"
 #include "statistics/scale.hpp"

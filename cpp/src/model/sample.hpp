@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <ranges>
 #include <string>
 
 #include "model/tolerances.hpp"
@@ -28,6 +27,18 @@ struct DesignInfo {
   [[nodiscard]] bool is_scaled() const { return unscaled.rows() > 0; }
 };
 
+/// Column numbers for a loop. Clang before 16 cannot compile libstdc++'s `std::views::iota`.
+struct ColumnRange {
+  size_t next;
+  size_t stop;
+
+  [[nodiscard]] ColumnRange begin() const { return *this; }
+  [[nodiscard]] size_t end() const { return stop; }
+  size_t operator*() const { return next; }
+  void operator++() { ++next; }
+  bool operator==(size_t column) const { return next == column; }
+};
+
 /// Rows of the model matrix and then the response, in standard units, with any real weights. Their
 /// `total` says nothing about the number of observations.
 class Sample : public Columns {
@@ -44,7 +55,7 @@ class Sample : public Columns {
   [[nodiscard]] bool is_line() const { return has_ones() && p() == 1; }
 
   [[nodiscard]] size_t first_predictor() const { return design->has_intercept ? 1 : 0; }
-  [[nodiscard]] auto predictor_columns() const { return std::views::iota(first_predictor(), k()); }
+  [[nodiscard]] ColumnRange predictor_columns() const { return {first_predictor(), k()}; }
   [[nodiscard]] const double* predictor(size_t j) const { return column(first_predictor() + j); }
   [[nodiscard]] const double* y() const { return column(k()); }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "numeric/arrangement.hpp"
 #include "numeric/selection.hpp"
 

@@ -1,5 +1,6 @@
 #include <array>
 #include <cstdio>
+#include <new>
 
 #include "estimators/registry.hpp"
 #include "numeric/checks.hpp"

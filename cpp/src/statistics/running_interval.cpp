@@ -55,11 +55,12 @@ std::vector<Patch> split(Values at, size_t width, std::span<Index> points, size_
     const auto middle = patch.points.begin() + std::ssize(patch.points) / 2;
     std::ranges::nth_element(patch.points, middle, {}, value);
     // Equal values stay together, so that a factor's levels come apart.
-    const auto upper = std::ranges::partition(patch.points, [&, cut = value(*middle)](Index i) {
+    const auto is_lower = [&, cut = value(*middle)](Index i) {
       return value(i) < cut || value(i) == patch.low[widest];
-    });
-    open.emplace_back(patch.points.begin(), upper.begin());
-    open.emplace_back(upper);
+    };
+    const auto upper = std::partition(patch.points.begin(), patch.points.end(), is_lower);
+    open.emplace_back(patch.points.begin(), upper);
+    open.emplace_back(upper, patch.points.end());
   }
   return patches;
 }

@@ -1,5 +1,7 @@
 #include "statistics/table_statistic.hpp"
 
+#include <iterator>
+
 #include "parallel/interrupt.hpp"
 
 namespace robreg {

@@ -1,6 +1,7 @@
 #include "solvers/subset_search/shape_lanes.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "numeric/lane_solver.hpp"
 #include "parallel/interrupt.hpp"
