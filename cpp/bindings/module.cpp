@@ -1,7 +1,8 @@
 #include "conversions.hpp"
 #include "numeric/simd.hpp"
 
-PYBIND11_MODULE(_core, module) {
+// No bound object changes once it is made, so free-threaded Python needs no lock around them.
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace robreg;
   using namespace robreg::bindings;
 
