@@ -50,6 +50,9 @@ def _load_core() -> ModuleType:
     if importlib.util.find_spec(name) is None:
         raise ImportError(f"the compiled core of {_PACKAGE} is not built; {_INSTALL}")
 
+    if sys.platform == "darwin":
+        # Each wheel brings its own copy of LLVM's OpenMP, and the second to start would abort.
+        os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
     with _passive_waiting(), _same_affinity():
         core = importlib.import_module(name)
         core.usable_cores()  # GCC's OpenMP starts as it loads, but LLVM's only at its first call
