@@ -22,7 +22,7 @@ set(BOOST_MATH_INCLUDE_DIR ${kept_headers})
 # Dates miss a new compiler, and sources unpacked over old ones. So a wheel is compiled again in
 # full, by a change in each command, unless all of these are the same.
 if(SKBUILD_STATE STREQUAL "wheel")
-  set(inputs "${CMAKE_CXX_COMPILER_VERSION} ${Python_VERSION}")
+  set(inputs ${CMAKE_CXX_COMPILER_VERSION})
   file(GLOB_RECURSE files cpp/*.cpp cpp/*.hpp cpp/*.h)
   foreach(file IN LISTS files)
     file(SHA256 ${file} contents)
