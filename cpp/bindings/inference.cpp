@@ -53,14 +53,10 @@ py::array table_of(const std::vector<Spread>& spreads) {
 }
 
 py::array spreads_of(const Uncertainty& uncertainty, const Array& contrasts) {
-  const size_t width = width_of(contrasts);
+  require(width_of(contrasts) == uncertainty.width(),
+          "a contrast needs a value for each coefficient");
   const Values values = values_of(contrasts);
-  return table_of(released([&] {
-    std::vector<Spread> spreads;
-    for (size_t first = 0; first < values.size(); first += width)
-      spreads.push_back(uncertainty.spread(values.subspan(first, width)));
-    return spreads;
-  }));
+  return table_of(released([&] { return uncertainty.spreads(values); }));
 }
 
 /// The basis, with each row times the root of its frequency, and the map to the coefficients.
@@ -154,11 +150,11 @@ void bind_inference(py::module_& module) {
       .def("spreads", spreads_of, "contrasts"_a)
       .def(
           "joint_law",
-          [](const Uncertainty& uncertainty, Values contrasts, double own_df) {
-            const JointLaw law = uncertainty.joint_law(contrasts, own_df);
-            return std::pair(law.df, law.divisor);
+          [](const Uncertainty& uncertainty, Values contrasts) {
+            const JointLaw law = uncertainty.joint_law(contrasts);
+            return std::pair(law.pooled, law.denominator);
           },
-          without_gil, "contrasts"_a, "own_df"_a)
+          without_gil, "contrasts"_a)
       .def("deviations", &Uncertainty::deviations, "contrast"_a)
       .def(
           "working_root",

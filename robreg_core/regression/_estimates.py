@@ -30,7 +30,6 @@ from robreg_core._input import Floats, Mask
 from robreg_core.errors import InputError, RobregWarning, SmallSampleWarning, warn
 from robreg_core.regression._group_fits import GroupFits
 from robreg_core.regression._methods.base import Bootstrap, Inversion, Tested
-from robreg_core.regression._model import coefficient_noise
 from robreg_core.regression._rare_levels import RARE_LEVEL, may_have_dummies, rests_on_rare_levels
 from robreg_core.regression._ties import TIE_NOTE, variance_inflation
 from robreg_core.results import SIMULTANEOUS_NOTE
@@ -118,7 +117,9 @@ class Estimates:
             columns = rule(self.values, spreads.below, self.shared_df, null)
         self._leave_out_untestable(columns, labels)
         widened = not self.has_own_df and bool((spreads.below > spreads.se).any())
-        notes = [SIMULTANEOUS_NOTE] * (adjust != "none" and len(se) > 1) + [TIE_NOTE] * widened
+        notes = [SIMULTANEOUS_NOTE] * (adjust not in ("none", "holm") and len(se) > 1) + [
+            TIE_NOTE
+        ] * widened
         return Tested(columns, *self.resampled(null), notes)
 
     @property
@@ -167,7 +168,7 @@ class Estimates:
     @cached_property
     def noise(self) -> Floats:
         """A row with an intercept is a height, whose rounding error is that of the outcome."""
-        noises = np.abs(self.blocks).max(axis=0) * coefficient_noise(*self.fits.data.groups)
+        noises = np.abs(self.blocks).max(axis=0) * self.fits.noise
         heights = noises[:, 0] * self.fits.data.groups[0].intercept
         return np.asarray(np.where(heights > 0, heights, noises.max(axis=1)))
 

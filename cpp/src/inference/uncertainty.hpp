@@ -5,10 +5,12 @@
 
 namespace robreg {
 
-/// Wald's F, over `divisor`, has these denominator degrees of freedom: 0 if it cannot be tested.
+/// Degrees of freedom.
 struct JointLaw {
-  double df = 0;
-  double divisor = 1;
+  /// Of the variance in all directions together: 0 if they cannot be tested.
+  double pooled = 0;
+  /// Of the denominator of Wald's F.
+  double denominator = 0;
 };
 
 /// How the coefficients of one or more groups vary. A contrast has all groups' coefficients in
@@ -28,12 +30,11 @@ class Uncertainty {
   /// From the sandwiches of independent groups.
   explicit Uncertainty(std::span<const FittedGroup> groups);
 
-  /// Its `df` is 0 if the contrast cannot be tested.
-  [[nodiscard]] Spread spread(Values contrast) const;
+  /// For each row of `contrasts`. Its `df` is 0 if it cannot be tested.
+  [[nodiscard]] std::vector<Spread> spreads(Values contrasts) const;
 
-  /// For the rows of `contrasts`, which must be uncorrelated and of equal variance. `own_df` are
-  /// those of their combination with the largest t, which may rest on one small level.
-  [[nodiscard]] JointLaw joint_law(Values contrasts, double own_df) const;
+  /// For the rows of `contrasts`, which must be uncorrelated and of equal variance.
+  [[nodiscard]] JointLaw joint_law(Values contrasts) const;
 
   /// A contrast's calibrated replicates less its estimate, for the resamples that did not fail.
   [[nodiscard]] Vector deviations(Values contrast) const;
@@ -49,6 +50,8 @@ class Uncertainty {
 
  private:
   Uncertainty(std::span<const FittedGroup> groups, bool paired);
+  /// The degrees of freedom come from the rows of `judges`, which stand for the bases.
+  [[nodiscard]] Spread spread(Values contrast, std::span<const HatBasis> judges) const;
   /// Brings the deviations to a unit of at least this size, in which their squares cannot overflow.
   void choose_unit(double least);
   /// A contrast in the bases, scaled to length 1, and the factor that this took out.
