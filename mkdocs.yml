@@ -5,6 +5,7 @@ theme:
   highlightjs: false
 nav:
   - index.md
+  - installing.md
   - tutorial.md
   - Regression:
       - fitting.md
