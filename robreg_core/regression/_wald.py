@@ -23,6 +23,10 @@ class UntestableError(InputError):
     """The hypothesis rests on too few rows or clusters."""
 
 
+class _RareLevelError(UntestableError):
+    """Some part of it does."""
+
+
 def wald_test(estimates: Estimates, null: Numbers = 0.0) -> Tested:
     """An F test or, for the published methods in several groups, Johansen's chi-square test.
 
@@ -31,7 +35,7 @@ def wald_test(estimates: Estimates, null: Numbers = 0.0) -> Tested:
     from scipy import special
 
     fits, q = estimates.fits, len(estimates.values)
-    if not fits.is_calibrated and estimates.untestable.any():
+    if estimates.untestable.any():
         raise _untestable(estimates)
     clustered = fits.data.groups[0].clusters is not None
     johansen = len(fits.solutions) > 1 and not (fits.is_calibrated or clustered)
@@ -79,12 +83,12 @@ def wald_test_of_the_testable(estimates: Estimates) -> Tested:
     fits = estimates.fits
     try:
         return wald_test(estimates)
-    except UntestableError:
+    except _RareLevelError:
         if not fits.is_calibrated:
             raise
         axes = _axes(estimates) @ estimates.matrix
         df = fits.uncertainty.spreads(axes)[3]
-        # The weakest axis goes in any case, since those that are left out may have tainted it.
+        # The weakest go, with no degrees of freedom or a share of such an axis in them.
         kept = df > df.min()
         if not kept.any():
             raise
@@ -134,7 +138,7 @@ def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tu
 def _normal_scores(estimates: Estimates, distances: Floats, pooled: float) -> Floats:
     """As in Alexander and Govern's test, so that a rare level neither decides it nor blunts it.
 
-    The estimates are whitened. Each axis has the degrees of freedom that it lacks beside the `pooled` ones.
+    The estimates must be whitened. Each axis answers for what it lacks of the `pooled` df.
     """
     axes = _axes(estimates)
     axes /= np.hypot.reduce(axes, axis=1, keepdims=True)
@@ -149,7 +153,7 @@ def _normal_scores(estimates: Estimates, distances: Floats, pooled: float) -> Fl
 
 
 def _untestable(estimates: Estimates) -> UntestableError:
-    return UntestableError(f"too few rows: the test would rest on {estimates.lack}")
+    return _RareLevelError(f"too few rows: the test would rest on {estimates.lack}")
 
 
 def _whitening(estimates: Estimates) -> Floats:
