@@ -67,7 +67,7 @@ void Report::add_influence(const std::string& name, const Vector& values) {
 }
 
 void Report::add_length(const std::string& name, double length) {
-  result_.details[name] = {length * design_.y_unit()};
+  result_.details[name] = Vector{length * design_.y_unit()};
 }
 
 void Report::add_constants(const std::string& name, Vector constants) {
