@@ -177,6 +177,13 @@ def test_levels_of_equal_variance_give_one_test_in_any_order_and_unit():
     assert_allclose(pvalues, pvalues[0], rtol=1e-6)
 
 
+def test_levels_of_one_row_are_left_out_of_a_clustered_test():
+    rng, level = np.random.default_rng(24), np.arange(5).repeat([30, 30, 30, 1, 1])
+    table = {"a": level, "id": np.arange(92) % 18, "y": rng.normal(1.5 * (level == 1))}
+    with pytest.warns(rr.SmallSampleWarning, match="leaves out 2 of its 4"):
+        assert rr.fit("y ~ C(a)", table, cluster="id").anova(**DRAWS).pvalue[0] < 0.01
+
+
 def test_a_dummy_for_each_cluster_leaves_the_standard_error_of_a_slope_within_them():
     rng, ids = np.random.default_rng(22), np.arange(20).repeat(8)
     x = rng.normal(size=ids.size)

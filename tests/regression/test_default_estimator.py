@@ -70,6 +70,23 @@ def test_the_long_tail_of_a_count_is_kept_and_a_typo_is_not(mean, size, sign):
     assert fit.outliers.mean() < 0.02
 
 
+def test_a_stray_code_does_not_hide_the_floor_of_a_count():
+    rng = np.random.default_rng(3)
+    x, y = rng.normal(size=2000), rng.geometric(1 / 25, 2000)
+    y[0] = -999
+    assert rr.fit(x, y).estimator == rr.MM(tied=True)
+
+
+def test_a_rounded_outcome_that_a_predictor_skews_loses_no_robustness():
+    rng = np.random.default_rng(4)
+    x = np.c_[rng.exponential(size=2000), rng.normal(size=2000)]
+    shifted = (rng.random(2000) < 0.2) & (x[:, 1] > 0)
+    fit = rr.fit(x, np.round(rng.normal(50 * x[:, 0] + 10 * shifted)))
+    assert fit.estimator == rr.MM(tied=True)
+    assert fit.coef[2] == pytest.approx(0, abs=0.08)
+    assert fit.outliers[shifted].all()
+
+
 def test_outliers_among_ratings_do_not_pass_for_a_long_tail():
     x, y = tied_data("rating")
     y[::10] += 12

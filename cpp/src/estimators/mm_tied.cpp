@@ -130,6 +130,9 @@ class TiedMm final : public Solver {
   void find_step(const CountedSample& sample, const double* outcomes) {
     pairs_.assign(sample.weighted(outcomes));
     step_ = pairs_.distance_quantile(outcomes, step_share);
+    // On a longer scale, about twice as many pairs are one step apart as are tied.
+    const double tied = pairs_.tied_share();
+    if (tied > 0 && tied < step_share) step_ = pairs_.distance_quantile(outcomes, tied);
   }
 
   /// Whether unequal outcomes lie on the fit, and the other rows are not just a step off it.

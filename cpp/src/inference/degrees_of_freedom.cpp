@@ -99,8 +99,12 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     const double rank = dot(part.directions.data(), part.directions.data(), part.directions.size());
     double of_rows = 0;
     double of_levels = 0;
-    for (size_t i = 0; i < rows.size(); ++i)
+    for (size_t i = 0; i < rows.size(); ++i) {
       of_rows += copies[i] * rows[i] / row_total * basis.leverages()[i];
+      // A level's only row shows nothing of its error, whatever else its cluster holds.
+      if (basis.is_clustered() && basis.leverages()[i] > 1 - least_freedom)
+        unseen += rank * rows[i] / row_total;
+    }
     for (size_t u = 0; u < shares.size(); ++u) {
       const double share = shares[u] / sum;
       const double in_level = clustered ? basis.level_leverages()[u] : 0;

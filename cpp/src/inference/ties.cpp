@@ -21,6 +21,8 @@ constexpr double heavy_share = 0.05;
 // fraction.
 constexpr double coarse_step = 0.5;
 constexpr double grid_slack = 1e-6;
+// So many values may lie beyond an end of the range, as codes for missing values do.
+constexpr double stray_share = 0.01;
 
 /// The copies of a row are tied. A pair counts by the product of its sampling weights.
 class TiedPairs {
@@ -76,11 +78,13 @@ class TiedPairs {
     return (std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) - with_itself_) / 2;
   }
 
-  /// Whether an extreme is closer to the median than the quartiles are to each other.
+  /// Whether an end is closer to the median than the quartiles are to each other.
   bool lies_near_an_end() {
     const Weighted outcomes{data_.y.data(), weights_.data(), weights_.size(), n_};
     const auto [low, high] = ideal_fourths(outcomes, work_.select);
-    const auto [least, most] = std::ranges::minmax(data_.y);
+    const double strays = std::ceil(stray_share * n_);
+    const double least = work_.select.at(outcomes, strays + 1).value;
+    const double most = work_.select.at(outcomes, n_ - strays).value;
     const double median = work_.select.median(outcomes);
     return std::min(median - least, most - median) < high - low;
   }

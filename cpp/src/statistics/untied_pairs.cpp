@@ -18,6 +18,11 @@ double UntiedPairs::distance_quantile(const double* values, double share) {
   return distance_holding(share * all.count, all);
 }
 
+double UntiedPairs::tied_share() {
+  const double n = outcomes_.total;
+  return 1 - arrange(outcomes_.values).count / (n * (n - 1) / 2);
+}
+
 double UntiedPairs::distance_exceeded_by(const double* values, double pairs) {
   const ClosePairs all = arrange(values);
   return distance_holding(all.count - pairs, all);

@@ -13,6 +13,9 @@ class UntiedPairs {
   /// The distance in `values`, one for each row, that holds `share` of the pairs; 0 without pairs.
   double distance_quantile(const double* values, double share);
 
+  /// The share of all pairs whose outcomes are equal.
+  double tied_share();
+
   /// The least distance that at most this many of the pairs exceed.
   double distance_exceeded_by(const double* values, double pairs);
 
