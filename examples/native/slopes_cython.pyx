@@ -1,3 +1,4 @@
+# cython: freethreading_compatible=True
 """Compares two groups' slopes, and fits a weighted model, without holding the GIL."""
 
 from libc.stdint cimport uint64_t
