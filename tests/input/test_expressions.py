@@ -12,6 +12,9 @@ from numpy.testing import assert_allclose
 
 import robreg_core as rr
 
+# pandas 2 says this of the formulas that call groupby.
+pytestmark = pytest.mark.filterwarnings("ignore:The default of observed=False:FutureWarning")
+
 RNG = np.random.default_rng(1)
 TABLE = pd.DataFrame(
     {

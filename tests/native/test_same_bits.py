@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy
 
 import robreg_core as rr
 
 ROWS = 40
 OPTIONS = {"n_resamples": 199, "rng": 1}
+# Older SciPy finds the quantiles of t to only eight digits.
+ROUNDING = 1e-9 if np.lib.NumpyVersion(scipy.__version__) >= "1.17.0" else 1e-7
 
 
 @pytest.fixture(scope="module")
@@ -74,4 +77,4 @@ def test_c_equals_python(c_caller, estimator, kind, paired):
     default = np.r_[
         both("calibrated" if estimator == "ols" else None), columns(survey.infer(**OPTIONS))
     ]
-    np.testing.assert_allclose(numbers[published.size :], default, rtol=1e-9)
+    np.testing.assert_allclose(numbers[published.size :], default, rtol=ROUNDING)

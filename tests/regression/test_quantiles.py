@@ -117,7 +117,7 @@ def test_slopes_that_ties_pin_to_zero_do_not_differ():
 @pytest.mark.filterwarnings("ignore::robreg_core.TiesWarning")
 def test_equal_slopes_on_whole_numbers():
     def rounded(seed, fan):
-        data = table(400, fan, seed).eval("y = (y - 0.7 * x).round()", engine="python")
+        data = table(400, fan, seed).assign(y=lambda rows: (rows.y - 0.7 * rows.x).round())
         return pvalue("y ~ x", data)
 
     assert 0.1 < np.mean([rounded(seed, 0) < 0.2 for seed in range(100)]) < 0.3

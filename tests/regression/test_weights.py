@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::robreg_core.RobregWarning")
 
 
 def own(x, y):
-    return np.linalg.lstsq(np.column_stack([np.ones(len(y)), x]), y)[0]
+    return np.linalg.lstsq(np.column_stack([np.ones(len(y)), x]), y, rcond=None)[0]
 
 
 VARIANTS = [rr.MM(tied=True), rr.LTS(reweight=True), rr.Rank("normal"), rr.Quantile(0.3), own]
