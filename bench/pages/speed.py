@@ -38,6 +38,13 @@ CALLS = {
     "`smooth`, one predictor": "smooth, one predictor",
     "`correlation`": "correlation",
 }
+MODELS = {
+    "a factor of 50 levels, 500 rows": "infer, n = 500, 50 levels, 4 numbers",
+    "the same, 5,000 rows": "infer, pandas, n = 5,000, 50 levels, 4 numbers",
+    "50 numeric predictors, 500 rows": "infer, n = 500, 5 levels, 50 numbers",
+    "50,000 rows in 10,000 clusters": "infer, 10,000 clusters, n = 50,000, 5 levels, 4 numbers",
+    "the same in 12 clusters": "infer, 12 clusters, n = 50,000, 5 levels, 4 numbers",
+}
 SIZES = ("300", "3,000", "30,000")
 # Other sections stand in the figure under their own names.
 KINDS = {
@@ -84,11 +91,20 @@ def _calls() -> str:
     return table(["call", *(f"{n} rows" for n in SIZES)], lines)
 
 
+def _models() -> str:
+    rows = _by_case().loc["survey"].loc[list(MODELS.values())]
+    lines = (
+        [model, quantity(row.ours, "s"), quantity(row.theirs, "s")]
+        for model, row in zip(MODELS, rows.itertuples(), strict=True)
+    )
+    return table(["model", "our time", "`summary(lmrob)`"], lines)
+
+
 def _verdict() -> str:
     rows = _against_peers()
     slower = rows[rows.ratio < 1]
     text = (
-        f"Of the {len(rows)} jobs that a peer also does, we are at least twice as fast at "
+        f"Of the {len(rows)} jobs in the figure, we are at least twice as fast at "
         f"{(rows.ratio >= 2).sum()}, and slower at {len(slower) or 'none'}"
     )
     items = (
@@ -124,6 +140,7 @@ BLOCKS = {
     "speed_headlines": lambda: _jobs(HEADLINES),
     "speed_jobs": lambda: _jobs(len(JOBS)),
     "speed_calls": _calls,
+    "speed_models": _models,
     "speed_verdict": _verdict,
     "speed_threads": _threads,
 }

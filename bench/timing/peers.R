@@ -17,10 +17,10 @@ peers <- list(
   "lmrob.fit" = function(d) lmrob.fit(d$z, d$y, control = control, bare.only = TRUE)$scale,
   "ltsReg" = function(d) ltsReg(d$x, d$y, mcd = FALSE)$raw.coefficients,
   "summary(lmrob)" = function(d) summary(lmrob(y ~ x + age + z + sex + site, d))$sigma,
-  # The first column is a factor. With many levels the strategy for large n fails.
+  # The first column is a factor.
   "summary(lmrob), any model" = function(d) {
     table <- data.frame(y = d$y, site = factor(d$x[, 1]), d$x[, -1])
-    summary(lmrob(y ~ ., table, fast.s.large.n = if (nlevels(table$site) > 20) Inf else 2000))$sigma
+    summary(lmrob(y ~ ., table))$sigma
   },
   "lowess" = function(d) lowess(d$x[, 1], d$y, f = 0.8)$y[1],
   "rq.fit" = function(d) rq.fit(d$z, d$y)$coefficients,
