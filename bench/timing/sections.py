@@ -142,7 +142,7 @@ def threads(_: Peers) -> Iterator[Row]:
 
 
 LARGE_FITS = (
-    ("theil_sen", 1_000_000, "normal", "robslopes::TheilSen", 5),
+    ("theil_sen", 1_000_000, "normal", "robslopes::TheilSen", 20),
     ("repeated_median", 1_000_000, "normal", "robslopes::RepeatedMedian", 3),
     ("mm", 100_000, "ten predictors", "lmrob.fit", 5),
     ("lts", 100_000, "ten predictors", "ltsReg", 10),
