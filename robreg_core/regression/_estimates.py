@@ -117,9 +117,8 @@ class Estimates:
             columns = rule(self.values, spreads.below, self.shared_df, null)
         self._leave_out_untestable(columns, labels)
         widened = not self.has_own_df and bool((spreads.below > spreads.se).any())
-        notes = [SIMULTANEOUS_NOTE] * (adjust not in ("none", "holm") and len(se) > 1) + [
-            TIE_NOTE
-        ] * widened
+        simultaneous = adjust not in ("none", "holm") and len(se) > 1
+        notes = [SIMULTANEOUS_NOTE] * simultaneous + [TIE_NOTE] * widened
         return Tested(columns, *self.resampled(null), notes)
 
     @property
