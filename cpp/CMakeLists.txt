@@ -13,9 +13,15 @@ if(OpenMP_CXX_FOUND)
   target_link_libraries(robreg PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
-# Parsing these is a third of the work. Compiler caches refuse a precompiled header, and so do the
-# tools that read the compile commands.
+# Parsing the headers and instantiating their templates is most of the work for one file, so each
+# layer compiles as one. Compiler caches and the tools that read the commands need plain files.
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+  set_target_properties(robreg PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    string(REGEX REPLACE ".*/cpp/src/([a-z]+)/.*" "\\1" layer ${source})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
+  endforeach()
+  # The core waits for this header, which also lets the bindings, the longest job, start first.
   target_precompile_headers(robreg PRIVATE <chrono> <functional> <map> <memory> <numeric>
                                            src/numeric/checks.hpp src/numeric/simd.hpp)
 endif()
@@ -26,6 +32,10 @@ if(ROBREG_PYTHON)
   robreg_configure(_core)
   target_link_libraries(_core PRIVATE robreg)
   target_compile_definitions(_core PRIVATE ROBREG_VERSION="${full_version}")
+  # They only pass arguments on, which -O3 makes no faster.
+  if(NOT MSVC)
+    target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
+  endif()
   # As one file, because pybind11 itself takes longer to compile than any file's bindings.
   if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
     set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

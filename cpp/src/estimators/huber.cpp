@@ -145,7 +145,7 @@ class HuberEstimator final : public SolverEstimator {
   double bend_;
 };
 
-SharedEstimator make(Kind kind, double bend) {
+SharedEstimator make_huber(Kind kind, double bend) {
   return std::make_shared<HuberEstimator>(kind, bend);
 }
 
@@ -155,16 +155,16 @@ Entry huber_entry() {
   return {.abilities = {.needs_intercept = false, .takes_sampling_weights = true},
           .options = {{"c", OptionRule::Kind::number, huber_bend, 0, infinity}},
           .make = [](const Options& options) {
-            return make(Kind::huber, option<double>(options, "c"));
+            return make_huber(Kind::huber, option<double>(options, "c"));
           }};
 }
 
 Entry gm_schweppe_entry() {
-  return {.make = [](const Options&) { return make(Kind::schweppe, huber_bend); }};
+  return {.make = [](const Options&) { return make_huber(Kind::schweppe, huber_bend); }};
 }
 
 Entry gm_mallows_entry() {
-  return {.make = [](const Options&) { return make(Kind::mallows, huber_bend); }};
+  return {.make = [](const Options&) { return make_huber(Kind::mallows, huber_bend); }};
 }
 
 }  // namespace robreg

@@ -211,7 +211,7 @@ class Lts final : public Solver, private RegressionSearch {
   Vector trial_;
 };
 
-SharedEstimator make(const Options& options) {
+SharedEstimator make_lts(const Options& options) {
   Settings settings{.reweight = option<bool>(options, "reweight")};
   if (const auto h = options.find("h"); h != options.end()) {
     if (const auto* count = std::get_if<std::int64_t>(&h->second)) settings.count = *count;
@@ -230,7 +230,7 @@ Entry lts_entry() {
   return {.abilities = {.resists_leverage = true, .needs_intercept = false},
           .options = {{"h", OptionRule::Kind::rows, {}, 0.5, 1, "[]"},
                       {"reweight", OptionRule::Kind::flag, false}},
-          .make = make};
+          .make = make_lts};
 }
 
 }  // namespace robreg

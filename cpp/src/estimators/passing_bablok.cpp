@@ -36,7 +36,7 @@ class PassingBablok final : public Solver {
   Intercept intercept_;
 };
 
-SharedEstimator make(const Options& /*options*/) {
+SharedEstimator make_passing_bablok(const Options& /*options*/) {
   return windowed_estimator(factory_of<PassingBablok>(), SlopeRule::shifted_median, {});
 }
 
@@ -47,7 +47,7 @@ Entry passing_bablok_entry() {
                         .is_equivariant = false,
                         .is_quick = true,
                         .most_predictors = 1},
-          .make = make};
+          .make = make_passing_bablok};
 }
 
 }  // namespace robreg

@@ -94,7 +94,7 @@ class RankEstimator final : public SolverEstimator {
   Scores scores_;
 };
 
-SharedEstimator make(const Options& options) {
+SharedEstimator make_rank(const Options& options) {
   return std::make_shared<RankEstimator>(
       find_named(score_functions, option<std::string>(options, "scores"), "scores"));
 }
@@ -104,8 +104,9 @@ SharedEstimator make(const Options& options) {
 Entry rank_entry() {
   std::vector<std::string> names(score_functions.size());
   std::ranges::transform(score_functions, names.begin(), &Scores::name);
-  return {
-      .abilities = {.is_quick = true}, .options = {choice_option("scores", names)}, .make = make};
+  return {.abilities = {.is_quick = true},
+          .options = {choice_option("scores", names)},
+          .make = make_rank};
 }
 
 }  // namespace robreg

@@ -11,7 +11,7 @@ namespace {
 // The size of the simplex at which a search ends, in first steps.
 constexpr double simplex_tolerance = 1e-7;
 // A search is repeated while it lowers the scale by more than this share.
-constexpr double least_gain = 1e-9;
+constexpr double least_search_gain = 1e-9;
 
 class SNelderMead final : public Solver {
  public:
@@ -36,7 +36,7 @@ class SNelderMead final : public Solver {
     for (int search = 0; search <= 10 && scale_ > sample.zero(); ++search) {
       const LocalMinimum found = nelder_mead(scale_at, p, simplex_tolerance);
       converged = found.converged;
-      if (!(found.value < scale_ * (1 - least_gain))) break;
+      if (!(found.value < scale_ * (1 - least_search_gain))) break;
       scale_ = found.value;
       for (size_t j = 0; j < p; ++j) slopes[j] += found.point[j] * steps[j];
     }

@@ -100,22 +100,22 @@ class TheilSen final : public Solver {
 };
 
 template <SlopeRule rule>
-SharedEstimator make(const Options& options) {
+SharedEstimator make_theil_sen(const Options& options) {
   const Intercept::Rule centre{.harrell_davis = rule == SlopeRule::harrell_davis,
                                .separate = option<std::string>(options, "intercept") == "separate"};
   return windowed_estimator(factory_of<TheilSen>(centre), rule, centre);
 }
 
 template <SlopeRule rule>
-Entry entry() {
+Entry entry_for() {
   return {.abilities = {.resists_leverage = true, .is_back_fitted = true, .is_quick = true},
           .options = {choice_option("intercept", {"joint", "separate"})},
-          .make = make<rule>};
+          .make = make_theil_sen<rule>};
 }
 
 }  // namespace
 
-Entry theil_sen_entry() { return entry<SlopeRule::median>(); }
-Entry theil_sen_hd_entry() { return entry<SlopeRule::harrell_davis>(); }
+Entry theil_sen_entry() { return entry_for<SlopeRule::median>(); }
+Entry theil_sen_hd_entry() { return entry_for<SlopeRule::harrell_davis>(); }
 
 }  // namespace robreg

@@ -15,7 +15,7 @@ namespace robreg {
 namespace {
 
 // A column with less than this share outside those before it is lost with the rejected rows.
-constexpr double least_new_share = 1e-12;
+constexpr double least_column_share = 1e-12;
 // In mean leverages. No row has more say than this in a fit that resists leverage.
 constexpr double most_say = 1.5;
 constexpr int capping_rounds = 2;
@@ -35,17 +35,17 @@ HatBasis::HatBasis(const FittedGroup& group) {
   const bool capped = group.is_rough();
   Vector weights = reweighted ? group.fit->weights : Vector(rows, 1);
   for (size_t i = 0; capped && i < rows; ++i) weights[i] = group.fit->outliers[i] != 0 ? 0 : 1;
-  if (!build(data, weights, least_new_share)) {
+  if (!build(data, weights, least_column_share)) {
     weights.assign(rows, 1);
-    require(build(data, weights, least_new_share), "the predictors are all but collinear");
+    require(build(data, weights, least_column_share), "the predictors are all but collinear");
   }
   for (int round = 0; capped && round < capping_rounds; ++round) {
     const double most_odds = most_say * static_cast<double>(k()) / table_.total;
     for (size_t i = 0; i < rows; ++i) {
-      const double freedom = std::max(1 - leverages_[i], least_new_share);
+      const double freedom = std::max(1 - leverages_[i], least_column_share);
       if (leverages_[i] > most_odds * freedom) weights[i] *= most_odds * freedom / leverages_[i];
     }
-    if (!build(data, weights, least_new_share)) {
+    if (!build(data, weights, least_column_share)) {
       build(data, Vector(rows, 1), 0);
       break;
     }

@@ -17,7 +17,7 @@ constexpr double least_observations = 2000;
 constexpr double most_leverage = 0.01;
 // So many of a tied outcome's rarer values make their count nearly normal.
 constexpr double least_events = 20;
-constexpr double least_freedom = 1e-3;
+constexpr double least_divisor = 1e-3;
 // The root of the share of a direction's information that is only rounding error.
 constexpr double least_root_share = 1e-5;
 
@@ -108,7 +108,7 @@ std::optional<Sandwich> sandwich_of(const FittedGroup& group, const HatBasis& ba
   Vector factors(rows);
   for (size_t i = 0; i < rows; ++i) {
     const double score = ranks ? 1 : basis.root_weights()[i] * group.fit->residuals[i];
-    factors[i] = score / std::sqrt(std::max(1 - leverages[i], least_freedom));
+    factors[i] = score / std::sqrt(std::max(1 - leverages[i], least_divisor));
   }
   for (size_t j = 0; j < k; ++j) {
     double* column = table.column(j);

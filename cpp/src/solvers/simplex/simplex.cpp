@@ -19,7 +19,7 @@ constexpr double least_residual = 1e-50;
 // The rounding error of a residual, as a share of its terms.
 constexpr double residual_rounding = 1e-12;
 // An edge is flat if the loss's slope is within this share of that of the edge's own row.
-constexpr double flat_share = 1e-9;
+constexpr double flat_edge_share = 1e-9;
 // A pivot outside this range costs the steps digits.
 constexpr double least_pivot = 1e-3;
 constexpr double most_pivot = 1e3;
@@ -210,7 +210,7 @@ std::optional<Simplex::Edge> Simplex::steepest_edge() {
       const Pack merit =
           max(descent * descent / Pack::load(lengths + first), std::numeric_limits<double>::min());
       descent.store(descents + first);
-      if_less(flat_share * cost, descent, merit).store(merits + first);
+      if_less(flat_edge_share * cost, descent, merit).store(merits + first);
     }
   });
   const size_t place = place_of_largest({merits_.data(), k});
@@ -226,10 +226,10 @@ std::optional<Simplex::Edge> Simplex::flat_edge() {
   if (flat_moves_ >= most_flat_moves * k) return {};
   for (size_t place = 0; place < k; ++place) {
     const double gain = basis_.gains()[place];
-    if (!(factors_[place] > -flat_share * std::abs(gain))) continue;
+    if (!(factors_[place] > -flat_edge_share * std::abs(gain))) continue;
     const double sign = std::copysign(1.0, gain);
     basis_.copy_step(place, sign, step_.data());
-    const double noise = flat_share * size_of({step_.data(), k});
+    const double noise = flat_edge_share * size_of({step_.data(), k});
     double rise = dot(problem_.column_sums.data(), step_.data(), k) / size_of(problem_.column_sums);
     for (size_t j = problem_.sample->first_predictor(); j < k && !(std::abs(rise) > noise); ++j)
       rise = step_[j];

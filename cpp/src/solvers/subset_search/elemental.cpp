@@ -8,7 +8,7 @@
 namespace robreg {
 
 // A row depends on the chosen ones if eliminating them leaves at most this share of its size.
-constexpr double least_pivot = 1e-10;
+constexpr double least_own_share = 1e-10;
 
 void ElementalFits::start(const Sample& sample, size_t count, size_t all_up_to,
                           RandomStream random) {
@@ -94,7 +94,7 @@ bool ElementalFits::accept(Index row, size_t place) {
   }
   const double* largest = std::ranges::max_element(reduced, reduced + k, {}, by_size);
   const double pivot = *largest;
-  if (!(std::abs(pivot) > least_pivot * size)) return false;
+  if (!(std::abs(pivot) > least_own_share * size)) return false;
   pivots_[place] = static_cast<size_t>(largest - reduced);
   for (size_t j = 0; j <= k; ++j) reduced[j] /= pivot;
   return true;

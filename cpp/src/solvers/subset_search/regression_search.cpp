@@ -11,7 +11,7 @@ constexpr double outlier_cutoff = 3;
 constexpr double rows_for_directions = 25;
 // Built starts are few, so they can be given more steps than random ones before they are ranked.
 constexpr int ranking_steps = 4;
-constexpr int most_rounds = 4;
+constexpr int most_unmaskings = 4;
 // A round that leaves the objective above this share of what it was has unmasked nothing.
 constexpr double real_gain = 0.95;
 // In standard units. The first step towards L1 takes larger responses as about this large.
@@ -40,7 +40,7 @@ void RegressionSearch::propose_built(const Sample& sample, Shortlist& best) {
   offer(sample, directions_.central_half(sample).data(), zeros, best);
   // Each round looks among the rows that the best fit so far accepts, so that groups of outliers
   // come to light one after another (as in Pena and Yohai 1999).
-  for (int round = 0; round < most_rounds && !best.entries.empty(); ++round) {
+  for (int round = 0; round < most_unmaskings && !best.entries.empty(); ++round) {
     const Candidate leader = best.entries.front();
     const std::vector<Index> rows = take_inliers(sample, leader.parameters);
     Vector weights(sample.stride(), 0);
