@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 from typing import Any, ClassVar, TypeAlias
 
@@ -45,7 +46,8 @@ EstimatorLike: TypeAlias = "str | Estimator | Callable[[Floats, Floats], ArrayLi
 EstimatorOrDefault: TypeAlias = "EstimatorLike | None"
 
 _BY_NAME: dict[str, Callable[[], Estimator]] = {}
-_ENTRIES = {entry.name: entry for entry in _core.registry()}
+_RULES = {entry.name: entry.options for entry in _core.registry()}
+_ABILITIES = {entry.name: entry.abilities for entry in _core.registry()}
 # Stands for a field's default until `__init_subclass__` puts the registry's in its place.
 _DECLARED: Any = object()
 
@@ -62,7 +64,7 @@ class Estimator:
 
     def __init_subclass__(cls, name: str = "") -> None:
         if name:
-            cls._name, cls._rules = name, _ENTRIES[name].options
+            cls._name, cls._rules = name, _RULES[name]
             for rule in cls._rules:
                 setattr(cls, rule.name, rule.default)
             _BY_NAME[name] = cls
@@ -73,7 +75,7 @@ class Estimator:
 
     @property
     def _abilities(self) -> _core.Abilities:
-        return _ENTRIES[self.name].abilities
+        return _ABILITIES[self.name]
 
     @property
     def name(self) -> str:
@@ -476,6 +478,11 @@ def estimator_names() -> list[str]:
     return list(_BY_NAME)
 
 
+@cache
+def _named(name: str) -> Estimator:
+    return _BY_NAME[name]()
+
+
 def resolve_estimator(estimator: Any, option: str = "estimator") -> Estimator:
     """The options object that a name, an object or a function stands for."""
     if isinstance(estimator, Estimator):
@@ -484,4 +491,4 @@ def resolve_estimator(estimator: Any, option: str = "estimator") -> Estimator:
         return estimator()
     if callable(estimator):
         return FunctionEstimator(estimator)
-    return _BY_NAME[check_choice(option, estimator, _BY_NAME)]()
+    return _named(check_choice(option, estimator, _BY_NAME))

@@ -20,6 +20,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 LARGEST = 1e250
 _CELLS_INSPECTED = 2000
 _NUMBERS = (float, int, np.bool_, Real, Decimal)
+_MAY_BE_NAN = (float, np.generic, Decimal)
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
 
@@ -39,7 +40,7 @@ def is_missing(value: object) -> bool:
         return not value.strip()
     if value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType"):
         return True
-    return isinstance(value, float | np.generic | Decimal) and bool(value != value)
+    return isinstance(value, _MAY_BE_NAN) and bool(value != value)
 
 
 def as_array(values: Any, name: str) -> NDArray[Any]:

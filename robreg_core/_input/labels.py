@@ -59,8 +59,9 @@ def read_labels(values: Any, name: str, levels: Any = None, *, keep_case: bool =
     codes, found = _factorize(values, name)
     present = [label for label in found if not is_missing(label)]
     chosen = None if levels is None else _chosen(levels, present, name)
-    refuse_near_twins(present, chosen or (), name, tidy if keep_case else folded)
-    refuse_rounded_twins(present, chosen or (), name)
+    if not set(map(type, present)) <= {int, bool}:  # These have no near twins.
+        refuse_near_twins(present, chosen or (), name, tidy if keep_case else folded)
+        refuse_rounded_twins(present, chosen or (), name)
     if chosen is None:
         categories = category_order(values)
         if categories is None and not keep_case:

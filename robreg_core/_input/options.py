@@ -15,7 +15,11 @@ from robreg_core.errors import InputError
 
 Rng: TypeAlias = "int | np.integer | np.random.Generator | None"
 
+_INTEGERS = (int, np.integer)
+# Checking one of these draws nothing from it.
+_PLAIN_SEEDS = (int, str, Real)
 _SEED_BITS = 64
+_MAX_SEED = 2**_SEED_BITS - 1
 _MIN_RESAMPLES = 2
 _MAX_WORKERS = 4096
 _MAX_QUANTILES = 1000
@@ -96,8 +100,8 @@ def seed_of(rng: object) -> int:
     """An integer is its own seed, so that a result's `seed` repeats its run."""
     if rng is None and (rng := run_stream.get()) is None:
         return secrets.randbits(_SEED_BITS - 1)
-    if isinstance(rng, int | np.integer):
-        return check_integer("rng", rng, 0, 2**_SEED_BITS - 1)
+    if isinstance(rng, _INTEGERS):
+        return check_integer("rng", rng, 0, _MAX_SEED)
     if isinstance(rng, np.random.SeedSequence | np.random.BitGenerator | np.random.Generator):
         return int(np.random.default_rng(rng).integers(2 ** (_SEED_BITS - 1)))
     raise InputError(f"rng must be None, an integer or a numpy.random.Generator, not {rng!r}")
@@ -105,7 +109,7 @@ def seed_of(rng: object) -> int:
 
 def check_workers(workers: object) -> int:
     """The number of threads, with 0 for all usable cores."""
-    if workers is None or (isinstance(workers, int | np.integer) and workers == -1):
+    if workers is None or (isinstance(workers, _INTEGERS) and workers == -1):
         return 0
     return check_integer("workers (unless None or -1)", workers, 1, _MAX_WORKERS)
 
@@ -126,7 +130,7 @@ def default_workers() -> int:
 def check_resampling(
     n_resamples: object, rng: object, workers: object, progress: object
 ) -> ResamplingOptions:
-    if isinstance(rng, Real | str):
+    if isinstance(rng, _PLAIN_SEEDS):
         seed_of(rng)
     return ResamplingOptions(
         check_integer("n_resamples", n_resamples, _MIN_RESAMPLES, _core.MAX_RESAMPLES),

@@ -1,7 +1,7 @@
 """The reader for regressions, in one group or several."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from robreg_core._input.group import Group
 from robreg_core._input.labels import Labels, count_labels, read_labels, require_groups
 from robreg_core._input.model_matrix import read_response
 from robreg_core._input.options import check_flag
-from robreg_core._input.predictors import Points, Predictors, build_predictors, read_variables
+from robreg_core._input.predictors import Predictors, build_predictors, read_variables
 from robreg_core._input.rows import (
     Dropped,
     check_indexes,
@@ -65,13 +65,15 @@ class ModelOptions(NamedTuple):
 
 
 _PLAIN = ModelOptions()
+# The predictors, and for each group its model's columns and its variables.
+_Model: TypeAlias = tuple[Predictors, list[tuple[Floats, Floats]]]
 
 
 def read_regression(
     x: Any, y: Any, *, data: Any = None, nan_policy: str = "omit", model: ModelOptions = _PLAIN
 ) -> RegressionData:
     """One group, from `(x, y)` or a formula and a table."""
-    return _read(x, second_argument(x, y, data), _Grouping(), model, nan_policy)
+    return _read(x, second_argument(x, y, data), model, nan_policy)
 
 
 def read_grouped_regression(
@@ -99,17 +101,7 @@ def read_grouped_regression(
             "subject= and cluster= cannot be combined. A cluster may span the groups, so "
             f"cluster= alone allows for dependent groups: {_cluster_call(x, group, model.cluster)}"
         )
-    return _read(
-        x, y, _Grouping(group, subject, levels, exactly_two, takes_compare), model, nan_policy
-    )
-
-
-class _Grouping(NamedTuple):
-    group: Any = None
-    subject: Any = None
-    levels: Any = None
-    exactly_two: bool = False
-    takes_compare: bool = False
+    return _read(x, y, model, nan_policy, group, subject, levels, exactly_two, takes_compare)
 
 
 class _Values(NamedTuple):
@@ -119,33 +111,35 @@ class _Values(NamedTuple):
     outcome: Floats
     numbers: dict[str, Floats]
     factors: list[Labels]
-    predictors_of: Callable[[list[Rows]], tuple[Predictors, list[Points]]]
+    predictors_of: Callable[[list[Rows]], _Model]
 
 
 def _read(
-    x: Any, y: Any, grouping: _Grouping, model: ModelOptions, nan_policy: str
+    x: Any,
+    y: Any,
+    model: ModelOptions,
+    nan_policy: str,
+    group: Any = None,
+    subject: Any = None,
+    levels: Any = None,
+    exactly_two: bool = False,
+    takes_compare: bool = False,
 ) -> RegressionData:
-    group, subject, levels, exactly_two, takes_compare = grouping
+    cluster, weighted_by, weight_type, intercept = model
     table = Table(y) if isinstance(x, str) else None
-    groups = _labels("group", group, table, levels)
-    ids = _labels("subject", subject, table, None)
-    clusters = _labels("cluster", model.cluster, table, None)
+    groups = None if group is None else read_labels(*_column("group", group, table), levels)
+    ids = None if subject is None else _ids("subject", subject, table)
+    clusters = None if cluster is None else _ids("cluster", cluster, table)
     if groups is not None:
         require_groups(groups, exactly_two=exactly_two, takes_compare=takes_compare)
-    intercept = None if model.intercept is None else check_flag("intercept", model.intercept)
+    intercept = None if intercept is None else check_flag("intercept", intercept)
     weights, counts, named_weights = None, None, {}
-    if weight_type := check_weight_type(model.weight_type, model.weights):
-        column, name = _column("weights", model.weights, table)
+    if weight_type := check_weight_type(weight_type, weighted_by):
+        column, name = _column("weights", weighted_by, table)
         named_weights[name] = weights = read_weights(column, name, weight_type)
-        counts = np.where(weights > 0, weights if weight_type == "frequency" else 1, 0).astype(
-            np.int64
-        )
-    beside = {
-        "group": group,
-        "subject": subject,
-        "cluster": model.cluster,
-        "weights": model.weights,
-    }
+        copies = weights if weight_type == "frequency" else 1
+        counts = np.where(weights > 0, copies, 0).astype(np.int64)
+    beside = {"group": group, "subject": subject, "cluster": cluster, "weights": weighted_by}
     if table is None:
         values = _array_values(x, y, beside, intercept is not False)
     else:
@@ -154,7 +148,7 @@ def _read(
             raise _misplaced_group(formula, table, group)
         values = _formula_values(formula, table, counts)
 
-    labels = [column for column in (groups, ids, clusters) if column is not None] + values.factors
+    labels = [*filter(None, (groups, ids, clusters)), *values.factors]
     rows, dropped = complete_rows(values.numbers | named_weights, labels, nan_policy, weights)
     require_rows(rows.size, 2, "the data", dropped)
     members, cure = [rows], ""
@@ -166,32 +160,36 @@ def _read(
     if groups is not None:
         members, dropped = split_groups(groups, ids, rows, dropped, cure)
     predictors, own = values.predictors_of(members)
-    titles = map(str, groups.levels) if groups else [""]
     frequencies = None if counts is None else counts[np.concatenate(members)]
-    outcomes = restore_ties(*(values.outcome[rows] for rows in members), frequencies=frequencies)
-    parts = tuple(
-        Group(
-            title,
-            points.x,
-            outcome,
-            points.variables,
-            rows,
-            predictors.intercept,
-            None if weights is None else weights[rows],
-            weight_type,
-            None if clusters is None else clusters.codes[rows],
+    outcomes = restore_ties(*map(values.outcome.take, members), frequencies=frequencies)
+    parts = []
+    for j, rows in enumerate(members):
+        x_part, variables = own[j]
+        parts.append(
+            Group(
+                str(groups.levels[j]) if groups else "",
+                x_part,
+                outcomes[j],
+                variables,
+                rows,
+                predictors.intercept,
+                None if weights is None else weights[rows],
+                weight_type,
+                None if clusters is None else clusters.codes[rows],
+            )
         )
-        for title, points, outcome, rows in zip(titles, own, outcomes, members, strict=True)
-    )
-    index = row_index(y, x)
+    numbered = tuple(parts) if clusters is None else number_clusters(tuple(parts))
     return RegressionData(
-        values.response, predictors, number_clusters(parts), ids is not None, dropped, index=index
+        values.response, predictors, numbered, ids is not None, dropped, (), row_index(y, x)
     )
 
 
 def row_index(*given: Any) -> Any:
     """The row labels of the first argument that is from pandas, or None."""
-    return next((a.index for a in given if library_of(a) == "pandas" and hasattr(a, "index")), None)
+    for values in given:
+        if hasattr(values, "index") and library_of(values) == "pandas":
+            return values.index
+    return None
 
 
 def _array_values(x: Any, y: Any, beside: Mapping[str, Any], intercept: bool) -> _Values:
@@ -203,10 +201,9 @@ def _array_values(x: Any, y: Any, beside: Mapping[str, Any], intercept: bool) ->
     check_indexes({"x": x, **given, "y": y, **beside})
     outcome = as_vector(y, "y")
 
-    def predictors_of(members: list[Rows]) -> tuple[Predictors, list[Points]]:
-        parts = [matrix.take(rows, axis=0) for rows in members]
+    def predictors_of(members: list[Rows]) -> _Model:
         predictors = Predictors(names, names, by_name=by_name, intercept=intercept)
-        return predictors, [Points(part, part) for part in parts]
+        return predictors, [(part := matrix.take(rows, 0), part) for rows in members]
 
     return _Values(name_of(y, "y"), outcome, {"x": matrix, "y": outcome}, [], predictors_of)
 
@@ -221,13 +218,13 @@ def _formula_values(formula: Formula, table: Table, counts: Rows | None) -> _Val
         else:
             numbers[f"column {name!r}"] = variable
 
-    def predictors_of(members: list[Rows]) -> tuple[Predictors, list[Points]]:
+    def predictors_of(members: list[Rows]) -> _Model:
         # All groups share one evaluation, so that a coefficient means the same in each.
         used = np.sort(np.concatenate(members))
         frequencies = None if counts is None else counts[used]
         predictors, points = build_predictors(formula, variables, used, frequencies)
         places = (np.searchsorted(used, rows) for rows in members)
-        return predictors, [Points(points.x[at], points.variables[at]) for at in places]
+        return predictors, [(points.x[at], points.variables[at]) for at in places]
 
     return _Values(response, outcome, numbers, factors, predictors_of)
 
@@ -280,7 +277,5 @@ def _column(option: str, value: Any, table: Table | None) -> tuple[Any, str]:
     return value, option
 
 
-def _labels(option: str, value: Any, table: Table | None, levels: Any) -> Labels | None:
-    if value is None:
-        return None
-    return read_labels(*_column(option, value, table), levels, keep_case=option != "group")
+def _ids(option: str, value: Any, table: Table | None) -> Labels:
+    return read_labels(*_column(option, value, table), keep_case=True)

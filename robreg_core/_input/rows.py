@@ -21,7 +21,7 @@ def count_dropped(dropped: Dropped, reason: str, count: int) -> Dropped:
 
 
 def check_lengths(columns: Mapping[str, Sized]) -> int:
-    lengths = {len(column) for column in columns.values()}
+    lengths = set(map(len, columns.values()))
     if len(lengths) > 1:
         sizes = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())
         raise InputError(f"the columns must have the same length, but {sizes} rows")
@@ -55,12 +55,16 @@ def complete_rows(
 ) -> tuple[Rows, Dropped]:
     """The rows in chosen groups that have a value in every column, and no weight of 0."""
     check_choice("nan_policy", nan_policy, ("omit", "raise"))
-    n = check_lengths({**numbers, **{column.name: column.codes for column in labels}})
+    columns, uncoded = {**numbers}, []
+    for column in labels:
+        columns[column.name] = column.codes
+        if np.count_nonzero(column.codes < 0):
+            uncoded.append(column)
+    n = check_lengths(columns)
     gaps: dict[str, Mask] = {}
     for name, values in numbers.items():
         if np.count_nonzero(missing := np.isnan(values)):
             gaps[name] = missing if missing.ndim == 1 else np.any(missing, axis=1)
-    uncoded = [column for column in labels if np.count_nonzero(column.codes < 0)]
     if not gaps and not uncoded and (weights is None or weights.all()):
         return np.arange(n, dtype=np.int64), {}
 
