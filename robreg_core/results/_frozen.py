@@ -11,7 +11,7 @@ class Frozen:
     def __setstate__(self, state: dict[str, Any]) -> None:
         for value in state.values():
             if type(value) is np.ndarray:
-                value.setflags(False)  # Naming `write` would double the cost.
+                value.setflags(write=False)
         self.__dict__.update(state)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
