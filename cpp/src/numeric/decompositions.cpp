@@ -5,17 +5,26 @@
 #include "numeric/linear_algebra.hpp"
 
 namespace robreg {
+namespace {
+
+/// Divides each column by a power of two near its size, and returns those.
+Eigen::VectorXd to_binary_units(Eigen::Ref<Eigen::MatrixXd> matrix) {
+  Eigen::VectorXd units(matrix.cols());
+  for (Eigen::Index j = 0; j < matrix.cols(); ++j) {
+    units(j) = binary_unit(matrix.col(j).cwiseAbs().maxCoeff());
+    matrix.col(j) /= units(j);
+  }
+  return units;
+}
+
+}  // namespace
 
 size_t least_squares(double* columns, size_t rows, size_t width, const double* b,
                      double* solution) {
   const auto m = static_cast<Eigen::Index>(rows);
   const auto k = static_cast<Eigen::Index>(width);
   Eigen::Map<Eigen::MatrixXd> matrix(columns, m, k);
-  Eigen::VectorXd units(k);
-  for (Eigen::Index j = 0; j < k; ++j) {
-    units(j) = binary_unit(matrix.col(j).cwiseAbs().maxCoeff());
-    matrix.col(j) /= units(j);
-  }
+  const Eigen::VectorXd units = to_binary_units(matrix);
   Eigen::ColPivHouseholderQR<Eigen::Ref<Eigen::MatrixXd>> qr(matrix);
   constexpr double rank_tolerance = 1e-13;  // A few hundred rounding errors of the largest pivot.
   qr.setThreshold(rank_tolerance);
@@ -39,11 +48,7 @@ Vector triangular_factor(Values matrix, size_t width) {
   const auto k = static_cast<Eigen::Index>(width);
   const auto m = static_cast<Eigen::Index>(matrix.size() / width);
   Eigen::MatrixXd scaled = Eigen::Map<const RowMajor>(matrix.data(), m, k);
-  Eigen::VectorXd units(k);
-  for (Eigen::Index j = 0; j < k; ++j) {
-    units(j) = binary_unit(scaled.col(j).cwiseAbs().maxCoeff());
-    scaled.col(j) /= units(j);
-  }
+  const Eigen::VectorXd units = to_binary_units(scaled);
   const Eigen::HouseholderQR<Eigen::Ref<Eigen::MatrixXd>> qr(scaled);
   Vector factor(width * width);
   for (Eigen::Index a = 0; a < k; ++a) {
