@@ -220,11 +220,11 @@ class Prepared:
     def evaluate(self, counts: NDArray[np.uint32] | None = None) -> _Floats:
         """The statistic with each row taken `counts` times (if None, as in the data), or NaN."""
 
-def prepare_fit(estimator: Estimator, data: Data, rough: bool = False) -> Prepared:
-    """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises.
+def prepare_fit(estimator: Estimator, data: Data) -> Prepared:
+    """The coefficients. `evaluate()` equals `fit(...).coef`, and raises what `fit` raises."""
 
-    If `rough`, they may be off by a hundredth of a standard error.
-    """
+def prepare_roughly(estimator: Estimator, data: Data, coef: _Floats) -> Prepared:
+    """The same to a hundredth of a standard error, from the `coef` of a fit that is not exact."""
 
 def prepare_quantiles(data: Data, quantiles: Sequence[float]) -> Prepared:
     """The coefficients of all the quantiles, by quantile and then by column."""
@@ -301,9 +301,12 @@ def percentile_rule(
     """For B x m replicates, a 4 x m array: se, lower limit, upper limit, p. NaN is left out."""
 
 @final
+class SandwichRoot: ...
+
+@final
 class FittedGroup:
     def __init__(self, data: Data, solution: object, resists_leverage: bool = False) -> None: ...
-    def sandwich_suffices(self) -> bool: ...
+    def sufficient_sandwich(self) -> SandwichRoot | None: ...
     def prepare_fixed_scale(self) -> Prepared: ...
     def cluster_jackknife(self) -> _Floats: ...
 
@@ -322,7 +325,9 @@ class Uncertainty:
         groups: Sequence[FittedGroup], paired: bool, deviations: Sequence[_Floats]
     ) -> Uncertainty: ...
     @staticmethod
-    def from_sandwiches(groups: Sequence[FittedGroup]) -> Uncertainty: ...
+    def from_sandwiches(
+        groups: Sequence[FittedGroup], known: Sequence[SandwichRoot]
+    ) -> Uncertainty: ...
     def spreads(self, contrasts: _Floats) -> _Floats: ...
     def joint_law(self, contrasts: _Floats) -> tuple[float, float]: ...
     def deviations(self, contrast: _Floats) -> _Floats: ...

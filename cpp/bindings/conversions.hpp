@@ -10,7 +10,7 @@
 #include "gil.hpp"
 #include "numeric/checks.hpp"
 #include "parallel/interrupt.hpp"
-#include "robreg/statistic.hpp"
+#include "robreg/estimator.hpp"
 
 namespace robreg::bindings {
 
@@ -49,6 +49,17 @@ py::array to_array(std::vector<T> values, size_t width = 0) {
       width == 0 ? std::vector{kept->size()} : std::vector{kept->size() / width, width};
   using Element = std::conditional_t<std::is_same_v<T, std::uint8_t>, bool, T>;
   return py::array(py::dtype::of<Element>(), shape, kept->data(), owner);
+}
+
+/// A row for each of the fields, and a column for each record.
+template <class Record>
+py::array table_of(const std::vector<Record>& records,
+                   std::initializer_list<double Record::*> fields) {
+  Vector table;
+  for (const auto field : fields) {
+    for (const Record& record : records) table.push_back(record.*field);
+  }
+  return to_array(std::move(table), records.size());
 }
 
 inline void raise_if_interrupted() {
@@ -123,6 +134,11 @@ inline std::vector<std::int64_t> repeated_rows(std::span<const Count> counts) {
     rows.insert(rows.end(), counts[i], static_cast<std::int64_t>(i));
   return rows;
 }
+
+/// Python functions behind the core's interfaces: one of a resample's row numbers, and one
+/// `(X, y) -> coefficients`. They run on the calling thread.
+std::unique_ptr<Prepared> prepare_row_function(py::function function, size_t rows, size_t width);
+std::shared_ptr<Estimator> function_estimator(py::function function);
 
 void bind_inference(py::module_& module);
 void bind_resampling(py::module_& module);

@@ -1,4 +1,4 @@
-#include "held_data.hpp"
+#include "conversions.hpp"
 #include "inference/sandwich.hpp"
 #include "inference/ties.hpp"
 #include "inference/uncertainty.hpp"
@@ -9,32 +9,34 @@
 namespace robreg::bindings {
 namespace {
 
-/// Keeps alive what a `FittedGroup` views.
-struct HeldGroup {
-  HeldGroup(HeldData held, const py::object& solution, bool resists)
-      : data(std::move(held)), resists_leverage(resists) {
-    const auto numbers = [](const py::handle& array) {
-      return copy_of(values_of(array.cast<Array>()));
-    };
-    fit.coef = numbers(solution.attr("coef"));
-    fit.residuals = numbers(solution.attr("residuals"));
-    if (!solution.attr("weights").is_none()) fit.weights = numbers(solution.attr("weights"));
-    const auto outliers = solution.attr("outliers").cast<Flags>();
-    fit.outliers.assign(outliers.data(), outliers.data() + outliers.size());
-    fit.scale = solution.attr("scale").cast<double>();
-    for (const auto& [name, values] : py::dict(solution.attr("details")))
-      fit.details[name.cast<std::string>()] = numbers(values);
-  }
-
-  [[nodiscard]] FittedGroup view() const { return {data.view(), &fit, resists_leverage}; }
-
+/// Python's `FittedGroup` owns its fit, and keeps its data alive.
+std::shared_ptr<FittedGroup> held_group(std::shared_ptr<Data> data, const py::object& solution,
+                                        bool resists_leverage) {
   using Flags = py::array_t<bool, py::array::c_style | py::array::forcecast>;
-  HeldData data;
-  FitResult fit;
-  bool resists_leverage;
-};
+  struct Held {
+    std::shared_ptr<Data> data;
+    FitResult fit;
+    FittedGroup group;
+  };
+  const auto numbers = [](const py::handle& array) {
+    return copy_of(values_of(array.cast<Array>()));
+  };
+  const auto held = std::make_shared<Held>();
+  FitResult& fit = held->fit;
+  fit.coef = numbers(solution.attr("coef"));
+  fit.residuals = numbers(solution.attr("residuals"));
+  if (!solution.attr("weights").is_none()) fit.weights = numbers(solution.attr("weights"));
+  const auto outliers = solution.attr("outliers").cast<Flags>();
+  fit.outliers.assign(outliers.data(), outliers.data() + outliers.size());
+  fit.scale = solution.attr("scale").cast<double>();
+  for (const auto& [name, values] : py::dict(solution.attr("details")))
+    fit.details[name.cast<std::string>()] = numbers(values);
+  held->group = {*data, &fit, resists_leverage};
+  held->data = std::move(data);
+  return {held, &held->group};
+}
 
-using Groups = std::vector<const HeldGroup*>;
+using Groups = std::vector<FittedGroup>;
 using Tables = std::vector<Array>;
 
 std::vector<Values> values_of_each(const Tables& tables) {
@@ -43,25 +45,19 @@ std::vector<Values> values_of_each(const Tables& tables) {
   return views;
 }
 
-/// A row for each of se, below, above and df.
-py::array table_of(const std::vector<Spread>& spreads) {
-  Vector table;
-  for (const auto field : {&Spread::se, &Spread::below, &Spread::above, &Spread::df}) {
-    for (const Spread& spread : spreads) table.push_back(spread.*field);
-  }
-  return to_array(std::move(table), spreads.size());
+py::array spread_table(const std::vector<Spread>& spreads) {
+  return table_of(spreads, {&Spread::se, &Spread::below, &Spread::above, &Spread::df});
 }
 
 py::array spreads_of(const Uncertainty& uncertainty, const Array& contrasts) {
   require(width_of(contrasts) == uncertainty.width(),
           "a contrast needs a value for each coefficient");
-  const Values values = values_of(contrasts);
-  return table_of(released([&] { return uncertainty.spreads(values); }));
+  return spread_table(released([&] { return uncertainty.spreads(values_of(contrasts)); }));
 }
 
 /// The basis, with each row times the root of its frequency, and the map to the coefficients.
-py::tuple basis_of(const HeldData& data, Values weights) {
-  const HatBasis basis = released([&] { return HatBasis(data.view(), weights); });
+py::tuple basis_of(const Data& data, Values weights) {
+  const HatBasis basis = released([&] { return HatBasis(data, weights); });
   const size_t k = basis.k();
   Vector q(basis.rows() * k);
   Vector to_coef(k * k);
@@ -82,31 +78,19 @@ py::array triangular_factor_of(const Array& matrix) {
 
 void bind_ties(py::module_& module) {
   module.def(
-      "has_ties", [](const HeldData& data) { return outcome_ties(data.view()) != Ties::few; },
-      without_gil, "data"_a);
-  module.def(
-      "has_heavy_ties",
-      [](const HeldData& data) { return outcome_ties(data.view()) == Ties::heavy; }, without_gil,
+      "has_ties", [](const Data& data) { return outcome_ties(data) != Ties::few; }, without_gil,
       "data"_a);
   module.def(
-      "moves_in_steps",
-      [](const HeldData& data, Values residuals) { return moves_in_steps(data.view(), residuals); },
-      without_gil, "data"_a, "residuals"_a);
-  module.def(
-      "has_lumpy_replicates",
-      [](const HeldData& data, Values residuals) {
-        return has_lumpy_replicates(data.view(), residuals);
-      },
-      without_gil, "data"_a, "residuals"_a);
-  module.def(
-      "is_pinned",
-      [](const HeldData& data, Values residuals) { return is_pinned(data.view(), residuals); },
-      without_gil, "data"_a, "residuals"_a);
+      "has_heavy_ties", [](const Data& data) { return outcome_ties(data) == Ties::heavy; },
+      without_gil, "data"_a);
+  module.def("moves_in_steps", moves_in_steps, without_gil, "data"_a, "residuals"_a);
+  module.def("has_lumpy_replicates", has_lumpy_replicates, without_gil, "data"_a, "residuals"_a);
+  module.def("is_pinned", is_pinned, without_gil, "data"_a, "residuals"_a);
   module.def(
       "choose_estimator",
-      [](const std::vector<const HeldData*>& groups, bool for_slope) {
+      [](const std::vector<Data>& groups, bool for_slope) {
         static constexpr std::array names{"mm", "theil_sen", "mm_for_ties", "tied_mm", "huber"};
-        return names.at(static_cast<size_t>(choose_estimator(views_of(groups), for_slope)));
+        return names.at(static_cast<size_t>(choose_estimator(groups, for_slope)));
       },
       without_gil, "groups"_a, "for_slope"_a);
 }
@@ -117,36 +101,34 @@ void bind_inference(py::module_& module) {
   bind_ties(module);
   module.def("hat_basis", basis_of, "data"_a, "weights"_a);
   module.def("triangular_factor", triangular_factor_of, "matrix"_a);
-  py::class_<HeldGroup>(module, "FittedGroup", py::is_final())
-      .def(py::init<HeldData, const py::object&, bool>(), "data"_a, "solution"_a,
-           "resists_leverage"_a = false)
-      .def(
-          "sandwich_suffices",
-          [](const HeldGroup& group) { return sandwich_suffices(group.view()); }, without_gil)
-      .def(
-          "prepare_fixed_scale",
-          [](const HeldGroup& group) { return prepare_fixed_scale(group.view()); }, without_gil)
-      .def("cluster_jackknife", [](const HeldGroup& group) {
-        return to_array(released([&] { return cluster_jackknife(group.view()); }),
-                        group.fit.coef.size());
+  const py::class_<SandwichRoot> root(module, "SandwichRoot", py::is_final());
+  py::class_<FittedGroup, std::shared_ptr<FittedGroup>>(module, "FittedGroup", py::is_final())
+      .def(py::init(&held_group), "data"_a.none(false), "solution"_a, "resists_leverage"_a = false)
+      .def("sufficient_sandwich", sufficient_sandwich, without_gil)
+      .def("prepare_fixed_scale", prepare_fixed_scale, without_gil)
+      .def("cluster_jackknife", [](const FittedGroup& group) {
+        return to_array(released([&] { return cluster_jackknife(group); }), group.fit->coef.size());
       });
   py::class_<Uncertainty>(module, "Uncertainty", py::is_final())
       .def_static(
           "from_replicates",
           [](const Groups& groups, bool paired, const Tables& replicates, const Sampler& sampler,
              std::uint64_t seed) {
-            return Uncertainty(views_of(groups), paired, values_of_each(replicates), sampler, seed);
+            return Uncertainty(groups, paired, values_of_each(replicates), sampler, seed);
           },
           without_gil, "groups"_a, "paired"_a, "replicates"_a, "sampler"_a, "seed"_a)
       .def_static(
           "from_deviations",
           [](const Groups& groups, bool paired, const Tables& deviations) {
-            return Uncertainty(views_of(groups), paired, values_of_each(deviations));
+            return Uncertainty(groups, paired, values_of_each(deviations));
           },
           without_gil, "groups"_a, "paired"_a, "deviations"_a)
       .def_static(
-          "from_sandwiches", [](const Groups& groups) { return Uncertainty(views_of(groups)); },
-          without_gil, "groups"_a)
+          "from_sandwiches",
+          [](const Groups& groups, const std::vector<SandwichRoot>& known) {
+            return Uncertainty(groups, known);
+          },
+          without_gil, "groups"_a, "known"_a)
       .def("spreads", spreads_of, "contrasts"_a)
       .def(
           "joint_law",
@@ -166,7 +148,7 @@ void bind_inference(py::module_& module) {
         return to_array(uncertainty.root(), uncertainty.width());
       });
   module.def(
-      "split_spread", [](Values deviations) { return table_of({split_spread(deviations)}); },
+      "split_spread", [](Values deviations) { return spread_table({split_spread(deviations)}); },
       "deviations"_a);
 }
 

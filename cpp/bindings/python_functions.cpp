@@ -1,5 +1,4 @@
-#include "python_functions.hpp"
-
+#include "conversions.hpp"
 #include "estimators/registry.hpp"
 #include "model/design.hpp"
 
@@ -67,7 +66,7 @@ std::unique_ptr<Prepared> prepare_row_function(py::function function, size_t row
   return prepare_call(std::move(call), rows, width);
 }
 
-std::shared_ptr<const Estimator> function_estimator(py::function function) {
+std::shared_ptr<Estimator> function_estimator(py::function function) {
   return std::make_shared<FunctionEstimator>(std::move(function));
 }
 

@@ -1,97 +1,83 @@
 #include "conversions.hpp"
 #include "estimators/quantile.hpp"
-#include "held_data.hpp"
 #include "model/design.hpp"
+#include "parallel/threads.hpp"
 #include "procedures/groups.hpp"
 #include "procedures/response_statistics.hpp"
 #include "procedures/rounding_noise.hpp"
-#include "python_functions.hpp"
-#include "robreg/resample.hpp"
 #include "statistics/smoothers.hpp"
 
 namespace robreg::bindings {
 namespace {
 
-size_t threads_for(size_t workers) { return workers == 0 ? usable_cores() : workers; }
+constexpr std::array<Named<WeightType>, 3> weight_types{{{"frequency", WeightType::frequency},
+                                                         {"precision", WeightType::precision},
+                                                         {"sampling", WeightType::sampling}}};
 
-struct Handle {
-  std::shared_ptr<const Estimator> estimator;
-};
-
-Handle named_estimator(std::string_view name, const py::object& given) {
-  Options options;
-  for (const auto& [key, value] : py::dict(given)) {
-    OptionValue& option = options[key.cast<std::string>()];
-    if (py::isinstance<Handle>(value)) {
-      option = value.cast<Handle>().estimator;
-    } else {
-      using Plain = std::variant<bool, std::int64_t, double, std::string>;
-      std::visit([&](const auto& plain) { option = plain; }, value.cast<Plain>());
-    }
-  }
-  return {make_estimator(name, options)};
+/// Python's `Data` keeps alive what it views.
+std::shared_ptr<Data> held_data(const Array& x, const Array& y, Names names, bool intercept,
+                                const std::optional<Array>& weights,
+                                std::optional<std::string_view> weight_type,
+                                const std::optional<Ids>& clusters) {
+  struct Held {
+    std::tuple<Array, Array, std::optional<Array>, std::optional<Ids>> arrays;
+    Names names;
+    Data data = {};
+  };
+  const auto held = std::make_shared<Held>(Held{{x, y, weights, clusters}, std::move(names)});
+  held->data = {.x = values_of(x),
+                .y = values_of(y),
+                .predictors = width_of(x),
+                .names = held->names,
+                .intercept = intercept,
+                .weights = values_of(weights),
+                .clusters = values_of(clusters)};
+  if (weight_type)
+    held->data.weight_type = find_named(weight_types, *weight_type, "weight_type").value;
+  return {held, &held->data};
 }
 
-/// Converted once, so that reading a field copies nothing.
-struct PythonFit {
-  explicit PythonFit(FitResult fit)
-      : coef(to_array(std::move(fit.coef))),
-        fitted(to_array(std::move(fit.fitted))),
-        residuals(to_array(std::move(fit.residuals))),
-        outliers(to_array(std::move(fit.outliers))),
-        scale(fit.scale),
-        objective(fit.objective),
-        converged(fit.converged),
-        details(py::cast(std::move(fit.details))) {
-    if (!fit.weights.empty()) weights = to_array(std::move(fit.weights));
-  }
+std::shared_ptr<Estimator> named_estimator(std::string_view name, const Options& options) {
+  // pybind11 holds no const objects.
+  return std::const_pointer_cast<Estimator>(make_estimator(name, options));
+}
 
-  py::object coef, fitted, residuals, outliers;
-  py::object weights = py::none();
-  double scale;
-  std::optional<double> objective;
-  bool converged;
-  py::object details;
-};
+/// Set when the module loads.
+py::handle fit_type;
+
+/// Converted once, so that reading a field copies nothing.
+py::object fields_of(FitResult fit) {
+  const py::object weights = fit.weights.empty() ? py::none() : py::cast(std::move(fit.weights));
+  return fit_type("coef"_a = std::move(fit.coef), "fitted"_a = std::move(fit.fitted),
+                  "residuals"_a = std::move(fit.residuals), "weights"_a = weights,
+                  "outliers"_a = std::move(fit.outliers), "scale"_a = fit.scale,
+                  "objective"_a = fit.objective, "converged"_a = fit.converged,
+                  "details"_a = std::move(fit.details));
+}
 
 void bind_fits(py::module_& module) {
-  py::class_<HeldData>(module, "Data", py::is_final())
-      .def(py::init<Array, Array, Names, bool, std::optional<Array>, std::optional<std::string>,
-                    std::optional<Ids>>(),
-           "x"_a, "y"_a, "names"_a = Names(), "intercept"_a = true, "weights"_a = py::none(),
-           "weight_type"_a = py::none(), "clusters"_a = py::none());
-  py::class_<Handle>(module, "Estimator", py::is_final())
-      .def(py::init(&named_estimator), "name"_a, "options"_a = py::dict())
-      .def_static(
-          "from_function",
-          [](py::function function) { return Handle{function_estimator(std::move(function))}; },
-          "function"_a);
-  py::class_<PythonFit>(module, "FitResult", py::is_final())
-      .def_readonly("coef", &PythonFit::coef)
-      .def_readonly("fitted", &PythonFit::fitted)
-      .def_readonly("residuals", &PythonFit::residuals)
-      .def_readonly("weights", &PythonFit::weights)
-      .def_readonly("outliers", &PythonFit::outliers)
-      .def_readonly("scale", &PythonFit::scale)
-      .def_readonly("objective", &PythonFit::objective)
-      .def_readonly("converged", &PythonFit::converged)
-      .def_readonly("details", &PythonFit::details);
+  py::class_<Data, std::shared_ptr<Data>>(module, "Data", py::is_final())
+      .def(py::init(&held_data), "x"_a, "y"_a, "names"_a = Names(), "intercept"_a = true,
+           "weights"_a = py::none(), "weight_type"_a = py::none(), "clusters"_a = py::none());
+  py::class_<Estimator, std::shared_ptr<Estimator>>(module, "Estimator", py::is_final())
+      .def(py::init(&named_estimator), "name"_a, "options"_a = Options())
+      .def_static("from_function", function_estimator, "function"_a);
+  fit_type = py::object(py::module_::import("types").attr("SimpleNamespace")).release();
+  module.attr("FitResult") = fit_type;
   module.def("estimator_names", estimator_names);
   module.def(
       "fit",
-      [](const Handle& handle, const HeldData& data, size_t workers) {
-        return PythonFit(
-            released([&] { return fit_on_threads(*handle.estimator, data.view(), workers); }));
+      [](const Estimator& estimator, const Data& data, size_t workers) {
+        return fields_of(released([&] { return fit_on_threads(estimator, data, workers); }));
       },
       "estimator"_a, "data"_a, "workers"_a = 1);
   module.def(
       "fit_quantiles",
-      [](const HeldData& data, Values quantiles, size_t workers, const py::object& progress) {
+      [](const Data& data, Values quantiles, size_t workers, const py::object& progress) {
         QuantileFits fits = released([&] {
-          return fit_quantiles(data.view(), quantiles, threads_for(workers),
-                               progress_reporter(progress));
+          return fit_quantiles(data, quantiles, threads_for(workers), progress_reporter(progress));
         });
-        return py::make_tuple(to_array(std::move(fits.coef), data.view().coefficients()),
+        return py::make_tuple(to_array(std::move(fits.coef), data.coefficients()),
                               std::move(fits.objective), fits.converged);
       },
       "data"_a, "quantiles"_a, "workers"_a = 0, "progress"_a = py::none());
@@ -109,41 +95,21 @@ void bind_fits(py::module_& module) {
 }
 
 void bind_bootstraps(py::module_& module) {
-  module.def(
-      "prepare_fit",
-      [](const Handle& handle, const HeldData& data, bool rough) {
-        return rough ? handle.estimator->prepare_roughly(data.view())
-                     : handle.estimator->prepare(data.view());
-      },
-      without_gil, "estimator"_a, "data"_a, "rough"_a = false);
-  module.def(
-      "prepare_quantiles",
-      [](const HeldData& data, Values quantiles) {
-        return prepare_quantiles(data.view(), quantiles);
-      },
-      without_gil, "data"_a, "quantiles"_a);
-  module.def(
-      "prepare_refit",
-      [](const Handle& handle, const HeldData& data) {
-        return prepare_refit(handle.estimator, data.view());
-      },
-      without_gil, "estimator"_a, "data"_a);
+  module.def("prepare_fit", &Estimator::prepare, without_gil, "estimator"_a.none(false), "data"_a);
+  module.def("prepare_roughly", &Estimator::prepare_roughly, without_gil, "estimator"_a.none(false),
+             "data"_a, "coef"_a);
+  module.def("prepare_quantiles", prepare_quantiles, without_gil, "data"_a, "quantiles"_a);
+  module.def("prepare_refit", prepare_refit, without_gil, "estimator"_a.none(false), "data"_a);
   module.def(
       "prepare_column_sums",
       [](const Array& table) { return prepare_column_sums(values_of(table), width_of(table)); },
       "table"_a);
   module.def(
       "coefficient_noise",
-      [](const std::vector<const HeldData*>& groups) {
-        return coefficient_noise(views_of(groups));
-      },
-      without_gil, "groups"_a);
-  module.def(
-      "prepare_linearity",
-      [](const Handle& handle, const HeldData& data) {
-        return prepare_linearity(handle.estimator, data.view());
-      },
-      without_gil, "estimator"_a, "data"_a);
+      [](const std::vector<Data>& groups) { return coefficient_noise(groups); }, without_gil,
+      "groups"_a);
+  module.def("prepare_linearity", prepare_linearity, without_gil, "estimator"_a.none(false),
+             "data"_a);
 }
 
 void bind_smoothers(py::module_& module) {

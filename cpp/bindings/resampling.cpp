@@ -1,5 +1,4 @@
 #include "conversions.hpp"
-#include "python_functions.hpp"
 #include "resampling/failures.hpp"
 #include "resampling/response_samplers.hpp"
 #include "robreg/resample.hpp"
@@ -63,23 +62,16 @@ py::list run_loop(const std::vector<const Prepared*>& groups, size_t n_resamples
 
 py::array percentile_table(const Array& replicates, double alpha, std::string_view alternative,
                            double null) {
-  struct Named {
-    std::string_view name;
-    Alternative value;
-  };
-  static constexpr std::array<Named, 3> alternatives{{{"two-sided", Alternative::two_sided},
-                                                      {"less", Alternative::less},
-                                                      {"greater", Alternative::greater}}};
+  static constexpr std::array<Named<Alternative>, 3> alternatives{
+      {{"two-sided", Alternative::two_sided},
+       {"less", Alternative::less},
+       {"greater", Alternative::greater}}};
   const Alternative side = find_named(alternatives, alternative, "alternative").value;
   const size_t width = width_of(replicates);
   const auto tests =
       released([&] { return percentile_rule(values_of(replicates), width, alpha, side, null); });
-  Vector table;
-  for (const auto field : {&PercentileTest::se, &PercentileTest::ci_low, &PercentileTest::ci_high,
-                           &PercentileTest::pvalue}) {
-    for (const PercentileTest& test : tests) table.push_back(test.*field);
-  }
-  return to_array(std::move(table), width);
+  return table_of(tests, {&PercentileTest::se, &PercentileTest::ci_low, &PercentileTest::ci_high,
+                          &PercentileTest::pvalue});
 }
 
 }  // namespace

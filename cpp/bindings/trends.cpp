@@ -10,11 +10,7 @@ py::array trend_table(const Array& values, const Ids& order, const Ids& stretche
                       const std::optional<Ids>& seasons, const std::optional<Ids>& steps,
                       std::string_view serial, double critical, Values nulls, size_t workers,
                       const py::object& progress) {
-  struct Named {
-    std::string_view name;
-    Serial value;
-  };
-  static constexpr std::array<Named, 3> rules{
+  static constexpr std::array<Named<Serial>, 3> rules{
       {{"ar1", Serial::ar1}, {"none", Serial::none}, {"hamed_rao", Serial::hamed_rao}}};
   require(values.ndim() == 3, "the values must have three dimensions");
   const Panel panel{.values = values_of(values),

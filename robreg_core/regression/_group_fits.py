@@ -75,7 +75,7 @@ class GroupFits:
             rows = max(map(len, parts))  # A group lacks the last clusters of the others.
             parts = [np.pad(part, [(0, rows - len(part)), (0, 0)]) for part in parts]
             return _core.Uncertainty.from_deviations(groups, paired, parts)
-        return _core.Uncertainty.from_sandwiches(groups)
+        return _core.Uncertainty.from_sandwiches(groups, self.method.findings)
 
     @cached_property
     def covariances(self) -> list[Covariance]:

@@ -80,8 +80,9 @@ class Estimator {
   [[nodiscard]] virtual std::unique_ptr<Prepared> prepare(const Data& data) const = 0;
 
   /// The same for replicates of which only the spread is wanted. Each may be off by a hundredth of
-  /// a standard error.
-  [[nodiscard]] virtual std::unique_ptr<Prepared> prepare_roughly(const Data& data) const {
+  /// a standard error. `coef` is the data's own fit, which must not be exact.
+  [[nodiscard]] virtual std::unique_ptr<Prepared> prepare_roughly(
+      const Data& data, std::span<const double> /*coef*/) const {
     return prepare(data);
   }
 

@@ -131,22 +131,11 @@ class Huber final : public Solver {
   Selector select_;
 };
 
-class HuberEstimator final : public SolverEstimator {
- public:
-  HuberEstimator(Kind kind, double bend)
-      : SolverEstimator(factory_of<Huber>(kind, bend)), kind_(kind), bend_(bend) {}
-
-  [[nodiscard]] std::unique_ptr<Prepared> prepare_roughly(const Data& data) const override {
-    return estimator_of<Huber>(kind_, bend_, rough_start(data))->prepare(data);
-  }
-
- private:
-  Kind kind_;
-  double bend_;
-};
-
 SharedEstimator make_huber(Kind kind, double bend) {
-  return std::make_shared<HuberEstimator>(kind, bend);
+  const auto rough = [=](const Vector& start) {
+    return std::make_unique<Huber>(kind, bend, start);
+  };
+  return solver_estimator(factory_of<Huber>(kind, bend), {.rough_solver = rough});
 }
 
 }  // namespace

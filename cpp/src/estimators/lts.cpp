@@ -73,8 +73,7 @@ class Lts final : public Solver, private RegressionSearch {
       report.set_kept_copies(whole_rows_kept(sample, sizes));
       return;
     }
-    double kept = 0;
-    for (const double weight : weights_) kept += weight;
+    const double kept = std::accumulate(weights_.begin(), weights_.end(), 0.0);
     const double root =
         weighted_length({sizes, weights_.data(), sample.rows(), kept}) / std::sqrt(kept - 1);
     report.set_scale(root * scale_factor(sample, kept, reweighted_corrections));
@@ -178,9 +177,7 @@ class Lts final : public Solver, private RegressionSearch {
   void reweight(const CountedSample& sample, std::span<double> coef) {
     const double limit = std::max(reweighting_cutoff * raw_scale(sample), sample.zero());
     residuals_.update(sample, coef.data());
-    weights_.resize(sample.stride());
-    for (size_t i = 0; i < sample.stride(); ++i)
-      weights_[i] = residuals_.sizes()[i] <= limit ? sample.weights()[i] : 0;
+    weights_ = weights_within(sample, residuals_.sizes(), limit);
     for (int round = 0; round < 2; ++round) {
       least_squares_.reweighted_step(sample, weights_.data(), residuals_, coef.data());
       residuals_.update(sample, coef.data());
@@ -188,8 +185,7 @@ class Lts final : public Solver, private RegressionSearch {
   }
 
   [[nodiscard]] Vector whole_rows_kept(const CountedSample& sample, const double* sizes) const {
-    std::vector<Index> order;
-    Sorter().sort({sizes, sample.rows()}, order);
+    const Order order = ascending({sizes, sample.rows()});
     Vector copies(sample.rows());
     double left = kept_;
     for (const Index i : order) {

@@ -37,7 +37,7 @@ class PassingBablok final : public Solver {
 };
 
 SharedEstimator make_passing_bablok(const Options& /*options*/) {
-  return windowed_estimator(factory_of<PassingBablok>(), SlopeRule::shifted_median, {});
+  return windowed_estimator({factory_of<PassingBablok>(), SlopeRule::shifted_median});
 }
 
 }  // namespace

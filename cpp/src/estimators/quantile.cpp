@@ -16,12 +16,6 @@ constexpr double plainly_regular = 1e3;
 constexpr size_t longest_run = 16;
 constexpr size_t least_runs = 6;
 
-void require_quantiles(Values quantiles) {
-  require(
-      !quantiles.empty() && std::ranges::all_of(quantiles, [](double q) { return q > 0 && q < 1; }),
-      "q must lie strictly between 0 and 1");
-}
-
 /// Each resample is solved in a band around the data's own fit.
 class PreparedQuantiles final : public PreparedDesign {
  public:
@@ -66,7 +60,7 @@ class PreparedQuantiles final : public PreparedDesign {
       for (size_t j = 0; j < owner_.bands_.size(); ++j) {
         const std::span<double> coef = out.subspan(j * k, k);
         const bool solved = solver_.solve_within(owner_.bands_[j], owner_.quantiles_[j], coef);
-        full_rank = full_rank || (solved && shows_full_rank()) || has_full_rank(counts);
+        full_rank = full_rank || (solved && shows_full_rank()) || gather_(counts).has_full_rank();
         if (!full_rank) return Status::degenerate;
         if (!solved && !solver_.solve_beyond(owner_.bands_[j], owner_.quantiles_[j], coef))
           converged = afresh_.minimise(gather_(counts), owner_.quantiles_[j], coef) && converged;
@@ -78,10 +72,6 @@ class PreparedQuantiles final : public PreparedDesign {
    private:
     [[nodiscard]] bool shows_full_rank() const {
       return !owner_.geometry_.metric().is_plain && solver_.sensitivity() < plainly_regular;
-    }
-    bool has_full_rank(std::span<const Count> counts) {
-      const CountedSample& sample = gather_(counts);
-      return sample.rows() >= sample.k() && !sample.dependent_predictor();
     }
 
     const PreparedQuantiles& owner_;
@@ -129,17 +119,11 @@ class Quantile final : public Solver {
   QuantileSolver solver_;
 };
 
-class QuantileEstimator final : public SolverEstimator {
- public:
-  explicit QuantileEstimator(double q) : SolverEstimator(factory_of<Quantile>(q)), q_(q) {}
-
-  [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
-    return prepare_quantiles(data, {&q_, 1});
-  }
-
- private:
-  double q_;
-};
+SharedEstimator make_quantile(const Options& options) {
+  const double q = option<double>(options, "q");
+  const auto in_bands = [q](const Data& data) { return prepare_quantiles(data, {&q, 1}); };
+  return solver_estimator(factory_of<Quantile>(q), {.prepare = in_bands});
+}
 
 }  // namespace
 
@@ -186,9 +170,7 @@ std::unique_ptr<Prepared> prepare_quantiles(const Data& data, Values quantiles) 
 Entry quantile_entry() {
   return {.abilities = {.needs_intercept = false, .takes_sampling_weights = true},
           .options = {{"q", OptionRule::Kind::number, 0.5, 0, 1}},
-          .make = [](const Options& options) -> SharedEstimator {
-            return std::make_shared<QuantileEstimator>(option<double>(options, "q"));
-          }};
+          .make = make_quantile};
 }
 
 }  // namespace robreg

@@ -9,10 +9,7 @@
 namespace robreg {
 namespace {
 
-struct Scores {
-  std::string_view name;
-  ScoreFunction function;
-};
+using Scores = Named<ScoreFunction>;
 
 constexpr std::array<Scores, 4> score_functions{{
     {"wilcoxon",
@@ -33,7 +30,7 @@ class Rank final : public Solver {
  public:
   explicit Rank(Scores scores, Vector rough_start = {})
       : sign_scores_(scores.name == "sign"),
-        scores_(scores.function),
+        scores_(scores.value),
         descent_(std::move(rough_start)) {}
 
   bool solve(const CountedSample& sample, std::span<double> coef) override {
@@ -55,8 +52,7 @@ class Rank final : public Solver {
 
   void describe(Report& report) override {
     const Counted residuals = report.sample().counted(report.residuals().values());
-    Order order;
-    Sorter().sort({residuals.values, residuals.size}, order);
+    const Order order = ascending({residuals.values, residuals.size});
     report.set_objective(scores_.weigh(residuals, order), 1);
     // Sign scores rise only at the median, where too few rows lie to show a sandwich.
     if (sign_scores_) return;
@@ -75,28 +71,14 @@ class Rank final : public Solver {
   Intercept intercept_;
 };
 
-class RankEstimator final : public SolverEstimator {
- public:
-  explicit RankEstimator(Scores scores)
-      : SolverEstimator(factory_of<Rank>(scores)), scores_(scores) {}
-
-  [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
-    if (scores_.name != "wilcoxon") return SolverEstimator::prepare(data);
-    return windowed_estimator(factory_of<Rank>(scores_), SlopeRule::wilcoxon, {})->prepare(data);
-  }
-
-  [[nodiscard]] std::unique_ptr<Prepared> prepare_roughly(const Data& data) const override {
-    if (data.predictors == 1) return prepare(data);
-    return estimator_of<Rank>(scores_, rough_start(data))->prepare(data);
-  }
-
- private:
-  Scores scores_;
-};
-
 SharedEstimator make_rank(const Options& options) {
-  return std::make_shared<RankEstimator>(
-      find_named(score_functions, option<std::string>(options, "scores"), "scores"));
+  const Scores scores =
+      find_named(score_functions, option<std::string>(options, "scores"), "scores");
+  const SolverFactory exact = factory_of<Rank>(scores);
+  Shortcuts shortcuts{
+      .rough_solver = [=](const Vector& start) { return std::make_unique<Rank>(scores, start); }};
+  if (scores.name == "wilcoxon") shortcuts.prepare = by_window({exact, SlopeRule::wilcoxon});
+  return solver_estimator(exact, shortcuts);
 }
 
 }  // namespace

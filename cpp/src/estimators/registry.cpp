@@ -85,8 +85,9 @@ class Limited final : public Estimator {
   [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
     return inner_->prepare(admitted(data));
   }
-  [[nodiscard]] std::unique_ptr<Prepared> prepare_roughly(const Data& data) const override {
-    return inner_->prepare_roughly(admitted(data));
+  [[nodiscard]] std::unique_ptr<Prepared> prepare_roughly(const Data& data,
+                                                          Values coef) const override {
+    return inner_->prepare_roughly(admitted(data), coef);
   }
   [[nodiscard]] FitResult fit(const Data& data) const override {
     return inner_->fit(admitted(data));

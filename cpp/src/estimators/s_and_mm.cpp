@@ -119,10 +119,7 @@ class SEstimator final : public Solver, private RegressionSearch {
 
   /// The search stops as soon as the residuals count as zero, which leaves the last digits open.
   void fit_zero_rows(const CountedSample& sample, std::span<double> coef) {
-    Vector weights(sample.stride());
-    for (size_t i = 0; i < sample.rows(); ++i) {
-      weights[i] = residuals_.sizes()[i] <= cutoff_ * sample.zero() ? sample.weights()[i] : 0;
-    }
+    const Vector weights = weights_within(sample, residuals_.sizes(), cutoff_ * sample.zero());
     least_squares_.reweighted_step(sample, weights.data(), residuals_, coef.data());
     residuals_.update(sample, coef.data());
   }

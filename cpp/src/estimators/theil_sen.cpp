@@ -103,7 +103,7 @@ template <SlopeRule rule>
 SharedEstimator make_theil_sen(const Options& options) {
   const Intercept::Rule centre{.harrell_davis = rule == SlopeRule::harrell_davis,
                                .separate = option<std::string>(options, "intercept") == "separate"};
-  return windowed_estimator(factory_of<TheilSen>(centre), rule, centre);
+  return windowed_estimator({factory_of<TheilSen>(centre), rule, centre});
 }
 
 template <SlopeRule rule>

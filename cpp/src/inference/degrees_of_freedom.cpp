@@ -31,12 +31,10 @@ Vector row_shares(const HypothesisPart& part) {
 
 /// Each cluster's share. In so far as its errors pull one way, their standard deviations add.
 Vector cluster_shares(const HatBasis& basis, const Vector& rows) {
-  Vector deviations(basis.cluster_ids().size());
-  Vector shares(deviations.size());
-  for (size_t i = 0; i < basis.rows(); ++i) {
-    deviations[basis.clusters()[i]] += basis.table().weights()[i] * std::sqrt(rows[i]);
-    shares[basis.clusters()[i]] += basis.table().weights()[i] * rows[i];
-  }
+  const double* copies = basis.table().weights();
+  const Vector deviations =
+      basis.cluster_sums([&](size_t i) { return copies[i] * std::sqrt(rows[i]); });
+  Vector shares = basis.cluster_sums([&](size_t i) { return copies[i] * rows[i]; });
   for (size_t c = 0; c < shares.size(); ++c)
     shares[c] = std::lerp(shares[c], square(deviations[c]), working_correlation);
   return shares;
@@ -50,15 +48,13 @@ Vector cluster_leverages(const HypothesisPart& part) {
   Vector leverages(basis.cluster_ids().size());
   Vector squares(leverages.size());
   Vector along;
-  Vector image;
   for (size_t first = 0; first < part.directions.size(); first += basis.k()) {
     basis.combine({&part.directions[first], basis.k()}, along);
     for (size_t i = 0; i < basis.rows(); ++i)
       squares[clusters[i]] += table.weights()[i] * square(along[i]);
     for (size_t j = 0; j < basis.k(); ++j) {
-      filled(image, leverages.size());
-      for (size_t i = 0; i < basis.rows(); ++i)
-        image[clusters[i]] += table.weights()[i] * along[i] * table.column(j)[i];
+      const Vector image = basis.cluster_sums(
+          [&](size_t i) { return table.weights()[i] * along[i] * table.column(j)[i]; });
       for (size_t c = 0; c < leverages.size(); ++c) leverages[c] += square(image[c]);
     }
     allow_interrupt(basis.rows() * basis.k());

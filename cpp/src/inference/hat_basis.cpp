@@ -92,10 +92,7 @@ bool HatBasis::build(const Data& data, Values weights, double tolerance) {
     for (size_t i = 0; i < rows; ++i) values[i] = (values[i] - centres_[j]) * root_weights_[i];
   }
   if (orthonormalise(table_, 0, k, factor_, tolerance) < k) return false;
-  leverages_.assign(table_.stride(), 0);
-  for (size_t j = 0; j < k; ++j) {
-    for (size_t i = 0; i < rows; ++i) leverages_[i] += square(table_.column(j)[i]);
-  }
+  leverages_ = squared_lengths(table_, k);
   return true;
 }
 

@@ -44,6 +44,13 @@ class HatBasis {
   [[nodiscard]] std::span<const Index> clusters() const { return clusters_; }
   [[nodiscard]] std::span<const std::int64_t> cluster_ids() const { return cluster_ids_; }
 
+  /// For each cluster, the sum of `term(row)` over its rows.
+  template <class Term>
+  [[nodiscard]] Vector cluster_sums(Term term) const {
+    Vector sums(cluster_ids_.size());
+    for (size_t i = 0; i < clusters_.size(); ++i) sums[clusters_[i]] += term(i);
+    return sums;
+  }
   /// For how many each cluster stands: 1, unless the basis is thinned.
   [[nodiscard]] const Vector& cluster_copies() const { return cluster_copies_; }
 

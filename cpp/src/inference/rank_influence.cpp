@@ -29,9 +29,7 @@ struct Stratum {
 class RankedRows {
  public:
   RankedRows(const FittedGroup& group, const HatBasis& basis)
-      : table_(basis.table()), residuals_(group.fit->residuals) {
-    Sorter().sort(residuals_, order_);
-  }
+      : table_(basis.table()), residuals_(group.fit->residuals), order_(ascending(residuals_)) {}
 
   /// Strata of at least this weight, which do not part equal residuals.
   [[nodiscard]] std::vector<Stratum> strata(double least) const {
@@ -106,8 +104,7 @@ void set_intercept(const RankedRows& ranked, const std::vector<Stratum>& strata,
 /// Each row's part in Kendall's score of x and the residuals: its concordant less its discordant
 /// pairs.
 Vector kendall_parts(const TiedRanks& x, Values residuals) {
-  Order order;
-  Sorter().sort(residuals, order);
+  const Order order = ascending(residuals);
   Vector parts(order.size());
   Vector earlier(order.size());
   std::vector<Index> ranks = x.ranks;
@@ -225,8 +222,7 @@ std::optional<RankInfluence> rank_influence(const FittedGroup& group, const HatB
 bool has_smooth_residuals(const FittedGroup& group) {
   const Values residuals = group.fit->residuals;
   const Vector weights = loss_weights(group.data);
-  std::vector<Index> order;
-  Sorter().sort(residuals, order);
+  const Order order = ascending(residuals);
   const double error = group.fit->scale / std::sqrt(std::reduce(weights.begin(), weights.end()));
   const auto pairs_within = [&](double gap) {
     double pairs = 0;

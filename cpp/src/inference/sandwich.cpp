@@ -4,6 +4,7 @@
 
 #include "inference/rank_influence.hpp"
 #include "inference/unseen_events.hpp"
+#include "model/design.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "parallel/interrupt.hpp"
@@ -36,20 +37,14 @@ void solve_rows(const Vector& factor, bool transposed, Columns& table) {
 }
 
 double largest_eigenvalue(const Vector& matrix, size_t k) {
-  const Vector ascending = eigenvectors(matrix, k);
-  return quadratic_form(matrix, Values(ascending).last(k));
+  return quadratic_form(matrix, Values(eigenvectors(matrix, k)).last(k));
 }
 
 /// Each row's leverage, or that of its whole cluster.
 Vector unit_leverages(const Columns& whitened, const HatBasis& basis) {
-  Vector own(whitened.rows());
-  for (size_t j = 0; j < whitened.width(); ++j) {
-    for (size_t i = 0; i < own.size(); ++i) own[i] += square(whitened.column(j)[i]);
-  }
-  const auto clusters = basis.clusters();
-  Vector sums(basis.cluster_ids().size());
-  for (size_t i = 0; i < clusters.size(); ++i) sums[clusters[i]] += whitened.weights()[i] * own[i];
-  for (size_t i = 0; i < clusters.size(); ++i) own[i] = sums[clusters[i]];
+  Vector own = squared_lengths(whitened, whitened.width());
+  const Vector sums = basis.cluster_sums([&](size_t i) { return whitened.weights()[i] * own[i]; });
+  for (size_t i = 0; const Index cluster : basis.clusters()) own[i++] = sums[cluster];
   return own;
 }
 
@@ -58,9 +53,8 @@ Columns sum_by_cluster(const Columns& rows, const HatBasis& basis) {
   sums.reshape(basis.cluster_ids().size(), rows.width());
   std::fill_n(sums.weights(), sums.rows(), 1);
   for (size_t j = 0; j < rows.width(); ++j) {
-    std::fill_n(sums.column(j), sums.rows(), 0);
-    for (size_t i = 0; i < rows.rows(); ++i)
-      sums.column(j)[basis.clusters()[i]] += rows.weights()[i] * rows.column(j)[i];
+    const auto term = [&](size_t i) { return rows.weights()[i] * rows.column(j)[i]; };
+    std::ranges::copy(basis.cluster_sums(term), sums.column(j));
   }
   return sums;
 }
@@ -120,23 +114,29 @@ std::optional<Sandwich> sandwich_of(const FittedGroup& group, const HatBasis& ba
   return out;
 }
 
-bool sandwich_suffices(const FittedGroup& group) {
-  const Values counts = group.data.frequencies();
-  const double n = counts.empty() ? static_cast<double>(group.data.y.size())
-                                  : std::reduce(counts.begin(), counts.end());
+SandwichRoot root_of(std::optional<Sandwich> sandwich) {
+  if (!sandwich) return {};
+  const size_t k = sandwich->influence.width();
+  SandwichRoot root;
+  return orthonormalise(sandwich->influence, 0, k, root.factor) == k ? root : SandwichRoot();
+}
+
+std::optional<SandwichRoot> sufficient_sandwich(const FittedGroup& group) {
+  const double n = observations(group.data);
   // The worst leverage is no less than the mean.
   const auto k = static_cast<double>(group.data.coefficients());
-  if (n < least_observations || k / n > most_leverage) return false;
+  if (n < least_observations || k / n > most_leverage) return {};
   const bool is_rank =
       !group.detail("rank_scores").empty() || !group.detail("median_slope").empty();
-  if (is_rank ? !has_smooth_residuals(group) : group.detail("curvatures").empty()) return false;
+  if (is_rank ? !has_smooth_residuals(group) : group.detail("curvatures").empty()) return {};
   const HatBasis basis(group);
-  const auto sandwich = sandwich_of(group, basis);
-  if (!sandwich || sandwich->leverage > most_leverage) return false;
-  return std::ranges::all_of(group.detail("event"), [&](double event) {
+  auto sandwich = sandwich_of(group, basis);
+  if (!sandwich || sandwich->leverage > most_leverage) return {};
+  for (const double event : group.detail("event")) {
     const double enough = event * std::sqrt(least_events);
-    return unseen_directions(basis, enough, sandwich->influence, 1).empty();
-  });
+    if (!unseen_directions(basis, enough, sandwich->influence, 1).empty()) return {};
+  }
+  return root_of(std::move(sandwich));
 }
 
 Vector cluster_jackknife(const FittedGroup& group) {
@@ -149,7 +149,7 @@ Vector cluster_jackknife(const FittedGroup& group) {
   Columns own;
   for (size_t c = 0; c < members.size(); ++c) {
     const std::vector<Index>& rows = members[c];
-    own.take(table, rows, [&](size_t place) { return table.weights()[rows[place]]; });
+    own.take(table, rows);
     Vector others = weighted_gram(own, Vector(rows.size(), -1));
     double* change = &changes[c * k];
     for (size_t j = 0; j < k; ++j) {

@@ -19,8 +19,15 @@ struct Sandwich {
 /// Nothing for any other fit, or if the data do not determine it.
 std::optional<Sandwich> sandwich_of(const FittedGroup& group, const HatBasis& basis);
 
-/// Whether the group is so large, and so even, that the sandwich is as good as a bootstrap.
-bool sandwich_suffices(const FittedGroup& group);
+/// The triangular root of that covariance, in the basis. Empty if it is singular.
+struct SandwichRoot {
+  Vector factor;
+};
+
+SandwichRoot root_of(std::optional<Sandwich> sandwich);
+
+/// Nothing unless the group is so large, and so even, that the sandwich is as good as a bootstrap.
+std::optional<SandwichRoot> sufficient_sandwich(const FittedGroup& group);
 
 /// How least squares coefficients change without each cluster: a row each, as they first occur.
 Vector cluster_jackknife(const FittedGroup& group);

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "inference/sandwich.hpp"
 #include "inference/unseen_events.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
@@ -132,12 +131,13 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   for (size_t g = 0; g < groups.size(); ++g) bases_[g].learn_variances(deviations_[g]);
 }
 
-Uncertainty::Uncertainty(std::span<const FittedGroup> groups) : Uncertainty(groups, false) {
+Uncertainty::Uncertainty(std::span<const FittedGroup> groups, std::span<const SandwichRoot> known)
+    : Uncertainty(groups, false) {
   const size_t k = bases_[0].k();
   for (size_t g = 0; g < groups.size(); ++g) {
-    auto sandwich = sandwich_of(groups[g], bases_[g]);
-    Vector factor;
-    require(sandwich && orthonormalise(sandwich->influence, 0, k, factor) == k,
+    const Vector factor =
+        g < known.size() ? known[g].factor : root_of(sandwich_of(groups[g], bases_[g])).factor;
+    require(factor.size() == k * k,
             "the sandwich covariance is singular for these data, as happens with few rows or "
             "clusters, or many ties; leave method= out");
     // Each group has rows of its own, which makes the groups independent.

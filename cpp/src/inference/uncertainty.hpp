@@ -2,6 +2,7 @@
 
 #include "inference/calibration.hpp"
 #include "inference/degrees_of_freedom.hpp"
+#include "inference/sandwich.hpp"
 
 namespace robreg {
 
@@ -27,8 +28,8 @@ class Uncertainty {
   /// all with the same rows.
   Uncertainty(std::span<const FittedGroup> groups, bool paired, std::span<const Values> deviations);
 
-  /// From the sandwiches of independent groups.
-  explicit Uncertainty(std::span<const FittedGroup> groups);
+  /// From the sandwiches of independent groups, of which the first may be `known`.
+  Uncertainty(std::span<const FittedGroup> groups, std::span<const SandwichRoot> known);
 
   /// For each row of `contrasts`. Its `df` is 0 if it cannot be tested.
   [[nodiscard]] std::vector<Spread> spreads(Values contrasts) const;

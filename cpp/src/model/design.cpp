@@ -14,16 +14,10 @@ namespace {
 
 // Rows are turned into columns in blocks that stay in the cache.
 constexpr size_t copied_rows = 64;
-// Sums of products with coefficients must not overflow.
-constexpr double largest_value = 1e250;
 // Of the largest sampling weight. A smaller one could underflow, and its row then not count.
 constexpr double least_share = 1e-100;
 // Of an uncentred response's size: its rounding error must stay far below what counts as zero.
 constexpr double least_spread = 1e-5;
-
-bool is_computable(Values values) {
-  return std::ranges::all_of(values, [](double value) { return std::abs(value) < largest_value; });
-}
 
 bool are_equal(Values values) {
   return std::ranges::adjacent_find(values, std::not_equal_to<>()) == values.end();
@@ -69,6 +63,12 @@ void require_data(const Data& data) {
   } else {
     require_weights(data.weights, data.y.size());
   }
+}
+
+double observations(const Data& data) {
+  const Values counts = data.frequencies();
+  return counts.empty() ? static_cast<double>(data.y.size())
+                        : std::reduce(counts.begin(), counts.end());
 }
 
 std::vector<Count> frequencies_of(const Data& data) {
@@ -190,8 +190,7 @@ void Design::scale_rows(Sample& table, Values precisions) {
     require(is_computable({values, table.rows()}),
             "the weights span too wide a range to compute with");
   }
-  table.origins.resize(table.rows());
-  std::iota(table.origins.begin(), table.origins.end(), Index{0});
+  table.origins = all_rows(table.rows());
 }
 
 void Design::merge_equal_rows(Sample table) {
@@ -284,14 +283,11 @@ const CountedSample& Gatherer::operator()(std::span<const Count> counts) {
   if (is_whole(counts)) return whole;
   Index* present = ensure_size(present_, whole.rows() + 1);
   const Count* weights = counts.data();
-  // Each row is written to the list, which then grows only if it counts: a branch would mispredict.
   size_t size = 0;
   if (whole.rows() == counts.size()) {
-    for (Index i = 0; i < counts.size(); ++i) {
-      present[size] = i;
-      size += static_cast<size_t>(counts[i] > 0);
-    }
+    size = rows_where(counts.size(), present_, [=](Index i) { return counts[i] > 0; }).size();
   } else {
+    // As in `rows_where`, without a branch.
     merged_.assign(whole.rows(), 0);
     weights = merged_.data();
     for (size_t i = 0; i < counts.size(); ++i) {

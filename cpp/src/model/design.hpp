@@ -11,6 +11,9 @@ namespace robreg {
 /// Throws `InputError` for values or weights that cannot be used.
 void require_data(const Data& data);
 
+/// The number of rows, each counted by any frequency.
+double observations(const Data& data);
+
 /// Empty unless the checked data have frequency weights.
 std::vector<Count> frequencies_of(const Data& data);
 

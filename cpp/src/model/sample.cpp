@@ -78,12 +78,7 @@ Vector Sample::leverages() const {
   basis.copy(*this);
   Vector factor;
   const size_t rank = orthonormalise(basis, 0, k(), factor);
-  diagonal.assign(stride(), 0);
-  for (size_t j = 0; j < rank; ++j) {
-    const double* values = basis.column(j);
-    for (size_t i = 0; i < rows(); ++i) diagonal[i] += square(values[i]);
-  }
-  return diagonal;
+  return squared_lengths(basis, rank);
 }
 
 double Residuals::update(const Sample& sample, const double* coef) {

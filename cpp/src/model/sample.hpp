@@ -94,6 +94,7 @@ class Sample : public Columns {
 
   /// The first predictor that is constant or a linear function of those before it, from 0.
   [[nodiscard]] std::optional<size_t> dependent_predictor() const;
+  [[nodiscard]] bool has_full_rank() const { return rows() >= k() && !dependent_predictor(); }
 
   /// The diagonal of the hat matrix, for one copy of each row.
   [[nodiscard]] Vector leverages() const;

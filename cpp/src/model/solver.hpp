@@ -28,6 +28,7 @@ inline void require_spare_row(const CountedSample& sample, std::string_view meth
 }
 
 using SolverFactory = std::function<std::unique_ptr<Solver>()>;
+using Preparer = std::function<std::unique_ptr<Prepared>(const Data&)>;
 
 class SolverFitter : public Fitter {
  public:
@@ -61,21 +62,15 @@ class PreparedDesign : public Prepared {
   Design design_;
 };
 
-class SolverEstimator : public Estimator {
- public:
-  explicit SolverEstimator(SolverFactory factory) : make_solver_(std::move(factory)) {}
-
-  [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override;
-  [[nodiscard]] FitResult fit(const Data& data) const override;
-
- protected:
-  /// The data's fit in standard units, from which rough replicates can set out. Empty if the rows
-  /// are too few for that to pay, or the fit is exact.
-  [[nodiscard]] Vector rough_start(const Data& data) const;
-
- private:
-  SolverFactory make_solver_;
+/// What makes an estimator's resamples faster than one solver's fit each. Both are optional.
+struct Shortcuts {
+  /// Gives null for data that it does not serve.
+  Preparer prepare = {};
+  /// A solver that sets out from the data's fit, in standard units, and only comes close.
+  std::function<std::unique_ptr<Solver>(const Vector& start)> rough_solver = {};
 };
+
+SharedEstimator solver_estimator(SolverFactory factory, Shortcuts shortcuts = {});
 
 template <class Kind, class... Arguments>
 SolverFactory factory_of(const Arguments&... arguments) {
@@ -85,7 +80,7 @@ SolverFactory factory_of(const Arguments&... arguments) {
 /// The estimator that makes a `Kind(arguments...)` for each thread.
 template <class Kind, class... Arguments>
 SharedEstimator estimator_of(const Arguments&... arguments) {
-  return std::make_shared<SolverEstimator>(factory_of<Kind>(arguments...));
+  return solver_estimator(factory_of<Kind>(arguments...));
 }
 
 /// The `Entry::make` of an estimator without options.

@@ -17,6 +17,12 @@ inline constexpr double bracket_slack = 1e-9;
 /// Gross values are capped here, so that their squares can be summed and a zero weight gives 0.
 inline constexpr double gross = 1e100;
 
+/// Whether sums of products of these values with coefficients cannot overflow.
+inline bool is_computable(Values values) {
+  constexpr double largest = 1e250;
+  return std::ranges::all_of(values, [](double value) { return std::abs(value) < largest; });
+}
+
 /// False for a fit through gross values, whose residuals could overflow.
 inline bool is_usable(Values coef) {
   constexpr double largest = 1e50;

@@ -22,8 +22,6 @@ struct Cut {
   friend auto operator<=>(const Cut&, const Cut&) = default;
 };
 
-using Order = std::vector<Index>;
-
 /// Where each run of points starts, and the last ends. Pairs are formed only within a run.
 using Segments = std::span<const Index>;
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -15,6 +16,9 @@ namespace robreg {
 using Index = std::uint32_t;
 using Values = std::span<const double>;
 using Vector = std::vector<double>;
+/// Row numbers.
+using Order = std::vector<Index>;
+using Mask = std::vector<std::uint8_t>;
 using std::size_t;
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -78,6 +82,27 @@ T* filled(std::vector<T>& buffer, size_t size, std::type_identity_t<T> value = {
   reserve_size(buffer, size);
   buffer.assign(size, value);
   return buffer.data();
+}
+
+/// 0, 1, 2, ..
+inline Order all_rows(size_t rows) {
+  Order order;
+  Index* first = filled(order, rows);
+  std::iota(first, first + rows, Index{0});
+  return order;
+}
+
+/// The rows for which `holds(row)`, in `buffer`. Every row is written, and the list grows only for
+/// those: a branch would mispredict.
+template <class Holds>
+std::span<const Index> rows_where(size_t rows, Order& buffer, Holds holds) {
+  Index* list = ensure_size(buffer, rows);
+  size_t size = 0;
+  for (Index i = 0; i < rows; ++i) {
+    list[size] = i;
+    size += static_cast<size_t>(holds(i));
+  }
+  return {list, size};
 }
 
 }  // namespace robreg

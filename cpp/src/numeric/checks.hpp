@@ -80,9 +80,24 @@ inline void require_pairs(Values a, Values b) {
   require_sample(b, "the second variable");
 }
 
-inline std::string column_name(std::span<const std::string> names, size_t column) {
+inline void require_quantiles(Values quantiles) {
+  require(
+      !quantiles.empty() && std::ranges::all_of(quantiles, [](double q) { return q > 0 && q < 1; }),
+      "q must lie strictly between 0 and 1");
+}
+
+/// For error messages; may be empty.
+using ColumnNames = std::span<const std::string>;
+
+inline std::string column_name(ColumnNames names, size_t column) {
   return column < names.size() ? "'" + names[column] + "'" : "column " + std::to_string(column);
 }
+
+template <class T>
+struct Named {
+  std::string_view name;
+  T value;
+};
 
 /// The entry of a table of named things, or an error that lists the valid names.
 template <class Table>

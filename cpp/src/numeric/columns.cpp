@@ -37,6 +37,27 @@ Columns checked_columns(Values table, size_t width, Values frequencies) {
   return columns;
 }
 
+Vector squared_lengths(const Columns& table, size_t width) {
+  Vector lengths(table.stride());
+  for (size_t j = 0; j < width; ++j) {
+    const double* values = table.column(j);
+    for (size_t i = 0; i < table.rows(); ++i) lengths[i] += square(values[i]);
+  }
+  return lengths;
+}
+
+Vector weights_within(const Columns& table, const double* sizes, double limit) {
+  Vector weights(table.stride());
+  for (size_t i = 0; i < table.rows(); ++i) weights[i] = sizes[i] <= limit ? table.weights()[i] : 0;
+  return weights;
+}
+
+double weighted_dot(const Columns& table, const double* a, const double* b) {
+  double sum = 0;
+  for (size_t i = 0; i < table.rows(); ++i) sum += table.weights()[i] * a[i] * b[i];
+  return sum;
+}
+
 Vector weighted_gram(const Columns& table, Values factors) {
   const size_t k = table.width();
   Vector gram(k * k);

@@ -40,6 +40,11 @@ class Columns {
     fractional = from.fractional;
   }
 
+  /// The same with their own weights.
+  void take(const Columns& from, std::span<const Index> list) {
+    take(from, list, [&](size_t place) { return from.weights()[list[place]]; });
+  }
+
   [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] size_t width() const { return width_; }
   [[nodiscard]] size_t stride() const { return stride_; }
@@ -69,6 +74,15 @@ class Columns {
 
 /// A caller's row-major table, checked and copied, each row with its frequency or else 1.
 Columns checked_columns(Values table, size_t width, Values frequencies = {});
+
+/// Each row's sum of squares over the first `width` columns, padded.
+Vector squared_lengths(const Columns& table, size_t width);
+
+/// The rows' weights where `sizes` are at most the limit, and 0 elsewhere, padded.
+Vector weights_within(const Columns& table, const double* sizes, double limit);
+
+/// The sum of a * b, under the rows' weights.
+double weighted_dot(const Columns& table, const double* a, const double* b);
 
 /// The sum of the rows' outer products, each times its factor and its weight.
 Vector weighted_gram(const Columns& table, Values factors);

@@ -52,9 +52,7 @@ std::vector<Index> first_occurrences(const Columns& table, size_t first_column) 
     }
     return true;
   };
-  std::vector<Index> firsts;
-  filled(firsts, table.rows());
-  std::iota(firsts.begin(), firsts.end(), Index{0});
+  Order firsts = all_rows(table.rows());
   share(starts.size() - 1, [&](size_t part) {
     const std::span<const Entry> own(entries.data() + starts[part],
                                      entries.data() + starts[part + 1]);

@@ -44,14 +44,9 @@ bool cholesky(double* matrix, size_t size) {
   return true;
 }
 
-void forward_substitute(const double* factor, size_t size, double* vector) {
-  for (size_t a = 0; a < size; ++a) {
-    vector[a] = (vector[a] - dot(factor + a * size, vector, a)) / factor[a * size + a];
-  }
-}
-
 void cholesky_solve(const double* factor, size_t size, double* vector) {
-  forward_substitute(factor, size, vector);
+  for (size_t a = 0; a < size; ++a)
+    vector[a] = (vector[a] - dot(factor + a * size, vector, a)) / factor[a * size + a];
   for (size_t a = size; a-- > 0;) {
     vector[a] /= factor[a * size + a];
     for (size_t b = 0; b < a; ++b) vector[b] -= factor[a * size + b] * vector[a];

@@ -24,8 +24,6 @@ inline double quadratic_form(const Vector& matrix, Values vector) {
 /// Replaces the lower triangle by its Cholesky factor. False if the matrix is not safely positive
 /// definite.
 bool cholesky(double* matrix, size_t size);
-/// Solves L v = vector in place.
-void forward_substitute(const double* factor, size_t size, double* vector);
 /// Solves L L' v = vector in place.
 void cholesky_solve(const double* factor, size_t size, double* vector);
 

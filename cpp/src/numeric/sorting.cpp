@@ -110,6 +110,12 @@ const std::uint64_t* Sorter::sort_coarsely(Values keys) {
   return sort_by_counting(packed, ensure_size(spare_, size), size);
 }
 
+Order ascending(Values keys) {
+  Order order;
+  Sorter().sort(keys, order);
+  return order;
+}
+
 size_t dense_ranks(Values keys, std::span<const Index> order, std::vector<Index>& ranks) {
   filled(ranks, order.size());
   Index rank = 0;

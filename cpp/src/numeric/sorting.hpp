@@ -57,6 +57,9 @@ class Sorter {
   std::vector<std::uint64_t> spare_;
 };
 
+/// For a single sort, with no scratch memory to keep.
+Order ascending(Values keys);
+
 /// Numbers the distinct keys 0, 1, .. in ascending `order`, and returns how many there are.
 size_t dense_ranks(Values keys, std::span<const Index> order, std::vector<Index>& ranks);
 

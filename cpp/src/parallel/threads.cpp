@@ -56,6 +56,8 @@ std::size_t usable_cores() {
   return std::min(allowed_cores(), quota);
 }
 
+std::size_t threads_for(std::size_t workers) { return workers == 0 ? usable_cores() : workers; }
+
 #ifdef _OPENMP
 
 void run_on_threads(std::size_t threads, const std::function<void(bool)>& work) {

@@ -5,6 +5,7 @@
 #include "model/design.hpp"
 #include "numeric/checks.hpp"
 #include "parallel/helpers.hpp"
+#include "parallel/threads.hpp"
 #include "procedures/rounding_noise.hpp"
 #include "resampling/failures.hpp"
 #include "statistics/broken_ties.hpp"
@@ -34,7 +35,7 @@ std::vector<Vector> restore_ties(std::span<Data> groups) {
 FitResult fit_on_threads(const Estimator& estimator, const Data& data, size_t workers) {
   if (data.y.size() <= most_unshared_rows) return estimator.fit(data);
   FitResult fit;
-  with_helpers(workers == 0 ? usable_cores() : workers, [&] { fit = estimator.fit(data); });
+  with_helpers(threads_for(workers), [&] { fit = estimator.fit(data); });
   return fit;
 }
 
@@ -45,10 +46,7 @@ double checked_alpha(std::span<const Data> groups, const BootstrapOptions& optio
   for (const Data& data : groups) {
     require(data.coefficients() == width && data.intercept == groups[0].intercept,
             "the groups must have the same predictors");
-    const Values counts = data.frequencies();
-    const double n = counts.empty() ? static_cast<double>(data.y.size())
-                                    : std::reduce(counts.begin(), counts.end());
-    require_rows(n, static_cast<double>(width + 1), "the bootstrap");
+    require_rows(observations(data), static_cast<double>(width + 1), "the bootstrap");
   }
   return alpha;
 }

@@ -79,8 +79,13 @@ Inference default_inference(std::span<Data> groups, const BootstrapOptions& opti
   };
 
   const bool linked = (options.paired && groups.size() == 2) || share_clusters(groups);
-  if (!linked && std::ranges::all_of(fitted, sandwich_suffices))
-    return with_tests(Uncertainty(fitted));
+  std::vector<SandwichRoot> roots;
+  while (!linked && roots.size() < fitted.size()) {
+    auto root = sufficient_sandwich(fitted[roots.size()]);
+    if (!root) break;
+    roots.push_back(std::move(*root));
+  }
+  if (roots.size() == fitted.size()) return with_tests(Uncertainty(fitted, roots));
   const bool is_mm = !fitted[0].detail("last_scale").empty();
   const bool is_tied_mm = !fitted[0].detail("event").empty();
   const auto is_lumpy = [&](const FittedGroup& group) {
@@ -93,8 +98,12 @@ Inference default_inference(std::span<Data> groups, const BootstrapOptions& opti
   std::vector<std::unique_ptr<Prepared>> prepared;
   prepared.reserve(fitted.size());
   for (const FittedGroup& group : fitted) {
-    const bool held = is_mm && group.fit->scale > 0;
-    prepared.push_back(held ? prepare_fixed_scale(group) : estimator->prepare_roughly(group.data));
+    if (group.fit->scale == 0) {
+      prepared.push_back(estimator->prepare(group.data));
+    } else {
+      prepared.push_back(is_mm ? prepare_fixed_scale(group)
+                               : estimator->prepare_roughly(group.data, group.fit->coef));
+    }
   }
   Resampled drawn = resample_groups(groups, prepared, options);
   const std::vector<Values> tables(drawn.replicates.begin(), drawn.replicates.end());

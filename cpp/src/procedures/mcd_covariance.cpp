@@ -8,8 +8,6 @@
 namespace robreg {
 namespace {
 
-using Names = std::span<const std::string>;
-
 // The share of a normal law that reweighting keeps.
 constexpr double regular_share = 0.975;
 
@@ -19,7 +17,7 @@ constexpr double regular_share = 0.975;
 
 /// The table as the predictors of a sample, each less its median and over a power of two.
 struct StandardTable {
-  StandardTable(Values table, size_t width, size_t kept, Names names) {
+  StandardTable(Values table, size_t width, size_t kept, ColumnNames names) {
     const size_t rows = table.size() / width;
     info.spreads.assign(width + 2, 1);
     sample.design = &info;
@@ -45,13 +43,11 @@ struct StandardTable {
     const double per_unit = 1 / units[j];
     const double rounding = 4 * epsilon * std::abs(extent.median) * per_unit;
     size_t tied = 0;
-    size_t bounded = 0;
     for (double& value : values) {
       value = (value - extent.median) * per_unit;
       tied += static_cast<size_t>(std::abs(value) <= rounding);
-      bounded += static_cast<size_t>(std::abs(value) < largest_value);
     }
-    if (bounded < values.size())
+    if (!is_computable(values))
       throw InputError("the values of " + name + " span too wide a range to compute with");
     if (tied >= kept) {
       refuse_singular(name + " has one value in " + std::to_string(tied) + " rows, and h is " +
@@ -59,7 +55,6 @@ struct StandardTable {
     }
   }
 
-  static constexpr double largest_value = 1e250;
   DesignInfo info;
   Sample sample;
   Vector centres;
@@ -70,8 +65,7 @@ struct StandardTable {
 Vector best_window(const Sample& sample, size_t kept) {
   const size_t rows = sample.rows();
   const Values x(sample.predictor(0), rows);
-  std::vector<Index> order;
-  Sorter().sort(x, order);
+  const Order order = ascending(x);
   // Sums run outwards from the middle, which every window reaches, so no outlier spoils the others.
   Vector sums(rows + 1);
   Vector squares(rows + 1);
@@ -133,7 +127,7 @@ McdCovariance::Estimate estimate_of(const StandardTable& table, const Mcd::Ellip
 
 }  // namespace
 
-McdCovariance mcd_covariance(Values table, size_t width, size_t kept, Names names) {
+McdCovariance mcd_covariance(Values table, size_t width, size_t kept, ColumnNames names) {
   require_table(table, width, "the table");
   const size_t rows = table.size() / width;
   require(kept > width && 2 * kept >= rows && kept <= rows,

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "numeric/basics.hpp"
+#include "numeric/checks.hpp"
 
 namespace robreg {
 
@@ -23,7 +24,6 @@ struct McdCovariance {
 };
 
 /// The minimum covariance determinant of `kept` rows of a row-major table, at least half of them.
-McdCovariance mcd_covariance(Values table, size_t width, size_t kept,
-                             std::span<const std::string> names);
+McdCovariance mcd_covariance(Values table, size_t width, size_t kept, ColumnNames names);
 
 }  // namespace robreg

@@ -4,7 +4,7 @@
 
 #include "numeric/checks.hpp"
 #include "parallel/tasks.hpp"
-#include "robreg/resample.hpp"
+#include "parallel/threads.hpp"
 
 namespace robreg {
 namespace {
@@ -111,8 +111,8 @@ Vector trends(const Panel& panel, const TrendOptions& options) {
       }
     };
   };
-  run_tasks((count + batch - 1) / batch, options.workers == 0 ? usable_cores() : options.workers,
-            make_runner, options.progress);
+  run_tasks((count + batch - 1) / batch, threads_for(options.workers), make_runner,
+            options.progress);
   return table;
 }
 

@@ -3,6 +3,7 @@
 
 #include "numeric/checks.hpp"
 #include "parallel/tasks.hpp"
+#include "parallel/threads.hpp"
 #include "robreg/resample.hpp"
 
 namespace robreg {
@@ -67,7 +68,7 @@ std::vector<Vector> resample(std::span<const Prepared* const> groups, const Samp
   require(!groups.empty(), "there is no group to resample");
   require(count > 0, "n_resamples must be at least 1");
   require_at_most(count, max_resamples, "resamples (n_resamples)");
-  size_t threads = options.workers == 0 ? usable_cores() : options.workers;
+  size_t threads = threads_for(options.workers);
   size_t values = 0;
   std::vector<size_t> rows;
   for (const Prepared* group : groups) {

@@ -22,7 +22,8 @@ double pearson(Columns& rows, Workspace& /*work*/) {
   return weighted_correlation(rows.weighted(rows.column(0)), rows.column(1));
 }
 
-// Each of these turns a column into its scores, and returns false if it has too little spread.
+/// Turns a column into its scores, and returns false if it has too little spread.
+using Scoring = bool (*)(const Columns&, double*, Workspace&);
 
 bool to_ranks(const Columns& rows, double* values, Workspace& work) {
   std::vector<Index> order;
@@ -63,7 +64,7 @@ bool bend_in(const Columns& rows, double* values, Workspace& work) {
   return true;
 }
 
-template <bool (*score)(const Columns&, double*, Workspace&)>
+template <Scoring score>
 double pearson_of(Columns& rows, Workspace& work) {
   score(rows, rows.column(0), work);
   score(rows, rows.column(1), work);
@@ -115,10 +116,7 @@ double percentage_bend(Columns& rows, Workspace& work) {
     return not_a_number;
   }
   const auto product = [&](size_t a, size_t b) {
-    double sum = 0;
-    for (size_t i = 0; i < rows.rows(); ++i)
-      sum += rows.weights()[i] * rows.column(a)[i] * rows.column(b)[i];
-    return sum;
+    return weighted_dot(rows, rows.column(a), rows.column(b));
   };
   return std::clamp(product(0, 1) / std::sqrt(product(0, 0) * product(1, 1)), -1.0, 1.0);
 }
@@ -127,39 +125,28 @@ template <ProjectionEffort effort>
 double skipped(Columns& rows, Workspace& work) {
   Mask flagged;
   if (rows.total < 3 || flag_by_projection(rows, flagged, work, effort) < 2) return not_a_number;
-  std::vector<Index> kept;
-  for (Index i = 0; i < rows.rows(); ++i) {
-    if (flagged[i] == 0) kept.push_back(i);
-  }
+  Order buffer;
+  const auto kept = rows_where(rows.rows(), buffer, [&](Index i) { return flagged[i] == 0; });
   if (kept.empty()) return not_a_number;
   Columns rest;
-  rest.take(rows, kept, [&](size_t i) { return rows.weights()[kept[i]]; });
+  rest.take(rows, kept);
   return pearson(rest, work);
 }
 
-struct Method {
-  std::string_view name;
-  double (*compute)(Columns&, Workspace&);
-};
+using Correlation = double (*)(Columns&, Workspace&);
 
-constexpr std::array<Method, 7> methods{{{"pearson", pearson},
-                                         {"spearman", pearson_of<to_ranks>},
-                                         {"kendall", kendall},
-                                         {"winsorized", pearson_of<winsorize>},
-                                         {"percentage_bend", percentage_bend},
-                                         {"skipped", skipped<ProjectionEffort{}>},
-                                         {"roughly_skipped", skipped<rough>}}};
+constexpr std::array<Named<Correlation>, 7> methods{{{"pearson", pearson},
+                                                     {"spearman", pearson_of<to_ranks>},
+                                                     {"kendall", kendall},
+                                                     {"winsorized", pearson_of<winsorize>},
+                                                     {"percentage_bend", percentage_bend},
+                                                     {"skipped", skipped<ProjectionEffort{}>},
+                                                     {"roughly_skipped", skipped<rough>}}};
 
-struct Scoring {
-  std::string_view name;
-  bool (*apply)(const Columns&, double*, Workspace&);
-};
-
-constexpr std::array<Scoring, 3> scorings{
+constexpr std::array<Named<Scoring>, 3> scorings{
     {{"spearman", to_ranks}, {"winsorized", winsorize}, {"percentage_bend", bend_in}}};
 
-std::unique_ptr<Prepared> prepare_pairs(Values a, Values b,
-                                        double (*compute)(Columns&, Workspace&)) {
+std::unique_ptr<Prepared> prepare_pairs(Values a, Values b, Correlation compute) {
   require_pairs(a, b);
   return prepare_on_sorted({a, b}, 1, [=](Columns& rows, std::span<double> out, Workspace& work) {
     out[0] = compute(rows, work);
@@ -169,13 +156,13 @@ std::unique_ptr<Prepared> prepare_pairs(Values a, Values b,
 }  // namespace
 
 std::unique_ptr<Prepared> prepare_correlation(std::string_view method, Values a, Values b) {
-  return prepare_pairs(a, b, find_named(methods, method, "correlation").compute);
+  return prepare_pairs(a, b, find_named(methods, method, "correlation").value);
 }
 
 Vector correlation_scores(std::string_view method, Values values) {
   Columns rows = checked_columns(values, 1);
   Workspace work;
-  const bool spread = find_named(scorings, method, "scores").apply(rows, rows.column(0), work);
+  const bool spread = find_named(scorings, method, "scores").value(rows, rows.column(0), work);
   return spread ? copy_of({rows.column(0), rows.rows()}) : Vector(values.size());
 }
 

@@ -8,8 +8,8 @@ namespace robreg {
 
 CumulatedSums::CumulatedSums(Values table, size_t width) {
   const Columns unsorted = checked_columns(table, width);
-  Sorter().sort({unsorted.column(0), unsorted.rows()}, order_);
-  sorted_.take(unsorted, order_, [](size_t) { return 1.0; });
+  order_ = ascending({unsorted.column(0), unsorted.rows()});
+  sorted_.take(unsorted, order_);
 }
 
 double CumulatedSums::length(Values values) const {

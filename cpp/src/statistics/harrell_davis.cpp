@@ -151,12 +151,16 @@ void HarrellDavisMedian::add(const double* values, double* ends, size_t size) {
   }
 }
 
-double HarrellDavisMedian::operator()(const Weighted& sample, Workspace& work) {
-  const Weighted sorted = work.sorted(sample);
+void HarrellDavisMedian::add(const Weighted& run, double before, Workspace& work) {
+  const Weighted sorted = work.sorted(run);
   double* ends = ensure_size(work.scratch, sorted.size);
-  std::partial_sum(sorted.weights, sorted.weights + sorted.size, ends);
-  start(sample.total);
+  std::inclusive_scan(sorted.weights, sorted.weights + sorted.size, ends, std::plus(), before);
   add(sorted.values, ends, sorted.size);
+}
+
+double HarrellDavisMedian::operator()(const Weighted& sample, Workspace& work) {
+  start(sample.total);
+  add(sample, 0, work);
   return result();
 }
 

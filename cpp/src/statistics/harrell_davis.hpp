@@ -45,6 +45,8 @@ class HarrellDavisMedian {
 
   /// Value i fills the ranks up to `ends[i]`, which is overwritten.
   void add(const double* values, double* ends, size_t size);
+  /// The same for values in any order, which follow the rank `before`.
+  void add(const Weighted& run, double before, Workspace& work);
   [[nodiscard]] double result() const { return centre_ + sum_; }
 
   /// All of the above for one sample.

@@ -14,9 +14,7 @@
 namespace robreg {
 namespace {
 
-using Names = std::span<const std::string>;
-
-[[noreturn]] void refuse_zero_mad(Names names, size_t column) {
+[[noreturn]] void refuse_zero_mad(ColumnNames names, size_t column) {
   throw InputError("the MAD of " + column_name(names, column) +
                    " is zero, because most of its values are tied, so the outlier rule would flag "
                    "all the others");
@@ -30,7 +28,7 @@ Mask outside(const Columns& table, double low, double high) {
   return flagged;
 }
 
-Mask mad_median(Columns& table, Names names, Workspace& work) {
+Mask mad_median(Columns& table, ColumnNames names, Workspace& work) {
   require(table.width() == 1, "the mad_median rule takes one column; use projection for several");
   const auto [median, mad] = median_and_mad(table.weighted(table.column(0)), work);
   if (mad == 0) refuse_zero_mad(names, 0);
@@ -38,7 +36,7 @@ Mask mad_median(Columns& table, Names names, Workspace& work) {
   return outside(table, median - radius, median + radius);
 }
 
-Mask boxplot(Columns& table, Names /*names*/, Workspace& work) {
+Mask boxplot(Columns& table, ColumnNames /*names*/, Workspace& work) {
   require(table.width() == 1, "the boxplot rule takes one column; use projection for several");
   require_rows(table.total, 3, "the boxplot rule");
   const auto [low, high] = ideal_fourths(table.weighted(table.column(0)), work.select);
@@ -122,17 +120,8 @@ class Projector {
   QuartileSample shrink_;
 };
 
-Vector squared_lengths(const Columns& table) {
-  Vector lengths(table.rows());
-  for (size_t j = 0; j < table.width(); ++j) {
-    for (size_t i = 0; i < lengths.size(); ++i) lengths[i] += square(table.column(j)[i]);
-  }
-  return lengths;
-}
-
-std::vector<Index> descending(Values keys, Workspace& work) {
-  std::vector<Index> order;
-  work.sorter.sort(keys, order);
+Order descending(const Columns& table, const Vector& keys) {
+  Order order = ascending({keys.data(), table.rows()});
   std::ranges::reverse(order);
   return order;
 }
@@ -152,8 +141,8 @@ void flag_in_space(const Columns& table, Mask& flagged, Workspace& work, size_t 
   constexpr size_t sampled_rows = 2000;
   // After so many ordinary rows on end, the less likely ones are taken to be ordinary too.
   constexpr size_t patience = 300;
-  const Vector lengths = squared_lengths(table);
-  const std::vector<Index> by_length = descending(lengths, work);
+  const Vector lengths = squared_lengths(table, table.width());
+  const std::vector<Index> by_length = descending(table, lengths);
   Projector on_all(table, work);
   // A row's products with typical rows add up to its length times the spread in its direction.
   Vector products(table.rows());
@@ -170,13 +159,12 @@ void flag_in_space(const Columns& table, Mask& flagged, Workspace& work, size_t 
     if (std::isnan(promise[i])) promise[i] = infinity;
   }
 
-  const std::vector<Index> rows = evenly_spaced(by_length, sampled_rows);
   Columns sample;
-  sample.take(table, rows, [&](size_t k) { return table.weights()[rows[k]]; });
+  sample.take(table, evenly_spaced(by_length, sampled_rows));
   Projector on_sample(sample, work);
   size_t tried = 0;
   size_t ordinary = 0;
-  for (const Index i : descending(promise, work)) {
+  for (const Index i : descending(table, promise)) {
     if (flagged[i] != 0) continue;
     if (++tried <= directions) {
       if (on_all.aim_at(table, i)) on_all.flag(flagged);
@@ -188,7 +176,7 @@ void flag_in_space(const Columns& table, Mask& flagged, Workspace& work, size_t 
   }
 }
 
-Mask projection(Columns& table, Names names, Workspace& work) {
+Mask projection(Columns& table, ColumnNames names, Workspace& work) {
   if (table.width() == 1) return mad_median(table, names, work);
   require_rows(table.total, 3, "the projection rule");
   Mask flagged;
@@ -198,30 +186,27 @@ Mask projection(Columns& table, Names names, Workspace& work) {
 }
 
 /// A part of what `projection` flags, at little cost.
-Mask far_projection(Columns& table, Names names, Workspace& work) {
+Mask far_projection(Columns& table, ColumnNames names, Workspace& work) {
   constexpr size_t directions = 16;
   require_rows(table.total, 3, "the projection rule");
   const size_t usable = standardise(table, work);
   if (usable < table.width()) refuse_zero_mad(names, usable);
   Projector projector(table, work);
   Mask flagged(table.rows());
-  const std::vector<Index> order = descending(squared_lengths(table), work);
+  const std::vector<Index> order = descending(table, squared_lengths(table, table.width()));
   for (const Index i : std::span(order).first(std::min(directions, order.size()))) {
     if (projector.aim_at(table, i)) projector.flag(flagged);
   }
   return flagged;
 }
 
-Mask sn_cov(Columns& table, Names names, Workspace& work) {
+Mask sn_cov(Columns& table, ColumnNames names, Workspace& work) {
   Mask flagged = sn_covariance(table, names, work).kept;
   for (std::uint8_t& flag : flagged) flag ^= 1U;
   return flagged;
 }
 
-struct Rule {
-  std::string_view name;
-  Mask (*apply)(Columns&, Names, Workspace&);
-};
+using Rule = Named<Mask (*)(Columns&, ColumnNames, Workspace&)>;
 
 constexpr std::array<Rule, 5> rules{{{"mad_median", mad_median},
                                      {"boxplot", boxplot},
@@ -231,12 +216,12 @@ constexpr std::array<Rule, 5> rules{{{"mad_median", mad_median},
 
 }  // namespace
 
-Mask find_outliers(std::string_view rule, Values table, size_t width, Names names,
+Mask find_outliers(std::string_view rule, Values table, size_t width, ColumnNames names,
                    Values frequencies) {
   const Rule& found = find_named(rules, rule, "outlier rule");
   Columns columns = checked_columns(table, width, frequencies);
   Workspace work;
-  return found.apply(columns, names, work);
+  return found.value(columns, names, work);
 }
 
 size_t flag_by_projection(Columns& table, Mask& flagged, Workspace& work, ProjectionEffort effort) {

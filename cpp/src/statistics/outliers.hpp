@@ -3,16 +3,15 @@
 #include <string>
 #include <string_view>
 
+#include "numeric/checks.hpp"
 #include "numeric/columns.hpp"
 #include "statistics/workspace.hpp"
 
 namespace robreg {
 
-using Mask = std::vector<std::uint8_t>;
-
 /// The rows of a row-major table that a named rule flags.
-Mask find_outliers(std::string_view rule, Values table, size_t width,
-                   std::span<const std::string> names, Values frequencies = {});
+Mask find_outliers(std::string_view rule, Values table, size_t width, ColumnNames names,
+                   Values frequencies = {});
 
 /// Up to `exact_rows` the projection rule tries the direction of every row, in quadratic time.
 /// Beyond, it tries so many `directions`: even steps in the plane, or else those of some rows.

@@ -6,7 +6,7 @@ namespace robreg {
 
 void TiedRanks::assign(const Weighted& sample) {
   x = sample;
-  Sorter().sort({x.values, x.size}, order);
+  order = ascending({x.values, x.size});
   filled(weights, dense_ranks({x.values, x.size}, order, ranks));
   for (size_t i = 0; i < x.size; ++i) weights[ranks[i]] += x.weights[i];
   pairs = 0;
@@ -60,13 +60,9 @@ double PairSlopes::harrell_davis_median() {
     if (slab.tie) {
       double end = slab.high_level;
       harrell_davis_.add(&*slab.tie, &end, 1);
-      continue;
+    } else {
+      harrell_davis_.add(listed(slab), slab.low_level, work_);
     }
-    const Weighted sorted = work_.sorted(listed(slab));
-    double* ends = ensure_size(ends_, sorted.size);
-    std::inclusive_scan(sorted.weights, sorted.weights + sorted.size, ends, std::plus(),
-                        slab.low_level);
-    harrell_davis_.add(sorted.values, ends, sorted.size);
   }
   return harrell_davis_.result();
 }

@@ -39,7 +39,6 @@ class PairSlopes {
   SlopeSearch search_;
   InversionCounter inversions_;
   Vector pair_weights_;
-  Vector ends_;
   Workspace work_;
   HarrellDavisMedian harrell_davis_;
 };

@@ -6,8 +6,7 @@ namespace robreg {
 namespace {
 
 Vector with_ties_restored(Values values) {
-  Order order;
-  Sorter().sort(values, order);
+  const Order order = ascending(values);
   Vector sorted(values.size());
   for (size_t i = 0; i < values.size(); ++i) sorted[i] = values[order[i]];
   // For a value near 0, the others show how large the terms were that cancelled.

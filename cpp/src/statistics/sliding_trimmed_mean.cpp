@@ -63,11 +63,8 @@ class RankTree {
 
 Vector sliding_trimmed_mean(Values x, Values y, Values at, double radius, double trim) {
   constexpr size_t work_per_step = 20;
-  Sorter sorter;
-  std::vector<Index> rows;
-  std::vector<Index> points;
-  sorter.sort(x, rows);
-  sorter.sort(at, points);
+  const Order rows = ascending(x);
+  const Order points = ascending(at);
   RankTree window(y);
   Vector result(at.size());
   size_t first = 0;

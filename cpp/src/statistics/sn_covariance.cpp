@@ -62,8 +62,7 @@ double sn_cross(const Columns& table, size_t a, size_t b, Workspace& work) {
   constexpr size_t few = 4;
   InnerMedians inner(table, a, b, work);
   Vector medians(table.rows());
-  std::vector<Index> rows(table.rows());
-  std::iota(rows.begin(), rows.end(), Index{0});
+  Order rows = all_rows(table.rows());
   std::span<Index> open = rows;
   double rank = Selector::middle_rank(table.total);
   RandomStream random;
@@ -150,7 +149,7 @@ SnCovariance standardised_sn_covariance(Columns& table, Workspace& work) {
   return result;
 }
 
-SnCovariance sn_covariance(Columns& table, std::span<const std::string> names, Workspace& work) {
+SnCovariance sn_covariance(Columns& table, ColumnNames names, Workspace& work) {
   const size_t d = table.width();
   Vector medians(d);
   Vector scales(d);

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "numeric/checks.hpp"
 #include "numeric/columns.hpp"
 #include "statistics/workspace.hpp"
 
@@ -23,6 +24,6 @@ double positive_sn(const Weighted& column, const std::string& name, Workspace& w
 SnCovariance standardised_sn_covariance(Columns& table, Workspace& work);
 
 /// In the units of the table, which it overwrites.
-SnCovariance sn_covariance(Columns& table, std::span<const std::string> names, Workspace& work);
+SnCovariance sn_covariance(Columns& table, ColumnNames names, Workspace& work);
 
 }  // namespace robreg

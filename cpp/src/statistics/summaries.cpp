@@ -104,9 +104,7 @@ Summary percentage_bend(Values parameters) {
 class QuantileTables {
  public:
   explicit QuantileTables(Values quantiles) : quantiles_(copy_of(quantiles)) {
-    require(!quantiles.empty() &&
-                std::ranges::all_of(quantiles, [](double q) { return q > 0 && q < 1; }),
-            "q must lie strictly between 0 and 1");
+    require_quantiles(quantiles);
   }
 
   const std::vector<QuantileWeights>& for_size(double n) {
@@ -131,12 +129,7 @@ Summary harrell_davis(Values quantiles) {
           }};
 }
 
-struct Entry {
-  std::string_view name;
-  Summary (*make)(Values);
-};
-
-constexpr std::array<Entry, 16> summaries{{
+constexpr std::array<Named<Summary (*)(Values)>, 16> summaries{{
     {"median", plain<median>},
     {"trimmed_mean", trimmed},
     {"harrell_davis", harrell_davis},
@@ -158,7 +151,7 @@ constexpr std::array<Entry, 16> summaries{{
 }  // namespace
 
 Summary make_summary(std::string_view name, Values parameters) {
-  return find_named(summaries, name, "statistic").make(parameters);
+  return find_named(summaries, name, "statistic").value(parameters);
 }
 
 Vector summarize(std::string_view name, Values values, Values parameters) {

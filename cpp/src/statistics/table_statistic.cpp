@@ -13,15 +13,12 @@ struct SortedRows {
 
   /// Gives `rows` those that were drawn, with their counts as weights. `places` is scratch memory.
   void gather(std::span<const Count> counts, std::vector<Index>& places, Columns& rows) const {
-    const Index* input_row = order.data();
-    Index* present = ensure_size(places, counts.size());
-    size_t size = 0;
-    // Every place is written, and kept only if it was drawn: a branch would be unpredictable.
-    for (Index place = 0; place < counts.size(); ++place) {
-      present[size] = place;
-      size += static_cast<size_t>(counts[input_row[place]] > 0);
-    }
-    rows.take(values, {present, size}, [=](size_t i) { return counts[input_row[present[i]]]; });
+    const auto count_at = [=, input_row = order.data()](Index place) {
+      return counts[input_row[place]];
+    };
+    const auto drawn =
+        rows_where(counts.size(), places, [=](Index place) { return count_at(place) > 0; });
+    rows.take(values, drawn, [=](size_t i) { return count_at(drawn[i]); });
   }
 };
 

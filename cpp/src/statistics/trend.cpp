@@ -86,9 +86,7 @@ void TrendTest::prepare(Series& series) {
     untied_.variance += kendall_variance(all, all);
   }
   if (times_.order.size() != size_) {
-    Index* order = filled(times_.order, size_);
-    std::iota(order, order + size_, 0);
-    times_.ranks = times_.order;
+    times_.ranks = times_.order = all_rows(size_);
     filled(times_.weights, size_, 1);
   }
   times_.x = unweighted({series.times.data(), size_}, times_.weights);

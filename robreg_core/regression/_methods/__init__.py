@@ -1,6 +1,8 @@
 """How each estimator's uncertainty is found. Its own file here registers its methods."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -67,9 +69,11 @@ def first_that_suits(
 ) -> Method:
     """The last is taken whatever the fits are."""
     for method in methods[:-1]:
-        pairs = zip(data.groups, fits, strict=True)
-        if method.suits is None or all(method.suits(estimator, *pair) for pair in pairs):
+        if method.suits is None:
             return method
+        found = (method.suits(estimator, *pair) for pair in zip(data.groups, fits, strict=True))
+        if len(findings := list(takewhile(bool, found))) == len(fits):
+            return replace(method, findings=findings)
     return methods[-1]
 
 

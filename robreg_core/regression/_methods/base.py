@@ -7,11 +7,11 @@ so that the data's units and offsets cannot overflow or cancel.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from enum import Flag, auto
-from functools import partial, singledispatch
+from functools import singledispatch
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,9 @@ class Method:
     name: str
     _: KW_ONLY
     allows: Structure = Structure.GROUPS
-    suits: Callable[[Estimator, Group, Solution], bool] | None = None
+    suits: Callable[[Estimator, Group, Solution], object] | None = None
+    findings: Sequence[Any] = field(default=(), compare=False)
+    """What `suits` gave for each group, once it has chosen this method."""
     default_for_groups: bool = False
     needs_one_predictor: bool = False
     calibrated: bool = False
@@ -118,7 +120,7 @@ ONE_GROUP = Structure(0)
 LARGE_SAMPLE = Method(
     "sandwich",
     allows=Structure.GROUPS | Structure.CLUSTERS,
-    suits=lambda *fitted: fitted_group(*fitted).sandwich_suffices(),
+    suits=lambda *fitted: fitted_group(*fitted).sufficient_sandwich(),
     calibrated=True,
 )
 
@@ -126,10 +128,14 @@ LARGE_SAMPLE = Method(
 def row_bootstraps(estimator: Estimator) -> list[Bootstrap]:
     """Each resample is fitted afresh: calibrated, and as published."""
 
-    def refit(group: Group, fit: Solution, rough: bool = False) -> _core.Prepared:
-        return _core.prepare_fit(estimator.to_core(), group.to_core(), rough)
+    def refit(group: Group, fit: Solution) -> _core.Prepared:
+        return _core.prepare_fit(estimator.to_core(), group.to_core())
 
-    roughly = partial(refit, rough=True)
+    def roughly(group: Group, fit: Solution) -> _core.Prepared:
+        if fit.scale == 0:  # An exact fit has no standard error to measure roughness by.
+            return refit(group, fit)
+        return _core.prepare_roughly(estimator.to_core(), group.to_core(), fit.coef)
+
     return [
         Bootstrap("calibrated", roughly, allows=ANY_STRUCTURE, suits=_is_smooth, calibrated=True),
         Bootstrap("bootstrap", refit, allows=ANY_STRUCTURE),

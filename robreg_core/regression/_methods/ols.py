@@ -81,7 +81,7 @@ def _has_no_large_cluster(estimator: Estimator, group: Group, fit: Solution) -> 
         return True
     ones = np.ones(len(group.y))
     as_m_estimate = fit._replace(weights=ones, details={"curvatures": ones})
-    return fitted_group(estimator, group, as_m_estimate).sandwich_suffices()
+    return fitted_group(estimator, group, as_m_estimate).sufficient_sandwich() is not None
 
 
 def _residual_sampler(group: Group, fit: Solution) -> _core.Sampler:

@@ -30,7 +30,7 @@ _SIGN_NOTE = (
 def _(estimator: PassingBablok) -> list[Method]:
     calibrated, plain = row_bootstraps(estimator)
 
-    def is_smooth(estimator: Estimator, group: Group, fit: Solution) -> bool:
+    def is_smooth(estimator: Estimator, group: Group, fit: Solution) -> object:
         """Rounding makes many slopes exactly 1, where replicates stick even if the fit does not."""
         assert calibrated.suits
         differences = group.y - group.x[:, 0]

@@ -78,8 +78,7 @@ std::optional<SlopeWindow> SlopeWindow::build(const Design& design, SlopeRule ru
   Crossings unsorted;
   points.list_crossings(window.low_order, high_order, distance, unsorted);
 
-  Order order;
-  Sorter().sort({unsorted.slopes.data(), unsorted.size}, order);
+  const Order order = ascending({unsorted.slopes.data(), unsorted.size});
   Crossings& pairs = window.pairs;
   pairs.size = (unsorted.size + chunk - 1) / chunk * chunk;
   pairs.slopes.assign(pairs.size, 0);

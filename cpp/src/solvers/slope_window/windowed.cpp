@@ -9,15 +9,9 @@ namespace {
 
 static_assert(max_batch <= lane_count);
 
-struct Recipe {
-  SolverFactory make_solver;
-  SlopeRule rule;
-  Intercept::Rule intercept;
-};
-
 class PreparedWindow final : public PreparedDesign {
  public:
-  PreparedWindow(const Data& data, Recipe recipe)
+  PreparedWindow(const Data& data, WindowRecipe recipe)
       : PreparedDesign(data), recipe_(std::move(recipe)) {}
 
   [[nodiscard]] std::unique_ptr<Fitter> make_fitter() const override {
@@ -67,31 +61,18 @@ class PreparedWindow final : public PreparedDesign {
     return window_;
   }
 
-  Recipe recipe_;
+  WindowRecipe recipe_;
   mutable std::mutex mutex_;
   mutable bool built_ = false;
   mutable std::optional<SlopeWindow> window_;
 };
 
-class WindowedEstimator final : public SolverEstimator {
- public:
-  explicit WindowedEstimator(const Recipe& recipe)
-      : SolverEstimator(recipe.make_solver), recipe_(recipe) {}
-
-  [[nodiscard]] std::unique_ptr<Prepared> prepare(const Data& data) const override {
-    if (data.predictors != 1) return SolverEstimator::prepare(data);
-    return std::make_unique<PreparedWindow>(data, recipe_);
-  }
-
- private:
-  Recipe recipe_;
-};
-
 }  // namespace
 
-SharedEstimator windowed_estimator(SolverFactory factory, SlopeRule rule,
-                                   Intercept::Rule intercept) {
-  return std::make_shared<WindowedEstimator>(Recipe{std::move(factory), rule, intercept});
+Preparer by_window(const WindowRecipe& recipe) {
+  return [recipe](const Data& data) {
+    return data.predictors == 1 ? std::make_unique<PreparedWindow>(data, recipe) : nullptr;
+  };
 }
 
 }  // namespace robreg

@@ -6,9 +6,18 @@
 
 namespace robreg {
 
-/// An estimator whose resamples, with one predictor, are read off a `SlopeWindow`. The solver does
-/// everything else, and the few resamples that miss the window.
-SharedEstimator windowed_estimator(SolverFactory factory, SlopeRule rule,
-                                   Intercept::Rule intercept);
+struct WindowRecipe {
+  SolverFactory make_solver;
+  SlopeRule rule;
+  Intercept::Rule intercept = {};
+};
+
+/// With one predictor, reads the resamples off a `SlopeWindow`. The solver does the few that miss
+/// it.
+Preparer by_window(const WindowRecipe& recipe);
+
+inline SharedEstimator windowed_estimator(const WindowRecipe& recipe) {
+  return solver_estimator(recipe.make_solver, {.prepare = by_window(recipe)});
+}
 
 }  // namespace robreg

@@ -61,13 +61,11 @@ std::optional<Mcd::Ellipsoid> Mcd::ellipsoid(const Sample& sample, const double*
 
 Values Mcd::distances(const CountedSample& sample) {
   const auto p = static_cast<double>(sample.p());
-  Vector weights = best_rows(sample, std::floor((sample.n() + p + 1) / 2));
-  if (!ellipsoid(sample, weights.data())) return {};
+  if (!ellipsoid(sample, best_rows(sample, std::floor((sample.n() + p + 1) / 2)).data())) return {};
   const double limit = select_.median(sample.weighted(distances_.data())) *
                        chi_squared_quantile(0.975, p) / chi_squared_quantile(0.5, p);
-  for (size_t i = 0; i < sample.rows(); ++i)
-    weights[i] = distances_[i] <= limit ? sample.weights()[i] : 0;
-  const auto reweighted = ellipsoid(sample, weights.data());
+  const auto reweighted =
+      ellipsoid(sample, weights_within(sample, distances_.data(), limit).data());
   return reweighted ? reweighted->distances : Values();
 }
 
@@ -121,17 +119,13 @@ double Mcd::descend(const Choice& choice, std::span<double> shape, int steps, do
 
 /// Follows a C-step on the whole sample, and holds the rows far from its edge in or out.
 void Mcd::descend_near_edge(const Sample& sample, std::span<double> shape, double least_gain) {
-  std::vector<Index> near(sample.rows());
-  size_t count = 0;
-  for (Index i = 0; i < sample.rows(); ++i) {
-    near[count] = i;
-    count +=
-        static_cast<size_t>(std::abs(distances_[i] - rows_.edge()) <= edge_share * rows_.edge());
-  }
-  near.resize(count);
+  Order buffer;
+  const auto near = rows_where(sample.rows(), buffer, [&](Index i) {
+    return std::abs(distances_[i] - rows_.edge()) <= edge_share * rows_.edge();
+  });
   near_edge_.take(sample, near);
   Vector inside(near_edge_.stride());
-  for (size_t i = 0; i < count; ++i) inside[i] = rows_.weights()[near[i]];
+  for (size_t i = 0; i < near.size(); ++i) inside[i] = rows_.weights()[near[i]];
   Vector held(shape.size());
   find_shape(near_edge_, inside.data(), held);
   const double kept = held[0];

@@ -34,12 +34,6 @@ constexpr double same_direction = 0.9;
 // A column adds nothing to the basis if at most this share of it is its own.
 constexpr double redundant_share = 1e-10;
 
-double weighted_dot(const Sample& sample, const Vector& a, const Vector& b) {
-  double sum = 0;
-  for (size_t i = 0; i < sample.rows(); ++i) sum += sample.weights()[i] * a[i] * b[i];
-  return sum;
-}
-
 }  // namespace
 
 Vector OutlyingDirections::central_half(const Sample& sample) {
@@ -68,7 +62,8 @@ std::vector<Vector> OutlyingDirections::halves(const Sample& sample, size_t widt
     for (const auto& ranked : by_bulk_share) {
       Projection& projection = *ranked.second;
       const auto same = [&](const Projection& other) {
-        return std::abs(weighted_dot(sample, projection.values, other.values)) > same_direction;
+        return std::abs(weighted_dot(sample, projection.values.data(), other.values.data())) >
+               same_direction;
       };
       if (best.size() < kept && projection.bulk_share < 1 && std::ranges::none_of(best, same))
         best.push_back(std::move(projection));
@@ -93,18 +88,16 @@ void OutlyingDirections::standardise(const Sample& sample) {
     if (!as_dummy(sample, j)) numeric.push_back(j);
   }
   standard_.reshape(sample.rows(), numeric.size());
-  squared_lengths_.assign(sample.stride(), 0);
   Vector buffer;
   for (size_t place = 0; place < numeric.size(); ++place) {
     const Weighted column = sample.weighted(sample.unscaled(numeric[place], buffer));
     const auto [median, size] = extent_of(column, work_);
     double* out = standard_.column(place);
-    for (size_t i = 0; i < column.size; ++i) {
+    for (size_t i = 0; i < column.size; ++i)
       out[i] = size > 0 ? std::clamp((column.values[i] - median) / size, -gross, gross) : 0;
-      squared_lengths_[i] += square(out[i]);
-    }
     allow_interrupt(column.size);
   }
+  squared_lengths_ = squared_lengths(standard_, numeric.size());
 }
 
 void OutlyingDirections::find_basis(const Sample& sample, size_t width) {
@@ -183,7 +176,7 @@ void OutlyingDirections::project(const Sample& sample, Values target, Vector& va
 void OutlyingDirections::turn(const Sample& sample, Values target, Vector& values) const {
   project(sample, target, values);
   for (size_t i = 0; i < sample.rows(); ++i) values[i] -= leverages_[i] * target[i];
-  const double length = std::sqrt(weighted_dot(sample, values, values));
+  const double length = std::sqrt(weighted_dot(sample, values.data(), values.data()));
   for (double& value : values) value = std::isnormal(length) ? value / length : 0;
 }
 
@@ -193,7 +186,7 @@ void OutlyingDirections::skew(const Sample& sample, Vector& values) const {
   Vector target = values;
   project(sample, target, values);
   for (int step = 0; step < skewing_steps; ++step) {
-    const double variance = weighted_dot(sample, values, values) / sample.total;
+    const double variance = weighted_dot(sample, values.data(), values.data()) / sample.total;
     if (!std::isnormal(variance)) return;
     for (size_t i = 0; i < sample.rows(); ++i)
       target[i] = std::min(square(values[i]) / variance, largest_square) - 1;

@@ -3,7 +3,6 @@
 #include <numeric>
 #include <utility>
 
-#include "numeric/lane_solver.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {
@@ -25,9 +24,8 @@ void ShapeLanes::screen(const Sample& sample, ElementalFits& starts, double kept
       }
     }
   }
-  order_.resize(shapes_.size() / size);
+  order_ = all_rows(shapes_.size() / size);
   scores_.resize(order_.size());
-  std::iota(order_.begin(), order_.end(), 0);
   size_t left = order_.size();
   for (const int steps : {1, 1, 1, 2, 3}) {
     order_.resize(left);

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "numeric/lane_solver.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "parallel/interrupt.hpp"
 

@@ -11,8 +11,7 @@ void StartScreen::run(const Sample& sample, ElementalFits& starts, const ScreenR
   while (starts.next(ensure_size(starts_, (count + 1) * k) + count * k)) ++count;
   if (count == 0) return;
   lanes_.load(sample, {starts_.data(), count * k}, rule.kept);
-  order_.resize(count);
-  std::iota(order_.begin(), order_.end(), 0);
+  order_ = all_rows(count);
   const auto block_at = [&](size_t first) {
     return std::span(order_).subspan(first, std::min(lane_count, order_.size() - first));
   };
