@@ -21,8 +21,7 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER AND NOT CMAKE_EXPORT_COMPILE_COMMANDS)
     string(REGEX REPLACE ".*/cpp/src/([a-z]+)/.*" "\\1" layer ${source})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${layer})
   endforeach()
-  target_precompile_headers(robreg PRIVATE <chrono> <functional> <map> <memory> <numeric>
-                                           src/numeric/checks.hpp src/numeric/simd.hpp)
+  target_precompile_headers(robreg PRIVATE <chrono> <map> src/numeric/checks.hpp src/numeric/simd.hpp)
   # The two longest jobs, this and the bindings, start while the others wait for that header.
   set_source_files_properties(src/numeric/decompositions.cpp PROPERTIES
                               SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)

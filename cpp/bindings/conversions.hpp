@@ -5,8 +5,6 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <numeric>
-
 #include "gil.hpp"
 #include "numeric/checks.hpp"
 #include "parallel/interrupt.hpp"

@@ -4,7 +4,6 @@
 #include "parallel/threads.hpp"
 #include "procedures/groups.hpp"
 #include "procedures/response_statistics.hpp"
-#include "procedures/rounding_noise.hpp"
 #include "statistics/smoothers.hpp"
 
 namespace robreg::bindings {

@@ -6,7 +6,7 @@
 #include <limits>
 #include <map>
 
-#include "parallel/cpu_quota.hpp"
+#include "parallel/threads.hpp"
 
 namespace robreg {
 namespace {

@@ -1,5 +1,4 @@
 /// Huber's M-estimator (1973) and its generalisations, which also weigh a row by its leverage.
-#include <utility>
 
 #include "model/solver.hpp"
 #include "parallel/helpers.hpp"

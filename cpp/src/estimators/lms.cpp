@@ -3,7 +3,7 @@
 #include "estimators/starts.hpp"
 #include "model/intercept.hpp"
 #include "parallel/interrupt.hpp"
-#include "solvers/subset_search/regression_search.hpp"
+#include "solvers/subset_search/staged_search.hpp"
 #include "statistics/scale.hpp"
 
 namespace robreg {

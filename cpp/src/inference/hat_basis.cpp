@@ -1,6 +1,5 @@
 #include "inference/hat_basis.hpp"
 
-#include <numeric>
 #include <unordered_map>
 
 #include "inference/ties.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "numeric/columns.hpp"
 #include "robreg/estimator.hpp"
 

@@ -1,7 +1,5 @@
 #include "inference/rank_influence.hpp"
 
-#include <numeric>
-
 #include "inference/ties.hpp"
 #include "model/design.hpp"
 #include "model/intercept.hpp"

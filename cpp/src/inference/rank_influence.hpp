@@ -1,8 +1,6 @@
 /// The linear approximations of rank fits, for errors whose law may differ from row to row.
 #pragma once
 
-#include <optional>
-
 #include "inference/hat_basis.hpp"
 
 namespace robreg {

@@ -1,7 +1,5 @@
 #include "inference/sandwich.hpp"
 
-#include <numeric>
-
 #include "inference/rank_influence.hpp"
 #include "inference/unseen_events.hpp"
 #include "model/design.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "inference/hat_basis.hpp"
 
 namespace robreg {

@@ -1,9 +1,5 @@
 #include "inference/ties.hpp"
 
-#include <bit>
-#include <numeric>
-#include <utility>
-
 #include "model/design.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/moments.hpp"

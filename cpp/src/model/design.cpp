@@ -1,9 +1,7 @@
 #include "model/design.hpp"
 
-#include <numeric>
-
 #include "numeric/checks.hpp"
-#include "numeric/equal_rows.hpp"
+#include "numeric/columns.hpp"
 #include "numeric/tabulate.hpp"
 #include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"

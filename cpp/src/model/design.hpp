@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include "model/sample.hpp"
 #include "robreg/estimator.hpp"
 #include "statistics/scale.hpp"

@@ -1,7 +1,5 @@
 #include "model/sample.hpp"
 
-#include <algorithm>
-
 #include "numeric/linear_algebra.hpp"
 #include "parallel/helpers.hpp"
 #include "parallel/interrupt.hpp"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "model/large_factor.hpp"
 #include "model/tolerances.hpp"
 #include "robreg/statistic.hpp"

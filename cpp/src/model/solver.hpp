@@ -1,9 +1,6 @@
 /// What a built-in estimator implements, and the adapter that puts it behind the public seam.
 #pragma once
 
-#include <functional>
-#include <memory>
-
 #include "model/design.hpp"
 #include "model/entry.hpp"
 #include "model/report.hpp"

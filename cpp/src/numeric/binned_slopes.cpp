@@ -1,8 +1,6 @@
 #include "numeric/binned_slopes.hpp"
 
 #include <cstring>
-#include <numeric>
-#include <utility>
 
 #include "numeric/simd.hpp"
 

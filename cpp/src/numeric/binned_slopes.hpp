@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "numeric/arrangement.hpp"
 #include "numeric/selection.hpp"
 

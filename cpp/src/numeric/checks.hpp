@@ -1,10 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <span>
-#include <string>
-#include <string_view>
-
 #include "numeric/basics.hpp"
 #include "robreg/error.hpp"
 

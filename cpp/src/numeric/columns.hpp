@@ -93,4 +93,7 @@ Vector weighted_gram(const Columns& table, Values factors);
 size_t orthonormalise(Columns& table, size_t first, size_t width, Vector& factor,
                       double tolerance = 0);
 
+/// For each row, the first that has the same values in all columns from `first_column` on.
+std::vector<Index> first_occurrences(const Columns& table, size_t first_column);
+
 }  // namespace robreg

@@ -1,7 +1,4 @@
-#include "numeric/equal_rows.hpp"
-
-#include <numeric>
-
+#include "numeric/columns.hpp"
 #include "parallel/helpers.hpp"
 
 namespace robreg {

@@ -1,9 +1,5 @@
 #include "numeric/inversions.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <numeric>
-
 #include "numeric/simd.hpp"
 #include "parallel/helpers.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "numeric/basics.hpp"
 
 namespace robreg {

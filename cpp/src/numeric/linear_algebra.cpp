@@ -1,7 +1,5 @@
 #include "numeric/linear_algebra.hpp"
 
-#include <algorithm>
-
 #include "numeric/simd.hpp"
 #include "parallel/interrupt.hpp"
 

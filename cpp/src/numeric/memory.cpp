@@ -1,4 +1,3 @@
-#include <memory>
 
 #include "numeric/basics.hpp"
 #include "parallel/helpers.hpp"

@@ -1,8 +1,5 @@
 #include "numeric/nearest_point.hpp"
 
-#include <algorithm>
-#include <numeric>
-
 #include "numeric/linear_algebra.hpp"
 
 namespace robreg {

@@ -1,7 +1,5 @@
 #include "numeric/nelder_mead.hpp"
 
-#include <algorithm>
-
 namespace robreg {
 namespace {
 

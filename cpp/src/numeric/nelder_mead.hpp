@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "numeric/basics.hpp"
 
 namespace robreg {

@@ -1,7 +1,5 @@
 #include "numeric/selection.hpp"
 
-#include <algorithm>
-
 #include "numeric/simd.hpp"
 #include "parallel/helpers.hpp"
 #include "robreg/random.hpp"

@@ -2,9 +2,6 @@
 /// baseline. Both do the same operations in the same order, so they give the same bits.
 #pragma once
 
-#include <array>
-#include <type_traits>
-
 #include "numeric/basics.hpp"
 
 #ifdef __GNUC__

@@ -1,7 +1,5 @@
 #include "numeric/slope_search.hpp"
 
-#include <utility>
-
 #include "robreg/error.hpp"
 
 namespace robreg {

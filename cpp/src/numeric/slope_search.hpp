@@ -3,9 +3,6 @@
 /// drawn from the bracket take over where ties stall it (Matousek 1991).
 #pragma once
 
-#include <functional>
-#include <optional>
-
 #include "numeric/arrangement.hpp"
 #include "numeric/selection.hpp"
 

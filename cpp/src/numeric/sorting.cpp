@@ -1,11 +1,6 @@
 #include "numeric/sorting.hpp"
 
-#include <array>
-#include <bit>
-#include <utility>
-
 #include "numeric/simd.hpp"
-#include "parallel/helpers.hpp"
 
 namespace robreg {
 namespace {

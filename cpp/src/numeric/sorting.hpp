@@ -1,8 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <functional>
-
 #include "numeric/basics.hpp"
 #include "parallel/helpers.hpp"
 

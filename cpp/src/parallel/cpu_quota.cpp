@@ -1,9 +1,9 @@
-#include "parallel/cpu_quota.hpp"
-
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
 #include <limits>
+
+#include "parallel/threads.hpp"
 
 namespace robreg {
 namespace {

@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <thread>
 
-#include "parallel/cpu_quota.hpp"
 #include "robreg/resample.hpp"
 
 #ifdef _OPENMP

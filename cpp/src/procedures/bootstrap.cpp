@@ -1,7 +1,5 @@
 #include "robreg/bootstrap.hpp"
 
-#include <array>
-
 #include "procedures/groups.hpp"
 
 namespace robreg {

@@ -1,7 +1,5 @@
 #include "procedures/default_estimator.hpp"
 
-#include <numeric>
-
 #include "inference/ties.hpp"
 #include "numeric/checks.hpp"
 

@@ -1,7 +1,5 @@
 #include "procedures/fixed_scale_bootstrap.hpp"
 
-#include <numeric>
-
 #include "inference/sandwich.hpp"
 #include "model/solver.hpp"
 #include "solvers/reweighting/fixed_scale.hpp"

@@ -1,12 +1,9 @@
 #include "procedures/groups.hpp"
 
-#include <numeric>
-
 #include "model/design.hpp"
 #include "numeric/checks.hpp"
 #include "parallel/helpers.hpp"
 #include "parallel/threads.hpp"
-#include "procedures/rounding_noise.hpp"
 #include "resampling/failures.hpp"
 #include "statistics/broken_ties.hpp"
 #include "statistics/workspace.hpp"

@@ -33,4 +33,8 @@ Resampled resample_groups(std::span<const Data> groups,
 Inference percentile_inference(const Estimator& estimator, std::span<const Data> groups,
                                const BootstrapOptions& options);
 
+/// For each coefficient of these groups, the size up to which it is rounding error, which would
+/// let the ties of its replicates depend on the data's units.
+Vector coefficient_noise(std::span<const Data> groups);
+
 }  // namespace robreg

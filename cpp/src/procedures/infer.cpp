@@ -1,6 +1,5 @@
 #include "robreg/infer.hpp"
 
-#include <array>
 #include <unordered_set>
 
 #include "estimators/registry.hpp"
@@ -11,7 +10,6 @@
 #include "procedures/default_estimator.hpp"
 #include "procedures/fixed_scale_bootstrap.hpp"
 #include "procedures/groups.hpp"
-#include "procedures/rounding_noise.hpp"
 
 namespace robreg {
 namespace {

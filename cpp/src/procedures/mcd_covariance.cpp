@@ -1,6 +1,5 @@
 #include "procedures/mcd_covariance.hpp"
 
-#include "numeric/checks.hpp"
 #include "numeric/special.hpp"
 #include "solvers/subset_search/mcd.hpp"
 #include "statistics/scale.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "numeric/basics.hpp"
 #include "numeric/checks.hpp"
 

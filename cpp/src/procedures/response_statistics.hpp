@@ -1,8 +1,6 @@
 /// Statistics of a new response on fixed rows, for the response samplers.
 #pragma once
 
-#include <utility>
-
 #include "numeric/basics.hpp"
 #include "robreg/estimator.hpp"
 #include "robreg/sampler.hpp"

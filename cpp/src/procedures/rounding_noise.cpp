@@ -1,7 +1,6 @@
-#include "procedures/rounding_noise.hpp"
-
 #include "model/design.hpp"
 #include "numeric/checks.hpp"
+#include "procedures/groups.hpp"
 
 namespace robreg {
 namespace {

@@ -1,7 +1,5 @@
 #include "procedures/trends.hpp"
 
-#include <numeric>
-
 #include "numeric/checks.hpp"
 #include "parallel/tasks.hpp"
 #include "parallel/threads.hpp"

@@ -1,8 +1,6 @@
 /// The trends of many series, on threads.
 #pragma once
 
-#include <functional>
-
 #include "statistics/trend.hpp"
 
 namespace robreg {

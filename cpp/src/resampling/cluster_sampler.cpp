@@ -1,4 +1,3 @@
-#include <numeric>
 #include <unordered_map>
 
 #include "numeric/checks.hpp"

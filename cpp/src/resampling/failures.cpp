@@ -1,7 +1,5 @@
 #include "resampling/failures.hpp"
 
-#include <string>
-
 #include "robreg/error.hpp"
 
 namespace robreg {

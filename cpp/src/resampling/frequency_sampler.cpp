@@ -1,5 +1,4 @@
 #include <numbers>
-#include <numeric>
 
 #include "numeric/checks.hpp"
 #include "numeric/urn.hpp"

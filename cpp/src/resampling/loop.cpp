@@ -1,5 +1,4 @@
 /// The one resampling loop: a sampler draws, and each group's fitter computes.
-#include <array>
 
 #include "numeric/checks.hpp"
 #include "parallel/tasks.hpp"

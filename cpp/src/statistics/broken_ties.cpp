@@ -1,8 +1,5 @@
 #include "statistics/broken_ties.hpp"
 
-#include <bit>
-#include <numeric>
-
 #include "numeric/checks.hpp"
 #include "numeric/selection.hpp"
 #include "numeric/tabulate.hpp"

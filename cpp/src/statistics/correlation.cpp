@@ -1,8 +1,5 @@
 #include "statistics/correlation.hpp"
 
-#include <array>
-#include <numeric>
-
 #include "numeric/checks.hpp"
 #include "numeric/inversions.hpp"
 #include "numeric/moments.hpp"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <string_view>
-
 #include "numeric/basics.hpp"
 #include "robreg/statistic.hpp"
 

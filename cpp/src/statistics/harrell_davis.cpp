@@ -1,8 +1,5 @@
 #include "statistics/harrell_davis.hpp"
 
-#include <array>
-#include <numeric>
-
 #include "numeric/simd.hpp"
 #include "numeric/special.hpp"
 #include "parallel/interrupt.hpp"

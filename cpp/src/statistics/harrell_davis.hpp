@@ -2,9 +2,6 @@
 /// out.
 #pragma once
 
-#include <optional>
-#include <utility>
-
 #include "statistics/workspace.hpp"
 
 namespace robreg {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "statistics/workspace.hpp"
 
 namespace robreg {

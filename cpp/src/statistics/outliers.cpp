@@ -1,9 +1,7 @@
 #include "statistics/outliers.hpp"
 
-#include <array>
 #include <numbers>
 
-#include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/special.hpp"
 #include "parallel/interrupt.hpp"

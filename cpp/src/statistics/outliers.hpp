@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "numeric/checks.hpp"
 #include "numeric/columns.hpp"
 #include "statistics/workspace.hpp"

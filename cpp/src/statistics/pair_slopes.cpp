@@ -1,7 +1,5 @@
 #include "statistics/pair_slopes.hpp"
 
-#include <numeric>
-
 namespace robreg {
 
 void TiedRanks::assign(const Weighted& sample) {

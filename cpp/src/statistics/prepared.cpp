@@ -1,7 +1,5 @@
 #include "statistics/prepared.hpp"
 
-#include <numeric>
-
 #include "numeric/checks.hpp"
 
 namespace robreg {

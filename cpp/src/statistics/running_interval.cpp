@@ -4,7 +4,6 @@
 #include "parallel/interrupt.hpp"
 #include "parallel/tasks.hpp"
 #include "statistics/location.hpp"
-#include "statistics/sliding_trimmed_mean.hpp"
 #include "statistics/smoothers.hpp"
 #include "statistics/summaries.hpp"
 

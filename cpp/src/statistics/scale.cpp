@@ -1,7 +1,5 @@
 #include "statistics/scale.hpp"
 
-#include <array>
-
 #include "numeric/moments.hpp"
 #include "statistics/untied_pairs.hpp"
 

@@ -1,9 +1,6 @@
-#include "statistics/sliding_trimmed_mean.hpp"
-
-#include <bit>
-
 #include "parallel/interrupt.hpp"
 #include "statistics/location.hpp"
+#include "statistics/smoothers.hpp"
 
 namespace robreg {
 namespace {

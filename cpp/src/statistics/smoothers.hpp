@@ -1,9 +1,6 @@
 /// Smoothers. Points are row-major, and distances between them Euclidean.
 #pragma once
 
-#include <optional>
-#include <string_view>
-
 #include "numeric/checks.hpp"
 #include "numeric/columns.hpp"
 
@@ -24,5 +21,9 @@ inline Columns checked_points(Values x, size_t width, Values y, Values at) {
   require_finite(at, "a new point");
   return points;
 }
+
+/// The trimmed mean of the y whose x is within `radius` of each value of `at`, or NaN, in
+/// O(n log n). The rows stand in ascending order of y.
+Vector sliding_trimmed_mean(Values x, Values y, Values at, double radius, double trim);
 
 }  // namespace robreg

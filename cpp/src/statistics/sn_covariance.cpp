@@ -1,9 +1,5 @@
 #include "statistics/sn_covariance.hpp"
 
-#include <numeric>
-#include <utility>
-
-#include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/special.hpp"
 #include "parallel/interrupt.hpp"

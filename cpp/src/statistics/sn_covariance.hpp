@@ -1,8 +1,6 @@
 /// The Sn-covariance of Lakshmi and Sajesh (2023), orthogonalised twice (Maronna and Zamar 2002).
 #pragma once
 
-#include <string>
-
 #include "numeric/checks.hpp"
 #include "numeric/columns.hpp"
 #include "statistics/workspace.hpp"

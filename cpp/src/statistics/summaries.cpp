@@ -1,7 +1,5 @@
 #include "statistics/summaries.hpp"
 
-#include <array>
-
 #include "numeric/checks.hpp"
 #include "numeric/moments.hpp"
 #include "statistics/harrell_davis.hpp"

@@ -1,10 +1,6 @@
 /// The statistics of one sample, by name.
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <string_view>
-
 #include "robreg/statistic.hpp"
 #include "statistics/workspace.hpp"
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
 #include "numeric/columns.hpp"
 #include "robreg/statistic.hpp"
 #include "statistics/workspace.hpp"

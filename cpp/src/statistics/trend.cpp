@@ -1,7 +1,6 @@
 #include "statistics/trend.hpp"
 
 #include <numbers>
-#include <numeric>
 
 #include "numeric/checks.hpp"
 #include "numeric/simd.hpp"

@@ -1,7 +1,5 @@
 #include "statistics/untied_pairs.hpp"
 
-#include <numeric>
-
 #include "parallel/interrupt.hpp"
 
 namespace robreg {

@@ -1,7 +1,5 @@
 #include "solvers/reweighting/bisquare_descent.hpp"
 
-#include <utility>
-
 #include "parallel/helpers.hpp"
 
 namespace robreg {

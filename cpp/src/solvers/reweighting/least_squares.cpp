@@ -1,8 +1,5 @@
 #include "solvers/reweighting/least_squares.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include "numeric/linear_algebra.hpp"
 #include "numeric/products.hpp"
 #include "parallel/helpers.hpp"

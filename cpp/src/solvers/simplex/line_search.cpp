@@ -1,7 +1,5 @@
 #include "solvers/simplex/line_search.hpp"
 
-#include <numeric>
-
 #include "numeric/products.hpp"
 
 namespace robreg {

@@ -1,8 +1,5 @@
 #include "solvers/simplex/quantile_solver.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include "numeric/linear_algebra.hpp"
 #include "numeric/products.hpp"
 #include "robreg/random.hpp"

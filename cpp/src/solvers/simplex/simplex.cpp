@@ -1,8 +1,5 @@
 #include "solvers/simplex/simplex.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/products.hpp"

@@ -1,7 +1,6 @@
 #include "solvers/slope_window/slope_window.hpp"
 
 #include <iterator>
-#include <utility>
 
 #include "numeric/moments.hpp"
 #include "numeric/urn.hpp"

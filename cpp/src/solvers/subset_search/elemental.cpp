@@ -1,8 +1,5 @@
 #include "solvers/subset_search/elemental.hpp"
 
-#include <algorithm>
-#include <numeric>
-
 #include "parallel/interrupt.hpp"
 
 namespace robreg {

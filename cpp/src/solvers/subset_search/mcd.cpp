@@ -1,7 +1,5 @@
 #include "solvers/subset_search/mcd.hpp"
 
-#include <utility>
-
 #include "numeric/linear_algebra.hpp"
 #include "numeric/products.hpp"
 #include "numeric/special.hpp"

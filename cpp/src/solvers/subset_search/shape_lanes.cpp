@@ -1,8 +1,5 @@
 #include "solvers/subset_search/shape_lanes.hpp"
 
-#include <numeric>
-#include <utility>
-
 #include "parallel/interrupt.hpp"
 
 namespace robreg {

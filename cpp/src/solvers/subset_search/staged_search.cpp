@@ -1,8 +1,6 @@
 #include "solvers/subset_search/staged_search.hpp"
 
-#include <algorithm>
 #include <iterator>
-#include <numeric>
 
 #include "numeric/checks.hpp"
 #include "numeric/products.hpp"

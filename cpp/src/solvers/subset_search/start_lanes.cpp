@@ -1,8 +1,5 @@
 #include "solvers/subset_search/start_lanes.hpp"
 
-#include <bit>
-
-#include "numeric/linear_algebra.hpp"
 #include "parallel/interrupt.hpp"
 
 namespace robreg {

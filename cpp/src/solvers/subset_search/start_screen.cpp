@@ -1,7 +1,5 @@
 #include "solvers/subset_search/start_screen.hpp"
 
-#include <numeric>
-
 namespace robreg {
 
 void StartScreen::run(const Sample& sample, ElementalFits& starts, const ScreenRule& rule,

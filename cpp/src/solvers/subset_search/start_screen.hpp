@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "numeric/sorting.hpp"
 #include "solvers/subset_search/staged_search.hpp"
 #include "solvers/subset_search/start_lanes.hpp"
