@@ -18,7 +18,11 @@ from pages.markup import RESULTS
 import robreg_core as rr
 
 POINTS = np.linspace(-1.4, 1.4, 8)
-TRUTHS = {"line": lambda x: x, "wave": lambda x: np.sin(1.5 * x)}
+TRUTHS = {
+    "line": lambda x: x,
+    "wave": lambda x: np.sin(1.5 * x),
+    "bend": lambda x: np.logaddexp(0, 4 * x) / 2,
+}
 # Both are symmetric, so that every estimator aims at the same curve.
 ERRORS = {
     "normal": lambda rng, x: rng.normal(size=x.size),
@@ -45,14 +49,13 @@ SMOOTHS: dict[str, Call] = {
 
 
 def drawn(result: Any) -> np.ndarray:
-    """The first curve and its band's limits at the points, read off the figure."""
+    """The first band's limits at the points, read off the figure."""
     kind = next((k for k in getattr(result, "plot_kinds", ()) if k in ("lines", "smooths")), None)
     ax = result.plot(Figure().add_subplot(), **({"kind": kind} if kind else {}))
-    curve = next(line for line in ax.lines if line.get_path_effects()).get_xydata().T
     band = next(c for c in ax.collections if "Poly" in type(c).__name__)
     outline = pd.DataFrame(np.vstack([path.vertices for path in band.get_paths()]))
     limits = outline.groupby(0)[1].agg(["min", "max"])
-    edges = [curve, *((limits.index, limits[end]) for end in limits)]
+    edges = [(limits.index, limits[end]) for end in limits]
     return np.array([np.interp(POINTS, *edge, left=np.nan, right=np.nan) for edge in edges])
 
 
@@ -63,30 +66,28 @@ def cells() -> Iterator[tuple[str, int, str, str]]:
     for figure in SMOOTHS:
         yield figure, 60, "line", "normal"
         yield figure, 300, "wave", "heavy tails, rising spread"
-    yield "running_interval", 3000, "wave", "normal"
+    for figure in ("running_interval", "lowess"):
+        yield figure, 3000, "wave", "normal"
+        yield figure, 800, "bend", "normal"
 
 
-def coverage(figure: str, n: int, truth: str, errors: str, runs: int) -> dict[str, float]:
-    """Of the true curve, and of the curve that is drawn on average. Each is a mean over points."""
+def coverage(figure: str, n: int, truth: str, errors: str, runs: int) -> float:
+    """The mean over the points at which a band is drawn."""
     rng, call = np.random.default_rng(n), (LINES | SMOOTHS)[figure]
     samples = rng.uniform(-2, 2, (runs, n))
     found = [drawn(call(x, TRUTHS[truth](x) + ERRORS[errors](rng, x))) for x in samples]
-    curves, low, high = np.swapaxes(found, 0, 1)
-    targets = {"true_curve": TRUTHS[truth](POINTS), "mean_curve": np.nanmean(curves, axis=0)}
-    return {
-        name: ((low <= target) & (target <= high))[~np.isnan(low)].mean()
-        for name, target in targets.items()
-    }
+    (low, high), target = np.swapaxes(found, 0, 1), TRUTHS[truth](POINTS)
+    return float(((low <= target) & (target <= high))[~np.isnan(low)].mean())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=150)
+    parser.add_argument("--runs", type=int, default=200)
     runs, rows = parser.parse_args().runs, []
     warnings.simplefilter("ignore", rr.RobregWarning)
     for cell in cells():
         row = dict(zip(("figure", "n", "truth", "errors"), cell, strict=True))
-        rows.append(row | coverage(*cell, runs) | {"runs": runs})
+        rows.append(row | {"coverage": coverage(*cell, runs), "runs": runs})
         print(*rows[-1].values(), flush=True)
     pd.DataFrame(rows).round(3).to_csv(RESULTS / "band_coverage.csv", index=False)
 

@@ -161,12 +161,11 @@ def _passing_bablok() -> str:
 
 def _bands() -> str:
     def covered(cells: pd.DataFrame) -> list[str]:
-        line, wave = (cells[cells.truth == truth] for truth in ("line", "wave"))
-        return [span(rates, 2) for rates in (line.true_curve, wave.true_curve, wave.mean_curve)]
+        return [span(cells.coverage[cells.truth == truth], 2) for truth in ("line", "wave", "bend")]
 
     figures = read("band_coverage").groupby("figure", sort=False)
     lines = ([f"`{figure}`", *covered(cells)] for figure, cells in figures)
-    return table(["figure", "a true line", "a true wave", "the wave as drawn on average"], lines)
+    return table(["figure", "a true line", "a true wave", "a true bend"], lines)
 
 
 BLOCKS = {

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from robreg_core import _core
-from robreg_core._inference import Neighbourhoods, RowSampler, resample
-from robreg_core._input import Floats, Group, Points, RegressionData, Rows, check_resampling
+from robreg_core._inference import Neighbourhoods
+from robreg_core._input import Floats, Group, Points, RegressionData
 from robreg_core.errors import InputError
 from robreg_core.regression._diagnostics import KINDS, diagnose
 from robreg_core.regression._model import Solution
-from robreg_core.regression._smoothers import Curve
+from robreg_core.regression._smooth_band import smooth_limits
+from robreg_core.regression._smoothers import Curve, Smoother
 from robreg_core.results._draw_points import Cloud, draw_points, label_points, name_remotest, ring
 from robreg_core.results._draw_regression import (
     OUTLIER_SCALES,
@@ -39,15 +38,7 @@ from robreg_core.results._plotting import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Smoother: TypeAlias = Callable[[Group], tuple[Floats, Curve]]
-
 _SURFACE_STEPS = 30
-BAND_SEED = 0
-"""A band that resamples is the same each time it is drawn."""
-_SMOOTH_RESAMPLES = 399
-_MOST_RESAMPLED_ROWS = 1000
-# Where fewer rows than this lie beyond a point, the resamples understate a smooth's error.
-_END_ROWS = 5
 
 
 def _grids(data: RegressionData) -> list[Points]:
@@ -178,40 +169,6 @@ DIAGNOSTICS: dict[str, tuple[str, Callable[[RegressionData, Solution, Axes], Non
 }
 
 
-def _smooth_limits(
-    group: Group, smoother: Smoother, grid: Points, heights: Floats, level: float
-) -> Floats:
-    """Percentiles of the smooths of resampled rows.
-
-    A random part stands for a large sample, and its deviations shrink by the root of its share.
-    """
-    n, size = len(group.y), min(len(group.y), _MOST_RESAMPLED_ROWS)
-    part = group.take(np.random.default_rng(BAND_SEED).choice(n, size, replace=False))
-
-    def curve_and_gaps(rows: Rows) -> Floats:
-        """The loop takes a NaN for the failure of a whole resample, so gaps go beside the curve."""
-        curve = np.full(len(heights), np.nan)
-        with contextlib.suppress(InputError):  # Such as a resample with one value of x.
-            curve = smoother(part.take(rows))[1](grid.x)
-        return np.concatenate([np.nan_to_num(curve), np.isnan(curve)])
-
-    (replicates,), _ = resample(
-        [_core.prepare_function(curve_and_gaps, size, 2 * len(heights))],
-        check_resampling(_SMOOTH_RESAMPLES, BAND_SEED, None, None),
-        RowSampler([part.rows]),
-    )
-    curves, gaps = np.hsplit(replicates, 2)
-    deviations = np.where(gaps, np.nan, curves - curve_and_gaps(np.arange(size))[: len(heights)])
-    x, at = np.sort(part.variables[:, 0]), grid.variables[:, 0]
-    inside = np.minimum(x.searchsorted(at, "right"), size - x.searchsorted(at)) >= _END_ROWS
-    inside &= gaps.mean(axis=0) < 1 - level
-    limits = np.full((2, len(heights)), np.nan)
-    if inside.any():
-        tails = [(1 - level) / 2, (1 + level) / 2]
-        limits[:, inside] = np.nanquantile(deviations[:, inside], tails, axis=0)
-    return np.asarray(heights + limits * np.sqrt(size / n))
-
-
 def draw_curve(
     data: RegressionData,
     curve: Curve,
@@ -222,7 +179,7 @@ def draw_curve(
     """`smoothed` has the rows and the smoother that gave the curve."""
     (grid,) = _grids(data)
     heights = curve(grid.x)
-    limits = None if level is None else _smooth_limits(*smoothed, grid, heights, level)
+    limits = None if level is None else smooth_limits(*smoothed, grid, heights, level)
     band = f"pointwise {percent(level or 0)} bootstrap band"
     draw_groups(
         data.groups, [Trace(grid.variables[:, 0], heights, limits)], data.leverage, band, ax

@@ -34,6 +34,7 @@ from robreg_core.regression._methods.base import Inversion
 from robreg_core.regression._methods.rank import drop_statistic
 from robreg_core.regression._model import Solution, coefficient_names, solve
 from robreg_core.regression._r_squared import r_squared
+from robreg_core.regression._smooth_band import BAND_SEED
 from robreg_core.regression._summary import Summary
 from robreg_core.results import Inference, note_texts
 from robreg_core.results._plotting import new_axes, set_title
@@ -294,7 +295,7 @@ class Fit(FitInference):
             warnings.simplefilter("error", RobregWarning)
             # With many rows the band is too thin to show the noise of fewer resamples.
             count = min(max(_BAND_ROWS // len(self.rows), 199), 1999)
-            fits = self._fits(None, check_resampling(count, _figures.BAND_SEED, None, None))
+            fits = self._fits(None, check_resampling(count, BAND_SEED, None, None))
             estimates = Estimates(fits, self._data.groups[0].design(x))
             columns = estimates.test([""] * len(x), alpha, "two-sided").columns
             return np.array([columns["ci_low"], columns["ci_high"]])

@@ -131,10 +131,10 @@ class Smooth(FittedModel):
 
     method: str
     _curve: _smoothers.Curve
-    _smoothed: tuple[Group, _figures.Smoother]
+    _smoothed: tuple[Group, _smoothers.Smoother]
 
     def __init__(
-        self, data: RegressionData, method: str, group: Group, smoother: _figures.Smoother
+        self, data: RegressionData, method: str, group: Group, smoother: _smoothers.Smoother
     ) -> None:
         fitted, curve = smoother(group)
         own = {"_curve": curve, "_smoothed": (group, smoother)}
@@ -155,8 +155,9 @@ class Smooth(FittedModel):
         """Draw the smooth with Matplotlib, and return the axes.
 
         One predictor gives a curve, and two a surface (contours, if `ax` is not 3-d). With more,
-        the outcome is drawn against the fitted values. A curve has a pointwise bootstrap band,
-        unless `confidence_level` is None. It shows sampling error, and not the smoother's bias.
+        the outcome is drawn against the fitted values. A curve has a pointwise bootstrap band for
+        the true curve, unless `confidence_level` is None. Where the smooth runs along the band's
+        edge, it flattens a bend: try a smaller `span`.
         """
         if confidence_level is not None:
             alpha_of(confidence_level)

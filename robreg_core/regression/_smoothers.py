@@ -14,6 +14,8 @@ from robreg_core.regression._design_points import neighbourhood_scale
 from robreg_core.regression._model import independent_columns
 
 Curve: TypeAlias = Callable[[Floats], Floats]
+Smoother: TypeAlias = partial[tuple[Floats, Curve]]
+"""One of those below, with all its arguments but the group."""
 
 _DEGREE = 2
 

@@ -66,15 +66,27 @@ def test_each_groups_band_is_that_of_its_own_fit(compare):
         assert_allclose(limits, [own.ci_low, own.ci_high])
 
 
-@pytest.mark.parametrize("n", [200, 4000])
-def test_a_smooths_band_has_the_width_of_a_local_mean_and_repeats(n):
+@pytest.mark.parametrize(("n", "span"), [(200, 0.45), (4000, 0.16)])
+def test_a_narrow_smooths_band_has_the_width_of_a_local_mean_and_repeats(n, span):
     x, y = np.linspace(0, 1, n), np.random.default_rng(1).normal(size=n)
-    curve = rr.smooth(x, y, trim=0)
+    curve = rr.smooth(x, y, span=span, trim=0)
     (band,) = bands(drawn(curve))
-    at, low, high = band[:, band.shape[1] // 2]
-    near = y[np.abs(x - at) <= 0.8 * rr.madn(x)]
-    assert_allclose(high - low, 2 * 1.96 * near.std() / np.sqrt(near.size), rtol=0.15)
+    at, low, high = band
+    near = [y[np.abs(x - point) <= span * rr.madn(x)] for point in at]
+    widths = [2 * 1.96 * own.std() / np.sqrt(own.size) for own in near]
+    assert np.mean((high - low) / widths) == pytest.approx(1, abs=0.05)
     assert_array_equal(bands(drawn(curve))[0], band)
+
+
+@pytest.mark.parametrize("method", ["running_interval", "lowess"])
+def test_a_smooths_band_holds_the_bend_that_the_smooth_flattens(method):
+    x = np.linspace(-2, 2, 3000)
+    curve = rr.smooth(x, np.random.default_rng(1).normal(np.sin(1.5 * x)), method=method)
+    ((at, low, high),) = bands(drawn(curve))
+    truth, heights = np.sin(1.5 * at), curve.predict(at)
+    assert np.abs(heights - truth).max() > 0.3
+    assert np.mean((low <= truth) & (truth <= high)) > 0.9
+    assert ((low <= heights) & (heights <= high)).all()
 
 
 def test_ancovas_band_allows_for_the_error_of_the_shared_bend():
