@@ -15,7 +15,7 @@ from robreg_core._inference.equivalence import TestedRow, equivalence_rule
 from robreg_core._inference.johansen import johansen_chi2, johansen_f, johansen_wald
 from robreg_core._inference.leverage import LeverageRule, two_valued
 from robreg_core._inference.mann_kendall import TrendRule, Trends
-from robreg_core._inference.max_t import max_t_rule, welch_max_t_rule
+from robreg_core._inference.max_t import max_t_rule
 from robreg_core._inference.multiplicity import (
     adjusted_rule,
     benjamini_hochberg,
@@ -37,6 +37,7 @@ from robreg_core._inference.rules import (
     Law,
     Numbers,
     ResultColumns,
+    as_columns,
     critical_value,
     evidence,
     percentile_rule,

@@ -6,7 +6,6 @@ law, so a tail area is an average over directions, held here as reaches with wei
 """
 
 import math
-import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -14,14 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robreg_core._inference.multiplicity import solve_maximum
-from robreg_core._inference.rules import (
-    Numbers,
-    ResultColumns,
-    critical_value,
-    evidence,
-    standardize,
-    t_rule,
-)
+from robreg_core._inference.rules import Numbers, ResultColumns, evidence, standardize, t_rule
 from robreg_core._input import Floats
 
 _DIRECTIONS = 2**13
@@ -156,28 +148,3 @@ def max_t_rule(
         np.maximum(joint, single), np.minimum(count * single, 1.0)
     )
     return columns
-
-
-def welch_max_t_rule(
-    estimate: Floats,
-    se: Floats,
-    df: Floats,
-    directions: Floats,
-    alpha: float,
-    alternative: str,
-    null: Numbers,
-) -> ResultColumns:
-    """`max_t_rule` for rows with df of their own, through the normal scores of their statistics.
-
-    `directions` has unit rows, whose products are the estimates' correlations.
-    """
-    from scipy import special
-
-    statistic = np.asarray(standardize(estimate, se, null))
-    tail = np.maximum(special.stdtr(df, -np.abs(statistic)), sys.float_info.min)
-    scores = np.copysign(special.ndtri(tail), statistic)
-    joint = max_t_rule(scores, directions, None, alpha, alternative)
-    reach = np.minimum(joint["ci_high"] - scores, scores - joint["ci_low"])
-    critical = critical_value(df, special.ndtr(-reach), "greater")
-    columns = t_rule(estimate, se, df, alpha, alternative, null=null, critical=critical)
-    return {**columns, "pvalue_adjusted": np.maximum(joint["pvalue_adjusted"], columns["pvalue"])}

@@ -4,7 +4,8 @@ Throughout, `df=None` means the normal law, and `alternative` has been checked b
 """
 
 import math
-from typing import NamedTuple, TypeAlias, TypedDict, cast
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypedDict, cast
 
 import numpy as np
 
@@ -52,6 +53,12 @@ class ResultColumns(TypedDict, total=False):
     effect_size: Numbers
     null: Numbers
     law: Law
+
+
+def as_columns(rows: Sequence[Mapping[str, Any]]) -> ResultColumns:
+    """The results of a rule that tests one row at a time. An empty one becomes NaN."""
+    columns = {name: np.array([row.get(name, np.nan) for row in rows]) for name in rows[-1]}
+    return cast("ResultColumns", columns)
 
 
 def sides(alternative: str) -> int:

@@ -46,7 +46,7 @@ def split_t_rule(
     se, below, above, df = spreads
     with np.errstate(over="ignore"):  # An estimate that does not vary is certain.
         statistic = (estimate - null) / np.where(estimate > null, below, above)
-    columns: ResultColumns = {}
+    columns: ResultColumns = {"pvalue": tail_area(statistic, df, alternative)}
     if normal_rule is None:
         critical = critical_value(df, alpha, alternative)
         down = np.inf if alternative == "less" else critical
@@ -54,10 +54,10 @@ def split_t_rule(
     else:
         tail = np.maximum(special.stdtr(df, -np.abs(statistic)), _LEAST_TAIL)
         scores = np.copysign(special.ndtri(tail), statistic)
-        columns = normal_rule(scores)
-        down, up = t_of_normal(
-            np.array([scores - columns["ci_low"], columns["ci_high"] - scores]), df
-        )
+        joint = normal_rule(scores)
+        down, up = t_of_normal(np.array([scores - joint["ci_low"], joint["ci_high"] - scores]), df)
+        if "pvalue_adjusted" in joint:  # Rounding in the scores must not take it below the other.
+            columns["pvalue_adjusted"] = np.maximum(joint["pvalue_adjusted"], columns["pvalue"])
     return {
         **columns,
         "estimate": estimate,
@@ -66,7 +66,6 @@ def split_t_rule(
         "df": df,
         "ci_low": estimate - down * np.where(down > 0, below, above),
         "ci_high": estimate + up * np.where(up > 0, above, below),
-        "pvalue": tail_area(statistic, df, alternative),
         "null": null,
         "law": Law("split_t", np.array([below, above])),
     }

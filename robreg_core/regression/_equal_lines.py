@@ -14,12 +14,7 @@ from robreg_core._input import (
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._estimates import Estimates, across_groups
-from robreg_core.regression._groups import (
-    fit_groups,
-    line_figures,
-    report,
-    title,
-)
+from robreg_core.regression._groups import fit_groups, line_figures, report, title
 from robreg_core.regression._leverage import apply_leverage_rule
 from robreg_core.regression._wald import wald_test
 from robreg_core.results import Inference

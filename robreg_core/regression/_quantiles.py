@@ -10,12 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference import (
-    Resampling,
-    require_replicate_room,
-    resample,
-    sampler_of,
-)
+from robreg_core._inference import Resampling, require_replicate_room, resample, sampler_of
 from robreg_core._inference.tails import size_needed
 from robreg_core._input import (
     Floats,

@@ -7,16 +7,20 @@ import numpy as np
 from robreg_core._inference import (
     Numbers,
     ResultColumns,
+    Spreads,
     adjusted_rule,
     critical_value,
     hochberg,
+    max_t_rule,
+    split_t_rule,
     t_rule,
-    welch_max_t_rule,
 )
+from robreg_core._inference.rules import require_spread
 from robreg_core._input import (
     Compare,
     Contrasts,
     Factorial,
+    Floats,
     Null,
     Strata,
     alpha_of,
@@ -198,7 +202,12 @@ def _test(
         # Levels of `by` that share subjects count as independent, which errs on the safe side.
         root = np.asarray(block_diag(*(part.estimated.root() for part in parts)), np.float64)
         directions = root / np.hypot.reduce(root, axis=1, keepdims=True, initial=0.0)
-        return welch_max_t_rule(estimate, se, df, directions, alpha, alternative, null)
+
+        def joint(scores: Floats) -> ResultColumns:
+            return max_t_rule(scores, directions, None, alpha, alternative)
+
+        require_spread(se)
+        return split_t_rule(estimate, Spreads(se, se, se, df), alpha, alternative, null, joint)
     if adjust != "hochberg" or not any(parts[0].design.within):
         return adjusted_rule(estimate, se, df, alpha, alternative, adjust, null)
     critical = critical_value(df, alpha / estimate.size, alternative)

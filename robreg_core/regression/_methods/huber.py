@@ -8,9 +8,7 @@ import numpy as np
 from robreg_core._input import Group
 from robreg_core.errors import InputError
 from robreg_core.estimators import GM, Huber
-from robreg_core.regression._basis import (
-    orthonormal_basis,
-)
+from robreg_core.regression._basis import orthonormal_basis
 from robreg_core.regression._methods.base import (
     LARGE_SAMPLE,
     ClosedForm,

@@ -1,11 +1,12 @@
 """The intervals of Passing and Bablok (1983)."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference import Law, Numbers, ResultColumns, passing_bablok_rule
+from robreg_core._inference import Law, Numbers, ResultColumns, as_columns, passing_bablok_rule
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError
 from robreg_core.estimators import Estimator, PassingBablok
@@ -59,18 +60,13 @@ def _published_test(
     group, fit = plain_rows(group, fit, "Passing and Bablok's interval")
     x, y = group.x[:, 0], group.y
     negative = bool(x.min() < 0)
-    table = np.full((4, 2), np.nan)
-    for row in range(negative, 2):
-        value = float(np.broadcast_to(null, 2)[row])
-        test = passing_bablok_rule(x, y, alpha, alternative, value, intercept=row == 0)
-        table[:, row] = test["statistic"], test["ci_low"], test["ci_high"], test["pvalue"]
+    test = partial(passing_bablok_rule, x, y, alpha, alternative)
+    height, slope = np.broadcast_to(null, 2).tolist()
+    rows = [{} if negative else test(height, intercept=True), test(slope, intercept=False)]
     details = np.broadcast_arrays(x[:, None], y[:, None], [1.0, 0.0])
     columns: ResultColumns = {
+        **as_columns(rows),
         "estimate": fit.coef,
-        "statistic": table[0],
-        "ci_low": table[1],
-        "ci_high": table[2],
-        "pvalue": table[3],
         "null": null,
         "law": Law("passing_bablok", np.stack(details)),
     }

@@ -1,11 +1,12 @@
 """The methods of Theil-Sen, with Sen's (1968) distribution-free test and interval."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference import Law, Numbers, ResultColumns, sen_rule
+from robreg_core._inference import Law, Numbers, ResultColumns, as_columns, sen_rule
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError, TiesWarning, warn
 from robreg_core.estimators import TheilSen, TheilSenHD
@@ -30,7 +31,8 @@ def _common_methods(estimator: TheilSen | TheilSenHD) -> list[Method]:
     return [*large, *row_bootstraps(estimator)]
 
 
-@methods_of.register
+@methods_of.register(TheilSen)
+@cache
 def _(estimator: TheilSen) -> list[Method]:
     return [*_common_methods(estimator), Inversion("asymptotic", _sen_test, allows=ONE_GROUP)]
 
@@ -60,11 +62,8 @@ def _sen_test(
             TiesWarning,
         )
     columns: ResultColumns = {
+        **as_columns([{}, slope]),
         "estimate": fit.coef,
-        "statistic": np.array([np.nan, slope["statistic"]]),
-        "ci_low": np.array([np.nan, slope["ci_low"]]),
-        "ci_high": np.array([np.nan, slope["ci_high"]]),
-        "pvalue": np.array([np.nan, slope["pvalue"]]),
         "null": null,
         "law": Law("sen", np.broadcast_to(np.stack([x, y])[:, :, None], (2, len(y), 2))),
     }

@@ -16,6 +16,7 @@ from robreg_core._inference import (
     Numbers,
     Resampling,
     ResultColumns,
+    as_columns,
     require_replicate_room,
     resample,
     wild_rule,
@@ -71,17 +72,12 @@ def wild_test(
         polynomials, run = _polynomials(q, u, residuals, relative, options)
         options = replace(options, rng=run.seed)  # Every row uses the same signs.
         row, studentized = wild_rule(value, se, polynomials, alpha, alternative, at)
-        rows.append((se, row["statistic"], row["ci_low"], row["ci_high"], row["pvalue"]))
+        rows.append(row)
         replicates.append(studentized)
         laws.append(polynomials)
-    table = np.array(rows).T
     columns: ResultColumns = {
+        **as_columns(rows),
         "estimate": estimate,
-        "se": table[0],
-        "statistic": table[1],
-        "ci_low": table[2],
-        "ci_high": table[3],
-        "pvalue": table[4],
         "null": null,
         "law": Law("wild", np.stack(laws, axis=-1)),
     }
