@@ -20,6 +20,7 @@ from robreg_core._input.rows import (
 )
 from robreg_core._input.tables import Table
 from robreg_core._input.text import listing
+from robreg_core._input.ties import restore_ties
 from robreg_core.errors import InputError
 
 MAX_CELLS = 500
@@ -70,18 +71,10 @@ def read_subjects(table: Table, subject: Any) -> Labels | None:
 
 
 def read_factorial(
-    text: Any,
-    data: Any,
-    *,
-    subject: Any = None,
-    levels: Any = None,
-    nan_policy: str = "omit",
-    minimum: int = 1,
-    max_factors: int = 3,
+    text: Any, data: Any, *, subject: Any = None, levels: Any = None, nan_policy: str = "omit"
 ) -> Factorial:
-    """Every cell has at least `minimum` values. `levels` is a dict by factor, or one's labels."""
-    columns = _read_columns(text, data, None, subject, levels, nan_policy, max_factors)
-    return _design(columns, minimum)
+    """Of up to three factors. `levels` is a dict by factor, or the labels of the only one."""
+    return _design(_read_columns(text, data, None, subject, levels, nan_policy, max_factors=3))
 
 
 class Strata(NamedTuple):
@@ -94,21 +87,13 @@ class Strata(NamedTuple):
 
 
 def read_strata(
-    text: Any,
-    data: Any,
-    by: Any,
-    *,
-    subject: Any,
-    levels: Any,
-    nan_policy: str,
-    minimum: int,
-    max_factors: int,
+    text: Any, data: Any, by: Any, *, subject: Any, levels: Any, nan_policy: str
 ) -> Strata:
-    """`read_factorial` within each level of the column `by`, or once if that is None."""
-    columns = _read_columns(text, data, by, subject, levels, nan_policy, max_factors)
+    """A design of one or two factors in each level of the column `by`, or one if that is None."""
+    columns = _read_columns(text, data, by, subject, levels, nan_policy, max_factors=2)
     all_levels = tuple(factor.levels for factor in columns.factors)
     if columns.by is None:
-        design = _design(columns, minimum)
+        design = _design(columns)
         return Strata([""], [design], all_levels, design.dropped)
     strata, ids, rows, dropped = columns.by, columns.ids, columns.rows, columns.dropped
     _check_cells([*columns.factors, strata], None, text)
@@ -122,8 +107,7 @@ def read_strata(
         own_rows = rows[strata.codes[rows] == code]
         try:
             factors = [_present(factor, own_rows) for factor in columns.factors]
-            own_columns = columns._replace(factors=factors, rows=own_rows, dropped={})
-            designs.append(_design(own_columns, minimum))
+            designs.append(_design(columns._replace(factors=factors, rows=own_rows, dropped={})))
         except InputError as error:
             raise InputError(f"where {by} = {level!r}, {error}") from None
         names.append(f"{by} = {level}")
@@ -190,7 +174,7 @@ def _read_columns(
     )
 
 
-def _design(columns: _Columns, minimum: int) -> Factorial:
+def _design(columns: _Columns) -> Factorial:
     text, response, y, names, factors, terms, ids, _, rows, dropped = columns
     factors = _cross_nested(factors, terms, rows)
     _check_cells(factors, rows.size, text)
@@ -212,14 +196,14 @@ def _design(columns: _Columns, minimum: int) -> Factorial:
     cells, cell_names = _cells(factors, names, [not flag for flag in within], members[:, 0])
     blocks = tuple(members[cells == j] for j in range(len(cell_names)))
     for name, block in zip(cell_names, blocks, strict=True):
-        require_rows(len(block), minimum, name or "the set of complete subjects", dropped)
+        require_rows(len(block), 2, name or "the set of complete subjects", dropped)
     return Factorial(
         response,
         tuple(names),
         tuple(factor.levels for factor in factors),
         tuple(within),
         terms,
-        tuple(y[block] for block in blocks),
+        restore_ties(*(y[block] for block in blocks)),
         blocks,
         dropped,
     )

@@ -20,7 +20,8 @@ from robreg_core._input.rows import (
     require_rows,
     split_groups,
 )
-from robreg_core._input.tables import Table, as_matrix, column_names
+from robreg_core._input.tables import Table, as_matrix, column_names, second_argument
+from robreg_core._input.ties import restore_ties
 from robreg_core.errors import InputError
 
 
@@ -34,13 +35,12 @@ class OneSample(NamedTuple):
 
 
 class Multivariate(NamedTuple):
-    """The complete rows of a numeric table that had `n_input` rows, labelled by any `index`."""
+    """The complete rows of a numeric table. Any `index` labels all the rows that it had."""
 
     names: tuple[str, ...]
     values: Floats
     rows: Rows
     dropped: Dropped
-    n_input: int
     index: Any = None
 
 
@@ -70,7 +70,7 @@ def read_columns(a: Any, *, nan_policy: str = "omit", minimum: int = 1) -> Multi
     values, names = as_matrix(a, "a")
     rows, dropped = complete_rows({"a": values}, (), nan_policy)
     require_rows(rows.size, minimum, "a", dropped)
-    return Multivariate(names, values[rows], rows, dropped, len(values), row_index(a))
+    return Multivariate(names, values[rows], rows, dropped, row_index(a))
 
 
 def read_variables_with_gaps(data: Any, columns: Any, nan_policy: str) -> Multivariate:
@@ -95,19 +95,18 @@ def read_variables_with_gaps(data: Any, columns: Any, nan_policy: str) -> Multiv
         )
     rows = np.flatnonzero(np.isnan(values).sum(axis=1) <= len(names) - 2)
     dropped = count_dropped({}, "missing", len(values) - rows.size)
-    return Multivariate(names, values[rows], rows, dropped, len(values))
+    return Multivariate(names, values[rows], rows, dropped)
 
 
-def read_two_variables(
-    a: Any, b: Any, *, nan_policy: str = "omit", minimum: int = 1
-) -> Multivariate:
+def read_two_variables(a: Any, b: Any, data: Any, nan_policy: str, minimum: int) -> Multivariate:
     """Complete pairs as n x 2, from two arrays, or from "y ~ x" and a table (x comes first)."""
+    b = second_argument(a, b, data)
     if isinstance(a, str):
-        data = read_regression(a, b, nan_policy=nan_policy)
-        if len(data.predictors.names) != 1:
+        model = read_regression(a, b, nan_policy=nan_policy)
+        if len(model.predictors.names) != 1:
             raise InputError(f"the formula {a!r} must name two numeric columns, as in 'y ~ x'")
-        names, dropped = (data.predictors.names[0], data.response), data.dropped
-        (group,) = data.groups
+        names, dropped = (model.predictors.names[0], model.response), model.dropped
+        (group,) = model.groups
         values, rows = np.column_stack([group.x, group.y]), group.rows
     else:
         names = (name_of(a, "a"), name_of(b, "b"))
@@ -116,23 +115,21 @@ def read_two_variables(
         rows, dropped = complete_rows({"a": first, "b": second}, (), nan_policy)
         values = np.column_stack([first[rows], second[rows]])
     require_rows(rows.size, minimum, f"the pair {names[0]}, {names[1]}", dropped)
-    return Multivariate(
-        names, values, rows, dropped, rows.size + sum(dropped.values()), row_index(b, a)
-    )
+    return Multivariate(names, values, rows, dropped, row_index(b, a))
 
 
 def read_two_samples(
     a: Any,
     b: Any,
+    data: Any = None,
     *,
     paired: bool = False,
     subject: Any = None,
     levels: Any = None,
     nan_policy: str = "omit",
-    minimum: int = 1,
 ) -> TwoSamples:
-    """Two groups of at least `minimum` values, from two arrays or "y ~ group" and a table."""
-    paired = check_flag("paired", paired)
+    """From two arrays, or "y ~ group" and a table. Ties that rounding has broken are restored."""
+    b, paired = second_argument(a, b, data), check_flag("paired", paired)
     if isinstance(a, str):
         if paired:
             raise InputError(
@@ -147,7 +144,7 @@ def read_two_samples(
     else:
         samples = _two_arrays(a, b, paired, nan_policy)
     for label, values in zip(samples.labels, samples.values, strict=True):
-        require_rows(values.size, minimum, f"group {label!r}", samples.dropped)
+        require_rows(values.size, 2, f"group {label!r}", samples.dropped)
     return samples
 
 
@@ -166,7 +163,7 @@ def _two_arrays(a: Any, b: Any, paired: bool, nan_policy: str) -> TwoSamples:
         rows_1, dropped = complete_rows({"a": first}, (), nan_policy)
         rows_2, _ = complete_rows({"b": second}, (), nan_policy)
         dropped = count_dropped(dropped, "missing", second.size - rows_2.size)
-    values = (first[rows_1], second[rows_2])
+    values = restore_ties(first[rows_1], second[rows_2])
     return TwoSamples(response, labels, values, (rows_1, rows_2), paired, dropped)
 
 
@@ -184,5 +181,5 @@ def _two_groups(text: str, table: Table, subject: Any, levels: Any, nan_policy: 
     )
     members, dropped = split_groups(group, ids, rows, dropped)
     labels = tuple(map(str, group.levels))
-    values = tuple(y[rows] for rows in members)
+    values = restore_ties(*(y[rows] for rows in members))
     return TwoSamples(formula.response.text, labels, values, tuple(members), bool(ids), dropped)

@@ -55,12 +55,17 @@ def distinct_texts(values: Sequence[float]) -> list[str]:
     return texts
 
 
+def text_index(values: Any) -> Any:
+    """The names of a pandas Series, such as a model's parameters. None for anything else."""
+    index = getattr(values, "index", None)
+    return index if getattr(index, "inferred_type", None) == "string" else None
+
+
 def by_label(values: Any) -> Mapping[Any, Any] | None:
     """A dict, or a pandas Series with text labels as one. None for anything else."""
     if isinstance(values, Mapping):
         return values
-    has_text_index = getattr(getattr(values, "index", None), "inferred_type", None) == "string"
-    return dict(values.items()) if has_text_index else None
+    return None if text_index(values) is None else dict(values.items())
 
 
 def first_line(error: Exception) -> str:

@@ -9,10 +9,10 @@ TIE_TOLERANCE = 1e-9
 """Numbers closer than this share of their spread differ only by rounding."""
 
 
-def tie_counts(values: Floats, slack: float = 0.0) -> Rows:
-    """How often each value occurs, in ascending order. Neighbours within `slack` are one value."""
+def tie_counts(values: Floats) -> Rows:
+    """How often each value occurs, in ascending order."""
     ordered = np.sort(values)
-    edges = np.flatnonzero(np.concatenate([[True], ordered[1:] - ordered[:-1] > slack, [True]]))
+    edges = np.flatnonzero(np.concatenate([[True], ordered[1:] > ordered[:-1], [True]]))
     return edges[1:] - edges[:-1]
 
 

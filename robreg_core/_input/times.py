@@ -18,6 +18,7 @@ from robreg_core._input.text import looks_like_date, looks_numeric
 from robreg_core.errors import InputError
 
 DAYS = {"year": 365.25, "decade": 3652.5, "day": 1.0, "hour": 1 / 24}
+_DATED_INDEXES = ("datetime64", "datetime", "date", "period", "timedelta64")
 _DAY = datetime.timedelta(days=1)
 
 
@@ -35,9 +36,7 @@ class Times(NamedTuple):
 
 
 def holds_dates(index: Any) -> bool:
-    return getattr(index, "inferred_type", None) in (
-        *("datetime64", "datetime", "date", "period", "timedelta64"),
-    )
+    return getattr(index, "inferred_type", None) in _DATED_INDEXES
 
 
 def read_times(values: Any, name: str, per: object) -> Times:

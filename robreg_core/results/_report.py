@@ -96,10 +96,9 @@ def group_headers(result: Findings) -> dict[str, str]:
 def shown_columns(result: Findings) -> tuple[dict[str, list[float]], dict[str, Mask]]:
     """The numbers of any table, and the p-values among them that are bounds."""
     columns = result.to_dict() | _hypotheses(result)
-    # The labels name the design points.
-    return {name: columns[name] for name in columns if name not in ("labels", "at")}, bounded(
-        result
-    )
+    del columns["labels"]
+    columns.pop("at", None)  # The labels name the design points.
+    return columns, bounded(result)
 
 
 def printed_table(result: Findings) -> PrintedTable:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from robreg_core._inference import (
+    Numbers,
     ResultColumns,
     box_f,
     explanatory_effect_size,
@@ -15,7 +16,6 @@ from robreg_core._inference import (
     johansen_wald,
     winsorize,
 )
-from robreg_core._inference.rules import Numbers
 from robreg_core._input import (
     Factorial,
     Floats,
@@ -23,7 +23,6 @@ from robreg_core._input import (
     check_flag,
     check_trim,
     read_factorial,
-    restore_ties,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.results import Inference
@@ -96,10 +95,7 @@ def trimmed_anova(
     trim = check_trim(trim)
     if method is not None:
         check_choice("method", method, ("johansen", "box"))
-    design = read_factorial(
-        formula, data, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
-    )
-    design = design._replace(blocks=restore_ties(*design.blocks))
+    design = read_factorial(formula, data, subject=subject, levels=levels, nan_policy=nan_policy)
     cells = summarize_cells(design, trim, tie_correction)
     effects = sorted(design.terms, key=lambda term: (len(term), term))
     labels = [":".join(design.factors[factor] for factor in effect) for effect in effects]

@@ -18,11 +18,9 @@ from robreg_core._input import (
     check_null,
     check_resampling,
     read_two_variables,
-    second_argument,
 )
 from robreg_core.results import Inference, Scatter
 from robreg_core.results._draw_points import name_remotest
-from robreg_core.results._figures import Named
 from robreg_core.samples._correlation_tests import TITLES, Settings, pair_test, with_ties_restored
 
 
@@ -77,18 +75,18 @@ def correlation(
     settings = check_settings(
         method, bootstrap, spread_correction, confidence_level, alternative, options
     )
-    b = second_argument(a, b, data)
-    pairs = read_two_variables(a, b, nan_policy=nan_policy, minimum=settings.fewest_rows)
+    pairs = read_two_variables(a, b, data, nan_policy, settings.fewest_rows)
     pairs, label = with_ties_restored(pairs, method), " and ".join(pairs.names)
     test = pair_test(pairs, settings, float(check_null(null, [label], *CORRELATION)))
-    skipped_rows = None if test.skipped is None else pairs.rows[test.skipped]
-    skipped = [] if skipped_rows is None else [f"Outliers skipped: {len(skipped_rows)}."]
     x, y = pairs.values.T
-    named: Named = ()
+    scatter = Scatter(TITLES[test.method], pairs.names, x, y, test.skipped)
+    skipped_rows, notes = None, test.notes
     if test.skipped is not None:
-        named = name_remotest(
-            _remoteness(pairs.values, ~test.skipped), test.skipped, pairs.rows, pairs.index
-        )
+        skipped_rows = pairs.rows[test.skipped]
+        notes = [f"Outliers skipped: {len(skipped_rows)}.", *notes]
+        remoteness = _remoteness(pairs.values, ~test.skipped)
+        named = name_remotest(remoteness, test.skipped, pairs.rows, pairs.index)
+        scatter = scatter._replace(named=named)
     return Inference(
         title(test.method, settings),
         [label],
@@ -100,8 +98,8 @@ def correlation(
         replicates=test.replicates,
         resampling=test.resampling,
         skipped_rows=skipped_rows,
-        notes=[*skipped, *test.notes],
-        figures={"scatter": Scatter(TITLES[test.method], pairs.names, x, y, test.skipped, named)},
+        notes=notes,
+        figures={"scatter": scatter},
         **test.columns,
     )
 

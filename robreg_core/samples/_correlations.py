@@ -37,7 +37,7 @@ from robreg_core._input import (
     tie_counts,
 )
 from robreg_core._input.text import listing
-from robreg_core._progress import ProgressBar
+from robreg_core._progress import progress_bar
 from robreg_core.errors import InputError
 from robreg_core.results import HeatMap, Inference, Scatters
 from robreg_core.samples._association import check_settings, title
@@ -120,20 +120,18 @@ def correlation_matrix(
         settings = settings._replace(options=replace(options, rng=seed_of(rng), progress=False))
     sizes = np.empty(len(labels), np.int64)
     found: list[tuple[Rows, PairTest]] = []
-    bar = ProgressBar(len(labels), bool(progress), "Correlations")
-    done: int = 0
-    try:
+    done = 0
+    with progress_bar(len(labels), options.progress, "Correlations") as bar:
         for places, n, test in _tests(table, settings, null):
             found.append((places, test))
             sizes[places] = n
             done += len(places)
-            if options.progress is not False:
+            if bar:
                 bar(min(done / len(labels), 1.0))
-    finally:
-        bar.close()
     merged = _merged(found, len(labels))
     if adjust == "holm":
         merged["pvalue_adjusted"] = holm(merged["pvalue"])
+    same_rows = sizes.min() == len(table.rows)
     replicates, record = None, found[0][1].resampling
     if record:
         in_order = [test for _, test in sorted(found, key=lambda each: each[0][0])]
@@ -141,7 +139,6 @@ def correlation_matrix(
             [test.replicates for test in in_order if test.replicates is not None]
         )
         failed = int(np.isnan(replicates).any(axis=1).sum())
-        same_rows = sizes.min() == len(table.rows)
         record = record._replace(n_failed=failed, sampler=record.sampler if same_rows else None)
     notes = dict.fromkeys(
         f"For some pairs: {note[0].lower()}{note[1:]}" for _, test in found for note in test.notes
@@ -155,7 +152,7 @@ def correlation_matrix(
         alternative=alternative,
         adjust=adjust,
         n=len(table.rows),
-        n_1=None if sizes.min() == len(table.rows) else sizes,
+        n_1=None if same_rows else sizes,
         dropped=table.dropped,
         replicates=replicates,
         resampling=record,
@@ -182,7 +179,7 @@ def _blocks(table: Multivariate) -> Iterator[tuple[Multivariate, Rows, Rows, Row
             i, j = np.take(used, [first, second])
             rows = present[left[0]] & present[right[0]]
             names = tuple(table.names[k] for k in used)
-            block = Multivariate(names, table.values[np.ix_(rows, used)], table.rows[rows], {}, 0)
+            block = Multivariate(names, table.values[np.ix_(rows, used)], table.rows[rows], {})
             yield block, first, second, i * (2 * width - i - 3) // 2 + j - 1
 
 
@@ -357,7 +354,7 @@ def _two_pairs(sample: RegressionData) -> tuple[list[str], list[Multivariate]]:
             f"predictors here are {listing(columns)}"
         )
     sides = [
-        Multivariate((name, sample.response), np.column_stack([x, group.y]), group.rows, {}, 0)
+        Multivariate((name, sample.response), np.column_stack([x, group.y]), group.rows, {})
         for group in groups
         for name, x in zip(columns, group.x.T, strict=True)
     ]

@@ -147,10 +147,7 @@ def mcd(a: Any, h: int | float | None = None, *, nan_policy: str = "omit") -> Ro
     RobustCovariance
     """
     table = read_columns(a, nan_policy=nan_policy, minimum=3)
-    reweighted, raw, outliers, objective = _core.mcd(
-        table.values, rows_to_keep(table, h), table.names
-    )
-    return _result(table, reweighted, raw, outliers, objective)
+    return _result(table, *_core.mcd(table.values, rows_to_keep(table, h), table.names))
 
 
 def rows_to_keep(table: Multivariate, h: object = None) -> int:
@@ -208,7 +205,7 @@ def _result(
     """Each triple is a location, a scatter and distances."""
     for _, scatter, _ in (reweighted, raw):
         _require_finite(scatter)
-    n_dropped = table.n_input - len(table.rows)
+    n_dropped = sum(table.dropped.values())
     drawn = table.values if len(table.names) == 2 else None
     return RobustCovariance(
         table.names,

@@ -21,8 +21,6 @@ from robreg_core._input import (
     check_choice,
     check_null,
     read_two_samples,
-    restore_ties,
-    second_argument,
 )
 from robreg_core.errors import InputError
 from robreg_core.results import Inference
@@ -116,10 +114,9 @@ def superiority(
     """
     check_choice("method", method, _TITLES)
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    b = second_argument(a, b, data)
-    samples = read_two_samples(a, b, levels=levels, nan_policy=nan_policy, minimum=2)
+    samples = read_two_samples(a, b, data, levels=levels, nan_policy=nan_policy)
     first, second = samples.labels
-    signs = _signs(*restore_ties(*samples.values))
+    signs = _signs(*samples.values)
     quantity = f"P({first} < {second}) + P({first} = {second})/2"
     null = float(check_null(null, [quantity], *PROBABILITY))
     notes = []
@@ -133,9 +130,8 @@ def superiority(
             f"the standard error is zero: all values of groups {first!r} and {second!r} are tied"
         )
     else:
-        columns = (_cliff if method == "cliff" else _brunner_munzel)(
-            signs, alpha, alternative, null
-        )
+        test = _cliff if method == "cliff" else _brunner_munzel
+        columns = test(signs, alpha, alternative, null)
     return two_sample_result(
         _TITLES[method],
         samples,

@@ -34,7 +34,6 @@ from robreg_core._input import (
     check_trim,
     read_two_samples,
     restore_ties,
-    second_argument,
 )
 from robreg_core.errors import InputError
 from robreg_core.results import Inference
@@ -91,11 +90,9 @@ def effect_size(
     trim, alpha = check_trim(trim), alpha_of(confidence_level)
     alternative = check_alternative(alternative)
     options = check_resampling(n_resamples, rng, workers, progress)
-    b = second_argument(a, b, data)
     samples = read_two_samples(
-        a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
+        a, b, data, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy
     )
-    samples = samples._replace(values=restore_ties(*samples.values))
     null = float(check_null(null, [" - ".join(samples.labels)]))
     groups = [
         trimmed_group(values, trim, f"group {label!r}")

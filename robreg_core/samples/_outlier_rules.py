@@ -40,7 +40,7 @@ def outliers(a: Any, *, rule: str = "mad_median", nan_policy: str = "omit") -> M
             f"rule={rule!r} takes one variable, but a has {len(table.names)} columns; "
             "pass one at a time, or use rule='projection', 'sn_cov' or 'mcd'"
         )
-    flagged = np.zeros(table.n_input, dtype=bool)
+    flagged = np.zeros(len(table.rows) + sum(table.dropped.values()), dtype=bool)
     if rule == "mcd":
         _, _, flagged[table.rows], _ = _core.mcd(table.values, rows_to_keep(table), table.names)
     else:

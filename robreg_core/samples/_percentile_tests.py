@@ -10,8 +10,6 @@ from robreg_core import _core
 from robreg_core._inference import (
     Law,
     Numbers,
-    Resampling,
-    ResultColumns,
     RowSampler,
     hochberg,
     percentile_rule,
@@ -40,11 +38,15 @@ from robreg_core._input import (
     read_sample,
     read_two_samples,
     restore_ties,
-    second_argument,
 )
 from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.results import Inference, QuantileDifferences
-from robreg_core.samples._reporting import one_sample_result, trimmed_name, two_sample_result
+from robreg_core.samples._reporting import (
+    ResultFields,
+    one_sample_result,
+    trimmed_name,
+    two_sample_result,
+)
 
 Statistic: TypeAlias = str | Callable[[Floats], float]
 
@@ -227,10 +229,9 @@ def _compare(
     confidence_level: float,
     alternative: str,
     options: ResamplingOptions,
-) -> tuple[ResultColumns, Floats, Resampling]:
-    """The test of the difference in `location`, its replicates and the record of their run."""
+) -> ResultFields:
+    """The test of the difference in `location`."""
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    samples = samples._replace(values=restore_ties(*samples.values))
     (prepared_1, estimate_1), (prepared_2, estimate_2) = (
         location.prepare(values, f"group {label!r}")
         for values, label in zip(samples.values, samples.labels, strict=True)
@@ -245,10 +246,18 @@ def _compare(
     if isinstance(null, np.ndarray) or null:
         replicates = without_noise(replicates, noise, null)
     estimate = without_noise(estimate_1 - estimate_2, rounding)
-    columns = percentile_rule(estimate, replicates, alpha, alternative, null=null)
-    columns["law"] = Law("percentile", noise)
-    columns["estimate_1"], columns["estimate_2"] = estimate_1, estimate_2
-    return columns, replicates, record
+    return {
+        **percentile_rule(estimate, replicates, alpha, alternative, null=null),
+        "law": Law("percentile", noise),
+        "estimate_1": estimate_1,
+        "estimate_2": estimate_2,
+        "confidence_level": confidence_level,
+        "alternative": alternative,
+        "adjust": None,
+        "replicates": replicates,
+        "resampling": record,
+        "notes": location.notes(replicates, null, *samples.values),
+    }
 
 
 def compare_locations(
@@ -301,29 +310,13 @@ def compare_locations(
     """
     location = _location(statistic, trim, q, tie_correction, tail_correction)
     options = check_resampling(n_resamples, rng, workers, progress)
-    b = second_argument(a, b, data)
     samples = read_two_samples(
-        a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
+        a, b, data, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy
     )
-    columns, replicates, record = _compare(
-        samples,
-        location,
-        check_null(null, [" - ".join(samples.labels)]),
-        confidence_level,
-        alternative,
-        options,
-    )
-    return two_sample_result(
-        "Percentile bootstrap comparison of locations",
-        samples,
-        location.title,
-        notes=location.notes(replicates, columns["null"], *samples.values),
-        confidence_level=confidence_level,
-        alternative=alternative,
-        replicates=replicates,
-        resampling=record,
-        **columns,
-    )
+    null = check_null(null, [" - ".join(samples.labels)])
+    fields = _compare(samples, location, null, confidence_level, alternative, options)
+    title = "Percentile bootstrap comparison of locations"
+    return two_sample_result(title, samples, location.title, **fields)
 
 
 def _testable_quantiles(size: int) -> tuple[list[float], list[str]]:
@@ -394,30 +387,23 @@ def compare_quantiles(
     ties = check_flag("tie_correction", tie_correction)
     tails = check_flag("tail_correction", tail_correction)
     options = check_resampling(n_resamples, rng, workers, progress)
-    b = second_argument(a, b, data)
     samples = read_two_samples(
-        a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
+        a, b, data, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy
     )
     notes: list[str] = []
     if q is None and tails:
         quantiles, notes = _testable_quantiles(min(map(len, samples.values)))
     location = _Location("quantiles", "harrell_davis", quantiles, ties, tails)
     labels = [f"q = {quantile:g}" for quantile in quantiles]
-    columns, replicates, record = _compare(
-        samples, location, check_null(null, labels), confidence_level, alternative, options
-    )
-    columns["pvalue_adjusted"] = hochberg(columns["pvalue"])
+    null = check_null(null, labels)
+    fields = _compare(samples, location, null, confidence_level, alternative, options)
+    fields["adjust"], fields["pvalue_adjusted"] = "hochberg", hochberg(fields["pvalue"])
+    fields["notes"] = [*notes, *fields["notes"]]
     return two_sample_result(
         "Percentile bootstrap comparison of Harrell-Davis quantiles",
         samples,
         location.title,
         labels=labels,
         figures={"difference": QuantileDifferences(samples.response, quantiles)},
-        adjust="hochberg",
-        notes=[*notes, *location.notes(replicates, columns["null"], *samples.values)],
-        confidence_level=confidence_level,
-        alternative=alternative,
-        replicates=replicates,
-        resampling=record,
-        **columns,
+        **fields,
     )

@@ -26,7 +26,6 @@ from robreg_core._input import (
     check_null,
     check_trim,
     read_strata,
-    restore_ties,
 )
 from robreg_core.errors import InputError
 from robreg_core.results import SIMULTANEOUS_NOTE, Figure, Inference, Intervals
@@ -111,16 +110,7 @@ def pairwise(
     if adjust == "smm" and subject is not None:
         raise InputError("adjust='smm' is for independent groups; with subject=, use 'hochberg'")
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    strata = read_strata(
-        formula,
-        data,
-        by,
-        subject=subject,
-        levels=levels,
-        nan_policy=nan_policy,
-        minimum=2,
-        max_factors=2,
-    )
+    strata = read_strata(formula, data, by, subject=subject, levels=levels, nan_policy=nan_policy)
     parts, labels = [], []
     for name, design in zip(strata.names, strata.designs, strict=True):
         try:
@@ -168,7 +158,6 @@ def pairwise(
 
 
 def _part(design: Factorial, compare: Compare, strata: Strata, trim: float, ties: bool) -> _Part:
-    design = design._replace(blocks=restore_ties(*design.blocks))
     contrasts = cell_contrasts(design, compare, strata.levels)
     cells = summarize_cells(design, trim, ties)
     if ties and not any(design.within):

@@ -8,12 +8,12 @@ from robreg_core._input import Floats, OneSample, TwoSamples
 from robreg_core.results import Distributions, Figure, Inference
 
 
-class _ResultFields(ResultColumns, total=False):
+class ResultFields(ResultColumns, total=False):
     """The arguments of `Inference` that a test gives, beside those that follow from its samples."""
 
     confidence_level: float
     alternative: str
-    adjust: str
+    adjust: str | None
     replicates: Floats | None
     resampling: Resampling | None
     notes: Sequence[str]
@@ -34,7 +34,7 @@ def correction_notes(*groups: TrimmedGroup, skew_option: str = "skew_correction"
 
 
 def one_sample_result(
-    method: str, sample: OneSample, measure: str, **fields: Unpack[_ResultFields]
+    method: str, sample: OneSample, measure: str, **fields: Unpack[ResultFields]
 ) -> Inference:
     figure = Distributions(sample.name, ("",), (sample.values,), measure)
     return Inference(
@@ -56,7 +56,7 @@ def two_sample_result(
     labels: Sequence[str] = (),
     estimand: str = "",
     figures: Mapping[str, Figure] | None = None,
-    **fields: Unpack[_ResultFields],
+    **fields: Unpack[ResultFields],
 ) -> Inference:
     """By default one row, the difference in `measure`, drawn as the two distributions."""
     first, second = samples.labels

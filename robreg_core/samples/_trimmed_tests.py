@@ -35,7 +35,6 @@ from robreg_core._input import (
     read_sample,
     read_two_samples,
     restore_ties,
-    second_argument,
 )
 from robreg_core.errors import InputError
 from robreg_core.results import Inference
@@ -182,11 +181,10 @@ def yuen(
     check_choice("method", method, ("t", "bootstrap_t"))
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     options = check_resampling(n_resamples, rng, workers, progress)
-    b = second_argument(a, b, data)
     samples = read_two_samples(
-        a, b, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy, minimum=2
+        a, b, data, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy
     )
-    (values_1, values_2), (label_1, label_2) = restore_ties(*samples.values), samples.labels
+    (values_1, values_2), (label_1, label_2) = samples.values, samples.labels
     first = trimmed_group(values_1, trim, f"group {label_1!r}", tie_correction=ties)
     second = trimmed_group(values_2, trim, f"group {label_2!r}", tie_correction=ties)
     if check_flag("skew_correction", skew_correction) and method == "t" and not samples.paired:

@@ -1,5 +1,6 @@
 """Handing blocks of runs to an executor, and collecting them."""
 
+import multiprocessing
 import os
 import pickle
 import signal
@@ -12,8 +13,8 @@ from typing import Any
 
 from robreg_core import _core
 from robreg_core._current_run import run_stream
-from robreg_core._input import check_flag, check_workers
-from robreg_core._progress import ProgressBar
+from robreg_core._input import check_execution, check_workers
+from robreg_core._progress import progress_bar
 from robreg_core.errors import InputError
 from robreg_core.simulate._own_modules import own_modules
 from robreg_core.simulate._parcel import Parcel
@@ -54,15 +55,13 @@ class Workers:
                 f"get_executor(), not {type(executor).__name__}"
             )
         self._executor = executor
-        self._shows_bar = not nested if progress is None else check_flag("progress", progress)
-        self._forces_bar = bool(progress)
+        _, self._progress = check_execution(None, progress)
         self._pool: Any = None
 
     def execute(self, works: Sequence[Work], description: str) -> None:
         """Do every run that is waiting."""
         total = sum(work.total for work in works)
         done = total - sum(work.unassigned for work in works)
-        bar = ProgressBar(total, self._forces_bar, description) if self._shows_bar else None
 
         def collect(work: Work, parts: list[Runs], seconds: float) -> None:
             nonlocal done
@@ -71,14 +70,11 @@ class Workers:
             if bar:
                 bar(done / total)
 
-        try:
+        with progress_bar(total, self._progress, description) as bar:
             if self._executor is not None:
                 self._run_on_executor(self._executor, works, collect)
             elif self._pool or not self._run_here(works, collect):
                 self._run_on_pool(works, collect)
-        finally:
-            if bar:
-                bar.close()
 
     def close(self, *, at_once: bool) -> None:
         if self._pool:
@@ -86,6 +82,8 @@ class Workers:
 
     def _run_here(self, works: Sequence[Work], collect: _Collect) -> bool:
         """Run in this process until the study proves long enough for a pool; True if it is done."""
+        # A worker of multiprocessing.Pool or of Dask is a daemon, and may not.
+        may_have_children = not multiprocessing.current_process().daemon
         began = time.perf_counter()
         for work in works:
             blocks = 0
@@ -93,7 +91,7 @@ class Workers:
                 # The first run pays for imports, so it says little about the rest.
                 ahead = work.unassigned * (work.seconds_per_run or 0) if blocks > 1 else 0
                 is_long = time.perf_counter() - began + ahead > _WORTH_A_POOL_SECONDS
-                if is_long and self._processes > 1 and _may_have_children():
+                if is_long and self._processes > 1 and may_have_children:
                     return False
                 block = work.next_block()
                 collect(work, *_timed(work.trial, work.seed, block.start, block.stop))
@@ -162,13 +160,6 @@ class Workers:
             waiting = [work for work in waiting if work.unassigned]
             # An executor does not say how many workers it has, so the queue grows to find them.
             queue = min(queue + len(finished), longest_queue)
-
-
-def _may_have_children() -> bool:
-    """A worker of multiprocessing.Pool or of Dask is a daemon, and may not."""
-    import multiprocessing
-
-    return not multiprocessing.current_process().daemon
 
 
 def _start_worker(parent: int, import_path: list[str]) -> None:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from robreg_core._input import Floats
+from robreg_core._input.text import text_index
 from robreg_core.errors import InputError
 from robreg_core.simulate._design import Design
 from robreg_core.simulate._identity import is_ours
@@ -116,15 +117,13 @@ class Reader:
 
     def _labels(self, result: Any, width: int) -> RowLabels:
         if isinstance(result, Mapping):
-            given = result.get("labels")
-            if given is None:
-                given = _text_index(
-                    result.get("estimate", result.get("pvalue", result.get("ci_low")))
-                )
+            if (given := result.get("labels")) is None:
+                values = result.get("estimate", result.get("pvalue", result.get("ci_low")))
+                given = text_index(values)
         elif isinstance(getattr(result, "at", None), np.ndarray) and self._points_move:
             return tuple(f"point {row + 1}" for row in range(width))
         elif (given := getattr(result, "labels", None)) is None:
-            given = result.names if hasattr(result, "names") else _text_index(result)
+            given = result.names if hasattr(result, "names") else text_index(result)
         fits = hasattr(given, "__len__") and len(given) == width
         return tuple(map(str, given if fits else range(width)))
 
@@ -134,12 +133,6 @@ def _numbers(value: Any) -> Floats:
     if array.dtype.kind in "cmM" or array.size > _MOST_ROWS:
         raise TypeError("not a result's numbers")
     return array.astype(np.float64).ravel()
-
-
-def _text_index(values: Any) -> Any:
-    """The names of a pandas Series, such as a model's parameters."""
-    index = getattr(values, "index", None)
-    return index if getattr(index, "inferred_type", None) == "string" else None
 
 
 def _checked_truth(truth: Any) -> Any:

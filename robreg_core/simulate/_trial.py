@@ -67,8 +67,6 @@ class Trial:
             design, procedure, self.name, self.options, truth, by_name=self._takes_formula
         )
         self.truth = self._reader.truth
-        # Only a function's data can lack a level of a factor.
-        self._levels_vary = not isinstance(design, Design)
 
     @property
     def sees_clusters(self) -> bool:
@@ -85,6 +83,7 @@ class Trial:
     def _run(self, seed: int, start: int, stop: int) -> list[Runs]:
         began = time.thread_time()
         blocks = [_Block(start)]
+        levels_vary = not isinstance(self.design, Design)  # a Design's data lack no level
         raised: set[str] = set()
         run_warnings.set(raised)
         for number in range(start, stop):
@@ -105,7 +104,7 @@ class Trial:
                 blocks[-1].failures[number] = "the result was None or NaN"
             else:
                 tables = (*args, *keywords.values(), keywords)
-                rows = labels, reference_labels(labels, tables) if self._levels_vary else ()
+                rows = labels, reference_labels(labels, tables) if levels_vary else ()
                 if blocks[-1].outcomes and rows != (blocks[-1].labels, blocks[-1].references):
                     blocks.append(_Block(number))
                 blocks[-1].labels, blocks[-1].references = rows
@@ -125,13 +124,9 @@ class Trial:
             return data if isinstance(data, tuple) else (data,), keywords
         sample = self.design.sample(rng)
         x, y, group, subject = sample
-        ids: dict[str, Any] = {}
-        if group is not None:
-            ids["group"] = group
-        if subject is not None:
-            ids["subject"] = subject
-        if (cluster := sample.cluster if self._takes_cluster else None) is not None:
-            ids["cluster"] = cluster
+        cluster = sample.cluster if self._takes_cluster else None
+        given = {"group": group, "subject": subject, "cluster": cluster}
+        ids = {name: column for name, column in given.items() if column is not None}
         if self._takes_formula:
             terms = [*predictor_names(self.design.n_predictors), *sample.factors]
             if x is None and group is not None:  # the group is then a term, not an option
