@@ -243,7 +243,7 @@ class Design:
 
         def each(name: str) -> Sequence[Any]:
             value = getattr(self, name)
-            if not isinstance(value, tuple | list | np.ndarray):
+            if not isinstance(value, tuple | list | np.ndarray) or getattr(value, "ndim", 1) == 0:
                 return [value] * count
             if len(value) != count:
                 raise InputError(f"{name} has {len(value)} entries, but there are {count} groups")

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 _DESIGN_FIELDS = frozenset(field.name for field in dataclasses.fields(Design))
 _MEASURES = (*ROW_MEASURES, "relative_efficiency", *JOINT_MEASURES)
+_OWN_COLUMNS = {"row", "n_failed", *_MEASURES, *(f"{name}_se" for name in _MEASURES)}
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -71,12 +72,15 @@ class Grid(Printable):
         return found[0]
 
     def to_frame(self) -> pd.DataFrame:
-        """A line for each study and result row, with a column for each factor and measure."""
+        """A line for each study and result row, with a column for each factor and measure.
+
+        A factor that is named like another column, such as `bias`, stands as `bias_factor`.
+        """
         import pandas as pd
 
         frames = []
         for cell, study in zip(self.cells, self.studies, strict=True):
-            columns = cell | study.to_dict()
+            columns = {_column(name): label for name, label in cell.items()} | study.to_dict()
             if self.baseline:
                 ratio, se = study.relative_efficiency(self.study(**cell | dict(self.baseline)))
                 columns |= {"relative_efficiency": ratio, "relative_efficiency_se": se}
@@ -105,14 +109,17 @@ class Grid(Printable):
         """
         frame = self.to_frame()
         measured = [name for name in _MEASURES if name in frame]
+        if not measured:
+            raise InputError("there is nothing to draw: no estimate, p-value or whole interval")
         usual = [name for name in ("rejection_rate", "mse") if name in measured]
         measure = check_choice("measure", measure or (usual + measured)[0], measured)
         factors = list(self.cells[0])
         x = check_choice("x", x or factors[0], factors)
         starts = np.cumsum([0, *(len(study.labels) for study in self.studies)])[:-1]
         frame = frame.iloc[starts + [row_index(study.labels, row) for study in self.studies]]
-        others = [name for name in factors if name != x and frame[name].nunique() > 1]
         ticks = list(dict.fromkeys(cell[x] for cell in self.cells))
+        x = _column(x)
+        others = [name for name in map(_column, factors) if name != x and frame[name].nunique() > 1]
         numeric = all(isinstance(tick, Real) and not isinstance(tick, bool) for tick in ticks)
 
         ax = new_axes(ax)
@@ -129,7 +136,8 @@ class Grid(Printable):
         if not numeric:
             label_columns(ax, ticks)
         if measure.endswith("rejection_rate"):
-            ax.axhline(self.studies[0].alpha, **REFERENCE)
+            for alpha in {study.alpha for study in self.studies}:
+                ax.axhline(alpha, **REFERENCE)
         if others:
             add_legend(ax, entries, ", ".join(others), beside=True)
         of_row = measure not in JOINT_MEASURES and frame["row"].nunique() == 1
@@ -138,9 +146,10 @@ class Grid(Printable):
         return ax
 
     def _table(self) -> PrintedTable:
-        frame, factors = self.to_frame(), list(self.cells[0])
+        frame, factors = self.to_frame(), list(map(_column, self.cells[0]))
         wanted = ("rejection_rate", "coverage", "bias", "mse", "relative_efficiency")
-        shown = [name for name in wanted if name in frame] or ["mean_estimate"]
+        shown = [name for name in wanted if name in frame]
+        shown = shown or [name for name in ("mean_estimate", "ci_width") if name in frame][:1]
         rows = [
             [
                 *(str(line[name]) for name in (*factors, "row")),
@@ -226,6 +235,10 @@ def grid(
         jobs.append(Job(trial, n_replications, folder.seed, file))
     with Session(alpha, executor, workers, progress) as session:
         return Grid(cells, tuple(session.complete(jobs)), baseline)
+
+
+def _column(factor: str) -> str:
+    return f"{factor}_factor" if factor in _OWN_COLUMNS else factor
 
 
 def _trial(fixed: dict[str, Any], varied: dict[str, Any], truth: Any) -> Trial:

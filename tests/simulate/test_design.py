@@ -102,3 +102,8 @@ def test_one_size_keeps_the_number_of_groups():
 def test_bad_designs_are_refused(make, message):
     with pytest.raises(rr.InputError, match=message):
         make()
+
+
+def test_an_array_without_dimensions_is_refused_by_name():
+    with pytest.raises(rr.InputError, match="scale must be a number"):
+        sim.Design(10, scale=np.array(2.0))

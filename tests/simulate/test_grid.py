@@ -64,3 +64,37 @@ def test_a_folder_of_checkpoints_resumes_and_grows(tmp_path):
 def test_mistakes_are_named(options, message):
     with pytest.raises(rr.InputError, match=message):
         sim.grid(sim.Design(20), rr.fit, **options)
+
+
+FEW = {"n_replications": 5, "rng": 1, "workers": 1}
+ONE_SAMPLE = sim.Design(10, coef=(0,))
+
+
+def test_a_grid_of_intervals_alone_prints():
+    over = {"n": [10, 20]}
+    both = sim.grid(ONE_SAMPLE, lambda y: {"ci_low": y[0], "ci_high": y[0] + 7}, over=over, **FEW)
+    assert "ci_width" in str(both)
+    one = sim.grid(ONE_SAMPLE, lambda y: {"ci_low": y[0]}, over=over, **FEW)
+    assert "2 studies" in str(one)
+    with pytest.raises(rr.InputError, match="nothing to draw"):
+        one.plot(ax=Figure().add_subplot())
+
+
+@pytest.mark.parametrize("name", ["bias", "row"])
+def test_a_factor_named_like_a_column_keeps_its_labels(name):
+    def shifted(y, **shift):
+        return y.mean() + shift[name]
+
+    result = sim.grid(ONE_SAMPLE, shifted, over={name: [100, 200]}, truth=0, **FEW)
+    table = result.to_frame()
+    assert table[f"{name}_factor"].tolist() == [100, 200]
+    assert table["bias"].diff().iloc[1] == pytest.approx(100)
+    assert f"{name}_factor" in str(result)
+    ax = result.plot(x=name, ax=Figure().add_subplot())
+    assert list(ax.lines[0].get_xdata()) == [100, 200]
+
+
+def test_the_plot_marks_each_nominal_level():
+    result = sim.grid(ONE_SAMPLE, rr.trimmed_t_test, over={"confidence_level": [0.9, 0.95]}, **FEW)
+    ax = result.plot(ax=Figure().add_subplot())
+    assert sorted(line.get_ydata()[0] for line in ax.lines[-2:]) == [0.05, 0.1]
