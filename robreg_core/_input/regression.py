@@ -161,7 +161,7 @@ def _read(
         members, dropped = split_groups(groups, ids, rows, dropped, cure)
     predictors, own = values.predictors_of(members)
     frequencies = None if counts is None else counts[np.concatenate(members)]
-    outcomes = restore_ties(*map(values.outcome.take, members), frequencies=frequencies)
+    outcomes = restore_ties(*[values.outcome[rows] for rows in members], frequencies=frequencies)
     parts = []
     for j, rows in enumerate(members):
         x_part, variables = own[j]
