@@ -98,6 +98,7 @@ def trial(call: str, model: Model, rng: Generator, **options: Any) -> dict[str, 
     if not options and model.outcome in ("normal", *TIED):
         shifted = model.respond(rng, rows, common + effect_for(call, model, rows))
         runs |= {"power": (shifted, {}), "rival_power": (shifted, HC3)}
+        runs["rival_level"] = (runs["level"][0], HC3)
     names = [call] if call != "fit" else ["infer", *["anova", "means"] * bool(model.levels)]
     names += ["regions"] * (call == "compare_lines" and model.k == 2)
     rejected = {}
@@ -131,6 +132,7 @@ FITS = [
     Model(66, 12, "uniform", "normal", 11),
     Model(80, 10, "normal", "normal", 5, structure="interaction"),
     Model(72, 6, "dummy", "heavy tails", 3, structure="interaction"),
+    Model(50, 4, "lognormal", "normal", 3),
 ]
 GROUPS = [
     Model(20, 2, "normal", "normal"),

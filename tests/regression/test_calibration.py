@@ -52,6 +52,20 @@ def test_replicates_that_jump_are_shrunk_to_the_spread_of_the_estimate(estimator
     assert calibrated < 0.95 * drawn
 
 
+def test_a_slope_that_rests_on_few_rows_has_the_power_of_least_squares():
+    """Its replicates have heavy tails, to which all of Student's correction must not be added."""
+    rng, rejected = np.random.default_rng(4), []
+    for _ in range(1000):
+        x, errors = rng.normal(size=(2, 14))
+        robust = rr.fit(x, errors).infer(n_resamples=499, rng=rng, workers=1).row(1)
+        plain = rr.fit(x, errors, estimator="ols").infer("hc3").row(1)
+        limits = [[row.ci_low, -row.ci_high] for row in (robust, plain)]
+        rejected.append([np.greater(limits, -effect) for effect in (0, 0.75)])
+    level, power = np.mean(rejected, axis=(0, 3))
+    assert 0.035 < 2 * level[0] < 0.075
+    assert power[0] > 0.88 * power[1]
+
+
 def test_a_joint_test_of_many_coefficients_is_not_timid():
     rng = np.random.default_rng(2)
 

@@ -26,6 +26,10 @@ constexpr double least_level = 5;
 constexpr double least_new_share = 1e-6;
 
 constexpr double tail = 0.025;
+// The tails are heavy by comparison with the spread at one standard deviation.
+constexpr double shoulder = 0.16;
+// In logarithms. The rest allows for unequal variances, which the replicates understate.
+constexpr double most_widening_in_tails = 2.0 / 3;
 // An estimate at the edge of its replicates is not exact on that side.
 constexpr double least_side_share = 0.3;
 // Beside their standard deviation, a 2.5% point is worth this share of the replicates.
@@ -171,17 +175,27 @@ double overdispersion(const FittedGroup& group, const HatBasis& basis, const Col
   return (1 + ratio * (group.is_rough() ? std::max(ratio, (1 + ratio) / 2) : ratio)) * few_clusters;
 }
 
-Spread split_spread(Values deviations) {
+Spread split_spread(Values deviations, double df) {
   const Vector ones(deviations.size(), 1);
   const Weighted sample = unweighted(deviations, ones);
-  const double rank = std::max(std::round(tail * (sample.total + 1)), 1.0);
-  const double z = -normal_quantile(rank / (sample.total + 1));
   Selector select;
-  const double below = -select.at(sample, rank).value / z;
-  const double above = select.at(sample, sample.total + 1 - rank).value / z;
+  const auto sides_at = [&](double share) {
+    const double rank = std::max(std::round(share * (sample.total + 1)), 1.0);
+    const double z = -normal_quantile(rank / (sample.total + 1));
+    return std::pair{-select.at(sample, rank).value / z,
+                     select.at(sample, sample.total + 1 - rank).value / z};
+  };
+  const auto [below, above] = sides_at(tail);
   const double least = least_side_share * (below + above) / 2;
-  return {standard_deviation(sample), std::max(below, least), std::max(above, least),
-          tail_efficiency * sample.total};
+  double factor = 1;
+  if (std::isfinite(df) && least > 0) {
+    const auto [near_below, near_above] = sides_at(shoulder);
+    const double widening = student_quantile(tail, df) / normal_quantile(tail);
+    factor = std::clamp((near_below + near_above) / (below + above),
+                        std::pow(widening, -most_widening_in_tails), 1.0);
+  }
+  return {standard_deviation(sample), factor * std::max(below, least),
+          factor * std::max(above, least), tail_efficiency * sample.total};
 }
 
 }  // namespace robreg

@@ -35,6 +35,10 @@ struct Spread {
 
 /// Each side's standard error puts the normal law's 2.5% point on that of the replicates. Further
 /// out their tails are too heavy to follow.
-Spread split_spread(Values deviations);
+///
+/// Student's t on `df` will widen both. But where few rows have the say, resamples that lose them
+/// have given the replicates heavy tails already. What those exceed the normal law's by is taken
+/// off, up to a share of Student's widening.
+Spread split_spread(Values deviations, double df = infinity);
 
 }  // namespace robreg

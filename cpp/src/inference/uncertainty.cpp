@@ -91,6 +91,8 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   for (const FittedGroup& group : groups) {
     for (const double size : group.detail("event")) event = std::max(event, size);
   }
+  // The tied fit keeps ordinary rows at nearly full weight.
+  has_reweighted_tails_ = event == 0 && !groups[0].detail("curvatures").empty();
   for (size_t g = 0; g < groups.size(); ++g)
     deviations_.push_back(deviations_of(replicates[g], drawn, groups[g].fit->coef));
   // What matched groups have in common is linear, but drops out of their differences.
@@ -217,9 +219,10 @@ Spread Uncertainty::spread(Values contrast, std::span<const HatBasis> judges) co
   const size_t rows = deviations_[0].rows();
   const double divisor = resampled_ ? static_cast<double>(rows - 1) : 1;
   const double se = std::sqrt(padded_dot(sum.data(), sum.data(), sum.size()) / divisor);
-  const Spread unit = is_split_ ? split_spread({sum.data(), rows})
-                                : Spread{se, se, se, resampled_ ? divisor : infinity};
   const double df = degrees_of_freedom(parts, paired_);
+  const double df_for_tails = has_reweighted_tails_ && df > 0 ? df : infinity;
+  const Spread unit = is_split_ ? split_spread({sum.data(), rows}, df_for_tails)
+                                : Spread{se, se, se, resampled_ ? divisor : infinity};
   return {length * unit.se, length * unit.below, length * unit.above,
           df > 0 ? std::max(1 / (1 / df + 1 / unit.df), 1.0) : 0};
 }

@@ -66,6 +66,8 @@ class Uncertainty {
   bool resampled_ = false;
   /// Whether each side has a standard error of its own.
   bool is_split_ = false;
+  /// Whether the fits reweight ordinary rows, which adds to the tails of smooth replicates.
+  bool has_reweighted_tails_ = false;
   /// In each group's basis, and in `unit_`.
   std::vector<Columns> deviations_;
   double unit_ = 0;
