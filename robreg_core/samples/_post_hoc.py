@@ -7,16 +7,20 @@ import numpy as np
 from robreg_core._inference import (
     Numbers,
     ResultColumns,
+    Spreads,
     adjusted_rule,
     critical_value,
     hochberg,
+    max_t_rule,
+    split_t_rule,
     t_rule,
-    welch_max_t_rule,
 )
+from robreg_core._inference.rules import require_spread
 from robreg_core._input import (
     Compare,
     Contrasts,
     Factorial,
+    Floats,
     Null,
     Strata,
     alpha_of,
@@ -26,7 +30,6 @@ from robreg_core._input import (
     check_null,
     check_trim,
     read_strata,
-    restore_ties,
 )
 from robreg_core.errors import InputError
 from robreg_core.results import SIMULTANEOUS_NOTE, Figure, Inference, Intervals
@@ -111,16 +114,7 @@ def pairwise(
     if adjust == "smm" and subject is not None:
         raise InputError("adjust='smm' is for independent groups; with subject=, use 'hochberg'")
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
-    strata = read_strata(
-        formula,
-        data,
-        by,
-        subject=subject,
-        levels=levels,
-        nan_policy=nan_policy,
-        minimum=2,
-        max_factors=2,
-    )
+    strata = read_strata(formula, data, by, subject=subject, levels=levels, nan_policy=nan_policy)
     parts, labels = [], []
     for name, design in zip(strata.names, strata.designs, strict=True):
         try:
@@ -168,7 +162,6 @@ def pairwise(
 
 
 def _part(design: Factorial, compare: Compare, strata: Strata, trim: float, ties: bool) -> _Part:
-    design = design._replace(blocks=restore_ties(*design.blocks))
     contrasts = cell_contrasts(design, compare, strata.levels)
     cells = summarize_cells(design, trim, ties)
     if ties and not any(design.within):
@@ -198,7 +191,12 @@ def _test(
         # Levels of `by` that share subjects count as independent, which errs on the safe side.
         root = np.asarray(block_diag(*(part.estimated.root() for part in parts)), np.float64)
         directions = root / np.hypot.reduce(root, axis=1, keepdims=True, initial=0.0)
-        return welch_max_t_rule(estimate, se, df, directions, alpha, alternative, null)
+
+        def joint(scores: Floats) -> ResultColumns:
+            return max_t_rule(scores, directions, None, alpha, alternative)
+
+        require_spread(se)
+        return split_t_rule(estimate, Spreads(se, se, se, df), alpha, alternative, null, joint)
     if adjust != "hochberg" or not any(parts[0].design.within):
         return adjusted_rule(estimate, se, df, alpha, alternative, adjust, null)
     critical = critical_value(df, alpha / estimate.size, alternative)
