@@ -41,18 +41,27 @@ std::shared_ptr<Estimator> named_estimator(std::string_view name, const Options&
   return std::const_pointer_cast<Estimator>(make_estimator(name, options));
 }
 
-/// Set when the module loads.
-py::handle fit_type;
-
 /// Converted once, so that reading a field copies nothing.
-py::object fields_of(FitResult fit) {
-  const py::object weights = fit.weights.empty() ? py::none() : py::cast(std::move(fit.weights));
-  return fit_type("coef"_a = std::move(fit.coef), "fitted"_a = std::move(fit.fitted),
-                  "residuals"_a = std::move(fit.residuals), "weights"_a = weights,
-                  "outliers"_a = std::move(fit.outliers), "scale"_a = fit.scale,
-                  "objective"_a = fit.objective, "converged"_a = fit.converged,
-                  "details"_a = std::move(fit.details));
-}
+struct PythonFit {
+  explicit PythonFit(FitResult fit)
+      : coef(to_array(std::move(fit.coef))),
+        fitted(to_array(std::move(fit.fitted))),
+        residuals(to_array(std::move(fit.residuals))),
+        outliers(to_array(std::move(fit.outliers))),
+        scale(fit.scale),
+        objective(fit.objective),
+        converged(fit.converged),
+        details(py::cast(std::move(fit.details))) {
+    if (!fit.weights.empty()) weights = to_array(std::move(fit.weights));
+  }
+
+  py::object coef, fitted, residuals, outliers;
+  py::object weights = py::none();
+  double scale;
+  std::optional<double> objective;
+  bool converged;
+  py::object details;
+};
 
 void bind_fits(py::module_& module) {
   py::class_<Data, std::shared_ptr<Data>>(module, "Data", py::is_final())
@@ -61,13 +70,21 @@ void bind_fits(py::module_& module) {
   py::class_<Estimator, std::shared_ptr<Estimator>>(module, "Estimator", py::is_final())
       .def(py::init(&named_estimator), "name"_a, "options"_a = Options())
       .def_static("from_function", function_estimator, "function"_a);
-  fit_type = py::object(py::module_::import("types").attr("SimpleNamespace")).release();
-  module.attr("FitResult") = fit_type;
+  py::class_<PythonFit>(module, "FitResult", py::is_final())
+      .def_readonly("coef", &PythonFit::coef)
+      .def_readonly("fitted", &PythonFit::fitted)
+      .def_readonly("residuals", &PythonFit::residuals)
+      .def_readonly("weights", &PythonFit::weights)
+      .def_readonly("outliers", &PythonFit::outliers)
+      .def_readonly("scale", &PythonFit::scale)
+      .def_readonly("objective", &PythonFit::objective)
+      .def_readonly("converged", &PythonFit::converged)
+      .def_readonly("details", &PythonFit::details);
   module.def("estimator_names", estimator_names);
   module.def(
       "fit",
       [](const Estimator& estimator, const Data& data, size_t workers) {
-        return fields_of(released([&] { return fit_on_threads(estimator, data, workers); }));
+        return PythonFit(released([&] { return fit_on_threads(estimator, data, workers); }));
       },
       "estimator"_a, "data"_a, "workers"_a = 1);
   module.def(
