@@ -74,6 +74,10 @@ def _columns_of(tokens: Iterable[Piece | str]) -> list[str]:
     return list(dict.fromkeys(name for t in tokens if isinstance(t, Piece) for name in t.columns))
 
 
+def _left_side(tokens: Tokens) -> Tokens:
+    return tuple(itertools.takewhile(lambda t: isinstance(t, Piece) or "~" not in t, tokens))
+
+
 @functools.lru_cache(maxsize=256)
 def _tokenize(text: str, shadowing: frozenset[str]) -> Tokens:
     """The formula's pieces, and the operators, brackets and numbers between them."""
@@ -109,8 +113,8 @@ def _other_columns(tokens: Tokens, table: Table, reserved: Sequence[object]) -> 
     """What a dot stands for. A column that the formula also names is spelled as it is there."""
     spelled = {table.key(name): name for name in _columns_of(tokens)}
     _check_terms(len(table.names) - len(spelled) - len(reserved))
-    left = itertools.takewhile(lambda token: isinstance(token, Piece) or "~" not in token, tokens)
-    taken = {table.key(name) for name in [*_columns_of(left), *reserved] if isinstance(name, str)}
+    named = [*_columns_of(_left_side(tokens)), *reserved]
+    taken = {table.key(name) for name in named if isinstance(name, str)}
     others = [spelled.get(key, str(key)) for key in table.names if key not in taken]
     for name, count in Counter(others).most_common(1):
         if count > 1:
@@ -136,8 +140,13 @@ def _expand(
         cause = re.sub(r"\b_\d+\b", lambda match: pieces[match[0]].text, first_line(error))
         raise _unreadable(text, cause) from error
     left, right = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
-    if not isinstance(left, formulaic.SimpleFormula) or len(left) != 1 or str(left) not in pieces:
-        raise InputError(f"the formula {text!r} must have one outcome on its left, as in 'y ~ x'")
+    # The algebra of terms would take a - b for a, and a * a too.
+    outcome = [token for token in _left_side(tokens) if token not in ("(", ")")]
+    if len(outcome) != 1 or str(left) not in pieces:
+        raise InputError(
+            f"the formula {text!r} must have one outcome on its left, as in 'y ~ x'. "
+            "Put any arithmetic inside I(), as in 'I(after - before) ~ x'"
+        )
     if not isinstance(right, formulaic.SimpleFormula):
         raise _bar_error(text)
     terms = (tuple(pieces.get(f.expr, f.expr) for f in t.factors) for t in right if t.degree)
