@@ -29,12 +29,16 @@ Vector coefficient_noise(std::span<const Data> groups) {
   const bool intercept = groups[0].intercept;
   Vector units(intercept ? 1 : 0, 1);
   double offsets = 0;
-  const PredictorExtents predictors(groups[0]);
-  for (const Extent& x : predictors.columns) {
+  const Columns table = checked_columns(groups[0].x, groups[0].predictors, groups[0].frequencies());
+  Selector select;
+  for (size_t j = 0; j < table.width(); ++j) {
+    const Weighted x = table.weighted(table.column(j));
+    const double median = select.median(x);
+    // Not the MAD: half of a spline's column is all but 0, and the other half fixes its slope.
+    const double size = std::max(mean_distance(x, median), intercept ? 0 : std::abs(median));
     // Only a caller's own estimator accepts a constant predictor.
-    const double size = intercept ? x.spread : std::max(x.spread, std::abs(x.median));
     units.push_back(size > 0 ? size : infinity);
-    offsets += std::abs(x.median) / units.back();
+    offsets += std::abs(median) / units.back();
   }
   // An offset in y or in a predictor leaves fewer digits for the differences.
   const double level =
