@@ -51,10 +51,13 @@ def one_fit(
     columns = {f"x{j}": column for j, column in enumerate(rows.x.T)}
     table = {**columns, "y": y, "arm": rows.arm, "cluster": rows.cluster, "weights": rows.weights}
     formula = f"y ~ {' + '.join(columns)} + C(arm)" + " + x0:C(arm)" * model.has_interaction
+    term = len(columns)
+    if model.structure == "cubic":
+        formula, term = formula.replace("x0", "poly(x0, 3)"), 0
     fit = rr.fit(formula, table, estimator=estimator, **keywords(model, rows, named=True))
     return {
         "infer": fit.infer(**options).pvalue[1],
-        "anova": fit.anova(**options).pvalue[len(columns)],
+        "anova": fit.anova(**options).pvalue[term],
         "means": fit.means("arm", compare="pairwise", **options).pvalue_adjusted,
     }
 
@@ -133,6 +136,7 @@ FITS = [
     Model(80, 10, "normal", "normal", 5, structure="interaction"),
     Model(72, 6, "dummy", "heavy tails", 3, structure="interaction"),
     Model(50, 4, "lognormal", "normal", 3),
+    Model(120, 5, "skewed", "normal", 2, structure="cubic"),
 ]
 GROUPS = [
     Model(20, 2, "normal", "normal"),
@@ -165,6 +169,7 @@ CLUSTERED_FITS = [
     Model(120, 3, "normal", "heavy tails", 2, 20, weighted=True),
     Model(24, 3, "normal", "normal", 2, 6),
     Model(150, 6, "uniform", "normal", 3, 30, "interaction"),
+    Model(165, 7, "uniform", "normal", 4, 15, "between"),
 ]
 CLUSTERED_GROUPS = [
     Model(60, 2, "normal", "normal", 0, 10),
@@ -187,6 +192,7 @@ NAMED = [
     Model(30, 2, "skewed", "rising spread"),
     Model(40, 2, "dummy", "noisy level"),
     Model(35, 3, "normal", "heavy tails"),
+    Model(64, 6, "uniform", "normal"),
 ]
 COMPARISONS = ("compare_slopes", "compare_lines", "equal_lines_test")
 

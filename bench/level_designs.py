@@ -52,7 +52,8 @@ class Model(NamedTuple):
     slopes.
     The factor is then constant within clusters, and so is the first predictor if `structure` is
     "between". If that is "crossed", the groups share their clusters, and if "subjects" their rows.
-    With "interaction", the model gives each level a slope of its own.
+    With "interaction", the model gives each level a slope of its own, and with "cubic" the first
+    predictor enters as a polynomial.
     """
 
     n: int
@@ -79,6 +80,7 @@ class Model(NamedTuple):
         first, arm, cluster = map(np.concatenate, zip(*own, strict=True))
         group = np.arange(groups).repeat(self.n)
         used = 2 * self.levels if self.has_interaction else 1 + max(self.levels, 1)
+        used += 2 * (self.structure == "cubic")
         others = rng.normal(size=(first.size, self.k - used))
         nuisance = 0.2 * others.sum(axis=1)
         if self.structure == "subjects":

@@ -132,11 +132,11 @@ void bind_inference(py::module_& module) {
       .def("spreads", spreads_of, "contrasts"_a)
       .def(
           "joint_law",
-          [](const Uncertainty& uncertainty, Values contrasts) {
-            const JointLaw law = uncertainty.joint_law(contrasts);
+          [](const Uncertainty& uncertainty, Values contrasts, double least) {
+            const JointLaw law = uncertainty.joint_law(contrasts, least);
             return std::pair(law.pooled, law.denominator);
           },
-          without_gil, "contrasts"_a)
+          without_gil, "contrasts"_a, "least"_a)
       .def("deviations", &Uncertainty::deviations, "contrast"_a)
       .def(
           "working_root",

@@ -118,12 +118,11 @@ def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tu
     length = float(np.hypot.reduce(np.abs(distances)))
     direction = distances / length if length else np.eye(q)[0]
     _, below, _, df = fits.uncertainty.spreads(direction[None] @ whitened)[:, 0].tolist()
-    pooled, df = (df, df) if q == 1 else fits.uncertainty.joint_law(whitened)
-    if pooled == 0:
-        raise _untestable(estimates)
     distances = distances / max(below, _SINGULAR)
     if q > 1:
-        distances = _normal_scores(Estimates(fits, whitened), distances, pooled)
+        distances, df = _normal_scores(Estimates(fits, whitened), distances)
+    elif df == 0:
+        raise _untestable(estimates)
     statistic = float(distances @ distances)
     if isinstance(fits.method, Bootstrap):
         # The inverse of a covariance from few replicates is too large, as in Hotelling's test.
@@ -137,23 +136,30 @@ def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tu
     return statistic, df
 
 
-def _normal_scores(estimates: Estimates, distances: Floats, pooled: float) -> Floats:
+def _normal_scores(estimates: Estimates, distances: Floats) -> tuple[Floats, float]:
     """As in Alexander and Govern's test, so that a rare level neither decides it nor blunts it.
 
-    The estimates must be whitened. Each axis answers for what it lacks of the `pooled` df.
+    The estimates must be whitened. Each axis answers for what it lacks of the pooled df, and the
+    denominator of F, whose df are returned too, for the rest.
     """
     # Levels of equal variance leave their axes open. One of them then points at the null.
     lean = _TIE_BREAK * distances / max(np.hypot.reduce(distances), _SINGULAR)
     axes = _axes(estimates, np.column_stack([estimates.root, lean]))
     axes /= np.hypot.reduce(axes, axis=1, keepdims=True)
-    own = np.maximum(estimates.fits.uncertainty.spreads(axes @ estimates.matrix)[3], 1)
+    uncertainty = estimates.fits.uncertainty
+    own = np.maximum(uncertainty.spreads(axes @ estimates.matrix)[3], 1)
+    # An axis that rests on one remote row, as a polynomial's does, has most of the variance. It
+    # must not take the pooled df below those of a typical axis.
+    pooled, df = uncertainty.joint_law(estimates.matrix, float(np.sqrt(own).mean() ** 2))
+    if pooled == 0:
+        raise _untestable(estimates)
     lack = np.maximum(1 / own - 1 / pooled, _SINGULAR)
     # F's denominator allows for part of a small lack. But the more axes there are, the more levels
     # each mixes, and the better determined it looks.
     per_df = lack * np.maximum(math.log(len(axes)) / 2, np.minimum(_FEW_DF * lack, 1))
     # Wallace's (1959) approximation, which does not underflow far out.
     scores = np.sqrt(np.log1p(np.square(axes @ distances) * per_df) / per_df)
-    return np.asarray(scores * (8 + per_df) / (8 + 3 * per_df))
+    return scores * (8 + per_df) / (8 + 3 * per_df), df
 
 
 def _untestable(estimates: Estimates) -> UntestableError:

@@ -87,6 +87,46 @@ def test_clusters_keep_the_level(count, least):
         assert_level(column, least)
 
 
+@pytest.mark.parametrize("estimator", [None, "ols"])
+@pytest.mark.filterwarnings("ignore::robreg_core.ResamplingWarning")
+def test_covariates_of_a_few_clusters_do_not_shrink_the_other_errors(estimator):
+    rng, ids, pvalues = np.random.default_rng(6), np.arange(12).repeat(10), []
+    for _ in range(600):
+        between = np.c_[ids % 3 == 1, ids % 3 == 2, rng.normal(size=12)[ids]]
+        x, y = np.c_[rng.normal(size=120), between], rng.normal(rng.normal(size=12)[ids])
+        fit = rr.fit(x, y, cluster=ids, estimator=estimator)
+        pvalues.append(fit.infer(n_resamples=199, rng=rng, workers=1).pvalue)
+    for column in np.transpose(pvalues)[1:3]:
+        assert_level(column, most=0.06)
+
+
+@pytest.mark.parametrize("estimator", ["lts", "s"])
+def test_a_search_with_several_predictors_is_not_shrunk_below_its_spread(estimator):
+    rng = np.random.default_rng(7)
+    fits = (
+        rr.fit(rng.normal(size=(60, 4)), rng.normal(size=60), estimator=estimator)
+        for _ in range(60)
+    )
+    assert_level(np.ravel([fit.infer(n_resamples=99, rng=rng).pvalue[1:] for fit in fits]))
+
+
+@pytest.mark.parametrize("estimator", [None, "ols"])
+def test_a_remote_row_does_not_blunt_the_test_of_a_polynomial(estimator):
+    rng = np.random.default_rng(8)
+    x = np.r_[rng.uniform(size=149), 5]
+    fit = rr.fit("y ~ poly(x, 3)", {"x": x, "y": rng.normal(4 * x)}, estimator=estimator)
+    assert fit.anova(**DRAWS).pvalue[0] < 0.001
+
+
+def test_a_column_that_is_all_but_zero_in_half_of_the_rows_has_a_standard_error():
+    rng = np.random.default_rng(9)
+    x = rng.normal(size=200)
+    columns, y = np.c_[x, np.exp(-400 * np.maximum(0.5 - x, 0) ** 2)], rng.normal(x)
+    fit = rr.fit(columns, y, estimator="ols")
+    assert 0.1 < fit.infer().se[2] < 0.5
+    assert_allclose(fit.anova().pvalue, fit.infer().pvalue[1:])
+
+
 def test_an_arm_of_one_cluster_gets_no_test():
     x, y, ids = clustered(np.random.default_rng(3), 12)
     x[:, 1] = ids == 0

@@ -16,8 +16,12 @@ constexpr size_t least_replicates = 256;
 constexpr size_t replicates_per_unit = 4;
 // A few imploded resamples must not decide the share, so the rest set the longest deviation.
 constexpr double unclipped_share = 0.98;
-// Below this the expansion in N / L means nothing. It caps the factor at 10.
+// Below this the expansion in N / L means nothing.
 constexpr double least_linear_share = 0.25;
+// A search jumps between minima in new samples too, so that much of the rest is real. Simulated
+// LTS and LMS fits needed a factor of 1.8, and more with their mean leverage.
+constexpr double search_factor = 1.8;
+constexpr double search_factor_per_leverage = 30;
 
 // Resamples lose a level of fewer rows or clusters than this over 1 time in 100.
 constexpr double least_level = 5;
@@ -172,7 +176,14 @@ double overdispersion(const FittedGroup& group, const HatBasis& basis, const Col
   const double error = std::sqrt(2.0 * static_cast<double>(size) / static_cast<double>(k));
   const double linear = std::clamp(measured + error / replicates, least_linear_share, 1.0);
   const double ratio = (1 - linear) / linear;
-  return (1 + ratio * (group.is_rough() ? std::max(ratio, (1 + ratio) / 2) : ratio)) * few_clusters;
+  const double factor = 1 + ratio * (group.is_rough() ? std::max(ratio, (1 + ratio) / 2) : ratio);
+  // What is left must hold the linear part, which falls short as a mean of squared residuals does.
+  const double freedom = 1 - static_cast<double>(k - 1) / static_cast<double>(independent);
+  const double leverage = static_cast<double>(k) / basis.table().total;
+  const double most = group.is_rough() && !basis.is_clustered()
+                          ? search_factor + search_factor_per_leverage * leverage
+                          : std::max(freedom / linear, 1.0);
+  return std::min(factor, most) * few_clusters;
 }
 
 Spread split_spread(Values deviations, double df) {

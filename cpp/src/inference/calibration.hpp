@@ -12,7 +12,9 @@ namespace robreg {
 /// the rest (Efron and Stein 1981), which is large with few rows a coefficient, with heavy tails,
 /// and for an estimator that jumps between minima. For least squares the bias cancels to first
 /// order in N / L, and so the factor is 1 + (N / L)^2. For a rough fit it
-/// does not cancel, and up to N = L the factor lies half way from that to 1 + N / L.
+/// does not cancel, and up to N = L the factor lies half way from that to 1 + N / L. Both are
+/// bounded, since N / L is also large where L came out small by chance, as it does with a few
+/// clusters.
 ///
 /// `deviations` are those of the replicates `drawn` from the estimate, in the basis. If they are
 /// `matched`, they depend on the rows of other groups too, so that equal rows differ.

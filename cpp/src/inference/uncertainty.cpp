@@ -227,7 +227,7 @@ Spread Uncertainty::spread(Values contrast, std::span<const HatBasis> judges) co
           df > 0 ? std::max(1 / (1 / df + 1 / unit.df), 1.0) : 0};
 }
 
-JointLaw Uncertainty::joint_law(Values contrasts) const {
+JointLaw Uncertainty::joint_law(Values contrasts, double least) const {
   require(!contrasts.empty() && contrasts.size() % width() == 0,
           "a contrast needs a value for each coefficient");
   const size_t k = bases_[0].k();
@@ -250,7 +250,8 @@ JointLaw Uncertainty::joint_law(Values contrasts) const {
       parts[g].directions.insert(parts[g].directions.end(), own.begin(), own.end());
     }
   }
-  const double all = degrees_of_freedom(parts, paired_);
+  const double own = degrees_of_freedom(parts, paired_);
+  const double all = own > 0 ? std::max(own, least) : 0;
   const auto q = static_cast<double>(found.rank());
   // Hotelling's degrees of freedom, or Johansen's (1980) if each unit were a group.
   return {all, std::max(is_matched_ ? all - q + 1 : all * (q + 2) / (3 * q), 1.0)};

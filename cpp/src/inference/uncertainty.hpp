@@ -34,8 +34,9 @@ class Uncertainty {
   /// For each row of `contrasts`. Its `df` is 0 if it cannot be tested.
   [[nodiscard]] std::vector<Spread> spreads(Values contrasts) const;
 
-  /// For the rows of `contrasts`, which must be uncorrelated and of equal variance.
-  [[nodiscard]] JointLaw joint_law(Values contrasts) const;
+  /// For the rows of `contrasts`, which must be uncorrelated and of equal variance. If they can be
+  /// tested, their pooled degrees of freedom are at least `least`.
+  [[nodiscard]] JointLaw joint_law(Values contrasts, double least) const;
 
   /// A contrast's calibrated replicates less its estimate, for the resamples that did not fail.
   [[nodiscard]] Vector deviations(Values contrast) const;
