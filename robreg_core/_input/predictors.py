@@ -94,6 +94,15 @@ class Predictors(NamedTuple):
             terms.append(Term(name, [j - self.intercept for j in columns], pieces, variables))
         return terms
 
+    def level_order(self, factor: str) -> list[int]:
+        """The positions of its levels, in the order of any `C(factor, levels=...)`."""
+        levels = self.factors[factor]
+        for expression in self.expressions:
+            if expression.code.startswith(f"C(_factors[{factor!r}],"):
+                named = self.spec.encoder_state[expression.text][1]["categories"]
+                return [j for j in locate(list(named), levels) if j is not None]
+        return list(range(len(levels)))
+
     def read(self, new: Any, argument: str, limit: int = _core.MAX_ROWS) -> Points:
         """New points, as a table or an array of the variables. An incomplete row is all NaN."""
         variables = self._read_variables(new.to_dict() if self._is_row(new) else new, argument)

@@ -86,7 +86,7 @@ def _standardized(group: Group, fit: Solution, deviations: Floats) -> tuple[Floa
     """
     if fit.scale == 0:
         return fit.residuals / np.abs(fit.residuals).max(), np.ones(len(group.y))
-    residuals = fit.residuals / fit.details.get("last_scale", fit.scale)
+    residuals = fit.residuals / fit.outlier_scale
     # Remote rows get less say, or a curve's large residuals there would be taken for noise.
     say = 1 / np.maximum(np.abs(deviations).max(axis=1), 1)
     sizes = _core.Data(group.x, np.abs(residuals), weights=say, weight_type="sampling")

@@ -43,7 +43,7 @@ def diagnose(data: RegressionData, fit: Solution) -> Diagnosis:
     (group,) = data.groups
     residuals = group.scaled(fit.residuals)
     exact = np.where(fit.outliers, np.copysign(np.inf, residuals), 0.0)
-    standardized = residuals / fit.scale if fit.scale else exact
+    standardized = residuals / fit.outlier_scale if fit.scale else exact
     x, names = leverage_rule(data.predictors).numeric_columns(group)
     if not names:
         return Diagnosis(standardized, np.zeros(len(x)), math.inf, fit.outliers)

@@ -93,7 +93,9 @@ def residual_trend_figure(data: RegressionData, fit: Solution) -> Residuals:
     if data.predictors.is_one_number:
         name, x = data.predictors.variables[0], data.groups[0].variables[:, 0]
     named = _named(data, data.groups[0], fit)
-    return Residuals(name, x, fit.residuals, fit.scale, fit.outliers, trend=True, named=named)
+    return Residuals(
+        name, x, fit.residuals, fit.outlier_scale, fit.outliers, trend=True, named=named
+    )
 
 
 def draw_fit(
@@ -116,7 +118,7 @@ def _draw_residuals(data: RegressionData, fit: Solution, ax: Axes) -> None:
     (group,) = data.groups
     residuals = group.scaled(fit.residuals)
     figure = Residuals(
-        name, fit.fitted, residuals, fit.scale, fit.outliers, False, group.loss_weights
+        name, fit.fitted, residuals, fit.outlier_scale, fit.outliers, False, group.loss_weights
     )
     draw_residuals(figure._replace(named=_named(data, group, fit)), None, ax)
     label_axes(ax, name, _residual_name(data))

@@ -33,14 +33,15 @@ from robreg_core.regression._estimates import ADJUSTMENTS, Estimates
 from robreg_core.regression._fitted import FittedModel
 from robreg_core.regression._grid import Grid, GridRows, read_names
 from robreg_core.regression._group_fits import GroupFits
-from robreg_core.regression._groups import report, require_room
+from robreg_core.regression._groups import method_words, report, require_room
 from robreg_core.regression._methods import first_that_suits, offered_methods
-from robreg_core.regression._methods.base import TITLES, Tested
+from robreg_core.regression._methods.base import Tested
 from robreg_core.regression._model import Solution
-from robreg_core.regression._prediction import PREDICTION_NOTE, prediction_limits
+from robreg_core.regression._prediction import prediction_limits
 from robreg_core.regression._terms import term_tests
 from robreg_core.regression._wald import wald_test
 from robreg_core.results import Figure, Inference, Intervals
+from robreg_core.results._notes import PREDICTION_NOTE
 
 _FEW_ROWS = 10
 
@@ -139,7 +140,7 @@ class FitInference(FittedModel):
         if data.predictors.is_one_number:
             figures["fit"] = _figures.fitted_values_figure(data, self._solution)
         return report(
-            _title("Regression", fits),
+            _title("Regression", fits, percentiles=True),
             labels,
             fits,
             tested,
@@ -447,7 +448,7 @@ def _rows(
         tested = estimates.test_together(rows.labels, alpha, alternative, adjust, nulls)
     tested = tested._replace(notes=[*filter(None, [rows.note]), *tested.notes])
     return report(
-        _title(what, fits),
+        _title(what, fits, percentiles=adjust == "none"),
         rows.labels,
         fits,
         tested,
@@ -459,6 +460,6 @@ def _rows(
     )
 
 
-def _title(what: str, fits: GroupFits) -> str:
+def _title(what: str, fits: GroupFits, *, percentiles: bool = False) -> str:
     estimator = fits.choice.estimator._phrase
-    return f"{what} of {fits.data.response} by {estimator}, {TITLES[fits.method.name]}"
+    return f"{what} of {fits.data.response} by {estimator}, {method_words(fits, percentiles)}"

@@ -50,7 +50,7 @@ class Grid:
             if name in at:
                 self._values[name] = self._read_values(name, at[name], column)
             elif name in predictors.factors:
-                self._values[name] = np.arange(len(predictors.factors[name]), dtype=np.float64)
+                self._values[name] = np.array(predictors.level_order(name), np.float64)
             elif name not in named:
                 self._values[name] = np.array([group.mean(column)])
             elif (distinct := np.unique(column)).size <= 2:

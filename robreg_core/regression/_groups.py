@@ -70,12 +70,15 @@ def fit_groups(
     return GroupFits(data, choice, solutions, chosen, options)
 
 
+def method_words(fits: GroupFits, percentiles: bool) -> str:
+    """The plain bootstrap gives `percentiles` only for rows that are tested one at a time."""
+    name = fits.method.name
+    return "bootstrap standard errors" if name == "bootstrap" and not percentiles else TITLES[name]
+
+
 def title(fits: GroupFits, what: str, *, percentiles: bool = False) -> str:
-    method = TITLES[fits.method.name]
-    if fits.method.name == "bootstrap" and not percentiles:
-        method = "bootstrap standard errors"
     design = "dependent groups, " * fits.data.paired
-    return f"{what}: {fits.choice.estimator._title}, {design}{method}"
+    return f"{what}: {fits.choice.estimator._title}, {design}{method_words(fits, percentiles)}"
 
 
 def line_figures(fits: GroupFits) -> dict[str, Figure]:

@@ -29,6 +29,11 @@ class Solution(NamedTuple):
     converged: bool
     details: dict[str, Floats]
 
+    @property
+    def outlier_scale(self) -> float:
+        """The scale by which residuals are judged. That of the tied fit is wider than `scale`."""
+        return self.scale and float(self.details.get("last_scale", [self.scale])[0])
+
     @classmethod
     def of(cls, result: _core.FitResult) -> "Solution":
         return cls._make([getattr(result, field) for field in cls._fields])

@@ -8,11 +8,6 @@ from robreg_core._input import Floats, Group
 from robreg_core.regression._basis import orthonormal_basis, residual_freedom
 from robreg_core.regression._model import Solution
 
-PREDICTION_NOTE = (
-    "The limits are for a new observation, outliers included. They take the errors to have one "
-    "spread throughout."
-)
-
 
 def prediction_limits(
     group: Group, fit: Solution, fitted: ResultColumns, alpha: float, alternative: str

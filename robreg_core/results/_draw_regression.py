@@ -168,10 +168,7 @@ def _mark_fitted_values(result: Findings, ax: Axes) -> None:
         if open_end.any():
             ax.plot(result.at[open_end], end[open_end], arrow, color=style.color)
     ax.plot(result.at, result.estimate, **style.points, zorder=5)
-    caption = interval_caption(result)
-    if result.pvalue is None:
-        caption = caption.replace("confidence", "prediction")
-    set_title(ax, f"Fitted values with {caption}")
+    set_title(ax, f"Fitted values with {interval_caption(result)}")
 
 
 def draw_differences(figure: Differences, result: Findings, ax: Axes) -> None:
@@ -190,7 +187,7 @@ def draw_differences(figure: Differences, result: Findings, ax: Axes) -> None:
         ax,
         figure.variable,
         f"{figure.response}: {result.estimand}",
-        caption if result.adjust == "none" else f"Simultaneous {caption}",
+        caption.capitalize(),
     )
 
 

@@ -8,6 +8,10 @@ from robreg_core._input import Group
 from robreg_core.errors import InputError
 
 SIMULTANEOUS_NOTE = "The intervals hold simultaneously."
+PREDICTION_NOTE = (
+    "The limits are for a new observation, outliers included. They take the errors to have one "
+    "spread throughout."
+)
 
 
 class LeverageNote(NamedTuple):

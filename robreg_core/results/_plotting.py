@@ -12,6 +12,7 @@ import numpy as np
 from robreg_core._input import Floats, Mask
 from robreg_core.errors import InputError
 from robreg_core.results._findings import Findings
+from robreg_core.results._notes import PREDICTION_NOTE, SIMULTANEOUS_NOTE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -243,4 +244,6 @@ def interval_caption(result: Findings) -> str:
     """Such as "95% confidence intervals"."""
     if result.ci_low is None or result.confidence_level is None:
         return ""
-    return f"{percent(result.confidence_level)} confidence interval{'s' * (len(result) > 1)}"
+    together = "simultaneous " * (SIMULTANEOUS_NOTE in result._notes)
+    kind = "prediction" if PREDICTION_NOTE in result._notes else "confidence"
+    return f"{together}{percent(result.confidence_level)} {kind} interval{'s' * (len(result) > 1)}"

@@ -32,7 +32,9 @@ def _rounded_up(value: float, decimals: int) -> float:
 
 
 def printed_pvalue(value: float, is_bound: bool) -> str:
-    if not (is_bound and value > 0):
+    if value == 0:  # It has underflowed.
+        return "<1e-300"
+    if not is_bound:
         return format_number(value)
     return f"<{_rounded_up(value, 1 - math.floor(math.log10(value))):g}"
 

@@ -311,3 +311,28 @@ def test_mediation_takes_any_sequence_of_covariates():
         for names in (["arm", "sex"], TRIAL.columns[:2], np.array(["arm", "sex"]))
     )
     assert others == [listed, listed]
+
+
+def test_the_control_is_the_first_level_that_the_formula_names():
+    trial = rr.datasets.load("anorexia")
+    fit = rr.fit("Postwt ~ C(Treat, levels=['Cont', 'FT', 'CBT']) + Prewt", trial, estimator="ols")
+    differences = fit.means("Treat", compare="control")
+    assert differences.labels.tolist() == ["FT - Cont", "CBT - Cont"]
+    assert_allclose(differences.estimate, fit.coef[1:3])
+
+
+def test_the_title_says_whether_a_bootstrap_gave_percentiles():
+    fit = rr.fit("Postwt ~ Treat", rr.datasets.load("anorexia"), estimator="ols")
+    options = {"method": "bootstrap", "n_resamples": 99, "rng": 1}
+    assert fit.means("Treat", **options).method.endswith("percentile bootstrap")
+    for result in fit.means("Treat", compare="pairwise", **options), fit.anova(**options):
+        assert result.method.endswith("bootstrap standard errors")
+
+
+def test_a_tied_fits_outliers_are_its_large_standardized_residuals():
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=400), np.r_[rng.poisson(0.7, 399), 55]
+    table = rr.fit(x, y).diagnostics()
+    outlying = table.kind.isin(["vertical outlier", "bad leverage"])
+    assert outlying.iloc[-1]
+    assert outlying.equals(table.standardized.abs() > 2.5)

@@ -166,3 +166,14 @@ def test_long_labels_do_not_overprint(kind, own_axes):
     pyplot.close("all")
     assert own_axes or len(ticks) == (8 if kind == "cells" else 28)
     assert not any(a.overlaps(b) for a, b in itertools.pairwise(boxes))
+
+
+def test_an_axis_names_the_kind_of_its_intervals():
+    fit = rr.fit("Postwt ~ Treat", rr.datasets.load("anorexia"), estimator="ols")
+    new = fit.infer_at({"Treat": ["FT"]}, interval="prediction")
+    for result, words in (
+        (new, "with 95% prediction interval"),
+        (fit.means("Treat"), "with 95% confidence intervals"),
+        (fit.means("Treat", compare="control"), "with simultaneous 95% confidence intervals"),
+    ):
+        assert " ".join(drawn(result).get_xlabel().split()).endswith(words)

@@ -64,6 +64,8 @@ def test_every_figure_shows_what_it_did(name):
     for kind, shown in SHOWN[name][1].items():
         texts, points = by_style(*MAKE["drawn"](result, kind))
         old_texts, old_points = by_style(*shown)
+        if "The intervals hold simultaneously." in result.notes:  # The axis now says so too.
+            old_texts = [text.replace("with 95%", "with simultaneous 95%") for text in old_texts]
         assert texts == old_texts
         for new, old in zip(points, old_points, strict=True):
             old = np.reshape(old, (-1, 2))
