@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -89,15 +88,21 @@ def _figure(levels: Mapping[str, pd.Series]) -> "Figure":
 
 
 def _power() -> str:
-    def shares(studies: list[str]) -> pd.Series:
-        keys = ["study", "condition", "column"]
-        cells = _rates(studies, ".*power").pivot(index=keys, columns="measure", values="rate")
-        return (cells.power / cells.rival_power).groupby("column").agg(partial(span, digits=2))
-
-    plain, clustered = shares(INDEPENDENT), shares(CLUSTERED)
-    calls = _rates(INDEPENDENT).column.unique()
-    rows = ([f"`{call}`", plain[call], clustered[call]] for call in calls)
-    return table(["call", "independent rows", "clusters or weights"], rows)
+    keys = ["study", "condition", "column"]
+    rates = _rates(INDEPENDENT + CLUSTERED, ".*power|rival_level")
+    cells = rates.pivot(index=keys, columns="measure", values="rate").reset_index()
+    liberal, clustered = cells.rival_level > HIGHEST, cells.study.isin(CLUSTERED)
+    kinds = {
+        "independent rows": ~clustered & ~liberal,
+        "clusters or weights": clustered & ~liberal,
+        f"where HC3 rejects over {rate(HIGHEST)}": liberal,
+    }
+    shares = cells.power / cells.rival_power
+    rows = (
+        [f"`{call}`", *(span(shares[kind & (cells.column == call)], 2) for kind in kinds.values())]
+        for call in _rates(INDEPENDENT).column.unique()
+    )
+    return table(["call", *kinds], rows)
 
 
 def _published() -> str:
