@@ -157,6 +157,7 @@ GROUPS = [
     Model(30, 2, "uniform", "heavy tails", structure="subjects"),
     Model(30, 3, "skewed", "rising spread", structure="subjects"),
     Model(40, 2, "normal", "rating", structure="subjects"),
+    Model(24, 2, "uniform", "long count", structure="unequal"),
 ]
 CLUSTERED_FITS = [
     Model(70, 3, "normal", "normal", 2, 10),

@@ -53,7 +53,7 @@ class Model(NamedTuple):
     The factor is then constant within clusters, and so is the first predictor if `structure` is
     "between". If that is "crossed", the groups share their clusters, and if "subjects" their rows.
     With "interaction", the model gives each level a slope of its own, and with "cubic" the first
-    predictor enters as a polynomial.
+    predictor enters as a polynomial. With "unequal", the groups after the first are 8 times its size.
     """
 
     n: int
@@ -76,9 +76,10 @@ class Model(NamedTuple):
         return self.structure == "interaction"
 
     def draw(self, rng: Generator, groups: int = 1) -> Rows:
-        own = [self._draw_group(rng) for _ in range(groups)]
+        sizes = [self.n] + [self.n * (8 if self.structure == "unequal" else 1)] * (groups - 1)
+        own = [self._replace(n=n)._draw_group(rng) for n in sizes]
         first, arm, cluster = map(np.concatenate, zip(*own, strict=True))
-        group = np.arange(groups).repeat(self.n)
+        group = np.arange(groups).repeat(sizes)
         used = 2 * self.levels if self.has_interaction else 1 + max(self.levels, 1)
         used += 2 * (self.structure == "cubic")
         others = rng.normal(size=(first.size, self.k - used))

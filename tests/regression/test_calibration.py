@@ -246,3 +246,13 @@ def test_a_dummy_for_each_cluster_leaves_the_standard_error_of_a_slope_within_th
         result = rr.fit("y ~ x + C(id)", table, cluster="id").infer(**DRAWS)
     within = x - x.reshape(20, 8).mean(axis=1)[ids]
     assert result.se[1] == pytest.approx(1 / np.linalg.norm(within), rel=0.35)
+
+
+def test_a_small_group_that_lacks_the_long_tail_does_not_seem_lower():
+    rng, group = np.random.default_rng(10), np.repeat([0, 1], [30, 240])
+
+    def pvalue():
+        x, y = rng.normal(size=270), (rng.random(270) < 0.4) * rng.lognormal(size=270)
+        return rr.equal_lines_test(x, y, group=group, n_resamples=199, rng=rng).pvalue[0]
+
+    assert_level([pvalue() for _ in range(600)])

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "inference/skewness.hpp"
 #include "inference/unseen_events.hpp"
 #include "numeric/checks.hpp"
 #include "numeric/linear_algebra.hpp"
@@ -92,6 +93,8 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   }
   // The tied fit keeps ordinary rows at nearly full weight.
   has_reweighted_tails_ = event == 0 && !groups[0].detail("curvatures").empty();
+  if (event > 0 && !paired && std::ranges::none_of(bases_, &HatBasis::is_clustered))
+    skewness_ = pooled_skewness(groups, bases_);
   for (size_t g = 0; g < groups.size(); ++g)
     deviations_.push_back(deviations_of(replicates[g], drawn, groups[g].fit->coef));
   // What matched groups have in common is linear, but drops out of their differences.
@@ -221,8 +224,9 @@ Spread Uncertainty::spread(Values contrast, std::span<const HatBasis> judges) co
   const double se = std::sqrt(padded_dot(sum.data(), sum.data(), sum.size()) / divisor);
   const double df = degrees_of_freedom(parts, paired_);
   const double df_for_tails = has_reweighted_tails_ && df > 0 ? df : infinity;
-  const Spread unit = is_split_ ? split_spread({sum.data(), rows}, df_for_tails)
-                                : Spread{se, se, se, resampled_ ? divisor : infinity};
+  Spread unit = is_split_ ? split_spread({sum.data(), rows}, df_for_tails)
+                          : Spread{se, se, se, resampled_ ? divisor : infinity};
+  if (skewness_ != 0) widen_long_side(unit, parts, skewness_);
   return {length * unit.se, length * unit.below, length * unit.above,
           df > 0 ? std::max(1 / (1 / df + 1 / unit.df), 1.0) : 0};
 }

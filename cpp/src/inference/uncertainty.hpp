@@ -70,6 +70,8 @@ class Uncertainty {
   bool is_split_ = false;
   /// Whether the fits reweight ordinary rows, which adds to the tails of smooth replicates.
   bool has_reweighted_tails_ = false;
+  /// Of independent errors whose long tail the fits keep, as the tied fit does. Otherwise 0.
+  double skewness_ = 0;
   /// In each group's basis, and in `unit_`.
   std::vector<Columns> deviations_;
   double unit_ = 0;
