@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from robreg_core import _core
 from robreg_core._input import (
     ModelOptions,
     Rng,
@@ -11,6 +12,7 @@ from robreg_core._input import (
     check_resampling,
     read_grouped_regression,
 )
+from robreg_core.errors import InputError
 from robreg_core.estimators import EstimatorOrDefault
 from robreg_core.regression._default import choose_estimator
 from robreg_core.regression._estimates import Estimates, across_groups
@@ -83,10 +85,16 @@ def equal_lines_test(
     if sample.predictors.intercept:
         basis[0, 1:] = np.median(np.concatenate([part.x for part in sample.groups]), axis=0)
         basis = basis[1:] if slopes_only else basis
+    elif slopes_only and _core.dependent_column(sample.groups[0].x, True) is not None:
+        raise InputError(
+            "slopes_only=True lets the intercepts differ, but this model holds its intercept among "
+            "its other columns; write it with one, without '0 +' or intercept=False"
+        )
     groups = np.eye(len(sample.groups))
     differences = Estimates(fits, across_groups(groups[1:] - groups[0], basis), tie_correction)
+    what = "parallel regressions" if slopes_only else "one regression"
     return report(
-        title(fits, f"Test of one regression of {sample.response} in {len(groups)} groups"),
+        title(fits, f"Test of {what} of {sample.response} in {len(groups)} groups"),
         ["equal slopes" if slopes_only else "equal lines"],
         fits,
         wald_test(differences),

@@ -70,3 +70,15 @@ def test_regions_follow_the_alternative_and_not_the_points():
     same = rr.compare_lines("y ~ x", DATA, group="g", levels=["a", "c"], rng=1)
     assert same.regions == []
     assert "nowhere" in repr(same)
+
+
+def test_the_test_of_parallel_lines_says_so_and_needs_an_intercept_to_let_differ():
+    rng, group = np.random.default_rng(3), np.arange(120) % 3
+    table = {"x": rng.normal(size=120), "f": rng.choice(["a", "b"], 120), "g": group}
+    table["y"] = rng.normal(5 * group)
+    options = {"group": "g", "slopes_only": True, "estimator": "ols"}
+    result = rr.equal_lines_test("y ~ x + f", table, **options)
+    assert "Test of parallel regressions" in result.describe()
+    assert result.pvalue[0] > 0.05
+    with pytest.raises(rr.InputError, match="holds its intercept among"):
+        rr.equal_lines_test("y ~ 0 + x + f", table, **options)
