@@ -38,6 +38,9 @@ OUTCOMES: dict[str, Callable[[Generator, np.ndarray, np.ndarray], np.ndarray]] =
     "skewed, rising spread": lambda rng, eta, x: (
         eta + np.exp(0.4 * x) * LAWS["skewed"](rng, x.size)
     ),
+    "lognormal, rising spread": lambda rng, eta, x: (
+        eta + np.exp(0.4 * x) * LAWS["lognormal"](rng, x.size)
+    ),
     "outliers": lambda rng, eta, x: rng.normal(eta) + 15 * (rng.random(eta.size) < 0.08),
     "rating": lambda rng, eta, x: np.clip(np.round(rng.normal(3.8 + eta)), 1, 5),
     "count": lambda rng, eta, x: rng.poisson(1.4 * np.exp(0.8 * eta)),
@@ -109,6 +112,7 @@ STUDIES: dict[str, list[Rows] | list[Clusters]] = {
         Rows(35, 6, "uniform", "normal"),
         Rows(150, 4, "skewed", "skewed, rising spread"),
         Rows(700, 3, "lognormal", "fan"),
+        Rows(1500, 3, "uniform", "lognormal, rising spread"),
     ],
     "linearity_clusters": [
         Clusters(10, 1, 0, "normal"),

@@ -24,6 +24,10 @@ _MOST_UNITS = 512
 _LEAST_SPREAD = 0.5
 # In scales: where MM at its default efficiency rejects a row.
 _CUTOFF = 4.685
+# Pulling in a skewed tail bends the mean where the spread curves. That must vanish beside the
+# standard error, so the cutoff grows with n, as in adaptive Huber regression. It costs power,
+# and so goes no further than the spread varies.
+_ROWS_AT_CUTOFF = 100
 _NORMAL_MAD = 0.6745
 
 
@@ -91,7 +95,9 @@ def _standardized(group: Group, fit: Solution, deviations: Floats) -> tuple[Floa
     say = 1 / np.maximum(np.abs(deviations).max(axis=1), 1)
     sizes = _core.Data(group.x, np.abs(residuals), weights=say, weight_type="sampling")
     spread = np.maximum(_core.fit(Quantile().to_core(), sizes).fitted / _NORMAL_MAD, _LEAST_SPREAD)
-    limit = fit.details.get("last_cutoff", _CUTOFF) * np.maximum(spread, 1)
+    least, most = np.quantile(spread, [0.05, 0.95])
+    growth = np.clip(np.sqrt((group.n_clusters or group.n) / _ROWS_AT_CUTOFF), 1, most / least)
+    limit = fit.details.get("last_cutoff", _CUTOFF) * growth * np.maximum(spread, 1)
     return residuals.clip(-limit, limit) / spread, spread
 
 

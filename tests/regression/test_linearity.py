@@ -80,3 +80,14 @@ def test_a_curve_shows_among_many_predictors():
 def test_one_factor_can_take_any_form():
     levels = np.eye(3)[np.arange(30) % 3, 1:]
     assert pvalue(levels, np.random.default_rng(6).normal(size=30)) == 1
+
+
+def test_pulling_in_a_skewed_tail_does_not_bend_a_large_sample():
+    rng = np.random.default_rng(21)
+
+    def pvalue():
+        x = rng.normal(size=2000)
+        y = x + np.exp(0.5 * x) * (rng.lognormal(size=2000) - np.exp(0.5))
+        return rr.linearity_test(x, y, n_resamples=99, rng=rng).pvalue[0]
+
+    assert sum(pvalue() <= 0.05 for _ in range(60)) <= 8
