@@ -53,7 +53,7 @@ class Model(NamedTuple):
     The factor is then constant within clusters, and so is the first predictor if `structure` is
     "between". If that is "crossed", the groups share their clusters, and if "subjects" their rows.
     With "interaction", the model gives each level a slope of its own, and with "cubic" the first
-    predictor enters as a polynomial. With "unequal", the groups after the first are 8 times its size.
+    predictor enters as a polynomial. With "unequal", all groups but the first have 8 n rows.
     """
 
     n: int
