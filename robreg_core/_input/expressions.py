@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robreg_core._input.pieces import Piece
+from robreg_core._input.r_habits import cure_for
 from robreg_core._input.text import first_line, listing
 from robreg_core.errors import InputError
 
@@ -102,7 +103,8 @@ def _run(text: str, code: str, state: dict[int, Any], frame: Frame, *, learning:
         with np.errstate(all="ignore"):
             value = eval(_compiled(code), names)
     except Exception as error:
-        raise InputError(f"cannot evaluate {text}: {first_line(error)}") from error
+        message = f"cannot evaluate {text}: {first_line(error)}"
+        raise InputError(". ".join(filter(None, (message, cure_for(text))))) from error
     if not isinstance(value, dict) and np.shape(value)[:1] != (n,):
         raise InputError(f"{text} must have a value for each row")
     return value

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from robreg_core import _core
 from robreg_core._input.pieces import Piece, column_piece, expression_piece, known_names
+from robreg_core._input.r_habits import cure_for
 from robreg_core._input.tables import Table
 from robreg_core._input.text import first_line
 from robreg_core.errors import InputError
@@ -18,6 +19,8 @@ Tokens: TypeAlias = tuple[Piece | str, ...]
 # formulaic tells factors apart by their text, and a column may be named "1".
 _ONE = "0x1"
 _FIRST_TRIAL_PIECES = 16
+# The columns of these splines add up to 1.
+_UNCENTRED_SPLINE = re.compile(r"c[crs]\((?!.*constraints=).*\)")
 _RANDOM_EFFECT = re.compile(r"(?:\s?\+)?\s?\((?:[^()|]|\([^()]*\))*\|+([^()|]+)\)")
 
 
@@ -181,9 +184,29 @@ def _parse(text: str, tokens: Tokens, others: tuple[str, ...], intercept: bool) 
     formula = Formula(text, response, terms, right, intercept)
     if not formula.columns:
         raise InputError(f"the formula {text!r} needs at least one column on its right")
-    if response in formula.pieces:
-        raise InputError(f"the formula {text!r} has {response.text} on both sides")
+    _check_outcome(formula)
+    for piece in (term[0] for term in terms if len(term) == 1 and not term[0].is_column):
+        if intercept and _UNCENTRED_SPLINE.fullmatch(piece.text):
+            raise InputError(
+                f"{piece.text} is collinear with the intercept; "
+                f"write {piece.text[:-1]}, constraints='center')"
+            )
     return formula
+
+
+def _check_outcome(formula: Formula) -> None:
+    """Refuse a right side that gives the outcome away. Of several columns it may hold some, as in
+    I(post - pre) ~ pre, and it may hold the outcome of other rows."""
+    response, pieces = formula.response, formula.pieces
+    repeated = response.text if response in pieces else None
+    if response.elementwise and len(response.columns) == 1:
+        given = {piece.columns[0] for piece in pieces if len(piece.columns) == 1}
+        (outcome,) = response.columns
+        given.discard(outcome)
+        if any(p.elementwise and set(p.columns) - given == {outcome} for p in pieces):
+            repeated = outcome
+    if repeated is not None:
+        raise InputError(f"the formula {formula.text!r} has {repeated} on both sides")
 
 
 def _check_terms(at_least: int) -> None:
@@ -206,7 +229,8 @@ def _bar_error(text: str) -> InputError:
 
 
 def _unreadable(text: str, cause: str) -> InputError:
-    return InputError(
-        f"cannot read the formula {text!r}: {cause} "
-        "Put `back quotes` around a column name that has spaces or signs."
-    )
+    quotes = "Put `back quotes` around a column name that has spaces or signs."
+    other = f"Put arithmetic or a comparison inside I(), as in I(100 * y) or I(z > 3). {quotes}"
+    cure = quotes if cause.startswith("Missing operator") else cure_for(text) or other
+    cause = re.split(r" \((?:tip:|<unknown>)", cause)[0].rstrip(".")
+    return InputError(f"cannot read the formula {text!r}: {cause}. {cure}")

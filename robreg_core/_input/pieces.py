@@ -9,11 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robreg_core._input.tables import check_width
+from robreg_core.errors import InputError
 
 _STRING_OR_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`([^`]*)`""")
 _STAND_IN = re.compile(r"\b_quoted_\d+\b")
 _MODULES = ("np", "contr")
 _TYPES = ("bool", "float", "int", "str")
+# R's flags are not taken for columns, so that they fail with their cure.
+_R_FLAGS = ("TRUE", "FALSE")
+_R_SHORT_FLAG = re.compile(r"(raw|center|scale)=[TF]")
 _BASES = ("bs", "cc", "cr", "cs", "hashed", "poly")
 
 
@@ -84,7 +88,7 @@ def known_names() -> set[str]:
     """What a name in an expression can be, other than a column."""
     from formulaic.transforms import TRANSFORMS
 
-    return {*TRANSFORMS, *_TYPES}
+    return {*TRANSFORMS, *_TYPES, *_R_FLAGS}
 
 
 def spelling(name: str) -> str:
@@ -126,9 +130,14 @@ class _Rewriter(ast.NodeTransformer):
         if getattr(function, "__is_stateful_transform__", False):
             node.keywords.append(ast.keyword("_state", _parsed(f"_state({self._slot()})")))
             return node
-        if called in ("C", "I") or (isinstance(function, np.ufunc) and not function.signature):
+        if called in ("C", "I", "abs") or (
+            isinstance(function, np.ufunc) and not function.signature
+        ):
             return node
         return self._perhaps_statistic(node, before)
+
+    def visit_keyword(self, node: ast.keyword) -> ast.AST:
+        return node if _R_SHORT_FLAG.fullmatch(ast.unparse(node)) else self.generic_visit(node)
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         before = len(self.uses)
@@ -141,6 +150,7 @@ class _Rewriter(ast.NodeTransformer):
         return self._perhaps_statistic(node, before)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        _check_operator(node)
         before = len(self.uses)
         self.generic_visit(node)
         return self._perhaps_statistic(node, before) if isinstance(node.op, ast.MatMult) else node
@@ -189,6 +199,18 @@ def _transform(called: str) -> Any:
     from formulaic.transforms import TRANSFORMS
 
     return getattr(np, called[3:], None) if called.startswith("np.") else TRANSFORMS.get(called)
+
+
+def _check_operator(node: ast.BinOp) -> None:
+    """Refuse what Python would compute, but not as R does."""
+    compares = isinstance(node.left, ast.Compare) and isinstance(node.right, ast.Compare)
+    if isinstance(node.op, ast.BitXor) and not compares:
+        raise InputError("in a formula, write a power with ** and not ^, as in I(x**2)")
+    if isinstance(node.op, ast.Add) and compares:
+        raise InputError(
+            "in a formula, + between comparisons would mean 'or'. For that, write |; "
+            "to count them, write I(1 * (x > 0) + (z > 0))"
+        )
 
 
 def _check_basis(call: ast.Call, called: str) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,6 +60,10 @@ def test_a_level_whose_rows_are_all_missing_is_no_column():
         ("np.abs(y) - np.abs(x) ~ dose", "arithmetic inside I"),
         ("y * y ~ dose", "arithmetic inside I"),
         ("y ~ x + y", "both sides"),
+        ("log(y) ~ x + y", "has y on both sides"),
+        ("y ~ x + f:log(y)", "has y on both sides"),
+        ("np.sqrt(y) ~ x + I(abs(y) / x)", "has y on both sides"),
+        ("y ~ size (cm) + sqrt(x)", "`cm`. Put `back quotes`"),
         ("y ~ x | f", "group="),
         ("y ~ x +", "cannot read"),
         ("y ~ x + x**2", r"I\(x\*\*2\)"),
@@ -75,6 +81,58 @@ def test_a_level_whose_rows_are_all_missing_is_no_column():
 def test_a_bad_formula_is_refused_with_the_cause(formula, cause):
     with pytest.raises(rr.InputError, match=cause):
         rr.fit(formula, TABLE)
+
+
+@pytest.mark.parametrize(
+    "formula", ["I(y - x) ~ x + f", "y ~ I((x + y) / 2)", "y ~ I(y.shift().bfill())"]
+)
+def test_a_right_side_may_read_the_outcome_without_giving_it_away(formula):
+    fit = rr.fit(formula, TABLE, estimator="ols")
+    np.testing.assert_allclose(fit.fitted, smf.ols(formula, TABLE).fit().fittedvalues)
+
+
+@pytest.mark.parametrize(
+    ("formula", "cure"),
+    [
+        ("y ~ I(dose^2)", "I(x**2)"),
+        ("y ~ I(dose.astype(int)^2)", "I(x**2)"),
+        ("y ~ I((x > 2) + (dose > 2))", "I(1 * (x > 0) + (z > 0))"),
+        ("y ~ I(x > 2 & dose > 2)", "I((x > 0) & (z < 3))"),
+        ("y ~ factor(dose)", "C(k)"),
+        ("y ~ as.factor(dose)", "C(k)"),
+        ("y ~ relevel(f, ref='b')", "C(f, Treatment('b'))"),
+        ("y ~ x + offset(dose)", "I(y - z) ~ x"),
+        ("y ~ sqrt(x)", "np.sqrt()"),
+        ("y ~ log(x, 10)", "log10(x)"),
+        ("y ~ splines::ns(x, 3)", "cr(x, df=4, constraints='center')"),
+        ("y ~ f * cr(x, df=3)", "cr(x, df=3, constraints='center')"),
+        ("y ~ cut(x, 3)", "C(np.digitize(x, [2, 4], right=True))"),
+        ("y ~ poly(x, 2, raw=TRUE)", "True"),
+        ("y ~ poly(x, 2, raw=T)", "True"),
+        ("y ~ x + (dose > 2)", "I(z > 3)"),
+        ("y * 100 ~ x", "I(100 * y)"),
+        ("cbind(y, x) ~ dose", "each outcome"),
+    ],
+)
+def test_a_habit_from_r_gets_its_cure(formula, cure):
+    with pytest.raises(rr.InputError, match=re.escape(cure)):
+        rr.fit(formula, TABLE)
+
+
+@pytest.mark.parametrize(
+    ("formula", "columns"),
+    [
+        ("y ~ cr(x, df=4, constraints='center')", 5),
+        ("y ~ cr(x, df=4) - 1", 4),
+        ("y ~ dose:cr(x, df=4)", 5),
+        ("y ~ C(np.digitize(x, [2, 4], right=True))", 3),
+        ("y ~ I((x > 2) ^ (dose > 2))", 2),
+        ("y ~ log(TRUE) + I(x * T)", 3),
+    ],
+)
+def test_the_cures_and_what_looks_like_r_are_fitted(formula, columns):
+    fit = rr.fit(formula, TABLE.assign(TRUE=TABLE.x, T=TABLE.dose), estimator="ols")
+    assert len(fit.coef) == columns
 
 
 def test_a_dotted_name_in_a_call_needs_back_quotes():
