@@ -22,15 +22,21 @@ import robreg_core as rr
 RESULTS = Path(__file__).parent / "results"
 ALPHA = 0.05
 SERIES, ASSAYS, RESAMPLES = 10_000, 2000, 999
+LONG, LONG_SERIES = 400, 2000
 BURN_IN = 100
+YEAR = 365
 
 Random = np.random.Generator
 Law = Callable[[Random, int], np.ndarray]
 
 
+def count(n: int) -> int:
+    return SERIES if n < LONG else LONG_SERIES
+
+
 def arma(ar: float | tuple[float, ...] = (), ma: float | tuple[float, ...] = ()) -> Law:
     def draw(rng: Random, n: int) -> np.ndarray:
-        noise = rng.normal(size=(SERIES, n + BURN_IN))
+        noise = rng.normal(size=(count(n), n + BURN_IN))
         values = signal.lfilter(np.r_[1, ma], np.r_[1, -np.array(ar)], noise)[:, BURN_IN:].T
         return values / values.std()
 
@@ -41,12 +47,28 @@ def mixed(first: Law, second: Law, share: float) -> Law:
     return lambda rng, n: np.sqrt(share) * first(rng, n) + np.sqrt(1 - share) * second(rng, n)
 
 
-def year_effects(rng: Random, n: int) -> np.ndarray:
-    return rng.normal(size=(n // 12, SERIES)).repeat(12, axis=0)
+def effects(period: int) -> Law:
+    return lambda rng, n: rng.normal(size=(-(-n // period), count(n)))[np.arange(n) // period]
+
+
+def wander(rng: Random, n: int) -> np.ndarray:
+    """Straight lines between a level for each year."""
+    year, part = np.divmod(np.arange(n) / YEAR, 1)
+    levels, year = rng.normal(size=(n // YEAR + 2, count(n))), year.astype(int)
+    return levels[year] + part[:, None] * np.diff(levels, axis=0)[year]
+
+
+def long_memory(rng: Random, n: int) -> np.ndarray:
+    """Fractional noise with d = 0.2."""
+    weights = np.cumprod(np.r_[1, 1 - 0.8 / np.arange(1, 2 * n)])
+    values = signal.fftconvolve(
+        rng.normal(size=(3 * n - 1, count(n))), weights[:, None], "valid", 0
+    )
+    return values / values.std()
 
 
 INDEPENDENT = arma()
-# The default's one tuned constant was chosen on such errors, evenly spaced and normal.
+# The default's number of lags was chosen on such errors, evenly spaced and normal.
 TUNED_ON = {
     "independent": INDEPENDENT,
     **{f"AR {rho}": arma(rho) for rho in (-0.4, 0.3, 0.6, 0.8)},
@@ -92,6 +114,12 @@ def seasonal(period: int, named: bool, layout: Callable[..., Any], *args: Any) -
     return {"y": y + 3 * np.sin(season)[:, None], "time": year, "season": labels}
 
 
+def daily_by_month(*args: Any) -> dict[str, Any]:
+    y = even(*args)["y"]
+    dates = pd.date_range("2000", periods=len(y))
+    return {"y": y + 3 * np.sin(dates.month.to_numpy())[:, None], "time": dates, "season": "month"}
+
+
 LAYOUTS = {
     "lognormal": partial(shaped, np.exp),
     "rounded": partial(shaped, np.round),
@@ -117,7 +145,30 @@ def trend_cells() -> Iterator[tuple[str, str, int, Callable[..., Any], Law]]:
             for errors in ("independent", "AR 0.6", "MA 0.9", *["AR 0.8"] * (n > 100)):
                 yield name, errors, n, layout, TUNED_ON[errors]
     for name in ("12 seasons", "12 unordered seasons"):
-        yield name, "year effects", 240, LAYOUTS[name], mixed(year_effects, INDEPENDENT, 0.2)
+        yield name, "year effects", 240, LAYOUTS[name], mixed(effects(12), INDEPENDENT, 0.2)
+    yield from long_cells()
+
+
+def long_cells() -> Iterator[tuple[str, str, int, Callable[..., Any], Law]]:
+    """The weights of slow components were chosen on the normal limit of 5 to 40 years' effects."""
+    laws = TUNED_ON | OTHERS
+    for errors in ("independent", "AR 0.6", "AR 0.95", "MA 0.9"):
+        for n in (500, 15 * YEAR):
+            yield "long", errors, n, even, laws[errors]
+    for years in (3, 5, 10, 15, 30):
+        for share in (0.003, 0.01, 0.04):
+            law = mixed(effects(YEAR), INDEPENDENT, share)
+            yield f"{years} years of days", f"years {share}", years * YEAR, even, law
+    weather = mixed(effects(YEAR), laws["AR 0.6"], 0.04)
+    layouts = {name: LAYOUTS[name] for name in ("80% zeros", "scattered gaps")}
+    for name, layout in {"even": even, "months": daily_by_month, **layouts}.items():
+        yield f"days, {name}", "years 0.04, AR 0.6", 12 * YEAR, layout, weather
+    yield "days, even", "wander 0.04", 12 * YEAR, even, mixed(wander, INDEPENDENT, 0.04)
+    hours = mixed(effects(24 * 7), laws["AR 0.8"], 0.1)
+    yield "hours", "weeks 0.1, AR 0.8", 24 * 180, even, hours
+    yield "months", "years 0.2", 600, LAYOUTS["12 seasons"], mixed(effects(12), INDEPENDENT, 0.2)
+    for n in (500, 2000):
+        yield "long", "long memory", n, even, long_memory
 
 
 def trend_study() -> Iterator[dict[str, Any]]:

@@ -91,6 +91,20 @@ def test_the_default_keeps_its_power():
     assert default > 0.9 * classical
 
 
+@pytest.mark.parametrize(("ar", "spread", "seasons"), [(0, 0.3, 1), (0.6, 0.6, 1), (0, 1, 4)])
+def test_a_long_series_whose_years_differ_keeps_the_level(ar, spread, seasons):
+    years = np.random.default_rng(1).normal(0, spread, (15, 1000)).repeat(100, axis=0)
+    season = np.arange(1500) % 100 * seasons // 100
+    result = rr.trend(correlated(1500, 1000, ar) + years, season=season)
+    assert 0.025 < np.mean(result.pvalue <= 0.05) < 0.075
+
+
+def test_a_long_series_keeps_its_power():
+    y = correlated(1000, 1500) + np.linspace(0, 0.31, 1000)[:, None]
+    default, classical = (np.mean(rr.trend(y, serial=s).pvalue <= 0.05) for s in ("ar1", "none"))
+    assert default > 0.9 * classical
+
+
 def test_seasons_without_an_order_are_pooled_and_keep_the_level():
     year, month = np.divmod(np.arange(240), 12)
     names = np.array(pd.date_range("2001", periods=12, freq="MS").month_name())

@@ -1,5 +1,7 @@
 #include "statistics/serial_correlation.hpp"
 
+#include <numbers>
+
 #include "numeric/checks.hpp"
 #include "numeric/simd.hpp"
 #include "parallel/interrupt.hpp"
@@ -13,6 +15,19 @@ constexpr double least_correlation = -0.6;
 constexpr double longest_memory = 2.0 / 3;
 constexpr double negligible_correlation = 1e-6;
 constexpr double normal_975 = 1.959963984540054;
+
+// Up to this length the lags reach far enough.
+constexpr double longest_short_series = 240;
+constexpr size_t blocks = 32;
+constexpr size_t cosines = 16;
+// The slow components that are weighed: the half-cycles over the series at which their spectrum is
+// halved, and their size at frequency 0, in units of the autoregression's spectrum.
+constexpr std::array<double, 4> knees{3, 6, 12, 24};
+constexpr double least_size = 2;
+constexpr double size_step = 1.65;
+// The prior odds of a size against none are this times the knee. Chosen by simulation, so that a
+// series without a slow component keeps over 90% of its power.
+constexpr double odds_per_knee = 0.0045;
 
 /// The lag at which the weights have faded to 0, less 1. It was chosen by simulation: more lags
 /// cost power, and fewer misjudge moving averages and slow drifts.
@@ -72,6 +87,70 @@ double slope_variance_factor(double n, double rho) {
   return of_slope * (n - 1) / (n - of_mean - of_slope);
 }
 
+using Transforms = std::array<double, cosines>;
+
+/// The squares of the cosine transforms of 2, 3, .. half-cycles. That of 1 is nearly the slope.
+Transforms slow_powers(Values scores) {
+  static const auto waves = [] {
+    std::array<Transforms, blocks> table{};
+    for (size_t b = 0; b < blocks; ++b)
+      for (size_t j = 0; j < cosines; ++j)
+        table[b][j] =
+            std::cos(std::numbers::pi * static_cast<double>((j + 2) * (2 * b + 1)) / (2 * blocks));
+    return table;
+  }();
+  const size_t n = scores.size();
+  Transforms sums{};
+  for (size_t b = 0; b < blocks; ++b) {
+    const double total =
+        std::accumulate(scores.data() + n * b / blocks, scores.data() + n * (b + 1) / blocks, 0.0);
+    for (size_t j = 0; j < cosines; ++j) sums[j] += total * waves[b][j];
+  }
+  for (double& sum : sums) sum = 2 * square(sum) / static_cast<double>(n);
+  return sums;
+}
+
+/// What variation too slow for the lags adds, such as that between the years of a daily series.
+///
+/// Without it the lowest cosine transforms are independent normals, whose variance is the one
+/// `predicted` for the slope. Each slow component is weighed by its likelihood for them. The
+/// slope's precision then has a mean, which gives the factor, and a variance, which gives the
+/// degrees of freedom. Both count as far as it is probable that there is such a component.
+SerialEffect slow_effect(Values scores, double predicted) {
+  const auto n = static_cast<double>(scores.size());
+  Transforms powers = slow_powers(scores);
+  for (double& power : powers) power /= predicted;
+  double evidence = 0;
+  double precisions = 0;
+  double squared_precisions = 0;
+  for (const double knee : knees) {
+    std::array<double, cosines + 1> shape{};
+    for (size_t j = 0; j <= cosines; ++j)
+      shape[j] = 1 / (1 + square(square(static_cast<double>(j + 1) / knee)));
+    for (double size = least_size; size < n;) {
+      double misfit = 0;
+      double determinant = 1;
+      for (size_t j = 0; j < cosines; ++j) {
+        const double variance = 1 + size * shape[j + 1];
+        misfit += powers[j] / variance;
+        determinant *= variance;
+      }
+      const double weight = knee * std::exp(-misfit / 2) / std::sqrt(determinant);
+      const double precision = 1 / (1 + size * shape[0]);
+      evidence += weight;
+      precisions += weight * precision;
+      squared_precisions += weight * square(precision);
+      size *= size_step;
+    }
+  }
+  const double slow = evidence * odds_per_knee * (1 - longest_short_series / n);
+  const double none = std::exp(-std::accumulate(powers.begin(), powers.end(), 0.0) / 2);
+  const double probability = slow / (slow + none);
+  const double relative_variance = squared_precisions * evidence / square(precisions) - 1;
+  return {.factor = std::pow(evidence / precisions, probability),
+          .df = 2 / (probability * relative_variance)};
+}
+
 }  // namespace
 
 /// A long sum's variance is a factor (1 + p) / (1 - p) = exp(2 atanh p) larger for each partial
@@ -99,7 +178,13 @@ SerialEffect autoregressive_effect(Values scores, Vector& scratch) {
   }
   const double rho = bounded(std::tanh(sum));
   const double df = n / (2 * ((1 + rho) / (1 - rho) + squared_weights));
-  return {slope_variance_factor(n, rho), std::clamp(df, 1.0, n - 2), rho};
+  const SerialEffect fast{slope_variance_factor(n, rho), std::clamp(df, 1.0, n - 2), rho};
+  if (n <= longest_short_series) return fast;
+  const double predicted = fast.factor * lagged_product(scores, 0) / n;
+  if (!(predicted > 0)) return fast;
+  const SerialEffect slow = slow_effect(scores, predicted);
+  return {fast.factor * slow.factor, std::max(1.0, 1 / (1 / fast.df + 1 / slow.df)),
+          std::tanh(std::atanh(rho) + std::log(slow.factor) / 2)};
 }
 
 SerialEffect hamed_rao_effect(Values scores) {

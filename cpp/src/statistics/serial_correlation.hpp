@@ -16,7 +16,8 @@ struct SerialEffect {
   double correlation = not_a_number;
 };
 
-/// Fits an AR(1) model, and corrects it by the next few partial autocorrelations.
+/// Fits an AR(1) model, and corrects it by the next few partial autocorrelations. A long series
+/// may also have a slow component.
 SerialEffect autoregressive_effect(Values scores, Vector& scratch);
 
 /// Hamed and Rao (1998), in quadratic time. The factor can be negative.
