@@ -169,6 +169,9 @@ def long_cells() -> Iterator[tuple[str, str, int, Callable[..., Any], Law]]:
     yield "months", "years 0.2", 600, LAYOUTS["12 seasons"], mixed(effects(12), INDEPENDENT, 0.2)
     for n in (500, 2000):
         yield "long", "long memory", n, even, long_memory
+    for share in (0.15, 0.5, 0.8):
+        law = mixed(effects(YEAR), INDEPENDENT, share)
+        yield "strong years", f"years {share}", 15 * YEAR, even, law
 
 
 def trend_study() -> Iterator[dict[str, Any]]:

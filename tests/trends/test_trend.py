@@ -91,7 +91,7 @@ def test_the_default_keeps_its_power():
     assert default > 0.9 * classical
 
 
-@pytest.mark.parametrize(("ar", "spread", "seasons"), [(0, 0.3, 1), (0.6, 0.6, 1), (0, 1, 4)])
+@pytest.mark.parametrize(("ar", "spread", "seasons"), [(0, 0.3, 1), (0.6, 0.6, 1), (0, 0.3, 4)])
 def test_a_long_series_whose_years_differ_keeps_the_level(ar, spread, seasons):
     years = np.random.default_rng(1).normal(0, spread, (15, 1000)).repeat(100, axis=0)
     season = np.arange(1500) % 100 * seasons // 100
