@@ -105,6 +105,12 @@ def test_a_long_series_keeps_its_power():
     assert default > 0.9 * classical
 
 
+@pytest.mark.parametrize("rise", [2, -2])
+def test_a_late_rise_in_a_long_series_is_not_taken_for_slow_noise(rise):
+    bend = np.interp(np.arange(2000), [1600, 2000], [0, rise])
+    assert np.mean(rr.trend(correlated(2000, 50) + bend[:, None]).pvalue <= 0.05) > 0.9
+
+
 def test_seasons_without_an_order_are_pooled_and_keep_the_level():
     year, month = np.divmod(np.arange(240), 12)
     names = np.array(pd.date_range("2001", periods=12, freq="MS").month_name())

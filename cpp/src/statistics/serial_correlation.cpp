@@ -16,8 +16,6 @@ constexpr double longest_memory = 2.0 / 3;
 constexpr double negligible_correlation = 1e-6;
 constexpr double normal_975 = 1.959963984540054;
 
-// Up to this length the lags reach far enough.
-constexpr double longest_short_series = 240;
 constexpr size_t blocks = 32;
 constexpr size_t cosines = 16;
 // The slow components that are weighed: the half-cycles over the series at which their spectrum is
@@ -28,6 +26,8 @@ constexpr double size_step = 1.65;
 // The prior odds of a size against none are this times the knee. Chosen by simulation, so that a
 // series without a slow component keeps over 90% of its power.
 constexpr double odds_per_knee = 0.0045;
+// Stationary variation seldom lets a monotone fit leave less than this share of what a line leaves.
+constexpr double least_stationary_share = 0.5;
 
 /// The lag at which the weights have faded to 0, less 1. It was chosen by simulation: more lags
 /// cost power, and fewer misjudge moving averages and slow drifts.
@@ -88,6 +88,37 @@ double slope_variance_factor(double n, double rho) {
 }
 
 using Transforms = std::array<double, cosines>;
+using Blocks = std::array<double, blocks>;
+
+Blocks block_sums(Values scores) {
+  const size_t n = scores.size();
+  Blocks sums{};
+  for (size_t b = 0; b < blocks; ++b)
+    sums[b] =
+        std::accumulate(scores.data() + n * b / blocks, scores.data() + n * (b + 1) / blocks, 0.0);
+  return sums;
+}
+
+/// The sum of the squares of the closest rising fit, by pooling adjacent violators.
+double rising_squares(const Blocks& values) {
+  Blocks sums{};
+  Blocks counts{};
+  size_t pools = 0;
+  for (const double value : values) {
+    double sum = value;
+    double count = 1;
+    while (pools > 0 && sums[pools - 1] / counts[pools - 1] > sum / count) {
+      --pools;
+      sum += sums[pools];
+      count += counts[pools];
+    }
+    sums[pools] = sum;
+    counts[pools++] = count;
+  }
+  double squares = 0;
+  for (size_t pool = 0; pool < pools; ++pool) squares += square(sums[pool]) / counts[pool];
+  return squares;
+}
 
 /// The squares of the cosine transforms of 2, 3, .. half-cycles. That of 1 is nearly the slope.
 Transforms slow_powers(Values scores) {
@@ -99,14 +130,12 @@ Transforms slow_powers(Values scores) {
             std::cos(std::numbers::pi * static_cast<double>((j + 2) * (2 * b + 1)) / (2 * blocks));
     return table;
   }();
-  const size_t n = scores.size();
+  const Blocks totals = block_sums(scores);
   Transforms sums{};
   for (size_t b = 0; b < blocks; ++b) {
-    const double total =
-        std::accumulate(scores.data() + n * b / blocks, scores.data() + n * (b + 1) / blocks, 0.0);
-    for (size_t j = 0; j < cosines; ++j) sums[j] += total * waves[b][j];
+    for (size_t j = 0; j < cosines; ++j) sums[j] += totals[b] * waves[b][j];
   }
-  for (double& sum : sums) sum = 2 * square(sum) / static_cast<double>(n);
+  for (double& sum : sums) sum = 2 * square(sum) / static_cast<double>(scores.size());
   return sums;
 }
 
@@ -153,13 +182,32 @@ SerialEffect slow_effect(Values scores, double predicted) {
 
 }  // namespace
 
+double noise_share(Values scores) {
+  Blocks sums = block_sums(scores);
+  const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) / blocks;
+  double total = 0;
+  double products = 0;
+  double places = 0;
+  for (size_t b = 0; b < blocks; ++b) {
+    const double place = static_cast<double>(b) - (blocks - 1) / 2.0;
+    sums[b] -= mean;
+    total += square(sums[b]);
+    products += sums[b] * place;
+    places += square(place);
+  }
+  if (products < 0) std::ranges::reverse(sums);
+  const double about_line = total - square(products) / places;
+  const double share = (total - rising_squares(sums)) / about_line / least_stationary_share;
+  return about_line > 0 ? square(std::clamp(share, 0.0, 1.0)) : 1;
+}
+
 /// A long sum's variance is a factor (1 + p) / (1 - p) = exp(2 atanh p) larger for each partial
 /// autocorrelation p. So adding the tapered atanh p gives the AR(1) series with the same variance.
 ///
 /// That variance is the innovations' over the product of the (1 - p)^2. As var p = (1 - p^2) / n,
 /// its logarithm has the variance 4 (1 + rho) / (n (1 - rho)) from the first lag, and 4 w^2 / n
 /// from a later one of weight w. A chi-square's has 2 / df, which gives the degrees of freedom.
-SerialEffect autoregressive_effect(Values scores, Vector& scratch) {
+SerialEffect autoregressive_effect(Values scores, double noise_share, Vector& scratch) {
   const auto n = static_cast<double>(scores.size());
   if (n < 3) return {.factor = infinity, .df = 1};
   const auto bounded = [=](double rho) {
@@ -181,8 +229,8 @@ SerialEffect autoregressive_effect(Values scores, Vector& scratch) {
   const SerialEffect fast{slope_variance_factor(n, rho), std::clamp(df, 1.0, n - 2), rho};
   if (n <= longest_short_series) return fast;
   const double predicted = fast.factor * lagged_product(scores, 0) / n;
-  if (!(predicted > 0)) return fast;
-  const SerialEffect slow = slow_effect(scores, predicted);
+  if (!(predicted > 0 && noise_share > 0)) return fast;
+  const SerialEffect slow = slow_effect(scores, predicted / noise_share);
   return {fast.factor * slow.factor, std::max(1.0, 1 / (1 / fast.df + 1 / slow.df)),
           std::tanh(std::atanh(rho) + std::log(slow.factor) / 2)};
 }

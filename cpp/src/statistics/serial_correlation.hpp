@@ -16,9 +16,16 @@ struct SerialEffect {
   double correlation = not_a_number;
 };
 
+/// Up to this length the lags reach far enough.
+constexpr double longest_short_series = 240;
+
+/// How much of a long series' slow departures from a line is noise, from the scores of its own
+/// values. It is 1 unless they are so nearly monotone that they belong to a trend that bends.
+double noise_share(Values scores);
+
 /// Fits an AR(1) model, and corrects it by the next few partial autocorrelations. A long series
-/// may also have a slow component.
-SerialEffect autoregressive_effect(Values scores, Vector& scratch);
+/// may also have a slow component, which is judged by this share of its slow variation.
+SerialEffect autoregressive_effect(Values scores, double noise_share, Vector& scratch);
 
 /// Hamed and Rao (1998), in quadratic time. The factor can be negative.
 SerialEffect hamed_rao_effect(Values scores);

@@ -189,21 +189,29 @@ void TrendTest::detrend_scores() {
       [slope = products / squares](double& score, double place) { score -= slope * place; });
 }
 
+/// The scores of the last ranking in the order of time, with 0 in the gaps, and padded.
+Values TrendTest::scores_in_time() {
+  const std::vector<Index>& steps = series_->steps;
+  const size_t length = steps.empty() ? size_ : std::ranges::max(steps) + 1;
+  double* sequence = filled(sequence_, length + Pack::size);
+  for (size_t i = 0; i < size_; ++i) sequence[steps.empty() ? i : steps[i]] += scores_[i];
+  return {sequence, length};
+}
+
+/// The last ranking must be that of the values.
 SerialEffect TrendTest::serial_effect(double slope) {
   if (serial_ == Serial::none) return {};
+  const bool is_long = static_cast<double>(size_) > longest_short_series;
+  const double noise = is_long ? noise_share(scores_in_time()) : 1;
   rank_residuals(slope);
-  if (serial_ == Serial::ar1) detrend_scores();
-  const std::vector<Index>& steps = series_->steps;
-  double* sequence =
-      filled(sequence_, (steps.empty() ? size_ : std::ranges::max(steps) + 1) + Pack::size);
-  for (size_t i = 0; i < size_; ++i) sequence[steps.empty() ? i : steps[i]] += scores_[i];
-  const Values scores(sequence, sequence_.size() - Pack::size);
-  if (serial_ == Serial::hamed_rao) return hamed_rao_effect(scores);
-  SerialEffect effect = autoregressive_effect(scores, scratch_);
+  if (serial_ == Serial::hamed_rao) return hamed_rao_effect(scores_in_time());
+  detrend_scores();
+  const Values scores = scores_in_time();
+  SerialEffect effect = autoregressive_effect(scores, noise, scratch_);
   if (scores.size() < size_) {
     // The covariance of the values that were pooled.
     const double* own = scores_.data();
-    const double pooled = padded_dot(sequence, sequence, scores.size());
+    const double pooled = padded_dot(scores.data(), scores.data(), scores.size());
     const double apart = std::inner_product(own, own + size_, own, 0.0);
     if (pooled > epsilon * apart) effect.factor *= pooled / apart;
   }

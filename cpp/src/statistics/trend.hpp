@@ -60,6 +60,7 @@ class TrendTest {
   void start_slopes();
   double slope_at(double rank);
   void detrend_scores();
+  Values scores_in_time();
   SerialEffect serial_effect(double slope);
 
   Serial serial_;
