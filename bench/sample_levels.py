@@ -1,9 +1,9 @@
 """Simulate how often the sample procedures reject a true hypothesis at the .05 level.
 
-    python bench/sample_levels.py [-k REGEX] [--scale FACTOR]
+    python bench/sample_levels.py [-k REGEX] [-s REGEX] [--scale FACTOR]
 
-A full run writes results/sample_levels.csv; with -k, the rows that were run replace their old ones.
-Then write_pages.py brings docs/levels.md up to date.
+A full run writes results/sample_levels.csv; with -k or -s, the cells that were run replace their
+old ones. Then write_pages.py brings docs/levels.md up to date.
 """
 
 import argparse
@@ -31,6 +31,7 @@ RESAMPLES = 599
 WAISTS = {"fan": 1, "bow tie": 0}
 POLYNOMIALS = {"linear": [-3, -1, 1, 3], "quadratic": [1, -1, -1, 1]}
 TIES = "5-point scale"
+TIED_TABLE = "Mostly one value"
 # Each shape is an increasing transform of the standard normal.
 SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "normal": lambda z: z,
@@ -40,10 +41,18 @@ SHAPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     TIES: lambda z: np.round(1.2 * z).clip(-2, 2),
     "floor": lambda z: z.clip(min=-0.25),
 }
+# One value fills from 52% to 78% of these.
+MOSTLY_TIED: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "yes/no": lambda z: 1.0 * (z > 0.77),
+    "counts": lambda z: 1.0 * special.pdtr(np.arange(12), 0.55).searchsorted(special.ndtr(z)),
+    "costs": lambda z: np.expm1(z - 0.55).clip(min=0),
+    "ceiling": lambda z: np.round(4.7 + 1.3 * z).clip(1, 5),
+    "middle score": lambda z: np.round(0.3 + 0.65 * z),
+}
 
 
 def shaped(shape: str, z: np.ndarray) -> np.ndarray:
-    return SHAPES[shape](z)
+    return (SHAPES | MOSTLY_TIED)[shape](z)
 
 
 @cache
@@ -226,6 +235,22 @@ def sample_rows() -> Iterator[Row]:
             yield row("Two dependent groups", call, partial(samples, within=2), sizes, scales)
 
 
+def factorial_row(
+    table: str,
+    call: tuple[str, Any],
+    between: tuple[int, ...],
+    within: tuple[int, ...],
+    sizes: tuple[int, ...],
+    scales: tuple[float, ...],
+) -> Row:
+    parts = {"between": between, "within": within}
+    layout = ", ".join(f"{' x '.join(map(str, v))} {k}" for k, v in parts.items() if v)
+    runs = 1500 if np.prod(between + within) <= 12 else 1000
+    procedure = partial(call[1], subject="id" if within else None)
+    design = partial(factorial, between, within, sizes, scales)
+    return Row(table, call[0], f"{layout}; {setting(sizes, scales)}", procedure, design, runs)
+
+
 def factorial_rows() -> Iterator[Row]:
     equal, unequal = ((20,), (1,)), ((20, 40), (4, 1))
     small, johansen = ((8,), (1,)), named(rr.trimmed_anova, method="johansen")
@@ -233,7 +258,7 @@ def factorial_rows() -> Iterator[Row]:
     control = named(rr.pairwise, compare="control")
     weights = "pairwise(compare={..})", partial(rr.pairwise, compare=POLYNOMIALS)
     by = "pairwise(by=..)", by_last_factor
-    for (call, function), between, within, settings in [
+    for call, between, within, settings in [
         (anova, (4,), (), [((10,), (1,)), equal, unequal]),
         (anova, (3, 2), (), [equal, unequal]),
         (anova, (2, 2, 2), (), [unequal]),
@@ -263,14 +288,34 @@ def factorial_rows() -> Iterator[Row]:
         (pairwise, (2,), (3,), [equal, ((20, 40), (4, 4, 4, 1, 1, 1))]),
         (pairwise, (), (2, 3), [((20,), (4, 1))]),
     ]:
-        parts = {"between": between, "within": within}
-        layout = ", ".join(f"{' x '.join(map(str, v))} {k}" for k, v in parts.items() if v)
-        runs = 1500 if np.prod(between + within) <= 12 else 1000
-        procedure = partial(function, subject="id" if within else None)
         for sizes, scales in settings:
-            design = partial(factorial, between, within, sizes, scales)
-            text = f"{layout}; {setting(sizes, scales)}"
-            yield Row("Many groups", call, text, procedure, design, runs)
+            yield factorial_row("Many groups", call, between, within, sizes, scales)
+
+
+def mostly_tied_rows() -> Iterator[Row]:
+    """All groups come from one population."""
+    for call, settings in [
+        (named(rr.yuen), [(20, 300), (40, 100), (36, 45), (60, 60)]),
+        (named(rr.yuen, tie_correction=False), [(20, 300)]),
+        (named(rr.yuen, method="bootstrap_t"), [(40, 100)]),
+    ]:
+        for sizes in settings:
+            design = partial(samples, sizes, (1, 1))
+            yield Row(TIED_TABLE, call[0], setting(sizes, (1,)), call[1], design, 2000)
+    call, procedure = named(rr.effect_size, paired=True)
+    yield Row(TIED_TABLE, call, "n 40", procedure, partial(samples, (40,), (1, 1), within=2), 2000)
+    for function, (between, within, sizes) in itertools.product(
+        (rr.trimmed_anova, rr.pairwise),
+        [
+            ((3,), (), (20, 45, 150)),
+            ((6,), (), (24, 24, 35, 60, 90, 250)),
+            ((4,), (), (40,)),
+            ((3, 2), (), (25, 80)),
+            ((), (4,), (50,)),
+            ((2,), (3,), (30, 90)),
+        ],
+    ):
+        yield factorial_row(TIED_TABLE, named(function), between, within, sizes, (1,))
 
 
 def correlation_rows() -> Iterator[Row]:
@@ -364,23 +409,27 @@ def print_power(scale: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", default="", help="only the rows whose call or setting matches")
+    parser.add_argument("-s", default="", help="only the shapes that match")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of runs")
     options = parser.parse_args()
     warnings.simplefilter("ignore", rr.RobregWarning)  # Refused samples are counted instead.
-    rows = [*sample_rows(), *factorial_rows(), *correlation_rows()]
+    rows = [*sample_rows(), *factorial_rows(), *mostly_tied_rows(), *correlation_rows()]
     chosen = [row for row in rows if re.search(options.k, f"{row.call} {row.setting}")]
     results = []
     for table, members in itertools.groupby(chosen, key=lambda row: row.table):
-        print(f"\n### {table}\n\n| call | setting | {' | '.join(SHAPES)} |")
-        print("|---" * (2 + len(SHAPES)) + "|")
+        own = MOSTLY_TIED if table == TIED_TABLE else SHAPES
+        if not (shapes := [shape for shape in own if re.search(options.s, shape)]):
+            continue
+        print(f"\n### {table}\n\n| call | setting | {' | '.join(shapes)} |")
+        print("|---" * (2 + len(shapes)) + "|")
         for row in members:
-            cells = [measure(row, shape, options.scale) for shape in SHAPES]
+            cells = [measure(row, shape, options.scale) for shape in shapes]
             print(markdown_row(cells), flush=True)
             results += cells
     if re.search(options.k, "power"):
         print_power(options.scale)
     if options.scale >= 1 and results:
-        tables = [pd.read_csv(RESULTS)] * bool(options.k) + [pd.DataFrame(results)]
+        tables = [pd.read_csv(RESULTS)] * bool(options.k or options.s) + [pd.DataFrame(results)]
         merged = pd.concat(tables).drop_duplicates(["call", "setting", "shape"], keep="last")
         merged.to_csv(RESULTS, index=False)
 

@@ -49,9 +49,12 @@ from robreg_core._inference.sen import passing_bablok_rule, sen_rule
 from robreg_core._inference.split_t import Spreads, split_t_rule
 from robreg_core._inference.trimmed import (
     TrimmedGroup,
+    borrow_spread,
     explanatory_effect_size,
     kept_count,
     normal_winsorized_variance,
+    samples_and_trim,
+    scores_and_trim,
     studentize,
     trimmed_group,
     widen_if_skewed,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._inference.trimmed import kept_count, winsorize
+from robreg_core._inference.trimmed import winsorized
 from robreg_core._input import Floats, Group, Rows
 from robreg_core.errors import InputError
 from robreg_core.estimators import OLS, Estimator, Huber
@@ -73,7 +73,7 @@ class Neighbourhoods(NamedTuple):
         gram = design.T @ design
         if np.linalg.cond(gram) > _TOO_FEW_VALUES:
             return groups, [1.0] * 3
-        y = np.concatenate([_clipped(group.y, self.winsorized) for group in groups])
+        y = np.concatenate([winsorized(group.y, self.winsorized) for group in groups])
         # Huber's fit would collapse on the tied outcomes for which least squares is used.
         estimator = Huber() if self.estimator and self.estimator.moves_in_steps else OLS()
         bend = design[:, 4:] @ _core.fit(estimator.to_core(), _core.Data(design[:, 1:], y)).coef[4:]
@@ -96,17 +96,12 @@ class Neighbourhoods(NamedTuple):
                 "the covariate, so that no line leads to the point; change at or raise span"
             )
         slope = _core.fit(
-            self.estimator.to_core(), _core.Data(offsets, _clipped(y, self.winsorized))
+            self.estimator.to_core(), _core.Data(offsets, winsorized(y, self.winsorized))
         ).coef[1]
         scaled = offsets / np.abs(offsets).max()
         # The variance of a line at the point, over that of a mean, with the slope's lost row.
         variance = (1 + scaled.mean() ** 2 / scaled.var()) * (y.size - 1) / (y.size - 2)
         return Neighbours(y - slope * offsets[:, 0], rows, widening * math.sqrt(variance))
-
-
-def _clipped(y: Floats, trim: float) -> Floats:
-    cut = (y.size - kept_count(y.size, trim)) // 2
-    return winsorize(y[:, None], [cut])[:, 0] if cut else y
 
 
 def _enough(distances: Floats) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import TIE_TOLERANCE, Floats
+from robreg_core._input import TIE_TOLERANCE, Floats, restore_ties
 from robreg_core.errors import InputError
 
 # Keeps floor(0.29 * 100) at 29.
@@ -18,6 +18,13 @@ _FEWEST_TO_SHOW_TIES = 10
 _LOPSIDED = 5
 # Outliers among the values let back in must not take away all power.
 _MOST_WIDENING = 2.5
+_FEWEST_TIED = 4
+# The shares of a group at which it has a tied value in common with others, and is swamped by it.
+_SHARED, _SWAMPED = 0.2, 0.6
+# Up to this ratio of two sizes, Yuen's standard error is nearly the pooled one.
+_BALANCED = 1.25
+# In median distances from the tied value: two SDs of normal changes, or three points of a rating.
+_GROSS = 3
 
 
 def kept_count(n: int, trim: float) -> int:
@@ -97,6 +104,86 @@ def widen_if_skewed(group: TrimmedGroup, values: Floats, largest: int = 19) -> T
         return group
     sd = min(_winsorized_sd(values, group.pulled_in - 1), _MOST_WIDENING * group.sd)
     return group._replace(sd=sd, skew_corrected=sd > group.sd)
+
+
+def _majority_value(values: Floats) -> float | None:
+    """The value, if there is one, that fills more than half of the sample."""
+    middle = values.size // 2
+    median = float(np.partition(values, middle, axis=None)[middle])
+    return median if np.count_nonzero(values == median) >= max(middle + 1, _FEWEST_TIED) else None
+
+
+def _gross_distance(offsets: Floats, noise: float = 0.0) -> float:
+    sizes = np.abs(offsets[np.abs(offsets) > noise])
+    return _GROSS * float(np.median(sizes)) if sizes.size else 0.0
+
+
+def _fills_groups(value: float, samples: Sequence[Floats]) -> bool:
+    counts, sizes = np.array([(np.count_nonzero(s == value), s.size) for s in samples]).T
+    if np.count_nonzero((counts > _SWAMPED * sizes) & (counts >= _FEWEST_TO_SHOW_TIES)) > 1:
+        return True
+    balanced = len(sizes) == 2 and sizes.max() <= _BALANCED * sizes.min()
+    most = 2 * counts.sum() > sizes.sum() and counts.sum() >= _FEWEST_TO_SHOW_TIES
+    return bool(most and not balanced and np.count_nonzero(counts >= _SHARED * sizes) > 1)
+
+
+def samples_and_trim(
+    samples: Sequence[Floats], trim: float, tie_correction: bool
+) -> tuple[tuple[Floats, ...], float]:
+    """Independent groups, with a row for each subject, and their trimming.
+
+    Where they are mostly one value, trimming leaves a group constant, or nearly so, just when
+    chance has set it apart. No standard error mends that, for the trimmed mean cannot move any
+    further. So only gross values are pulled in, to common limits, and none that trimming keeps.
+    """
+    if not (tie_correction and trim) or len(samples) == 1:
+        return tuple(samples), trim
+    for value in sorted({v for v in map(_majority_value, samples) if v is not None}):
+        if _fills_groups(value, samples):
+            reach = _gross_distance(np.concatenate(samples, axis=None) - value)
+            kept = np.concatenate([winsorized(sample, trim) for sample in samples], axis=None)
+            low, high = min(value - reach, kept.min()), max(value + reach, kept.max())
+            return tuple(sample.clip(low, high) for sample in samples), 0.0
+    return tuple(samples), trim
+
+
+def scores_and_trim(
+    scores: Floats, noise: float, trim: float, tie_correction: bool
+) -> tuple[Floats, float]:
+    """Subjects' difference scores, which rounding may have moved by `noise`, and their trimming.
+
+    Where most are equal, trimming would remove the few subjects who changed, so only gross scores
+    are pulled in. The limit ignores the signs: scores that are symmetric about 0 stay so.
+    """
+    (scores,) = restore_ties(scores, noise=noise)
+    if not (tie_correction and trim) or _majority_value(scores) is None:
+        return scores, trim
+    reach = max(_gross_distance(scores, noise), winsorized(np.abs(scores), trim).max())
+    return scores.clip(-reach, reach), 0.0
+
+
+def borrow_spread(groups: Sequence[TrimmedGroup]) -> list[TrimmedGroup]:
+    """For mostly tied groups, whose variances follow their means as a proportion's does.
+
+    A variance below that of the other groups counts only by its group's size over theirs. For two
+    groups that gives the pooled standard error, as in the score test of two proportions.
+    """
+    roots = [math.sqrt(group.n) * group.sd for group in groups]
+    total, result = sum(group.n for group in groups), []
+    for j, group in enumerate(groups):
+        theirs = math.hypot(*roots[:j], *roots[j + 1 :]) / math.sqrt(total - group.n)
+        own = min(group.n / (total - group.n), 1.0)
+        sd = math.hypot(math.sqrt(own) * group.sd, math.sqrt(1 - own) * theirs)
+        result.append(group._replace(sd=max(sd, group.sd)))
+    return result
+
+
+def winsorized(values: Floats, trim: float) -> Floats:
+    """A sample, or each column of a table."""
+    cut = (len(values) - kept_count(len(values), trim)) // 2
+    ordered = np.sort(values, axis=0)
+    clipped: Floats = values.clip(ordered[cut], ordered[-1 - cut])
+    return clipped
 
 
 def winsorize(table: Floats, pulled_in: Sequence[int]) -> Floats:

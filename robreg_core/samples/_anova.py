@@ -14,6 +14,7 @@ from robreg_core._inference import (
     johansen_chi2,
     johansen_f,
     johansen_wald,
+    samples_and_trim,
     winsorize,
 )
 from robreg_core._input import (
@@ -28,6 +29,7 @@ from robreg_core.errors import InputError, SmallSampleWarning, warn
 from robreg_core.results import Inference
 from robreg_core.samples._cells import (
     Cells,
+    borrow_among_cells,
     cell_figure,
     contrast_noise,
     covariance_roots,
@@ -35,7 +37,7 @@ from robreg_core.samples._cells import (
     summarize_cells,
     widen_skewed_cells,
 )
-from robreg_core.samples._reporting import correction_notes, trimmed_name
+from robreg_core.samples._reporting import UNTRIMMED_NOTE, correction_notes, trimmed_name
 from robreg_core.samples._trimmed_tests import rounding_noise
 
 _FIGURE_ALPHA = 0.05
@@ -77,7 +79,7 @@ def trimmed_anova(
         alone, Huynh and Feldt's (1976). It is the default where the groups are large enough for
         the number of contrasts. Elsewhere that is `"box"`, which inverts no covariance.
     tie_correction : bool
-        As in `yuen`, cell by cell.
+        As in `yuen`.
     skew_correction : bool
         As in `yuen`, for Johansen's test of one between-subject factor; with three or more
         groups, up to 29 values.
@@ -92,11 +94,15 @@ def trimmed_anova(
         A row per effect: main effects, then interactions. `statistic` is F where there is a
         `df_den`, and otherwise Johansen's Q. One between-subject factor gets an `effect_size`.
     """
-    trim = check_trim(trim)
+    asked, ties = check_trim(trim), check_flag("tie_correction", tie_correction)
     if method is not None:
         check_choice("method", method, ("johansen", "box"))
     design = read_factorial(formula, data, subject=subject, levels=levels, nan_policy=nan_policy)
-    cells = summarize_cells(design, trim, tie_correction)
+    blocks, trim = samples_and_trim(design.blocks, asked, ties)
+    design = design._replace(blocks=blocks)
+    cells = summarize_cells(design, trim, ties)
+    if trim != asked:
+        cells = borrow_among_cells(design, cells)
     effects = sorted(design.terms, key=lambda term: (len(term), term))
     labels = [":".join(design.factors[factor] for factor in effect) for effect in effects]
     matrices = {
@@ -130,7 +136,7 @@ def trimmed_anova(
         labels,
         n=sum(block.size for block in design.blocks),
         dropped=design.dropped,
-        notes=notes + correction_notes(*cells.groups),
+        notes=notes + [UNTRIMMED_NOTE] * (trim != asked) + correction_notes(*cells.groups),
         figures={"cells": cell_figure(design, cells, trim, _FIGURE_ALPHA)},
         **columns,
     )

@@ -6,8 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from robreg_core._inference import TrimmedGroup, trimmed_group, widen_if_skewed, winsorize
-from robreg_core._input import Factorial, Floats, check_flag
+from robreg_core._inference import (
+    TrimmedGroup,
+    borrow_spread,
+    trimmed_group,
+    widen_if_skewed,
+    winsorize,
+)
+from robreg_core._input import Factorial, Floats
 from robreg_core.results import CellMeans
 from robreg_core.samples._reporting import trimmed_name
 from robreg_core.samples._trimmed_tests import rounding_noise
@@ -30,7 +36,6 @@ class Cells(NamedTuple):
 
 
 def summarize_cells(design: Factorial, trim: float, tie_correction: bool) -> Cells:
-    ties = check_flag("tie_correction", tie_correction)
     columns = [column for block in design.blocks for column in block.T]
     order = tuple(sorted(range(len(design.factors)), key=design.within.__getitem__))
     labels = [
@@ -39,10 +44,14 @@ def summarize_cells(design: Factorial, trim: float, tie_correction: bool) -> Cel
     ]
     names = (" and ".join(map("{} = {!r}".format, design.factors, cell)) for cell in labels)
     groups = [
-        trimmed_group(column, trim, name, tie_correction=ties)
+        trimmed_group(column, trim, name, tie_correction=tie_correction)
         for column, name in zip(columns, names, strict=True)
     ]
     return Cells(order, labels, groups)
+
+
+def borrow_among_cells(design: Factorial, cells: Cells) -> Cells:
+    return cells if any(design.within) else cells._replace(groups=borrow_spread(cells.groups))
 
 
 def widen_skewed_cells(design: Factorial, cells: Cells, *, floors_only: bool = False) -> Cells:

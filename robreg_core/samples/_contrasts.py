@@ -8,14 +8,21 @@ import numpy as np
 
 from robreg_core._inference import (
     TrimmedGroup,
+    borrow_spread,
+    scores_and_trim,
     trimmed_group,
     winsorize,
     without_noise,
     yuen_difference,
 )
-from robreg_core._input import Compare, Contrasts, Factorial, Floats, read_contrasts, restore_ties
+from robreg_core._input import Compare, Contrasts, Factorial, Floats, read_contrasts
 from robreg_core.errors import InputError
-from robreg_core.samples._cells import Cells, contrast_noise, covariance_roots, relative_means
+from robreg_core.samples._cells import (
+    Cells,
+    contrast_noise,
+    covariance_roots,
+    relative_means,
+)
 from robreg_core.samples._trimmed_tests import rounding_noise, tukey_mclaughlin_se
 
 MAX_CROSSED_CONTRASTS = 10_000
@@ -26,11 +33,13 @@ class Estimated(NamedTuple):
     """`rows` has each contrast's estimate, standard error and df. `tested` are the samples.
 
     `root` gives a matrix whose product with its own transpose goes with the contrasts' covariance.
+    `untrimmed` are the rows whose scores are too tied to trim.
     """
 
     rows: Floats
     tested: Sequence[TrimmedGroup]
     root: Callable[[], Floats]
+    untrimmed: Sequence[int] = ()
 
 
 def cell_contrasts(
@@ -82,13 +91,16 @@ def _crossed(design: Factorial, first: Contrasts, second: Contrasts) -> Contrast
     return Contrasts(labels, first.n_levels * second.n_levels, given=np.vstack(blocks, dtype=float))
 
 
-def of_independent_pairs(cells: Cells, contrasts: Contrasts) -> Estimated:
+def of_independent_pairs(cells: Cells, contrasts: Contrasts, borrow: bool) -> Estimated:
     groups, names = cells.groups, [name for (name,) in cells.labels]
-    rows = [
-        yuen_difference(groups[i], groups[j], f"groups {names[i]!r} and {names[j]!r}")
-        for i, j in contrasts.pairs
-    ]
-    return Estimated(np.array(rows), groups, lambda: contrasts.weights * [g.se for g in groups])
+    among_all = borrow_spread(groups) if borrow else groups
+    rows = []
+    for i, j in contrasts.pairs:
+        first, second = borrow_spread((groups[i], groups[j])) if borrow else (groups[i], groups[j])
+        if first.sd == second.sd == 0:  # Which must not cost the other pairs their tests.
+            first, second = among_all[i], among_all[j]
+        rows.append(yuen_difference(first, second, f"groups {names[i]!r} and {names[j]!r}"))
+    return Estimated(np.array(rows), groups, lambda: contrasts.weights * [g.se for g in among_all])
 
 
 def of_scores(
@@ -96,7 +108,7 @@ def of_scores(
 ) -> Estimated:
     """For one within-subject factor: the trimmed mean of each subject's own contrast."""
 
-    def scores_of(k: int) -> Floats:
+    def scores_of(k: int) -> tuple[Floats, float]:
         if contrasts.pairs:
             i, j = contrasts.pairs[k]
             scores, noise = (
@@ -106,24 +118,36 @@ def of_scores(
         else:
             weights = contrasts.weights[k]
             scores, noise = table @ weights, np.abs(weights) @ [*map(rounding_noise, cells.groups)]
-        return restore_ties(scores, noise=2 * noise)[0]
+        return scores_and_trim(scores, 2 * noise, trim, tie_correction)
 
     def root() -> Floats:
         scores = winsorize(
-            np.column_stack([*map(scores_of, range(len(tested)))]),
+            np.column_stack([scores_of(k)[0] for k in range(len(tested))]),
             [group.pulled_in for group in tested],
         )
-        return np.asarray(np.linalg.qr(scores - scores.mean(axis=0), mode="r")).T
+        triangle = np.asarray(np.linalg.qr(scores - scores.mean(axis=0), mode="r"))
+        return np.hstack([triangle.T, np.eye(len(tested))[:, unchanged]])
 
-    rows = []
+    names = [
+        f"the {'differences' if contrasts.pairs else 'scores of'} {label!r}"
+        for label in contrasts.labels
+    ]
     tested: list[TrimmedGroup] = []
-    for k, label in enumerate(contrasts.labels):
-        name = f"the {'differences' if contrasts.pairs else 'scores of'} {label!r}"
-        tested.append(
-            group := trimmed_group(scores_of(k), trim, name, tie_correction=tie_correction)
-        )
-        rows.append((group.mean, tukey_mclaughlin_se(group, trim, name), group.kept - 1))
-    return Estimated(np.array(rows), tested, root)
+    trims = []
+    for k, name in enumerate(names):
+        scores, own = scores_of(k)
+        tested.append(trimmed_group(scores, own, name, tie_correction=tie_correction))
+        trims.append(own)
+    untrimmed = [k for k, own in enumerate(trims) if own != trim]
+    # A row in which nobody changed must not cost the others their tests.
+    unchanged = [k for k in untrimmed if tested[k].sd == tested[k].mean == 0]
+    for k in unchanged:
+        tested[k] = tested[k]._replace(sd=min((g.sd for g in tested if g.sd), default=0.0))
+    rows = [
+        (group.mean, tukey_mclaughlin_se(group, own, name), group.kept - 1)
+        for group, own, name in zip(tested, trims, names, strict=True)
+    ]
+    return Estimated(np.array(rows), tested, root, untrimmed)
 
 
 def of_cell_means(design: Factorial, cells: Cells, contrasts: Contrasts) -> Estimated:

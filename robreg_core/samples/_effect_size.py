@@ -15,6 +15,7 @@ from robreg_core._inference import (
     require_replicate_room,
     resample,
     row_sampler,
+    scores_and_trim,
     studentize,
     trimmed_group,
     without_noise,
@@ -29,16 +30,16 @@ from robreg_core._input import (
     alpha_of,
     check_alternative,
     check_choice,
+    check_flag,
     check_null,
     check_resampling,
     check_trim,
     read_two_samples,
-    restore_ties,
 )
 from robreg_core.errors import InputError
 from robreg_core.results import Inference
 from robreg_core.samples._percentile_tests import warn_if_small
-from robreg_core.samples._reporting import trimmed_name, two_sample_result
+from robreg_core.samples._reporting import UNTRIMMED_NOTE, trimmed_name, two_sample_result
 from robreg_core.samples._trimmed_tests import rounding_noise
 
 _TITLES = {"akp": "Robust Cohen's d (AKP)", "explanatory": "Explanatory effect size"}
@@ -57,6 +58,7 @@ def effect_size(
     paired: bool = False,
     subject: str | None = None,
     levels: Any = None,
+    tie_correction: bool = True,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
     nan_policy: str = "omit",
@@ -76,6 +78,9 @@ def effect_size(
         pooled Winsorized SD, rescaled to be Cohen's d for normal data. For dependent groups it is
         that of the difference scores. `"explanatory"` is the `effect_size` of `yuen`, from 0 to 1,
         which suits unequal spreads. It has no sign, so it takes no `null` or `alternative`.
+    tie_correction : bool
+        For `"akp"` of dependent groups: where most difference scores are equal, do not trim them,
+        but pull in gross ones, as `pairwise` does.
     null, trim, paired, subject, levels, confidence_level, alternative, nan_policy
         As in `yuen`.
     n_resamples, rng, workers, progress
@@ -89,6 +94,7 @@ def effect_size(
     check_choice("kind", kind, _TITLES)
     trim, alpha = check_trim(trim), alpha_of(confidence_level)
     alternative = check_alternative(alternative)
+    ties = check_flag("tie_correction", tie_correction)
     options = check_resampling(n_resamples, rng, workers, progress)
     samples = read_two_samples(
         a, b, data, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy
@@ -99,8 +105,14 @@ def effect_size(
         for values, label in zip(samples.values, samples.labels, strict=True)
     ]
     means = [group.mean for group in groups]
+    parts: tuple[Floats, ...] = samples.values
+    own_trim = trim
     if kind == "akp":
-        estimate, replicates, record = _akp(samples, trim, rounding_noise(*groups), options)
+        noise = rounding_noise(*groups)
+        if samples.paired:
+            scores, own_trim = scores_and_trim(parts[0] - parts[1], 2 * noise, trim, ties)
+            parts = (scores,)
+        estimate, replicates, record = _akp(samples, parts, own_trim, noise, options)
         columns = percentile_rule(estimate, replicates, alpha, alternative, null=null)
         if np.isinf(replicates).any():
             del columns["se"]
@@ -126,16 +138,19 @@ def effect_size(
         alternative=alternative,
         replicates=replicates,
         resampling=record,
+        notes=[UNTRIMMED_NOTE] * (own_trim != trim),
         **columns,
     )
 
 
 def _akp(
-    samples: TwoSamples, trim: float, noise: float, options: ResamplingOptions
+    samples: TwoSamples,
+    parts: tuple[Floats, ...],
+    trim: float,
+    noise: float,
+    options: ResamplingOptions,
 ) -> tuple[float, Floats, Resampling]:
-    parts = samples.values
-    if samples.paired:
-        parts = restore_ties(parts[0] - parts[1], noise=2 * noise)
+    """`parts` are the two groups, or their difference scores."""
     shares = np.sqrt([(len(part) - 1) / (sum(map(len, parts)) - len(parts)) for part in parts])
 
     def shift_and_spread(moments: list[Floats]) -> tuple[Floats, Floats]:
@@ -147,8 +162,9 @@ def _akp(
     if spread <= noise * samples.paired:
         what = "the differences are" if samples.paired else "both groups are"
         raise InputError(
-            f"the effect size is undefined: {what} constant after Winsorizing; "
-            "lower trim, or use superiority(), which suits tied data"
+            f"the effect size is undefined: {what} constant"
+            + " after Winsorizing; lower trim" * (trim > 0)
+            + ", or use superiority(), which suits tied data" * (not samples.paired)
         )
     moments, record = resample(prepared, options, row_sampler(samples.rows, samples.paired))
     shifts, spreads = shift_and_spread(moments)

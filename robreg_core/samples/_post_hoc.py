@@ -12,6 +12,7 @@ from robreg_core._inference import (
     critical_value,
     hochberg,
     max_t_rule,
+    samples_and_trim,
     split_t_rule,
     t_rule,
 )
@@ -29,11 +30,18 @@ from robreg_core._input import (
     check_flag,
     check_null,
     check_trim,
+    listing,
     read_strata,
 )
 from robreg_core.errors import InputError
 from robreg_core.results import SIMULTANEOUS_NOTE, Figure, Inference, Intervals
-from robreg_core.samples._cells import Cells, cell_figure, summarize_cells, widen_skewed_cells
+from robreg_core.samples._cells import (
+    Cells,
+    borrow_among_cells,
+    cell_figure,
+    summarize_cells,
+    widen_skewed_cells,
+)
 from robreg_core.samples._contrasts import (
     Estimated,
     cell_contrasts,
@@ -41,7 +49,7 @@ from robreg_core.samples._contrasts import (
     of_independent_pairs,
     of_scores,
 )
-from robreg_core.samples._reporting import correction_notes, trimmed_name
+from robreg_core.samples._reporting import UNTRIMMED_NOTE, correction_notes, trimmed_name
 
 _MOST_JOINT_ROWS = 2000
 
@@ -53,6 +61,7 @@ class _Part(NamedTuple):
     cells: Cells
     contrasts: Contrasts
     estimated: Estimated
+    trim: float
 
 
 def pairwise(
@@ -74,8 +83,9 @@ def pairwise(
     """Compare trimmed means: every pair of groups, each with a control, or by your own weights.
 
     Independent groups get Yuen's test. One within-subject factor gets `trimmed_t_test` on each
-    subject's difference scores, which is not what paired `yuen` tests. Two factors get contrasts of
-    the cells' trimmed means, as in `trimmed_anova`.
+    subject's difference scores, which is not what paired `yuen` tests; where most of a row's scores
+    are equal, `tie_correction` tests their mean, with gross ones pulled in. Two factors get
+    contrasts of the cells' trimmed means, as in `trimmed_anova`.
 
     Parameters
     ----------
@@ -115,13 +125,17 @@ def pairwise(
         raise InputError("adjust='smm' is for independent groups; with subject=, use 'hochberg'")
     alpha, alternative = alpha_of(confidence_level), check_alternative(alternative)
     strata = read_strata(formula, data, by, subject=subject, levels=levels, nan_policy=nan_policy)
-    parts, labels = [], []
+    parts: list[_Part] = []
+    labels: list[str] = []
+    untrimmed = []
     for name, design in zip(strata.names, strata.designs, strict=True):
         try:
             parts.append(_part(design, compare, strata, trim, ties))
         except InputError as error:
             raise InputError(f"where {name}, {error}" if name else str(error)) from None
-        labels += [f"{label} | {name}" if name else label for label in parts[-1].contrasts.labels]
+        own = [f"{label} | {name}" if name else label for label in parts[-1].contrasts.labels]
+        labels += own
+        untrimmed += [own[k] for k in parts[-1].estimated.untrimmed]
     design, of_pairs = strata.designs[0], bool(parts[0].contrasts.pairs)
     all_pairs = of_pairs and compare == "pairwise"
     if adjust is None and len(design.factors) > 1 and len(labels) <= _MOST_JOINT_ROWS:
@@ -129,13 +143,25 @@ def pairwise(
     adjust = adjust or ("hochberg" if all_pairs and by is None else "holm")
     columns = _test(parts, alpha, alternative, adjust, check_null(null, labels))
 
-    title, estimand = "Yuen's test", f"{trimmed_name(trim)} of {design.response}"
+    own_trim = 0.0 if len(untrimmed) == len(labels) else trim
+    measure = trimmed_name(own_trim)
+    title, estimand = (
+        "Yuen's test" if own_trim == trim else "Welch's test",
+        f"{measure} of {design.response}",
+    )
     if design.within == (True,):
         scores = "difference" if of_pairs else "contrast"
-        title = f"the Tukey-McLaughlin test on {scores} scores"
-        estimand = f"{trimmed_name(trim)} of {scores}s in {design.response}"
+        test = "the Tukey-McLaughlin test" if own_trim == trim else "Student's t test"
+        title, estimand = (
+            f"{test} on {scores} scores",
+            f"{measure} of {scores}s in {design.response}",
+        )
     elif not of_pairs:
-        estimand = f"contrast of the {trimmed_name(trim)}s of {design.response}"
+        estimand = f"contrast of the {measure}s of {design.response}"
+    notes = _notes(parts, strata, adjust not in ("holm", "none") and len(labels) > 1)
+    if untrimmed:
+        some = f" That holds for {listing(untrimmed)}, whose estimates are means."
+        notes.append(UNTRIMMED_NOTE + some * (own_trim > 0))
     sides: dict[str, Any] = {}
     for side in (0, 1) if of_pairs else ():
         groups = [part.cells.groups[pair[side]] for part in parts for pair in part.contrasts.pairs]
@@ -154,15 +180,17 @@ def pairwise(
         adjust=adjust,
         n=sum(block.size for part in parts for block in part.design.blocks),
         dropped=strata.dropped,
-        notes=_notes(parts, strata, adjust not in ("holm", "none") and len(labels) > 1),
-        figures=_figures(parts, strata, by, trim, alpha),
+        notes=notes,
+        figures=_figures(parts, strata, by, alpha),
         **sides,
         **columns,
     )
 
 
-def _part(design: Factorial, compare: Compare, strata: Strata, trim: float, ties: bool) -> _Part:
+def _part(design: Factorial, compare: Compare, strata: Strata, asked: float, ties: bool) -> _Part:
     contrasts = cell_contrasts(design, compare, strata.levels)
+    blocks, trim = samples_and_trim(design.blocks, asked, ties)
+    design = design._replace(blocks=blocks)
     cells = summarize_cells(design, trim, ties)
     if ties and not any(design.within):
         # On untied data the pairs keep their level as they are.
@@ -170,10 +198,13 @@ def _part(design: Factorial, compare: Compare, strata: Strata, trim: float, ties
     if design.within == (True,):
         estimated = of_scores(design.blocks[0], cells, contrasts, trim, ties)
     elif contrasts.pairs:
-        estimated = of_independent_pairs(cells, contrasts)
+        estimated = of_independent_pairs(cells, contrasts, borrow=trim != asked)
     else:
+        cells = cells if trim == asked else borrow_among_cells(design, cells)
         estimated = of_cell_means(design, cells, contrasts)
-    return _Part(design, cells, contrasts, estimated)
+    if trim != asked:
+        estimated = estimated._replace(untrimmed=range(len(contrasts.labels)))
+    return _Part(design, cells, contrasts, estimated, trim)
 
 
 def _test(
@@ -218,12 +249,10 @@ def _notes(parts: list[_Part], strata: Strata, simultaneous: bool) -> list[str]:
     return notes + correction_notes(*tested, skew_option="tie_correction")
 
 
-def _figures(
-    parts: list[_Part], strata: Strata, by: str | None, trim: float, alpha: float
-) -> dict[str, Figure]:
-    figure = cell_figure(parts[0].design, parts[0].cells, trim, alpha)
+def _figures(parts: list[_Part], strata: Strata, by: str | None, alpha: float) -> dict[str, Figure]:
+    figure = cell_figure(parts[0].design, parts[0].cells, parts[0].trim, alpha)
     if by is not None:
-        if any(part.cells.labels != figure.labels for part in parts):
+        if any(part.cells.labels != figure.labels or part.trim != parts[0].trim for part in parts):
             return {}
         own = (name.removeprefix(f"{by} = ") for name in strata.names)
         figure = figure._replace(

@@ -7,6 +7,11 @@ from robreg_core._inference import Resampling, ResultColumns, TrimmedGroup
 from robreg_core._input import Floats, OneSample, TwoSamples
 from robreg_core.results import Distributions, Figure, Inference
 
+UNTRIMMED_NOTE = (
+    "Ties: most values are equal, so none were trimmed, and only gross ones pulled in "
+    "(tie_correction)."
+)
+
 
 class ResultFields(ResultColumns, total=False):
     """The arguments of `Inference` that a test gives, beside those that follow from its samples."""

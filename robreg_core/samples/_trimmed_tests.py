@@ -10,9 +10,11 @@ from robreg_core import _core
 from robreg_core._inference import (
     TrimmedGroup,
     bootstrap_t_rule,
+    borrow_spread,
     explanatory_effect_size,
     resample,
     row_sampler,
+    samples_and_trim,
     studentize,
     t_rule,
     trimmed_group,
@@ -39,6 +41,7 @@ from robreg_core._input import (
 from robreg_core.errors import InputError
 from robreg_core.results import Inference
 from robreg_core.samples._reporting import (
+    UNTRIMMED_NOTE,
     correction_notes,
     one_sample_result,
     trimmed_name,
@@ -54,7 +57,8 @@ def rounding_noise(*groups: TrimmedGroup) -> float:
 def tukey_mclaughlin_se(group: TrimmedGroup, trim: float, name: str) -> float:
     if group.sd == 0:
         raise InputError(
-            f"the standard error is zero: there is no spread in {name} after Winsorizing"
+            f"the standard error is zero: there is no spread in {name}"
+            + " after Winsorizing; lower trim, or set it to 0 for the mean" * (trim > 0)
         )
     return group.sd / ((1 - 2 * trim) * math.sqrt(group.n))
 
@@ -152,7 +156,9 @@ def yuen(
         or else sorted.
     tie_correction : bool
         Where trimming leaves 10 or more values of which just two are distinct, Winsorize slightly
-        fewer for the standard error, which is otherwise too small. False is the published test.
+        fewer for the standard error, which is otherwise too small. Where independent groups are
+        mostly one value, compare their means, with gross values pulled in and a small variance
+        pooled. False is the published test.
     skew_correction : bool
         For the t test of independent groups, widen the standard error of a plainly lopsided
         sample of 8 to 19 values, which is otherwise too small. False is the published test.
@@ -184,7 +190,11 @@ def yuen(
     samples = read_two_samples(
         a, b, data, paired=paired, subject=subject, levels=levels, nan_policy=nan_policy
     )
-    (values_1, values_2), (label_1, label_2) = samples.values, samples.labels
+    label_1, label_2 = samples.labels
+    asked = trim
+    (values_1, values_2), trim = samples_and_trim(
+        samples.values, asked, ties and not samples.paired
+    )
     first = trimmed_group(values_1, trim, f"group {label_1!r}", tie_correction=ties)
     second = trimmed_group(values_2, trim, f"group {label_2!r}", tie_correction=ties)
     if check_flag("skew_correction", skew_correction) and method == "t" and not samples.paired:
@@ -196,10 +206,13 @@ def yuen(
         sd = trimmed_group(winsorized[:, 0] - winsorized[:, 1], 0.0, pair).sd
         if sd <= rounding_noise(first, second):
             raise InputError(
-                f"the standard error is zero: {pair} differ by a constant after Winsorizing"
+                f"the standard error is zero: {pair} differ by a constant"
+                + " after Winsorizing; lower trim, or use pairwise(subject=)" * (trim > 0)
             )
         estimate, se, df = first.mean - second.mean, sd * first.se_per_sd, first.kept - 1.0
     else:
+        if trim != asked:
+            first, second = borrow_spread((first, second))
         estimate, se, df = yuen_difference(first, second, pair)
 
     title = "Yuen's test" if trim else "Student's t test" if samples.paired else "Welch's test"
@@ -232,7 +245,7 @@ def yuen(
         trimmed_name(trim),
         confidence_level=confidence_level,
         alternative=alternative,
-        notes=correction_notes(first, second),
+        notes=[UNTRIMMED_NOTE] * (trim != asked) + correction_notes(first, second),
         replicates=studentized,
         resampling=record,
         **columns,
