@@ -12,6 +12,7 @@ from robreg_core._input.formulas import Formula, factor_columns, parse_formula
 from robreg_core._input.labels import NOT_CHOSEN, Labels, read_labels, require_groups
 from robreg_core._input.model_matrix import read_response
 from robreg_core._input.rows import (
+    REPEATED_CURE,
     Dropped,
     complete_rows,
     count_dropped,
@@ -184,10 +185,10 @@ def _design(columns: _Columns) -> Factorial:
         members = rows[:, None]
     else:
         if not any(within):
-            raise InputError(
-                f"no factor varies within an id of {ids.name}; "
-                "leave out subject= if the groups are independent"
-            )
+            cure = "; leave out subject= if the groups are independent"
+            if np.bincount(ids.codes[rows]).max() > 1:
+                cure = f", but ids are repeated{REPEATED_CURE}"
+            raise InputError(f"no factor varies within an id of {ids.name}{cure}")
         if len(factors) > 1:
             for factor in itertools.compress(factors, within):
                 _refuse_mislabelled(factor, ids)

@@ -15,6 +15,11 @@ Dropped: TypeAlias = dict[str, int]
 """Rows left out, by reason: "missing", "zero weight", "unmatched", "leverage" or "other groups".
 Never 0."""
 
+REPEATED_CURE = (
+    ". A subject's rows are not independent: average them, add the factor in which they differ "
+    "to trimmed_anova or pairwise, or use fit(cluster=)"
+)
+
 
 def count_dropped(dropped: Dropped, reason: str, count: int) -> Dropped:
     return {**dropped, reason: dropped.get(reason, 0) + count} if count else dropped
@@ -97,7 +102,7 @@ def complete_rows(
 
 
 def match_subjects(
-    subject: Labels, cells: Rows, names: Sequence[str], rows: Rows, cure: str = ""
+    subject: Labels, cells: Rows, names: Sequence[str], rows: Rows, cure: str = REPEATED_CURE
 ) -> Rows:
     """A subjects x cells table of row numbers, for the subjects that have a row in every cell.
 
@@ -125,7 +130,7 @@ def match_subjects(
 
 
 def split_groups(
-    group: Labels, subject: Labels | None, rows: Rows, dropped: Dropped, cure: str = ""
+    group: Labels, subject: Labels | None, rows: Rows, dropped: Dropped, cure: str = REPEATED_CURE
 ) -> tuple[list[Rows], Dropped]:
     """The rows of each group. With subjects, equal positions hold the same subject."""
     codes = group.codes[rows]
