@@ -108,8 +108,11 @@ def widen_if_skewed(group: TrimmedGroup, values: Floats, largest: int = 19) -> T
 
 def _majority_value(values: Floats) -> float | None:
     """The value, if there is one, that fills more than half of the sample."""
-    middle = values.size // 2
-    median = float(np.partition(values, middle, axis=None)[middle])
+    values, middle = values.ravel(), values.size // 2
+    # Untied data leave early: a majority has two neighbours, or else both ends.
+    if values[0] != values[-1] and not np.count_nonzero(values[1:] == values[:-1]):
+        return None
+    median = float(np.partition(values, middle)[middle])
     return median if np.count_nonzero(values == median) >= max(middle + 1, _FEWEST_TIED) else None
 
 

@@ -17,12 +17,7 @@ from robreg_core._inference import (
 )
 from robreg_core._input import Compare, Contrasts, Factorial, Floats, read_contrasts
 from robreg_core.errors import InputError
-from robreg_core.samples._cells import (
-    Cells,
-    contrast_noise,
-    covariance_roots,
-    relative_means,
-)
+from robreg_core.samples._cells import Cells, contrast_noise, covariance_roots, relative_means
 from robreg_core.samples._trimmed_tests import rounding_noise, tukey_mclaughlin_se
 
 MAX_CROSSED_CONTRASTS = 10_000
@@ -33,7 +28,7 @@ class Estimated(NamedTuple):
     """`rows` has each contrast's estimate, standard error and df. `tested` are the samples.
 
     `root` gives a matrix whose product with its own transpose goes with the contrasts' covariance.
-    `untrimmed` are the rows whose scores are too tied to trim.
+    `untrimmed` are the rows whose values are too tied to trim.
     """
 
     rows: Floats

@@ -145,17 +145,13 @@ def pairwise(
 
     own_trim = 0.0 if len(untrimmed) == len(labels) else trim
     measure = trimmed_name(own_trim)
-    title, estimand = (
-        "Yuen's test" if own_trim == trim else "Welch's test",
-        f"{measure} of {design.response}",
-    )
+    title = "Yuen's test" if own_trim == trim else "Welch's test"
+    estimand = f"{measure} of {design.response}"
     if design.within == (True,):
         scores = "difference" if of_pairs else "contrast"
         test = "the Tukey-McLaughlin test" if own_trim == trim else "Student's t test"
-        title, estimand = (
-            f"{test} on {scores} scores",
-            f"{measure} of {scores}s in {design.response}",
-        )
+        title = f"{test} on {scores} scores"
+        estimand = f"{measure} of {scores}s in {design.response}"
     elif not of_pairs:
         estimand = f"contrast of the {measure}s of {design.response}"
     notes = _notes(parts, strata, adjust not in ("holm", "none") and len(labels) > 1)
