@@ -66,6 +66,14 @@ def test_a_slope_that_rests_on_few_rows_has_the_power_of_least_squares():
     assert power[0] > 0.88 * power[1]
 
 
+def test_a_difference_of_equal_levels_keeps_all_of_students_correction():
+    y = np.random.default_rng(5).standard_t(3, 12)
+    result = rr.fit(np.repeat([0, 1], 6), y).infer(rng=1)[1]
+    se, below, above, _ = _core.split_spread(result.replicates[:, 0] - result.estimate).ravel()
+    width = stats.t.isf(0.025, result.df) * result.se * (below + above) / se
+    assert_allclose(result.ci_high - result.ci_low, width, rtol=0.02)
+
+
 def test_a_joint_test_of_many_coefficients_is_not_timid():
     rng = np.random.default_rng(2)
 

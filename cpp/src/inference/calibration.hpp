@@ -38,9 +38,9 @@ struct Spread {
 /// Each side's standard error puts the normal law's 2.5% point on that of the replicates. Further
 /// out their tails are too heavy to follow.
 ///
-/// Student's t on `df` will widen both. But where few rows have the say, resamples that lose them
-/// have given the replicates heavy tails already. What those exceed the normal law's by is taken
-/// off, up to a share of Student's widening.
-Spread split_spread(Values deviations, double df = infinity);
+/// Student's t on `df` will widen both. But where a few rows have more say than the rest, resamples
+/// that lose them have given the replicates heavy tails already. What those exceed the normal law's
+/// by is taken off, up to a share of Student's widening that grows with that `unevenness`.
+Spread split_spread(Values deviations, double df = infinity, double unevenness = 0);
 
 }  // namespace robreg

@@ -127,4 +127,27 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
   return std::max(std::min(units - std::max(units * leverage, 1.0), most), 1.0);
 }
 
+double unevenness(std::span<const HypothesisPart> parts) {
+  double sum = 0;
+  double variance = 0;
+  Vector along;
+  for (const HypothesisPart& part : parts) {
+    part.basis->combine(part.directions, along);
+    double shares = 0;
+    double squares = 0;
+    double cubes = 0;
+    for (size_t i = 0; i < part.basis->rows(); ++i) {
+      const double share = square(along[i]);
+      const double mass = part.basis->table().weights()[i] * share;
+      shares += mass;
+      squares += mass * share;
+      cubes += mass * square(share);
+    }
+    if (!(square(squares) > 0)) continue;
+    sum += part.variance * (cubes * shares / square(squares) - 1);
+    variance += part.variance;
+  }
+  return variance > 0 ? std::max(sum / variance, 0.0) : 0;
+}
+
 }  // namespace robreg

@@ -22,4 +22,9 @@ struct HypothesisPart {
 /// and otherwise at least 1. With `paired`, row i of all groups is one subject.
 double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired);
 
+/// How far the rows' shares w of one estimate differ by their place in the design: the sum of w^3
+/// over the squared sum of w^2, less 1. That is 0 for a difference of two equal levels, and 2/3 for
+/// the slope of a normal predictor.
+double unevenness(std::span<const HypothesisPart> parts);
+
 }  // namespace robreg

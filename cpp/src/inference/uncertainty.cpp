@@ -223,8 +223,10 @@ Spread Uncertainty::spread(Values contrast, std::span<const HatBasis> judges) co
   const double divisor = resampled_ ? static_cast<double>(rows - 1) : 1;
   const double se = std::sqrt(padded_dot(sum.data(), sum.data(), sum.size()) / divisor);
   const double df = degrees_of_freedom(parts, paired_);
-  const double df_for_tails = has_reweighted_tails_ && df > 0 ? df : infinity;
-  Spread unit = is_split_ ? split_spread({sum.data(), rows}, df_for_tails)
+  double uneven = 0;
+  // A cluster's say also varies with its own effects, which the design does not show.
+  if (has_reweighted_tails_ && df > 0) uneven = bases_[0].is_clustered() ? 1 : unevenness(parts);
+  Spread unit = is_split_ ? split_spread({sum.data(), rows}, df, uneven)
                           : Spread{se, se, se, resampled_ ? divisor : infinity};
   if (skewness_ != 0) widen_long_side(unit, parts, skewness_);
   return {length * unit.se, length * unit.below, length * unit.above,
