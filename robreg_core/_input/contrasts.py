@@ -38,10 +38,12 @@ class Contrasts:
         return np.asarray(unit[first] - unit[second])
 
 
-def read_contrasts(compare: object, levels: Sequence[Any], name: str) -> Contrasts:
+def read_contrasts(
+    compare: object, levels: Sequence[Any], name: str, control: int = 0
+) -> Contrasts:
     """`"pairwise"`, `"control"`, or a dict from a label to weights: a list, or a dict by level.
 
-    `name` is what errors call the factor.
+    `name` is what errors call the factor, and `control` is that level's position.
     """
     count = len(levels)
     if isinstance(compare, Mapping) and compare:
@@ -57,7 +59,7 @@ def read_contrasts(compare: object, levels: Sequence[Any], name: str) -> Contras
     if compare == "pairwise":
         pairs = list(itertools.combinations(range(count), 2))
     else:
-        pairs = [(other, 0) for other in range(1, count)]
+        pairs = [(other, control) for other in range(count) if other != control]
     return Contrasts([f"{levels[i]} - {levels[j]}" for i, j in pairs], count, pairs)
 
 

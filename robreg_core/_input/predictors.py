@@ -97,11 +97,23 @@ class Predictors(NamedTuple):
     def level_order(self, factor: str) -> list[int]:
         """The positions of its levels, in the order of any `C(factor, levels=...)`."""
         levels = self.factors[factor]
+        if (named := self._coding(factor).get("categories")) is None:
+            return list(range(len(levels)))
+        return [j for j in locate(list(named), levels) if j is not None]
+
+    def reference(self, factor: str) -> int:
+        """The position of the level that `C(factor, Treatment(...))` names, or of the first."""
+        state = self._coding(factor).get("contrasts")
+        base = getattr(state and state.contrasts, "base", None)
+        levels = self.factors[factor]
+        return levels.index(base) if base in levels else self.level_order(factor)[0]
+
+    def _coding(self, factor: str) -> Mapping[str, Any]:
+        """What formulaic learnt from a `C(factor, ...)`, if the formula has one."""
         for expression in self.expressions:
             if expression.code.startswith(f"C(_factors[{factor!r}],"):
-                named = self.spec.encoder_state[expression.text][1]["categories"]
-                return [j for j in locate(list(named), levels) if j is not None]
-        return list(range(len(levels)))
+                return dict(self.spec.encoder_state[expression.text][1])
+        return {}
 
     def read(self, new: Any, argument: str, limit: int = _core.MAX_ROWS) -> Points:
         """New points, as a table or an array of the variables. An incomplete row is all NaN."""

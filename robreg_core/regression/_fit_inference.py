@@ -282,8 +282,8 @@ class FitInference(FittedModel):
         at : dict, optional
             Values for variables, such as `{"age": 40}`, or lists of values or of levels.
         compare : {"pairwise", "control"} or dict, optional
-            Differences in place of means: a - b, a - c, b - c; each other level minus the first;
-            or by label, weights over the levels.
+            Differences in place of means: a - b, a - c, b - c; each other level minus the first,
+            or the reference that the formula names; or by label, weights over the levels.
         adjust : {"max_t", "holm", "hochberg", "smm", "none"}, optional
             How p-values and intervals are made to hold for all rows together. By default
             `"max_t"`, their joint law, with `compare`, and otherwise `"none"`.

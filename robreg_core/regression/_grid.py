@@ -44,7 +44,7 @@ class Grid:
         at = {variable_of(data, "at", name): values for name, values in at.items()}
         if repeated := [name for name in named if named.count(name) > 1]:
             raise InputError(f"the rows would be labelled by {repeated[0]!r} twice; name it once")
-        self._named = named
+        self._named, self._given = named, set(at)
         self._values: dict[str, Floats] = {}
         for name, column in zip(predictors.variables, group.variables.T, strict=True):
             if name in at:
@@ -72,7 +72,8 @@ class Grid:
         """
         matrix, labels = self._averages([*outer, *inner], slope), self._cells(inner) or [slope]
         if compare is not None:
-            contrasts = read_contrasts(compare, self._levels(inner), " and ".join(inner))
+            title = " and ".join(inner)
+            contrasts = read_contrasts(compare, self._levels(inner), title, self._control(inner))
             if len(contrasts.labels) * len(matrix) // len(labels) > MAX_POINTS:
                 raise InputError(f"compare= gives more than the limit of {MAX_POINTS:,} rows")
             blocks = contrasts.weights @ matrix.reshape(-1, len(labels), matrix.shape[1])
@@ -168,6 +169,15 @@ class Grid:
             for value, text in zip(values, distinct_texts(values), strict=True)
         ]
         return [int(value) if value.is_integer() else value for value in shown]
+
+    def _control(self, names: Sequence[str]) -> int:
+        """The cell of each factor's reference level, and of the first value of all in `at`."""
+        predictors, cell = self._data.predictors, 0
+        for name in names:
+            cell *= self._values[name].size
+            if name in predictors.factors and name not in self._given:
+                cell += self._values[name].tolist().index(predictors.reference(name))
+        return cell
 
     def _levels(self, names: Sequence[str]) -> list[Any]:
         return self._own_levels(names[0]) if len(names) == 1 else self._cells(names)

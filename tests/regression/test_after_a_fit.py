@@ -321,6 +321,19 @@ def test_the_control_is_the_first_level_that_the_formula_names():
     assert_allclose(differences.estimate, fit.coef[1:3])
 
 
+def test_the_control_is_the_reference_that_the_formula_names():
+    trial = rr.datasets.load("anorexia").assign(site=np.arange(72) % 2 + 1)
+    formula = "Postwt ~ C(Treat, Treatment('Cont')) + C(site, Treatment(2)) + Prewt"
+    fit = rr.fit(formula, trial, estimator="ols")
+    differences = fit.means("Treat", compare="control")
+    assert differences.labels.tolist() == ["CBT - Cont", "FT - Cont"]
+    assert_allclose(differences.estimate, fit.coef[1:3])
+    cells = fit.means(["Treat", "site"], compare="control").labels
+    assert {label.split(" - ")[1] for label in cells} == {"Cont, 2"}
+    chosen = fit.means("Treat", at={"Treat": ["FT", "Cont"]}, compare="control")
+    assert chosen.labels.tolist() == ["Cont - FT"]
+
+
 def test_the_title_says_whether_a_bootstrap_gave_percentiles():
     fit = rr.fit("Postwt ~ Treat", rr.datasets.load("anorexia"), estimator="ols")
     options = {"method": "bootstrap", "n_resamples": 99, "rng": 1}
