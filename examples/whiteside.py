@@ -24,8 +24,9 @@ for drop_leverage in (False, True):
     print("estimator      before   after  difference      95% interval       p  changed?")
     for estimator, result in results.items():
         slope = result.to_frame().loc["Temp"]
+        pvalue = f"{slope.pvalue:.3f}" if slope.pvalue >= 0.001 else "<0.001"
         print(
             f"{estimator:13}{slope.estimate_1:8.3f}{slope.estimate_2:8.3f}{slope.estimate:12.3f}"
-            f"  [{slope.ci_low:6.3f}, {slope.ci_high:6.3f}]{slope.pvalue:8.3f}"
+            f"  [{slope.ci_low:6.3f}, {slope.ci_high:6.3f}]{pvalue:>8}"
             f"  {'yes' if slope.pvalue <= 0.05 else 'not shown'}"
         )
