@@ -15,7 +15,7 @@ result = rr.compare_lines(
 )
 print(result)
 
-figure = Figure(figsize=(9, 3.8), layout="constrained")
+figure = Figure(figsize=(9, 4.5), layout="constrained")
 left, right = figure.subplots(1, 2, sharex=True)
 result.plot(left).set_title("MM lines", fontsize="medium")
 result.plot(right, kind="difference")

@@ -29,7 +29,7 @@ class RegressionData(NamedTuple):
     """Checked data. If `paired`, equal positions in the groups hold the same subject.
 
     `leverage` has, for each group, the rows that `drop_leverage` took out of it. `index` has the
-    labels of all the caller's rows, if they came from pandas.
+    labels of all the caller's rows, if they came from pandas. `group_column` is empty for arrays.
     """
 
     response: str
@@ -39,6 +39,7 @@ class RegressionData(NamedTuple):
     dropped: Dropped
     leverage: tuple[Group, ...] = ()
     index: Any = None
+    group_column: str = ""
 
     @property
     def n(self) -> int:
@@ -180,7 +181,13 @@ def _read(
         )
     numbered = tuple(parts) if clusters is None else number_clusters(tuple(parts))
     return RegressionData(
-        values.response, predictors, numbered, ids is not None, dropped, (), row_index(y, x)
+        values.response,
+        predictors,
+        numbered,
+        ids is not None,
+        dropped,
+        index=row_index(y, x),
+        group_column=group if isinstance(group, str) else "",
     )
 
 

@@ -54,7 +54,15 @@ def _grids(data: RegressionData) -> list[Points]:
 def _curves(data: RegressionData, model: Lines | LocalMeans) -> Curves:
     grids = _grids(data) if data.predictors.expressions else None
     (variable,) = data.predictors.variables
-    return Curves(variable, data.response, data.groups, data.leverage, grids, model)
+    return Curves(
+        variable,
+        data.response,
+        data.groups,
+        data.leverage,
+        grids,
+        model,
+        group_column=data.group_column,
+    )
 
 
 def _named(data: RegressionData, group: Group, fit: Solution) -> Named:

@@ -68,11 +68,16 @@ def own_rows(group: Group) -> Points:
 
 
 def draw_groups(
-    groups: Sequence[Group], traces: Sequence[Trace], dropped: Sequence[Group], band: str, ax: Axes
+    groups: Sequence[Group],
+    traces: Sequence[Trace],
+    dropped: Sequence[Group],
+    band: str,
+    ax: Axes,
+    title: str | None = None,
 ) -> None:
     """Points, curves and bands, with outliers ringed and dropped rows crossed out.
 
-    `band` says what the bands are.
+    `band` says what the bands are, and `title` heads the legend.
     """
     from matplotlib.patheffects import withStroke
 
@@ -97,7 +102,7 @@ def draw_groups(
         if trace.limits is not None and np.isfinite(trace.limits).any():
             marks.append((shade(ax, trace.x, trace.limits, group_style(index).color), band))
     once = {label: (artist, label) for artist, label in marks}
-    add_legend(ax, [*legend, *once.values(), *drawn.keys])
+    add_legend(ax, [*legend, *once.values(), *drawn.keys], title)
     label_points(ax, *labelled)
 
 
@@ -147,7 +152,8 @@ def traces_of(figure: Curves, level: float) -> list[Trace]:
 def draw_curves(figure: Curves, result: Findings, ax: Axes) -> None:
     level = result.confidence_level or 0.95
     band = f"approx. pointwise {percent(level)} band"
-    draw_groups(figure.groups, traces_of(figure, level), figure.dropped, band, ax)
+    traces = traces_of(figure, level)
+    draw_groups(figure.groups, traces, figure.dropped, band, ax, figure.group_column or None)
     label_axes(ax, figure.variable, figure.response)
     if figure.fitted_values:
         _mark_fitted_values(result, ax)

@@ -102,6 +102,7 @@ class Curves(NamedTuple):
     grids: Sequence[Points] | None
     model: Lines | LocalMeans
     fitted_values: bool = False
+    group_column: str = ""
 
 
 class Differences(NamedTuple):

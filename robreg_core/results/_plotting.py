@@ -176,7 +176,8 @@ def add_legend(
         _make_room(ax, (letters + 6) * _LETTER, len(texts) * (lines + 0.4) * _LINE - _inches(ax)[1])
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     heading = title and wrapped(title)
-    legend = ax.legend(handles, ["key"] * len(keys), title=heading, fontsize="small", **place)
+    style: dict[str, Any] = {"fontsize": "small", "title_fontsize": "small", "alignment": "left"}
+    legend = ax.legend(handles, ["key"] * len(keys), title=heading, **style, **place)
     # Set afterwards, because Matplotlib hides labels that start with an underscore.
     for text, label in zip(legend.get_texts(), texts, strict=True):
         text.set_text(label)

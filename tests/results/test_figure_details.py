@@ -50,6 +50,16 @@ def test_a_fits_band_joins_the_intervals_of_infer_at():
         fit.plot(confidence_level=95)
 
 
+@pytest.mark.parametrize("compare", [rr.compare_slopes, rr.compare_lines, rr.ancova])
+def test_the_legend_names_the_column_that_its_groups_come_from(compare):
+    rng = np.random.default_rng(0)
+    x, y, paid = *rng.normal(size=(2, 120)), np.arange(120) % 2
+    ax = drawn(compare("y ~ x", {"x": x, "y": y, "_paid $": paid}, group="_paid $"))
+    assert keys(ax)[:2] == ["0", "1"]
+    assert ax.get_legend().get_title().get_text() == r"_paid \$"
+    assert not drawn(compare(x, y, group=paid)).get_legend().get_title().get_text()
+
+
 def test_a_fit_without_sound_inference_is_drawn_without_a_band():
     with pytest.warns(rr.ExactFitWarning):
         exact = rr.fit(np.arange(30), np.arange(30), estimator="ols")
