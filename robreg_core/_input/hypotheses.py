@@ -25,31 +25,26 @@ def check_null(
     """
     if type(null) is float and low < null < high:
         return null
-    if (named := by_label(null)) is not None:
-        if unknown := [label for label in named if label not in labels]:
-            raise InputError(
-                f"null names {unknown[0]!r}, which is not a row; the rows are {listing(labels)}"
-            )
-        null = [named.get(label, 0.0) for label in labels]
     values = []
-    for value in _per_row("null", null, labels):
+    for value in per_row("null", null, labels, default=0.0):
         values.append(check_number("null", value))
         check_number("null", value, low, high)
     return values[0] if len(set(values)) == 1 else np.array(values)
 
 
 def check_margin(margin: Any, labels: Sequence[str]) -> Floats:
-    """Each row's low and high, from a positive number or a pair of numbers, or of one a row."""
-    if isinstance(margin, Real) and not isinstance(margin, bool):
-        size = check_number("margin", margin, 0)
-        margin = (-size, size)
+    """Each row's low and high: from a positive number, such numbers by label, or a pair."""
+    if (isinstance(margin, Real) and not isinstance(margin, bool)) or by_label(margin) is not None:
+        sizes = [check_number("margin", size, 0) for size in per_row("margin", margin, labels)]
+        return np.broadcast_to(np.outer(sizes, [-1.0, 1.0]), (len(labels), 2)).copy()
     if not _is_list(margin) or len(margin) != 2:
         raise InputError(
-            f"margin must be a positive number or a pair (low, high), not {margin!r:.60}"
+            "margin must be a positive number, a dict of them by label, or a pair (low, high), "
+            f"not {margin!r:.60}"
         )
     ends = np.empty((len(labels), 2))
     for column, name, side in zip(ends.T, ("margin's low", "margin's high"), margin, strict=True):
-        values = _per_row(name, side, labels)
+        values = per_row(name, side, labels)
         column[:] = [check_number(name, value, -math.inf, math.inf, "[]") for value in values]
     if (ends[:, 0] >= ends[:, 1]).any():
         raise InputError(f"margin's low must be below its high, but it is {margin!r:.60}")
@@ -62,7 +57,17 @@ def _is_list(values: Any) -> bool:
     return np.iterable(values) and hasattr(values, "__getitem__") and not isinstance(values, str)
 
 
-def _per_row(name: str, values: Any, labels: Sequence[str]) -> list[Any]:
+def per_row(name: str, values: Any, labels: Sequence[str], default: Any = None) -> list[Any]:
+    """One value, or one for each row. A dict or a labelled Series is matched by its labels."""
+    if (named := by_label(values)) is not None:
+        known = set(labels)
+        if unknown := [label for label in named if label not in known]:
+            raise InputError(
+                f"{name} names {unknown[0]!r}, which is not a row; the rows are {listing([*labels])}"
+            )
+        if default is None and (missing := [label for label in labels if label not in named]):
+            raise InputError(f"{name} has no value for {listing(missing)}")
+        return [named.get(label, default) for label in labels]
     if not _is_list(values):
         return [values.item() if isinstance(values, np.ndarray) else values]
     if len(values) != len(labels):

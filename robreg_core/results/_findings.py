@@ -71,6 +71,7 @@ class Findings(Frozen):
     _dropped: dict[str, int]
     _resampling: Resampling | None
     _notes: Sequence[Note]
+    _model: str = ""
     _estimators: Sequence[str] = ()
     _made_by: str = __version__
     _unsaved: Sequence[str] = ()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from robreg_core._inference import Band, Law, Resampling, TestedRow, equivalence_rule
 from robreg_core._input import Floats, check_margin
+from robreg_core._input.text import by_label
 from robreg_core.errors import InputError
 from robreg_core.results._drawing import draw
 from robreg_core.results._export import Exportable
@@ -102,6 +103,7 @@ class Inference(Findings, Printable, Exportable):
         n: int | None = None,
         n_clusters: int | None = None,
         weight_type: str | None = None,
+        model: str = "",
         estimators: Sequence[str] = (),
         dropped: Mapping[str, int] | None = None,
         replicates: Floats | None = None,
@@ -125,6 +127,7 @@ class Inference(Findings, Printable, Exportable):
             "weight_type": weight_type,
             "replicates": replicates,
             "skipped_rows": skipped_rows,
+            "_model": model,
             "_estimators": estimators,
             "_law": law,
             "_band": band,
@@ -193,14 +196,17 @@ class Inference(Findings, Printable, Exportable):
         columns = self[position(key, self.labels)].to_dict()  # type: ignore[arg-type]
         return Row({name: value for name, (value,) in columns.items() if name != "labels"})
 
-    def equivalence(self, margin: float | tuple[ArrayLike, ArrayLike]) -> Inference:
+    def equivalence(
+        self, margin: float | Mapping[str, float] | tuple[ArrayLike, ArrayLike]
+    ) -> Inference:
         """Two one-sided tests that each row lies within a margin, by the law of its own test.
 
         Parameters
         ----------
-        margin : float or pair
-            `(low, high)`, or m for `(-m, m)`. Each side is a number, or one for each row. An
-            infinite side makes it a test of non-inferiority.
+        margin : float, dict or pair
+            `(low, high)`, or m for `(-m, m)`, or a dict from each row's label to its m. Each side
+            is a number, or one for each row. An infinite side makes it a test of non-inferiority.
+            The margin bounds the quantity itself, whatever the result's `null` was.
 
         Returns
         -------
@@ -210,7 +216,7 @@ class Inference(Findings, Printable, Exportable):
             at most alpha. The rows are not adjusted for one another.
         """
         law, ends = self._require_law(), check_margin(margin, self.labels)  # type: ignore[arg-type]
-        if law.bounds[0] == 0 and not np.iterable(margin):
+        if law.bounds[0] == 0 and (not np.iterable(margin) or by_label(margin)):
             raise InputError("a probability's margin must be a pair, such as (0.4, 0.6)")
         alpha = round(1 - (self.confidence_level or 0.95), 15) / (1 if self.margin is None else 2)
         if alpha >= 0.5:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from robreg_core._input import Rows
-from robreg_core._input.text import listing
+from robreg_core._input.hypotheses import per_row
+from robreg_core._input.text import listing, text_index
 from robreg_core.errors import InputError
 
 
@@ -49,5 +50,5 @@ def positions(key: Any, labels: Sequence[str]) -> slice | Rows:
     if keys and all(isinstance(each, bool | np.bool_) for each in keys):
         if len(keys) != len(labels):
             raise UnknownRowError(f"the mask has {len(keys)} values for {len(labels)} rows")
-        return np.flatnonzero(keys)
+        return np.flatnonzero(per_row("the mask", keys if text_index(key) is None else key, labels))
     return np.array([position(each, labels) for each in keys], dtype=np.int64)

@@ -153,3 +153,18 @@ def test_a_result_of_version_0_1_finds_its_law(name):
 def test_the_wild_bootstrap_of_version_0_1_is_refused():
     with pytest.raises(rr.InputError, match="null="):
         rr.load(Path(__file__).parent / "data/arrays_0.pickle").equivalence(1)
+
+
+def test_labelled_margins_and_masks_are_matched_by_their_labels():
+    fit = rr.fit("Postwt ~ Treat + Prewt", rr.datasets.load("anorexia"), estimator="ols")
+    result = fit.infer()[1:]
+    in_order = np.array([20, 15, 0.1])
+    sizes = pd.Series(in_order, result.labels).iloc[::-1]
+    expected = result.equivalence((-in_order, in_order)).pvalue.tolist()
+    for margin in ((-sizes, sizes), sizes, sizes.to_dict()):
+        assert result.equivalence(margin).pvalue.tolist() == expected
+    with pytest.raises(rr.InputError, match="margin has no value for 'Prewt'"):
+        result.equivalence(sizes[1:])
+    assert result[sizes < 1].labels.tolist() == ["Prewt"]
+    with pytest.raises(rr.InputError, match="the mask names 'age', which is not a row"):
+        result[sizes.rename({"Prewt": "age"}) < 1]
