@@ -47,6 +47,16 @@ class RegressionData(NamedTuple):
         return sum(group.n for group in self.groups)
 
     @property
+    def in_words(self) -> str:
+        """The model's formula, and the groups that it is fitted to."""
+        terms = [term.name for term in self.predictors.terms]
+        formula = f"{self.response} ~ {' + '.join(['0'] * (not self.predictors.intercept) + terms)}"
+        if len(self.groups) == 1:
+            return formula
+        labels = ", ".join(group.label for group in self.groups)
+        return f"{formula}, within each {self.group_column or 'group'} ({labels})"
+
+    @property
     def n_clusters(self) -> int | None:
         """A cluster that spans several groups counts once."""
         codes = [group.clusters for group in self.groups if group.clusters is not None]

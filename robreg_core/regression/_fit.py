@@ -243,6 +243,7 @@ class Fit(FitInference):
             pvalue=special.fdtrc(len(columns), self.n - k, statistic),
             n=self.n,
             weight_type=data.groups[0].weight_type,
+            model=data.in_words,
             estimators=[self.estimator._in_words],
             dropped=data.dropped,
             notes=leverage_notes(self.estimator, data),

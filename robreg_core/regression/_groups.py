@@ -131,6 +131,7 @@ def report(
         n=data.n,
         n_clusters=data.n_clusters,
         weight_type=data.groups[0].weight_type,
+        model=data.in_words,
         estimators=[estimator._in_words],
         dropped=data.dropped,
         replicates=tested.replicates,

@@ -96,6 +96,7 @@ def linearity_test(
         pvalue=pvalue,
         n=group.n,
         n_clusters=sample.n_clusters,
+        model=sample.in_words,
         estimators=[chosen._in_words],
         dropped=sample.dropped,
         replicates=replicates,

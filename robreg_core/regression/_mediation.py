@@ -118,7 +118,9 @@ def mediation(
 
     estimators = " and ".join(dict.fromkeys(fits.choice.estimator._title for fits in both))
     run = second.resampled[1]._replace(n_failed=int(np.count_nonzero(~complete)))
-    notes = dict.fromkeys(first.choice.notes + second.choice.notes)
+    notes = [*dict.fromkeys(first.choice.notes + second.choice.notes)]
+    if held := [term.name for term in second.data.predictors.terms[2:]]:
+        notes.insert(0, f"Both regressions adjust for {', '.join(held)}.")
     return Inference(
         f"Mediation of {x} on {y} by {mediator}: {estimators}, {TITLES[second.method.name]}",
         _LABELS,

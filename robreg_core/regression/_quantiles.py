@@ -366,6 +366,7 @@ class QuantileFits(ModelOfRows):
             n=self.n,
             n_clusters=self.n_clusters,
             weight_type=self._data.groups[0].weight_type,
+            model=self._data.in_words,
             dropped=self._data.dropped,
             replicates=tested.replicates,
             resampling=tested.run,

@@ -34,11 +34,11 @@ def term_tests(fits: GroupFits) -> Tested:
         own = tested.columns
         table[:, j] = own["statistic"], own["df"], own["df_den"], own["pvalue"]
         if lost := len(term.columns) - int(table[1, j]):
-            warn(
-                f"The test of {term.name} leaves out {lost} of its {len(term.columns)} "
-                f"comparisons, which would rest on {estimates.lack}.",
-                SmallSampleWarning,
+            partial = (
+                f"The test of {term.name} leaves out {lost} of its {len(term.columns)} comparisons"
             )
+            warn(f"{partial}, which would rest on {estimates.lack}.", SmallSampleWarning)
+            notes[f"{partial}, for want of rows."] = None
         notes.update(dict.fromkeys(tested.notes))
         if replicates is not None:
             replicates[:, j : j + 1] = tested.replicates

@@ -22,6 +22,7 @@ _WEIGHTS = {
 
 def _analysis(result: Findings) -> list[str]:
     sentences = [f"The analysis was made with robreg_core {result._made_by}: {result.method}."]
+    sentences += [f"The model was {result._model}."] * bool(result._model)
     sentences += [f"The regression was fitted by {words}." for words in result._estimators]
     if result.estimand and result.estimand == " minus ".join(result.groups):
         sentences.append("Differences are group {} minus group {}.".format(*result.groups))
@@ -59,6 +60,8 @@ def _tests(result: Findings) -> list[str]:
     sentences = []
     if result.confidence_level is not None and result.ci_low is not None:
         sentences.append(f"Intervals have a level of {100 * result.confidence_level:.10g}%.")
+    if result.df_den is not None and result.estimate is None and result._model:
+        sentences.append(f"The F tests were of {'; '.join(result.labels)}.")
     if result.pvalue is not None and result.alternative == "two-sided":
         null = f"{result.null:.10g}" if isinstance(result.null, float | int) else "each row's own"
         sentences.append(f"Tests were two-sided, and the null value was {null}.")

@@ -67,7 +67,8 @@ def _cell(name: str, row: Mapping[str, float], decimals: int | None, is_bound: b
         return _fixed(value, 1).removesuffix(".0")
     if name == "null" or name.startswith("margin"):
         return _fixed(value, None)
-    return _fixed(value, 2 if name in ("statistic", "effect_size") else decimals)
+    text = _fixed(value, 2 if name in ("statistic", "effect_size") else decimals)
+    return text.removeprefix("-") if text and float(text) == 0 else text
 
 
 def paper_table(result: Findings, layout: Layout) -> PrintedTable:

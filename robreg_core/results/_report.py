@@ -1,9 +1,13 @@
 """What a printed `Inference` says."""
 
+import math
+from functools import partial
+
 import numpy as np
 
 from robreg_core._input import Floats, Mask
 from robreg_core.results._findings import Findings
+from robreg_core.results._notes import PREDICTION_NOTE
 from robreg_core.results._pvalues import bounded, printed_pvalue
 from robreg_core.results._table import PrintedTable, dropped_note, format_number, used_note
 
@@ -62,7 +66,8 @@ def hypothesis_note(result: Findings) -> str:
 def footnotes(result: Findings, *, states_level: bool = True) -> list[str]:
     settings = [hypothesis_note(result)]
     if states_level and result.confidence_level is not None and result.ci_low is not None:
-        settings.insert(0, f"{100 * result.confidence_level:.10g}% confidence limits.")
+        kind = "prediction" if PREDICTION_NOTE in result._notes else "confidence"
+        settings.insert(0, f"{100 * result.confidence_level:.10g}% {kind} limits.")
     if result.pvalue_adjusted is not None and result.adjust in ADJUSTMENTS:
         settings.append(f"p adjusted by {ADJUSTMENTS[result.adjust]}.")
     counts = [used_note(result.n, result.n_clusters), dropped_note(result.dropped)]
@@ -76,8 +81,11 @@ def footnotes(result: Findings, *, states_level: bool = True) -> list[str]:
 def _regions_note(result: Findings) -> str:
     if result.regions is None or (band := result._band) is None:
         return ""
-    name, (low, high) = band.variable, map(format_number, band.span)
-    stretches = " and ".join(" to ".join(map(format_number, ends)) for ends in result.regions)
+    # Calendar years, say, spend their first digits on where the span lies.
+    offset = max(map(abs, band.span)) / (band.span[1] - band.span[0] or math.inf)
+    shown = partial(format_number, digits=3 + int(math.log10(max(offset, 10))))
+    name, (low, high) = band.variable, map(shown, band.span)
+    stretches = " and ".join(" to ".join(map(shown, ends)) for ends in result.regions)
     where = f"for {name} from {stretches}" if stretches else "nowhere"
     return f"A band that holds for all {name} from {low} to {high} excludes {band.null:g} {where}."
 

@@ -6,13 +6,13 @@ from html import escape
 from typing import NamedTuple
 
 
-def format_number(value: float) -> str:
-    """Four significant digits, without an exponent in the everyday range."""
+def format_number(value: float, digits: int = 4) -> str:
+    """So many significant digits, without an exponent in the everyday range."""
     if math.isnan(value):
         return "-"
-    if 9999.5 <= abs(value) < 1e10:
+    if 10**digits - 0.5 <= abs(value) < 1e10:
         return f"{value:.0f}"
-    return f"{value + 0.0:.4g}"
+    return f"{value + 0.0:.{digits}g}"
 
 
 def used_note(n: int | None, n_clusters: int | None) -> str | None:

@@ -249,3 +249,33 @@ def test_an_estimator_is_named_with_its_options(estimator, heading, described):
     result = fit.infer(n_resamples=99, rng=1)
     assert result.method.startswith(f"Regression of Gas by {heading}, ")
     assert described in result.describe()
+
+
+def test_a_methods_section_names_the_model(tmp_path):
+    trial = rr.datasets.load("anorexia").assign(site=np.arange(72) % 3)
+    draws = {"n_resamples": 99, "rng": 1}
+    joint = rr.fit("Postwt ~ 0 + Prewt + site", trial).contrast("Prewt = 1, site", joint=True)
+    assert "The model was Postwt ~ 0 + Prewt + site." in joint.describe()
+    assert "The F tests were of Prewt = 1, site = 0." in joint.describe()
+    slopes = rr.compare_slopes("Postwt ~ Prewt", trial, group="site", compare="pairwise", **draws)
+    slopes.save(tmp_path / "slopes.json")
+    words = rr.load(tmp_path / "slopes.json").describe()
+    assert "The model was Postwt ~ Prewt, within each site (0, 1, 2)." in words
+    paths = rr.mediation(trial, x="site", mediator="Prewt", y="Postwt", covariates="Treat", **draws)
+    assert "Both regressions adjust for Treat." in paths.describe()
+
+
+def test_regions_in_calendar_years_show_the_gap_between_them():
+    rng = np.random.default_rng(1)
+    year, group = rng.uniform(2020, 2022, 200), np.arange(200) % 2
+    result = rr.compare_lines(
+        year, 4 * group * (year - 2021) + rng.normal(size=200), group=group, rng=1
+    )
+    (_, before), (after, _) = result.regions
+    assert f"to {before:.6g} and {after:.6g} to" in str(result)
+
+
+def test_an_estimate_that_rounds_to_zero_has_no_sign():
+    result = rr.Inference("A test", ["x"], estimate=[-1e-33], se=[0.5])
+    assert "-0.00" not in result.to_markdown()
+    assert "0.00" in result.to_markdown()
