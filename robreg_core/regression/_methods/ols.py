@@ -127,7 +127,8 @@ def _hc(method: str, group: Group, fit: Solution) -> Covariance:
     if hat.max() > 1 - LEAST_FREEDOM:
         raise InputError(
             f"method={method!r} is undefined: row {group.rows[hat.argmax()]} has a hat value of 1, "
-            "so that it alone fixes a coefficient (a factor level with one row, or a remote x)"
+            "so that it alone fixes a coefficient (a factor level with one row, or a remote x). "
+            "Merge the level, leave the row out, or use method='bootstrap'"
         )
     power = 1.0 if method == "hc3" else np.minimum(4, n * hat / k) / 2
     influence = row_scores(group, q, group.scaled(fit.residuals) / (1 - hat) ** power) @ to_coef.T
