@@ -34,8 +34,8 @@ class Expression(NamedTuple):
     """An expression and what it learnt from the data.
 
     `state` has the statistics of columns, such as `x.mean()`, and the transforms' own state.
-    `levels` are its labels, if it is a factor. Unless it is `rowwise`, as a rank is not, it
-    has no value at a new row.
+    `levels` are its labels, if it is a factor, and `is_condition` if it is True or False.
+    Unless it is `rowwise`, as a rank is not, it has no value at a new row.
     """
 
     text: str
@@ -44,6 +44,7 @@ class Expression(NamedTuple):
     levels: tuple[Any, ...] | None
     rowwise: bool
     columns: tuple[str, ...]
+    is_condition: bool
 
     def at(self, frame: Frame) -> Any:
         if not self.rowwise:
@@ -64,7 +65,10 @@ def learn(piece: Piece, frame: Frame) -> tuple[Expression, Any]:
     state: dict[int, Any] = {}
     value = _run(piece.text, piece.code, state, frame, learning=True)
     levels = _levels(value, piece.text)
-    expression = Expression(piece.text, piece.code, state, levels, True, piece.columns)
+    is_condition = levels is None and as_table(value).dtype == bool
+    expression = Expression(
+        piece.text, piece.code, state, levels, True, piece.columns, is_condition
+    )
     if piece.elementwise or _is_rowwise(expression, frame, as_table(value)):
         return expression, value
     # The number of rows is a statistic in x.sum() / len(x), but not in np.zeros(len(x)).

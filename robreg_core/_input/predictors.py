@@ -15,7 +15,7 @@ from robreg_core._input.arrays import (
     library_of,
     misread_numbers,
 )
-from robreg_core._input.expressions import Expression
+from robreg_core._input.expressions import Expression, as_table
 from robreg_core._input.formulas import Formula
 from robreg_core._input.labels import Labels, category_order, locate, read_labels
 from robreg_core._input.model_matrix import (
@@ -115,6 +115,23 @@ class Predictors(NamedTuple):
                 return dict(self.spec.encoder_state[expression.text][1])
         return {}
 
+    def cuts_of(self, variable: str) -> list[Expression]:
+        """The factors, such as `C(x > 5)`, that a number makes, if it enters in no other way."""
+        own = [each for each in self.expressions if variable in each.columns]
+        if not own or variable in self.factors or any(variable in t.pieces for t in self.terms):
+            return []
+        are_factors = all(each.levels or each.is_condition for each in own)
+        return own if are_factors and all(each.columns == (variable,) for each in own) else []
+
+    def level_examples(self, variable: str, values: Floats) -> Floats:
+        """The least of the values in each cell of those factors."""
+        import pandas as pd
+
+        values = np.unique(values)
+        frame = frame_of([variable], values[:, None], {})
+        cells = np.hstack([as_table(each.at(frame)) for each in self.cuts_of(variable)])
+        return np.asarray(values[~pd.DataFrame(cells).duplicated().to_numpy()])
+
     def read(self, new: Any, argument: str, limit: int = _core.MAX_ROWS) -> Points:
         """New points, as a table or an array of the variables. An incomplete row is all NaN."""
         variables = self._read_variables(new.to_dict() if self._is_row(new) else new, argument)
@@ -162,8 +179,11 @@ class Predictors(NamedTuple):
         if keys is not None and (self.by_name or set(keys) >= set(self.variables)):
             table = Table(new, argument)
             columns = {name: self._read_column(table, name, argument) for name in self.variables}
-            check_lengths(columns)
-            return np.column_stack(list(columns.values()))
+            lists = {
+                name: own for name, own in columns.items() if not _is_single(table.column(name))
+            }
+            rows = check_lengths(lists) if lists else 1
+            return np.column_stack([np.broadcast_to(own, rows) for own in columns.values()])
         if self.factors:
             raise InputError(f"{argument} must be a table with columns {listing(self.variables)}")
         values, _ = as_matrix(np.ravel(new) if _is_single(new) else new, argument)

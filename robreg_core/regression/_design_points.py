@@ -30,8 +30,11 @@ def read_points(data: RegressionData, at: Any, argument: str = "at") -> Points:
     points = data.predictors.read(at, argument, MAX_POINTS)
     if len(points.x) == 0:
         raise InputError(f"{argument} must hold 1 to {MAX_POINTS:,} points, not 0")
-    if np.isnan(points.x).any():
-        raise InputError(f"{argument} has a missing value")
+    if np.isnan(points.variables).any():
+        row, column = np.argwhere(np.isnan(points.variables))[0]
+        raise InputError(
+            f"{argument} has a missing value in row {row} of {data.predictors.variables[column]}"
+        )
     return points
 
 

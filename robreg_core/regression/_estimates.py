@@ -102,19 +102,24 @@ class Estimates:
         root = self.root
         se = self.checked(np.hypot.reduce(root, axis=1))
 
-        def rule(values: Floats, errors: Floats, df: float | None, at: Numbers) -> ResultColumns:
+        def rule(
+            values: Floats, errors: Floats, df: float | None, at: Numbers, rows: Mask | slice
+        ) -> ResultColumns:
             if adjust != "max_t":
-                return adjusted_rule(values, errors, df, alpha, alternative, adjust, at)
-            return max_t_rule(values, root * (errors / se)[:, None], df, alpha, alternative, at)
+                return adjusted_rule(values[rows], errors[rows], df, alpha, alternative, adjust, at)
+            scaled = root[rows] * (errors / se)[rows, None]
+            return max_t_rule(values[rows], scaled, df, alpha, alternative, at)
+
+        def normal_rule(scores: Floats) -> ResultColumns:
+            """Rows that get no test must cost the others no power."""
+            rows = ~self.untestable | self.untestable.all()
+            return _spread_over(rule(scores, np.ones(len(se)), None, 0.0, rows), rows)
 
         spreads = self.spreads
         if self.has_own_df:
-            ones = np.ones(len(se))
-            columns = split_t_rule(
-                self.values, spreads, alpha, alternative, null, lambda z: rule(z, ones, None, 0.0)
-            )
+            columns = split_t_rule(self.values, spreads, alpha, alternative, null, normal_rule)
         else:
-            columns = rule(self.values, spreads.below, self.shared_df, null)
+            columns = rule(self.values, spreads.below, self.shared_df, null, slice(None))
         self._leave_out_untestable(columns, labels)
         widened = not self.has_own_df and bool((spreads.below > spreads.se).any())
         simultaneous = adjust not in ("none", "holm") and len(se) > 1
@@ -248,8 +253,18 @@ class Estimates:
             )
 
 
+def _spread_over(columns: ResultColumns, rows: Mask) -> ResultColumns:
+    """The limits and adjusted p-values of these rows in their places, with NaN between."""
+    spread: ResultColumns = {}
+    for name in ("ci_low", "ci_high", "pvalue_adjusted"):
+        if name in columns:
+            spread[name] = column = np.full(len(rows), np.nan)
+            column[rows] = columns[name]
+    return spread
+
+
 def _blank(columns: ResultColumns, rows: Mask) -> None:
     """Keep the estimates of these rows, but not their tests."""
-    for name in ("se", "statistic", "ci_low", "ci_high", "pvalue", "pvalue_adjusted"):
-        if name in columns:
-            columns[name] = np.where(rows, np.nan, columns[name])
+    for name in ("se", "statistic", "df", "ci_low", "ci_high", "pvalue", "pvalue_adjusted"):
+        if (column := columns.get(name)) is not None:
+            columns[name] = np.where(rows, np.nan, np.asarray(column))

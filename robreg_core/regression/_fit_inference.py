@@ -349,7 +349,7 @@ class FitInference(FittedModel):
         """
         data = self._data
         (variable,) = read_names(data, "variable", [variable])
-        if variable in data.predictors.factors:
+        if variable in data.predictors.factors or data.predictors.cuts_of(variable):
             raise InputError(f"{variable!r} is a factor, which has no slope; use means()")
         inner = read_names(data, "by", by)
         if compare is not None and not inner:

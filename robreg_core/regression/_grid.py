@@ -51,6 +51,8 @@ class Grid:
                 self._values[name] = self._read_values(name, at[name], column)
             elif name in predictors.factors:
                 self._values[name] = np.array(predictors.level_order(name), np.float64)
+            elif name not in named and predictors.cuts_of(name):
+                self._values[name] = predictors.level_examples(name, column)
             elif name not in named:
                 self._values[name] = np.array([group.mean(column)])
             elif (distinct := np.unique(column)).size <= 2:
@@ -150,12 +152,23 @@ class Grid:
         step = np.full(len(variables), _STEP * np.abs(observed - np.median(observed)).mean())
         if observed.min() > 0:  # A logarithm or a root bends ever faster towards 0.
             step = np.minimum(step, _STEP * np.maximum(variables[:, j], observed.min()))
-        sides = np.stack([variables, variables])
-        sides[:, :, j] += np.outer(
-            [1, -1], np.maximum(step, 4 * np.spacing(np.abs(variables[:, j])))
-        )
-        above, below = np.split(predictors.expand(np.concatenate(sides)).x, 2)
-        return np.asarray((above - below) / (sides[0, :, j] - sides[1, :, j])[:, None])
+        points = variables[:, j]
+        step = np.maximum(step, 4 * np.spacing(np.abs(points)))
+        # A spline has no value beyond the data, so at their ends both steps lead inwards.
+        low, high = observed.min(), observed.max()
+        at_low = (points - step < low) & (low <= points)
+        at_high = (points <= high) & (high < points + step)
+        inwards = at_low * 1.0 - at_high
+        nodes = np.stack([variables] * 3)
+        nodes[:, :, j] += step * (inwards + np.array([[-1], [0], [1]]))
+        below, middle, above = np.split(predictors.expand(np.concatenate(nodes)).x, 3)
+        bend = inwards[:, None] * (above - 2 * middle + below)
+        if (steep := np.abs(bend) > _STEP * np.ptp(self._data.groups[0].x, axis=0)).any():
+            row, column = np.argwhere(steep)[0]
+            raise InputError(
+                f"{predictors.names[column]} has no finite slope at {slope} = {points[row]:g}"
+            )
+        return np.asarray((above - below - 2 * bend) / (nodes[2, :, j] - nodes[0, :, j])[:, None])
 
     def _own_levels(self, name: str) -> list[Any]:
         values = self._values[name].tolist()
@@ -189,12 +202,16 @@ class Grid:
         ]
         return [", ".join(cell) for cell in itertools.product(*texts)] if names else []
 
+    def _title(self, name: str) -> str:
+        cuts = [] if name in self._given else self._data.predictors.cuts_of(name)
+        return ", ".join(cut.text for cut in cuts) or name
+
     def _note(self) -> str:
         others = [name for name in self._values if name not in self._named]
         held = [
             self._cells([name], named=True)[0] for name in others if self._values[name].size == 1
         ]
-        averaged = [name for name in others if self._values[name].size > 1]
+        averaged = [self._title(name) for name in others if self._values[name].size > 1]
         parts = [f"At {', '.join(held)}."] * bool(held)
         return " ".join(parts + [f"Averaged equally over {', '.join(averaged)}."] * bool(averaged))
 

@@ -172,10 +172,15 @@ def test_a_level_of_one_row_costs_only_its_own_tests():
         terms = fit.anova(rng=1)
     without = rr.fit("y ~ arm + age", TRIAL.drop("p0")).anova(rng=1)
     assert terms.df.tolist() == [2, 1]
+    assert "arm leaves out 1 of its 3 comparisons" in terms.describe()
     assert terms.statistic == pytest.approx(without.statistic, rel=0.2)
     with pytest.warns(rr.SmallSampleWarning, match="other - control"):
         result = fit.means("arm", compare="control", **DRAWS)
     assert np.isnan(result.pvalue_adjusted).tolist() == [False, False, True]
+    assert np.isnan(result.df).tolist() == [False, False, True]
+    tested = fit.means("arm", at={"arm": ["control", "high", "low"]}, compare="control", **DRAWS)
+    assert_allclose(result.pvalue_adjusted[:2], tested.pvalue_adjusted)
+    assert_allclose(result.ci_low[:2], tested.ci_low)
 
 
 @pytest.mark.parametrize("n", [25, 200])
@@ -332,6 +337,53 @@ def test_the_control_is_the_reference_that_the_formula_names():
     assert {label.split(" - ")[1] for label in cells} == {"Cont, 2"}
     chosen = fit.means("Treat", at={"Treat": ["FT", "Cont"]}, compare="control")
     assert chosen.labels.tolist() == ["Cont - FT"]
+
+
+@pytest.mark.parametrize(
+    ("term", "labels"),
+    [
+        ("C(age > 40)", TRIAL.age > 40),
+        ("I(age > 40)", TRIAL.age > 40),
+        ("C((age - 20) // 17)", (TRIAL.age - 20) // 17),
+    ],
+)
+def test_a_factor_cut_from_a_number_is_averaged_over_as_a_column_would_be(term, labels):
+    cut = rr.fit(f"y ~ arm * {term}", TRIAL, estimator="ols")
+    column = rr.fit("y ~ arm * C(band)", TRIAL.assign(band=labels), estimator="ols")
+    assert_allclose(cut.means("arm").estimate, column.means("arm").estimate)
+    assert cut.means("arm").notes[0] == f"Averaged equally over {term}."
+    assert cut.means("arm", at={"age": 30}).notes[0] == "At age = 30."
+    with pytest.raises(rr.InputError, match="'age' is a factor, which has no slope"):
+        cut.slopes("age")
+    both = rr.fit(f"y ~ arm + age + {term}", TRIAL, estimator="ols")
+    assert both.means("arm").notes[0].startswith("At age = ")
+
+
+def test_a_spline_has_a_slope_at_the_ends_of_the_data():
+    at = {"age": [TRIAL.age.min(), 45, TRIAL.age.max()]}
+    spline = rr.fit("y ~ bs(age, df=3)", TRIAL, estimator="ols").slopes("age", by="age", at=at)
+    cubic = np.polynomial.Polynomial.fit(TRIAL.age, TRIAL.y, 3)
+    assert_allclose(spline.estimate, cubic.deriv()(np.array(at["age"])), rtol=1e-7)
+
+
+def test_an_infinite_slope_is_refused():
+    fit = rr.fit("y ~ np.sqrt(dose)", TRIAL.assign(dose=np.arange(120) % 4))
+    with pytest.raises(rr.InputError, match=r"sqrt\(dose\) has no finite slope at dose = 0"):
+        fit.slopes("dose", at={"dose": 0})
+
+
+def test_one_value_serves_all_new_points():
+    fit = rr.fit("y ~ arm + age", TRIAL)
+    arms = ["high", "low"]
+    assert_array_equal(
+        fit.predict({"arm": arms, "age": 40}), fit.predict({"arm": arms, "age": [40, 40]})
+    )
+    with pytest.raises(rr.InputError, match="same length"):
+        fit.predict({"arm": arms, "age": [40]})
+    with pytest.raises(rr.InputError, match="missing value in row 1 of age"):
+        fit.infer_at({"arm": arms, "age": [40, np.nan]})
+    new = fit.infer_at({"arm": arms, "age": 40}, interval="prediction", **DRAWS)
+    assert "95% prediction limits" in str(new)
 
 
 def test_the_title_says_whether_a_bootstrap_gave_percentiles():
