@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from robreg_core import _core
-from robreg_core._input import Floats, Group, Rows
+from robreg_core._input import Floats, Group, RegressionData, Rows
 from robreg_core._progress import progress_bar
 from robreg_core.estimators import Quantile
 from robreg_core.regression._basis import LEAST_FREEDOM, orthonormal_basis
+from robreg_core.regression._leverage import leverage_rule
 from robreg_core.regression._model import ZERO, Solution
+from robreg_core.regression._splits import splits_of
 
-# The sums change little from one row to the next, so they are read at this many.
-_MOST_CORNERS = 128
 # Further units share signs. A union of independent units is independent of the rest.
 _MOST_UNITS = 512
 # In scales. A fitted spread can fall to 0, where a few rows would get all the weight.
@@ -50,29 +50,29 @@ class CumulatedResiduals(NamedTuple):
 
 
 def cumulated_residuals(
-    group: Group, fit: Solution, progress: bool | None
+    data: RegressionData, fit: Solution, progress: bool | None
 ) -> CumulatedResiduals | None:
     """None if the model can take any form at these rows, as with one factor."""
-    deviations = group.x - np.median(group.x, axis=0)
-    deviations /= np.abs(deviations).mean(axis=0)
-    outcomes, spread = _standardized(group, fit, deviations)
+    (group,) = data.groups
+    numbers, _ = leverage_rule(data.predictors).numeric_columns(group)
+    outcomes, spread = _standardized(group, fit, numbers)
     order, edges = _units(group)
     q = orthonormal_basis(group, spread**-2).q[order]
     residuals = outcomes[order] - q @ (outcomes[order] @ q)
     widened = _widened(residuals, q, edges)
-    factors, columns = np.vstack([residuals, widened, q.T]), group.x[order].T.copy()
-    corners = _corners(deviations)
-    parts = np.zeros((len(corners), len(factors), len(edges) - 1))
-    with progress_bar(len(corners), progress, "Cumulating") as bar:
-        for j, (row, (a, b)) in enumerate(corners):
-            below = 1.0 * ((columns[a] <= group.x[row, a]) & (columns[b] <= group.x[row, b]))
-            contrast = below - (factors[2:] @ below) @ factors[2:]
+    factors, splits = np.vstack([residuals, widened, q.T]), splits_of(data, order)
+    parts = np.zeros((len(splits), len(factors), len(edges) - 1))
+    with progress_bar(len(splits), progress, "Cumulating") as bar:
+        for j, split in enumerate(splits):
+            signs = split.signs()
+            contrast = signs - (factors[2:] @ signs) @ factors[2:]
             if np.abs(contrast).max() > ZERO:
                 parts[j] = np.add.reduceat(factors * contrast, edges[:-1], axis=1)
+                parts[j] *= np.sqrt(split.weight)
             if bar:
-                bar((j + 1) / len(corners))
+                bar((j + 1) / len(splits))
     own, drawn, slopes = parts[:, 0], parts[:, 1], parts[:, 2:]
-    if np.abs(own).max() <= ZERO * np.abs(outcomes).mean():
+    if np.abs(own).max(initial=0) <= ZERO * np.abs(outcomes).mean():
         return None
     moves = np.add.reduceat(q * widened[:, None], edges[:-1])
     return CumulatedResiduals(
@@ -83,7 +83,7 @@ def cumulated_residuals(
     )
 
 
-def _standardized(group: Group, fit: Solution, deviations: Floats) -> tuple[Floats, Floats]:
+def _standardized(group: Group, fit: Solution, numbers: Floats) -> tuple[Floats, Floats]:
     """The residuals over their local spread, with gross ones pulled in; and that spread in scales.
 
     Undivided, the few noisiest rows would decide the test, and their skew would pass for a curve.
@@ -92,7 +92,8 @@ def _standardized(group: Group, fit: Solution, deviations: Floats) -> tuple[Floa
         return fit.residuals / np.abs(fit.residuals).max(), np.ones(len(group.y))
     residuals = fit.residuals / fit.outlier_scale
     # Remote rows get less say, or a curve's large residuals there would be taken for noise.
-    say = 1 / np.maximum(np.abs(deviations).max(axis=1), 1)
+    distances = np.abs(numbers - np.median(numbers, axis=0))
+    say = 1 / (distances / distances.mean(axis=0)).max(axis=1, initial=1)
     sizes = _core.Data(group.x, np.abs(residuals), weights=say, weight_type="sampling")
     spread = np.maximum(_core.fit(Quantile().to_core(), sizes).fitted / _NORMAL_MAD, _LEAST_SPREAD)
     least, most = np.quantile(spread, [0.05, 0.95])
@@ -123,15 +124,3 @@ def _widened(residuals: Floats, q: Floats, edges: Rows) -> Floats:
             (gain(roots**2) - 1) * (residuals[first:end] @ directions)
         )
     return widened
-
-
-def _corners(deviations: Floats) -> list[tuple[int, list[int]]]:
-    """Rows spread evenly over the data, each with the two columns in which it bounds a sum.
-
-    Hardly any row lies below another in all of many columns, so those sums would show nothing.
-    """
-    n, p = deviations.shape
-    turns = np.arange(min(n, _MOST_CORNERS))
-    rows = deviations.sum(axis=1).argsort()[(2 * turns + 1) * n // (2 * len(turns))]
-    partners = turns + 1 + turns // p % max(p - 1, 1)
-    return list(zip(rows.tolist(), (np.c_[turns, partners] % p).tolist(), strict=True))

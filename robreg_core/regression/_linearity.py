@@ -10,6 +10,7 @@ from robreg_core._input import (
     Floats,
     Group,
     ModelOptions,
+    RegressionData,
     ResamplingOptions,
     Rng,
     check_resampling,
@@ -88,7 +89,7 @@ def linearity_test(
         statistic, pvalue, replicates, run = _published_test(chosen, group, fit, options)
     else:
         how = f"least squares on outcomes pulled in by {chosen._phrase}, wild bootstrap-t"
-        statistic, pvalue, replicates, run = _studentized_test(group, fit, options)
+        statistic, pvalue, replicates, run = _studentized_test(sample, fit, options)
     return Inference(
         f"Test that the model for {sample.response} has the right form: {how}",
         ["linearity"],
@@ -123,9 +124,10 @@ def _published_test(
         return observed**2, pvalue, roots**2, run
 
 
-def _studentized_test(group: Group, fit: Solution, options: ResamplingOptions) -> _Outcome:
+def _studentized_test(data: RegressionData, fit: Solution, options: ResamplingOptions) -> _Outcome:
     """By least squares: a robust refit would add its own noise, and cost a third of the power."""
-    sums = None if _is_exact(group, fit) else cumulated_residuals(group, fit, options.progress)
+    exact = _is_exact(data.groups[0], fit)
+    sums = None if exact else cumulated_residuals(data, fit, options.progress)
     if sums is None:
         return np.zeros(1), np.ones(1), None, None
     signs = _core.sign_sampler(len(sums.table))

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import robreg_core as rr
@@ -51,7 +52,7 @@ def test_a_replicate_is_the_statistic_of_a_refit():
     (group,) = data.groups
     # A scale of 0 leaves the rows as they are.
     fit = solve(rr.estimators.OLS(), data, group)._replace(scale=0)
-    sums = cumulated_residuals(group, fit, False)
+    sums = cumulated_residuals(data, fit, False)
     design = group.design()
     rest = np.eye(25) - design @ np.linalg.pinv(design)
     contrasts, signs = (x <= x[:, None]) @ rest, rng.choice([-1, 1], 25)
@@ -91,3 +92,25 @@ def test_pulling_in_a_skewed_tail_does_not_bend_a_large_sample():
         return rr.linearity_test(x, y, n_resamples=99, rng=rng).pvalue[0]
 
     assert sum(pvalue() <= 0.05 for _ in range(60)) <= 8
+
+
+def survey(rng, n=150):
+    table = pd.DataFrame({"x": rng.uniform(0, 10, n), "z": rng.normal(size=n)})
+    table["sex"], table["site"] = rng.choice(["f", "m"], n), rng.choice(["a", "b", "c"], n)
+    return table.assign(y=table.x + table.z + rng.normal(size=n))
+
+
+def test_the_statistic_does_not_depend_on_signs_codes_or_the_order_of_terms():
+    table = survey(np.random.default_rng(9))
+    expected = rr.linearity_test("y ~ x + z + sex + site", table, rng=1)
+    renamed = table.replace({"sex": {"f": "w"}, "site": {"a": "z"}}).assign(z=-table.z)
+    result = rr.linearity_test("y ~ site + z + x + sex", renamed, rng=1)
+    assert result.statistic == pytest.approx(expected.statistic, rel=1e-6)
+    assert result.pvalue == expected.pvalue
+
+
+@pytest.mark.parametrize("sex", ["f", "m"])
+def test_a_missing_interaction_is_found_in_either_level(sex):
+    table = survey(np.random.default_rng(2), 300)
+    table["y"] += 0.3 * table.x * (table.sex == sex)
+    assert pvalue("y ~ x + z + sex + site", table) < 0.02
