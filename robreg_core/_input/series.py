@@ -15,7 +15,7 @@ from robreg_core._input.options import check_integer
 from robreg_core._input.rows import check_indexes, check_lengths, complete_rows, require_rows
 from robreg_core._input.tables import Table, column_names
 from robreg_core._input.text import folded
-from robreg_core._input.times import Times, holds_dates, read_times
+from robreg_core._input.times import Times, read_times, time_in_index
 from robreg_core.errors import InputError
 
 # How the names of months, seasons and quarters begin.
@@ -69,8 +69,8 @@ def read_series(
         raise InputError(f"too few rows: {name} has no values")
     axis = check_integer("axis", axis, -values.ndim, values.ndim - 1) % values.ndim
     before, length, after = values.shape[:axis], values.shape[axis], values.shape[axis + 1 :]
-    if time is None and holds_dates(index := getattr(y, "columns" if axis else "index", None)):
-        time = index
+    if time is None:
+        time = time_in_index(getattr(y, "columns" if axis else "index", None))
     times = read_own_times(time, length, per)
     groups = []
     if by is not None:
@@ -165,7 +165,9 @@ def _places_in_cycle(season: Any, labels: Labels) -> list[Rows]:
     ordered = getattr(getattr(season, "dtype", None), "ordered", False)
     if ordered or not texts or texts != sorted(texts):
         return [labels.codes]
-    places = [_CYCLES.find(f" {folded(text)[:3]} ") for text in texts]
+    places = [
+        int(text) if text.isdecimal() else _CYCLES.find(f" {folded(text)[:3]} ") for text in texts
+    ]
     known = min(places) >= 0 and len(set(places)) == len(labels.levels)
     return [np.array(places)[labels.codes]] if known else []
 

@@ -1,6 +1,7 @@
 """Numbers, dates or durations in; a number for each out."""
 
 import datetime
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from robreg_core.errors import InputError
 
 DAYS = {"year": 365.25, "decade": 3652.5, "day": 1.0, "hour": 1 / 24}
 _DATED_INDEXES = ("datetime64", "datetime", "date", "period", "timedelta64")
+_MONTH = re.compile(r"\d{4}-\d\d")
 _DAY = datetime.timedelta(days=1)
 
 
@@ -35,8 +37,30 @@ class Times(NamedTuple):
     months: Floats | None = None
 
 
-def holds_dates(index: Any) -> bool:
-    return getattr(index, "inferred_type", None) in _DATED_INDEXES
+def _holds_dates(index: Any) -> bool:
+    """Whether a pandas index does, also as categories or as text."""
+    index = getattr(index, "categories", index)
+    if (kind := getattr(index, "inferred_type", None)) == "string":
+        return len(index) > 0 and (looks_like_date(index[0]) or bool(_MONTH.fullmatch(index[0])))
+    return kind in _DATED_INDEXES
+
+
+def time_in_index(index: Any) -> Any:
+    """A pandas index of dates, or None where the rows' order is the time."""
+    if any(map(_holds_dates, getattr(index, "levels", ()))):
+        raise InputError(
+            "the index has dates in one of several levels; call reset_index(), and give a formula "
+            "such as 'y ~ date', with any stations in by="
+        )
+    if _holds_dates(index):
+        return index
+    is_numeric = getattr(index, "inferred_type", None) in ("integer", "floating")
+    if is_numeric and index.name is not None and not index.is_monotonic_increasing:
+        raise InputError(
+            f"the index {index.name!r} is not in rising order, so the rows may not be in order of "
+            "time; give time=, or sort them"
+        )
+    return None
 
 
 def read_times(values: Any, name: str, per: object) -> Times:

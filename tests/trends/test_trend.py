@@ -290,3 +290,28 @@ def test_figures(rivers):
         band = rr.trend([1, 3, 2, 5.0], alternative=side).plot().collections[0]
         assert np.isfinite(band.get_paths()[0].vertices).all()
     plt.close("all")
+
+
+@pytest.mark.parametrize("kind", ["day", "month", "category"])
+def test_an_index_of_iso_text_is_the_time(kind):
+    nile = rr.datasets.load("nile")[::-1]
+    dates = nile.year.astype(str) + ("-01" if kind == "month" else "-01-01")
+    index = pd.CategoricalIndex(dates) if kind == "category" else pd.Index(dates)
+    expected = rr.trend(nile.flow, pd.to_datetime(dates)).estimate
+    assert rr.trend(nile.flow.set_axis(index)).estimate == expected
+
+
+def test_an_index_that_may_be_the_time_is_not_passed_over():
+    nile = rr.datasets.load("nile")
+    with pytest.raises(rr.InputError, match="'year' is not in rising order"):
+        rr.trend(nile[::-1].set_index("year").flow)
+    dated = nile.assign(station="a", date=pd.date_range("2000", periods=len(nile)))
+    with pytest.raises(rr.InputError, match="dates in one of several levels"):
+        rr.trend(dated.set_index(["station", "date"]).flow)
+
+
+def test_months_written_as_digits_have_their_order():
+    year, month = np.divmod(np.arange(120), 12)
+    y = np.random.default_rng(0).normal(size=120).cumsum()
+    text = [f"{each + 1:02}" for each in month]
+    assert rr.trend(y, year, season=text).pvalue == rr.trend(y, year, season=month).pvalue
