@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from robreg_core._input.arrays import Floats, as_vector
-from robreg_core._input.labels import locate
-from robreg_core._input.text import by_label, listing
+from robreg_core._input.labels import keyed, locate
+from robreg_core._input.text import listing
 from robreg_core.errors import InputError
 
 Compare: TypeAlias = str | Mapping[Any, Any]
@@ -65,7 +65,7 @@ def read_contrasts(
 
 def _weights(label: object, given: Any, levels: Sequence[Any], name: str) -> Floats:
     what, available = f"the contrast {label!r}", f"the levels of {name} are {listing(levels)}"
-    if (named := by_label(given)) is not None:
+    if (named := keyed(given, levels)) is not None:
         weights = np.zeros(len(levels))
         values = as_vector(list(named.values()), what)
         for level, position, value in zip(named, locate([*named], levels), values, strict=True):

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robreg_core._input.arrays import LARGEST, Floats
+from robreg_core._input.labels import keyed, locate
 from robreg_core._input.options import check_number
-from robreg_core._input.text import by_label, listing
+from robreg_core._input.text import listing
 from robreg_core.errors import InputError
 
 Null: TypeAlias = ArrayLike | Mapping[str, float]
@@ -34,7 +35,7 @@ def check_null(
 
 def check_margin(margin: Any, labels: Sequence[str]) -> Floats:
     """Each row's low and high: from a positive number, such numbers by label, or a pair."""
-    if (isinstance(margin, Real) and not isinstance(margin, bool)) or by_label(margin) is not None:
+    if is_symmetric(margin, labels):
         sizes = [check_number("margin", size, 0) for size in per_row("margin", margin, labels)]
         return np.broadcast_to(np.outer(sizes, [-1.0, 1.0]), (len(labels), 2)).copy()
     if not _is_list(margin) or len(margin) != 2:
@@ -53,21 +54,28 @@ def check_margin(margin: Any, labels: Sequence[str]) -> Floats:
     return ends
 
 
+def is_symmetric(margin: Any, labels: Sequence[str]) -> bool:
+    is_number = isinstance(margin, Real) and not isinstance(margin, bool)
+    return is_number or keyed(margin, labels) is not None
+
+
 def _is_list(values: Any) -> bool:
     return np.iterable(values) and hasattr(values, "__getitem__") and not isinstance(values, str)
 
 
 def per_row(name: str, values: Any, labels: Sequence[str], default: Any = None) -> list[Any]:
     """One value, or one for each row. A dict or a labelled Series is matched by its labels."""
-    if (named := by_label(values)) is not None:
-        known = set(labels)
-        if unknown := [label for label in named if label not in known]:
+    if (named := keyed(values, labels)) is not None:
+        keys, rows = list(named), list(labels)
+        if None in (places := locate(keys, rows)):
+            unknown = keys[places.index(None)]
             raise InputError(
-                f"{name} names {unknown[0]!r}, which is not a row; the rows are {listing([*labels])}"
+                f"{name} names {unknown!r}, which is not a row; the rows are {listing(rows)}"
             )
-        if default is None and (missing := [label for label in labels if label not in named]):
+        given = {rows[j]: named[key] for j, key in zip(places, keys, strict=True) if j is not None}
+        if default is None and (missing := [label for label in rows if label not in given]):
             raise InputError(f"{name} has no value for {listing(missing)}")
-        return [named.get(label, default) for label in labels]
+        return [given.get(label, default) for label in rows]
     if not _is_list(values):
         return [values.item() if isinstance(values, np.ndarray) else values]
     if len(values) != len(labels):

@@ -2,7 +2,7 @@
 
 import datetime
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from robreg_core._input.label_checks import (
     refuse_near_twins,
     refuse_rounded_twins,
 )
-from robreg_core._input.text import folded, listing, tidy
+from robreg_core._input.text import by_label, folded, listing, tidy
 from robreg_core.errors import InputError
 
 MISSING = -1
@@ -86,6 +86,16 @@ def locate(wanted: Sequence[Any], labels: Sequence[Any]) -> list[int | None]:
     alike = {_typeless(label): j for j, label in enumerate(labels)}
     pairs = zip(wanted, positions, strict=True)
     return [alike.get(_typeless(_in_utc(each))) if j is None else j for each, j in pairs]
+
+
+def keyed(values: Any, labels: Sequence[Any]) -> Mapping[Any, Any] | None:
+    """As `by_label`, but also a Series whose index holds some of these labels and nothing else."""
+    if (named := by_label(values)) is not None:
+        return named
+    is_series = library_of(values) == "pandas" and hasattr(values, "index") and values.ndim == 1
+    if is_series and None not in locate(list(values.index), labels):
+        return dict(values.items())
+    return None
 
 
 def require_groups(labels: Labels, *, exactly_two: bool, takes_compare: bool = False) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from robreg_core._inference import Band, Law, Resampling, TestedRow, equivalence_rule
 from robreg_core._input import Floats, check_margin
-from robreg_core._input.text import by_label
+from robreg_core._input.hypotheses import is_symmetric
 from robreg_core.errors import InputError
 from robreg_core.results._drawing import draw
 from robreg_core.results._export import Exportable
@@ -216,7 +216,7 @@ class Inference(Findings, Printable, Exportable):
             at most alpha. The rows are not adjusted for one another.
         """
         law, ends = self._require_law(), check_margin(margin, self.labels)  # type: ignore[arg-type]
-        if law.bounds[0] == 0 and (not np.iterable(margin) or by_label(margin)):
+        if law.bounds[0] == 0 and is_symmetric(margin, self.labels.tolist()):
             raise InputError("a probability's margin must be a pair, such as (0.4, 0.6)")
         alpha = round(1 - (self.confidence_level or 0.95), 15) / (1 if self.margin is None else 2)
         if alpha >= 0.5:

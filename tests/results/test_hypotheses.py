@@ -168,3 +168,17 @@ def test_labelled_margins_and_masks_are_matched_by_their_labels():
     assert result[sizes < 1].labels.tolist() == ["Prewt"]
     with pytest.raises(rr.InputError, match="the mask names 'age', which is not a row"):
         result[sizes.rename({"Prewt": "age"}) < 1]
+
+
+def test_a_series_indexed_by_numbered_levels_is_matched_by_them():
+    chicks = rr.datasets.load("chickweight")
+    last, weights = chicks[chicks.Time == 21], {3: 1, 1: -1, 2: 0, 4: 0}
+    expected = rr.pairwise("weight ~ Diet", last, compare={"d": weights}).estimate
+    for given in (pd.Series(weights), pd.Series([-1, 0, 1, 0])):
+        assert rr.pairwise("weight ~ Diet", last, compare={"d": given}).estimate == expected
+    means = chicks.groupby(["Diet", "Time"]).weight.mean().reset_index()
+    nulls = pd.Series({4: 9, 3: 0, 2: 0, 1: 0})
+    trends = rr.trend("weight ~ Time", means, by="Diet", null=nulls)
+    assert trends.null.tolist() == [0, 0, 0, 9]
+    assert trends[nulls > 0].labels.tolist() == ["4"]
+    assert trends.equivalence(nulls + 1).margin[:, 1].tolist() == [1, 1, 1, 10]
