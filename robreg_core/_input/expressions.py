@@ -111,6 +111,8 @@ def _run(text: str, code: str, state: dict[int, Any], frame: Frame, *, learning:
         raise InputError(". ".join(filter(None, (message, cure_for(text))))) from error
     if not isinstance(value, dict) and np.shape(value)[:1] != (n,):
         raise InputError(f"{text} must have a value for each row")
+    if isinstance(value, np.ndarray) and value.dtype.kind == "U":
+        return _functions()["C"](value.astype(object))
     return value
 
 

@@ -123,14 +123,18 @@ class Predictors(NamedTuple):
         are_factors = all(each.levels or each.is_condition for each in own)
         return own if are_factors and all(each.columns == (variable,) for each in own) else []
 
-    def level_examples(self, variable: str, values: Floats) -> Floats:
-        """The least of the values in each cell of those factors."""
+    def level_examples(self, variable: str, values: Floats) -> dict[float, Any]:
+        """The least of the values in each cell of those factors, and that cell's label."""
         import pandas as pd
 
         values = np.unique(values)
         frame = frame_of([variable], values[:, None], {})
-        cells = np.hstack([as_table(each.at(frame)) for each in self.cuts_of(variable)])
-        return np.asarray(values[~pd.DataFrame(cells).duplicated().to_numpy()])
+        cuts = {each.text: as_table(each.at(frame))[:, 0] for each in self.cuts_of(variable)}
+        cells = pd.DataFrame(cuts, index=values).drop_duplicates().convert_dtypes().astype(object)
+        return {
+            least: ", ".join(map(str, own)) if own[1:] else own[0]
+            for least, *own in cells.itertuples(name=None)
+        }
 
     def read(self, new: Any, argument: str, limit: int = _core.MAX_ROWS) -> Points:
         """New points, as a table or an array of the variables. An incomplete row is all NaN."""

@@ -18,10 +18,8 @@ from robreg_core._input import (
     read_contrasts,
 )
 from robreg_core.errors import ExtrapolationWarning, InputError, warn
+from robreg_core.regression._derivatives import derivatives
 from robreg_core.regression._design_points import MAX_POINTS
-
-# In spreads of the variable. A central difference is then good to about ten digits.
-_STEP = 1e-5
 
 
 class GridRows(NamedTuple):
@@ -46,13 +44,15 @@ class Grid:
             raise InputError(f"the rows would be labelled by {repeated[0]!r} twice; name it once")
         self._named, self._given = named, set(at)
         self._values: dict[str, Floats] = {}
+        self._cuts: dict[str, dict[float, Any]] = {}
         for name, column in zip(predictors.variables, group.variables.T, strict=True):
             if name in at:
                 self._values[name] = self._read_values(name, at[name], column)
             elif name in predictors.factors:
                 self._values[name] = np.array(predictors.level_order(name), np.float64)
-            elif name not in named and predictors.cuts_of(name):
-                self._values[name] = predictors.level_examples(name, column)
+            elif predictors.cuts_of(name):
+                self._cuts[name] = predictors.level_examples(name, column)
+                self._values[name] = np.array(list(self._cuts[name]))
             elif name not in named:
                 self._values[name] = np.array([group.mean(column)])
             elif (distinct := np.unique(column)).size <= 2:
@@ -121,7 +121,8 @@ class Grid:
             own = tuple(name for name in values if name in term.variables and values[name].size > 1)
             columns.setdefault(own, []).extend(term.columns)
         grids = [self._crossed(own) for own in columns]
-        x = self._design(np.concatenate(grids), slope)
+        points = np.concatenate(grids)
+        x = derivatives(self._data, points, slope) if slope else predictors.expand(points).x
         shape = [values[name].size for name in named]
         means = np.empty((*shape, len(predictors.names)))
         blocks = np.split(x, np.cumsum([len(grid) for grid in grids[:-1]]))
@@ -143,35 +144,10 @@ class Grid:
             raise InputError(f"a term's grid has {size:,} points; give fewer values in at=")
         return np.array(list(itertools.product(*axes)))
 
-    def _design(self, variables: Floats, slope: str) -> Floats:
-        predictors = self._data.predictors
-        if not slope:
-            return predictors.expand(variables).x
-        j = predictors.variables.index(slope)
-        observed = self._data.groups[0].variables[:, j]
-        step = np.full(len(variables), _STEP * np.abs(observed - np.median(observed)).mean())
-        if observed.min() > 0:  # A logarithm or a root bends ever faster towards 0.
-            step = np.minimum(step, _STEP * np.maximum(variables[:, j], observed.min()))
-        points = variables[:, j]
-        step = np.maximum(step, 4 * np.spacing(np.abs(points)))
-        # A spline has no value beyond the data, so at their ends both steps lead inwards.
-        low, high = observed.min(), observed.max()
-        at_low = (points - step < low) & (low <= points)
-        at_high = (points <= high) & (high < points + step)
-        inwards = at_low * 1.0 - at_high
-        nodes = np.stack([variables] * 3)
-        nodes[:, :, j] += step * (inwards + np.array([[-1], [0], [1]]))
-        below, middle, above = np.split(predictors.expand(np.concatenate(nodes)).x, 3)
-        bend = inwards[:, None] * (above - 2 * middle + below)
-        if (steep := np.abs(bend) > _STEP * np.ptp(self._data.groups[0].x, axis=0)).any():
-            row, column = np.argwhere(steep)[0]
-            raise InputError(
-                f"{predictors.names[column]} has no finite slope at {slope} = {points[row]:g}"
-            )
-        return np.asarray((above - below - 2 * bend) / (nodes[2, :, j] - nodes[0, :, j])[:, None])
-
     def _own_levels(self, name: str) -> list[Any]:
         values = self._values[name].tolist()
+        if name in self._cuts:
+            return list(self._cuts[name].values())
         if (levels := self._data.predictors.factors.get(name)) is not None:
             return [levels[int(position)] for position in values]
         if name in self._data.predictors.booleans and set(values) <= {0, 1}:
@@ -197,13 +173,16 @@ class Grid:
 
     def _cells(self, names: Sequence[str], *, named: bool = False) -> list[str]:
         texts = [
-            [f"{name} = {level}" if named else str(level) for level in self._own_levels(name)]
+            [
+                f"{self._title(name)} = {level}" if named else str(level)
+                for level in self._own_levels(name)
+            ]
             for name in names
         ]
         return [", ".join(cell) for cell in itertools.product(*texts)] if names else []
 
     def _title(self, name: str) -> str:
-        cuts = [] if name in self._given else self._data.predictors.cuts_of(name)
+        cuts = self._data.predictors.cuts_of(name) if name in self._cuts else []
         return ", ".join(cut.text for cut in cuts) or name
 
     def _note(self) -> str:
@@ -211,7 +190,13 @@ class Grid:
         held = [
             self._cells([name], named=True)[0] for name in others if self._values[name].size == 1
         ]
-        averaged = [self._title(name) for name in others if self._values[name].size > 1]
+        averaged = [
+            f"{name} = {listing(self._own_levels(name))}"
+            if name in self._given
+            else self._title(name)
+            for name in others
+            if self._values[name].size > 1
+        ]
         parts = [f"At {', '.join(held)}."] * bool(held)
         return " ".join(parts + [f"Averaged equally over {', '.join(averaged)}."] * bool(averaged))
 
@@ -233,7 +218,7 @@ def variable_of(data: RegressionData, argument: str, name: Any) -> str:
         for term in predictors.terms:
             if name == term.name and len(term.variables) == 1:
                 (variable,) = term.variables
-                if variable in predictors.factors:
+                if variable in predictors.factors or predictors.cuts_of(variable):
                     return variable
     raise InputError(
         f"{argument} names {name!r:.60}, which is not in the model; its variables are "

@@ -344,6 +344,7 @@ def test_the_control_is_the_reference_that_the_formula_names():
     [
         ("C(age > 40)", TRIAL.age > 40),
         ("I(age > 40)", TRIAL.age > 40),
+        ("np.where(age > 40, 'old', 'new')", np.where(TRIAL.age > 40, "old", "new")),
         ("C((age - 20) // 17)", (TRIAL.age - 20) // 17),
     ],
 )
@@ -352,6 +353,11 @@ def test_a_factor_cut_from_a_number_is_averaged_over_as_a_column_would_be(term, 
     column = rr.fit("y ~ arm * C(band)", TRIAL.assign(band=labels), estimator="ols")
     assert_allclose(cut.means("arm").estimate, column.means("arm").estimate)
     assert cut.means("arm").notes[0] == f"Averaged equally over {term}."
+    for name in ("age", term):
+        levels, expected = cut.means(name), column.means("band")
+        assert levels.labels.tolist() == expected.labels.tolist()
+        assert_allclose(levels.estimate, expected.estimate)
+    assert cut.means("arm", at={"age": [30, 60]}).notes[0] == "Averaged equally over age = 30, 60."
     assert cut.means("arm", at={"age": 30}).notes[0] == "At age = 30."
     with pytest.raises(rr.InputError, match="'age' is a factor, which has no slope"):
         cut.slopes("age")
@@ -364,6 +370,13 @@ def test_a_spline_has_a_slope_at_the_ends_of_the_data():
     spline = rr.fit("y ~ bs(age, df=3)", TRIAL, estimator="ols").slopes("age", by="age", at=at)
     cubic = np.polynomial.Polynomial.fit(TRIAL.age, TRIAL.y, 3)
     assert_allclose(spline.estimate, cubic.deriv()(np.array(at["age"])), rtol=1e-7)
+
+
+@pytest.mark.parametrize(("condition", "is_after"), [("week >= 0", True), ("week > 0", False)])
+def test_the_slope_at_a_jump_is_that_of_the_piece_that_holds_the_point(condition, is_after):
+    table = TRIAL.assign(week=np.arange(120) % 15 - 7)
+    fit = rr.fit(f"y ~ week * I({condition})", table, estimator="ols")
+    assert_allclose(fit.slopes("week").estimate, fit.coef[1] + is_after * fit.coef[3])
 
 
 def test_an_infinite_slope_is_refused():
