@@ -184,9 +184,8 @@ def borrow_spread(groups: Sequence[TrimmedGroup]) -> list[TrimmedGroup]:
 def winsorized(values: Floats, trim: float) -> Floats:
     """A sample, or each column of a table."""
     cut = (len(values) - kept_count(len(values), trim)) // 2
-    ordered = np.sort(values, axis=0)
-    clipped: Floats = values.clip(ordered[cut], ordered[-1 - cut])
-    return clipped
+    table = values.reshape(len(values), -1)
+    return winsorize(table, [cut] * table.shape[1]).reshape(values.shape) if cut else values
 
 
 def winsorize(table: Floats, pulled_in: Sequence[int]) -> Floats:

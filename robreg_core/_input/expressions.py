@@ -64,18 +64,18 @@ def learn(piece: Piece, frame: Frame) -> tuple[Expression, Any]:
     assert piece.code is not None
     state: dict[int, Any] = {}
     value = _run(piece.text, piece.code, state, frame, learning=True)
-    levels = _levels(value, piece.text)
-    is_condition = levels is None and as_table(value).dtype == bool
+    levels, table = _levels(value, piece.text), as_table(value)
+    is_condition = levels is None and table.dtype == bool
     expression = Expression(
         piece.text, piece.code, state, levels, True, piece.columns, is_condition
     )
-    if piece.elementwise or _is_rowwise(expression, frame, as_table(value)):
+    if piece.elementwise or _is_rowwise(expression, frame, table):
         return expression, value
     # The number of rows is a statistic in x.sum() / len(x), but not in np.zeros(len(x)).
     n = len(frame.columns)
     state = {slot: kept for slot, kept in state.items() if not (type(kept) is int and kept == n)}
     expression = expression._replace(state=state)
-    return expression._replace(rowwise=_is_rowwise(expression, frame, as_table(value))), value
+    return expression._replace(rowwise=_is_rowwise(expression, frame, table)), value
 
 
 def as_table(value: Any) -> NDArray[Any]:

@@ -172,13 +172,10 @@ class Grid:
         return self._own_levels(names[0]) if len(names) == 1 else self._cells(names)
 
     def _cells(self, names: Sequence[str], *, named: bool = False) -> list[str]:
-        texts = [
-            [
-                f"{self._title(name)} = {level}" if named else str(level)
-                for level in self._own_levels(name)
-            ]
-            for name in names
-        ]
+        texts = []
+        for name in names:
+            prefix = f"{self._title(name)} = " if named else ""
+            texts.append([f"{prefix}{level}" for level in self._own_levels(name)])
         return [", ".join(cell) for cell in itertools.product(*texts)] if names else []
 
     def _title(self, name: str) -> str:

@@ -37,6 +37,10 @@ class LeverageNote(NamedTuple):
 Note: TypeAlias = str | LeverageNote
 
 
+def interval_kind(notes: Sequence[Note]) -> str:
+    return "prediction" if PREDICTION_NOTE in notes else "confidence"
+
+
 def note_texts(notes: Iterable[Note]) -> tuple[str, ...]:
     """What the notes say, without those that have nothing to say."""
     texts = (note if isinstance(note, str) else note.text() for note in notes)

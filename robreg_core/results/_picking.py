@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from robreg_core._input import Rows
+from robreg_core._input.arrays import library_of
 from robreg_core._input.hypotheses import per_row
-from robreg_core._input.labels import keyed
 from robreg_core._input.text import listing
 from robreg_core.errors import InputError
 
@@ -51,7 +51,6 @@ def positions(key: Any, labels: Sequence[str]) -> slice | Rows:
     if keys and all(isinstance(each, bool | np.bool_) for each in keys):
         if len(keys) != len(labels):
             raise UnknownRowError(f"the mask has {len(keys)} values for {len(labels)} rows")
-        return np.flatnonzero(
-            per_row("the mask", keys if keyed(key, labels) is None else key, labels)
-        )
+        mask = key if library_of(key) == "pandas" else keys
+        return np.flatnonzero(per_row("the mask", mask, labels))
     return np.array([position(each, labels) for each in keys], dtype=np.int64)

@@ -12,7 +12,7 @@ import numpy as np
 from robreg_core._input import Floats, Mask
 from robreg_core.errors import InputError
 from robreg_core.results._findings import Findings
-from robreg_core.results._notes import PREDICTION_NOTE, SIMULTANEOUS_NOTE
+from robreg_core.results._notes import SIMULTANEOUS_NOTE, interval_kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -246,5 +246,5 @@ def interval_caption(result: Findings) -> str:
     if result.ci_low is None or result.confidence_level is None:
         return ""
     together = "simultaneous " * (SIMULTANEOUS_NOTE in result._notes)
-    kind = "prediction" if PREDICTION_NOTE in result._notes else "confidence"
+    kind = interval_kind(result._notes)
     return f"{together}{percent(result.confidence_level)} {kind} interval{'s' * (len(result) > 1)}"

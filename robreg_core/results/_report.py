@@ -7,7 +7,7 @@ import numpy as np
 
 from robreg_core._input import Floats, Mask
 from robreg_core.results._findings import Findings
-from robreg_core.results._notes import PREDICTION_NOTE
+from robreg_core.results._notes import interval_kind
 from robreg_core.results._pvalues import bounded, printed_pvalue
 from robreg_core.results._table import PrintedTable, dropped_note, format_number, used_note
 
@@ -66,7 +66,7 @@ def hypothesis_note(result: Findings) -> str:
 def footnotes(result: Findings, *, states_level: bool = True) -> list[str]:
     settings = [hypothesis_note(result)]
     if states_level and result.confidence_level is not None and result.ci_low is not None:
-        kind = "prediction" if PREDICTION_NOTE in result._notes else "confidence"
+        kind = interval_kind(result._notes)
         settings.insert(0, f"{100 * result.confidence_level:.10g}% {kind} limits.")
     if result.pvalue_adjusted is not None and result.adjust in ADJUSTMENTS:
         settings.append(f"p adjusted by {ADJUSTMENTS[result.adjust]}.")
