@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from robreg_core._input.arrays import Floats, as_vector
+from robreg_core._input.pieces import SYNTAX_LOCK
 from robreg_core._input.tables import column_names
 from robreg_core._input.text import by_label, listing
 from robreg_core.errors import InputError
@@ -128,7 +129,8 @@ def _from_text(text: str, names: Sequence[str]) -> list[Floats]:
     forms: list[Floats] = []
     for equation in filter(str.strip, plain.split(",")):
         try:
-            sides = [ast.parse(side.strip(), mode="eval") for side in re.split("==?", equation)]
+            with SYNTAX_LOCK:
+                sides = [ast.parse(side.strip(), mode="eval") for side in re.split("==?", equation)]
             with np.errstate(all="ignore"):
                 first, *others = (form(side.body) for side in sides)
         except (SyntaxError, RecursionError, MemoryError, OverflowError):

@@ -8,7 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from robreg_core import _core
-from robreg_core._input.pieces import Piece, column_piece, expression_piece, known_names
+from robreg_core._input.pieces import (
+    SYNTAX_LOCK,
+    Piece,
+    column_piece,
+    expression_piece,
+    known_names,
+)
 from robreg_core._input.r_habits import cure_for
 from robreg_core._input.tables import Table
 from robreg_core._input.text import first_line
@@ -57,9 +63,10 @@ def parse_formula(
 
     `intercept` is None if the procedure always has one. If it is True, the formula may remove it.
     """
-    tokens = _tokenize(text, frozenset(known_names().intersection(table.names)))
-    others = _other_columns(tokens, table, reserved) if "." in tokens else ()
-    formula = _parse(text, tokens, others, intercept is not False)
+    with SYNTAX_LOCK:
+        tokens = _tokenize(text, frozenset(known_names().intersection(table.names)))
+        others = _other_columns(tokens, table, reserved) if "." in tokens else ()
+        formula = _parse(text, tokens, others, intercept is not False)
     if intercept is None and not formula.intercept:
         raise InputError(f"this procedure needs an intercept; remove '- 1' or '+ 0' from {text!r}")
     return formula

@@ -10,7 +10,7 @@ import numpy as np
 from robreg_core._input.arrays import LARGEST, Floats, Rows, as_vector
 from robreg_core._input.expressions import Expression, Frame, as_table, learn
 from robreg_core._input.formulas import Formula
-from robreg_core._input.pieces import Piece
+from robreg_core._input.pieces import SYNTAX_LOCK, Piece
 from robreg_core._input.rows import check_lengths
 from robreg_core._input.tables import Table, check_width
 from robreg_core._input.text import first_line
@@ -148,7 +148,7 @@ def _check_model_width(
 
 def _evaluate(model: Any, frame: Frame, values: Mapping[str, Any]) -> tuple[Floats, Any]:
     try:
-        with np.errstate(all="ignore"):
+        with SYNTAX_LOCK, np.errstate(all="ignore"):
             matrix = model.get_model_matrix(
                 frame.columns, context=values, na_action="ignore", output="numpy"
             )

@@ -3,6 +3,7 @@
 import ast
 import keyword
 import re
+import threading
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -10,6 +11,10 @@ import numpy as np
 
 from robreg_core._input.tables import check_width
 from robreg_core.errors import InputError
+
+# Held wherever we or formulaic call ast.parse: CPython 3.11 keeps one count of a tree's depth for
+# all threads, and raises a SystemError if two build trees at once.
+SYNTAX_LOCK = threading.RLock()
 
 _STRING_OR_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`([^`]*)`""")
 _STAND_IN = re.compile(r"\b_quoted_\d+\b")

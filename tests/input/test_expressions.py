@@ -1,7 +1,10 @@
 """Python code in a formula means at new points what it meant on the data."""
 
+import ast
 import pickle
 import sys
+import threading
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -137,3 +140,25 @@ def test_formulas_on_threads_leave_the_warning_filters_alone():
         sys.setswitchinterval(interval)
     added = [entry for entry in warnings.filters if entry not in before]
     assert not [entry for entry in added if entry[0] == "error"]
+
+
+def test_threads_build_one_syntax_tree_at_a_time(monkeypatch):
+    """Two at once can raise a SystemError in CPython 3.11."""
+    parse, inside, seen = ast.parse, set(), []
+
+    def slow_parse(*arguments, **options):
+        inside.add(threading.get_ident())
+        time.sleep(0.001)
+        seen.append(len(inside))
+        inside.remove(threading.get_ident())
+        return parse(*arguments, **options)
+
+    def analyse(shift):
+        fit = ols(f"y ~ (I(x + {shift}.25) + f)**2")
+        return fit.contrast("f[T.b] = f[T.c]", method="hc3").pvalue
+
+    analyse(-1)  # Imports may parse too.
+    with monkeypatch.context() as patch, ThreadPoolExecutor(8) as pool:
+        patch.setattr(ast, "parse", slow_parse)
+        list(pool.map(analyse, range(32)))
+    assert set(seen) == {1}
