@@ -134,7 +134,7 @@ void bind_inference(py::module_& module) {
           "joint_law",
           [](const Uncertainty& uncertainty, Values contrasts, double least) {
             const JointLaw law = uncertainty.joint_law(contrasts, least);
-            return std::pair(law.pooled, law.denominator);
+            return std::pair(law.pooled, law.noise);
           },
           without_gil, "contrasts"_a, "least"_a)
       .def("deviations", &Uncertainty::deviations, "contrast"_a)

@@ -1,5 +1,6 @@
 """Intervals, p-values and multiplicity adjustments, as functions of arrays."""
 
+from robreg_core._inference.alexander_govern import f_of_axes
 from robreg_core._inference.band import Band
 from robreg_core._inference.bootstrap_t import bootstrap_t_rule, tail_share
 from robreg_core._inference.bounded import (

@@ -1,24 +1,21 @@
 """Wald's test that several estimates have their null values."""
 
-import math
-
 import numpy as np
 
-from robreg_core._inference import Numbers, ResultColumns, johansen_chi2, johansen_wald
+from robreg_core._inference import Numbers, ResultColumns, f_of_axes, johansen_chi2, johansen_wald
 from robreg_core._input import Floats, Group
 from robreg_core.errors import InputError
 from robreg_core.regression._estimates import NEGATIVE_VARIANCE, Estimates
+from robreg_core.regression._group_fits import GroupFits
 from robreg_core.regression._methods.base import Bootstrap, Tested
 from robreg_core.regression._ties import TIE_NOTE, variance_inflation
 
 # Beside the largest singular value of a covariance's root, one this small is rounding error.
 _SINGULAR = 1e-12
-# In a covariance, replicates with their heavy tails are worth this share of as many normal ones.
-_REPLICATE_WORTH = 0.5
-# With no more degrees of freedom than this, an axis takes the whole of Student's correction.
-_FEW_DF = 5
+_LEAST_REPLICATES_EACH = 2
 # In standard errors. Its square stands out from rounding error, and from nothing else.
 _TIE_BREAK = 1e-4
+_EQUAL_AXES = 1e-6
 
 
 class UntestableError(InputError):
@@ -56,7 +53,7 @@ def wald_test(estimates: Estimates, null: Numbers = 0.0) -> Tested:
         columns["pvalue"] = johansen_chi2(statistic, q, correction)
     else:
         if estimates.has_own_df:
-            statistic, df = _calibrated(estimates, whitening.T @ estimates.matrix, distances)
+            statistic, df = _calibrated(Estimates(fits, whitening.T @ estimates.matrix), distances)
         else:
             df = min(covariance.df for covariance in fits.covariances)
         columns = {"statistic": statistic / q, "df": q, "df_den": df}
@@ -109,57 +106,47 @@ def _axes(estimates: Estimates, root: Floats) -> Floats:
     return np.asarray(np.linalg.svd(whitening @ root)[0].T @ whitening)
 
 
-def _calibrated(estimates: Estimates, whitened: Floats, distances: Floats) -> tuple[float, float]:
-    """Wald's statistic is the square of the largest t of any combination of the rows.
+def _calibrated(estimates: Estimates, distances: Floats) -> tuple[float, float]:
+    """The statistic, which is q times F, and the denominator's df, for q whitened estimates.
 
-    That t takes the standard error of the side on which the null lies, as a single row's does.
+    As in Alexander and Govern's test, each axis has a t and degrees of freedom of its own, so that
+    a rare level or a remote row neither decides the test nor blunts it.
     """
     fits, q = estimates.fits, len(distances)
-    length = float(np.hypot.reduce(np.abs(distances)))
-    direction = distances / length if length else np.eye(q)[0]
-    _, below, _, df = fits.uncertainty.spreads(direction[None] @ whitened)[:, 0].tolist()
-    distances = distances / max(below, _SINGULAR)
-    if q > 1:
-        distances, df = _normal_scores(Estimates(fits, whitened), distances)
-    elif df == 0:
-        raise _untestable(estimates)
-    statistic = float(distances @ distances)
-    if isinstance(fits.method, Bootstrap):
-        # The inverse of a covariance from few replicates is too large, as in Hotelling's test.
-        run = fits.resampled[1]
-        worth = _REPLICATE_WORTH * (run.n_resamples - run.n_failed)
-        if q > 1 and worth <= q:
-            raise InputError(
-                f"a joint test of {q} estimates needs more resamples; raise n_resamples"
-            )
-        statistic *= (worth - q) / (worth - 1) if q > 1 else 1
-    return statistic, df
-
-
-def _normal_scores(estimates: Estimates, distances: Floats) -> tuple[Floats, float]:
-    """As in Alexander and Govern's test, so that a rare level neither decides it nor blunts it.
-
-    The estimates must be whitened. Each axis answers for what it lacks of the pooled df, and the
-    denominator of F, whose df are returned too, for the rest.
-    """
     # Levels of equal variance leave their axes open. One of them then points at the null.
-    lean = _TIE_BREAK * distances / max(np.hypot.reduce(distances), _SINGULAR)
-    axes = _axes(estimates, np.column_stack([estimates.root, lean]))
-    axes /= np.hypot.reduce(axes, axis=1, keepdims=True)
-    uncertainty = estimates.fits.uncertainty
-    own = np.maximum(uncertainty.spreads(axes @ estimates.matrix)[3], 1)
+    lean = _TIE_BREAK * distances / max(np.hypot.reduce(np.abs(distances)), _SINGULAR)
+    axes = _axes(estimates, np.column_stack([estimates.root, lean])) if q > 1 else np.ones((1, 1))
+    axes /= np.hypot.reduce(np.abs(axes), axis=1, keepdims=True)
+    contrasts, distances = axes @ estimates.matrix, axes @ distances
+    _, below, above, own = fits.uncertainty.spreads(contrasts)
+    t = distances / np.maximum(np.where(distances > 0, below, above), _SINGULAR)
+    if q == 1:
+        if own[0] == 0:
+            raise _untestable(estimates)
+        return float(t[0] ** 2), float(own[0])
+    sizes = np.hypot.reduce(fits.uncertainty.working_root(contrasts), axis=1)
+    # The other open axes lie anywhere, and so take the df of that one.
+    alike = np.abs(sizes[:, None] / sizes - 1) < _EQUAL_AXES
+    own = np.maximum(own[np.where(alike, np.abs(distances), -1).argmax(axis=1)], 1)
     # An axis that rests on one remote row, as a polynomial's does, has most of the variance. It
     # must not take the pooled df below those of a typical axis.
-    pooled, df = uncertainty.joint_law(estimates.matrix, float(np.sqrt(own).mean() ** 2))
+    pooled, noise = fits.uncertainty.joint_law(estimates.matrix, float(np.sqrt(own).mean() ** 2))
     if pooled == 0:
         raise _untestable(estimates)
-    lack = np.maximum(1 / own - 1 / pooled, _SINGULAR)
-    # F's denominator allows for part of a small lack. But the more axes there are, the more levels
-    # each mixes, and the better determined it looks.
-    per_df = lack * np.maximum(math.log(len(axes)) / 2, np.minimum(_FEW_DF * lack, 1))
-    # Wallace's (1959) approximation, which does not underflow far out.
-    scores = np.sqrt(np.log1p(np.square(axes @ distances) * per_df) / per_df)
-    return scores * (8 + per_df) / (8 + 3 * per_df), df
+    variances = np.square(np.maximum(below + above, _SINGULAR) * (sizes.max() / sizes))
+    f, df = f_of_axes(t, own, variances, pooled, noise)
+    return q * f * _replicate_factor(fits, q), df
+
+
+def _replicate_factor(fits: GroupFits, q: int) -> float:
+    """The inverse of a covariance from few replicates is too large, as in Hotelling's test."""
+    if not isinstance(fits.method, Bootstrap):
+        return 1.0
+    run = fits.resampled[1]
+    drawn = run.n_resamples - run.n_failed
+    if drawn <= _LEAST_REPLICATES_EACH * q:
+        raise InputError(f"a joint test of {q} estimates needs more resamples; raise n_resamples")
+    return (drawn - q) / (drawn - 1)
 
 
 def _untestable(estimates: Estimates) -> UntestableError:

@@ -84,6 +84,22 @@ def test_a_joint_test_of_many_coefficients_is_not_timid():
     assert_level([pvalue() for _ in range(500)])
 
 
+def test_the_remote_rows_of_a_polynomial_do_not_blunt_its_test():
+    rng, x = np.random.default_rng(31), np.random.default_rng(30).normal(size=(400, 70))
+    fits = (rr.fit("y ~ poly(x, 3)", {"x": own, "y": rng.normal(0.38 * own)}) for own in x)
+    assert np.mean([fit.anova(**DRAWS).pvalue[0] < 0.05 for fit in fits]) > 0.5
+
+
+def test_many_groups_of_a_skewed_rating_keep_the_level():
+    rng, group = np.random.default_rng(32), np.arange(16).repeat(30)
+
+    def pvalue():
+        x, y = rng.normal(size=(480, 2)), rng.choice(5, 480, p=[0.05, 0.1, 0.1, 0.3, 0.45])
+        return rr.equal_lines_test(x, y, group=group, n_resamples=999, rng=rng).pvalue[0]
+
+    assert_level([pvalue() for _ in range(150)], least=0)
+
+
 @pytest.mark.parametrize(("count", "least"), [(10, 0.025), (4, 0)])
 def test_clusters_keep_the_level(count, least):
     rng = np.random.default_rng(count)

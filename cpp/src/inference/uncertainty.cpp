@@ -259,8 +259,9 @@ JointLaw Uncertainty::joint_law(Values contrasts, double least) const {
   const double own = degrees_of_freedom(parts, paired_);
   const double all = own > 0 ? std::max(own, least) : 0;
   const auto q = static_cast<double>(found.rank());
-  // Hotelling's degrees of freedom, or Johansen's (1980) if each unit were a group.
-  return {all, std::max(is_matched_ ? all - q + 1 : all * (q + 2) / (3 * q), 1.0)};
+  if (all == 0) return {};
+  // As in Wishart's law, or as in Johansen's test (1980) if each unit informs one direction.
+  return {all, q * (is_matched_ ? (q + 1) / 2 : q) / all};
 }
 
 Vector Uncertainty::working_root(Values contrasts) const {

@@ -6,12 +6,12 @@
 
 namespace robreg {
 
-/// Degrees of freedom.
+/// How well a covariance is estimated.
 struct JointLaw {
-  /// Of the variance in all directions together: 0 if they cannot be tested.
+  /// The degrees of freedom of the variance in all directions together: 0 if they cannot be tested.
   double pooled = 0;
-  /// Of the denominator of Wald's F.
-  double denominator = 0;
+  /// Half of the summed variances of its whitened entries.
+  double noise = 0;
 };
 
 /// How the coefficients of one or more groups vary. A contrast has all groups' coefficients in
