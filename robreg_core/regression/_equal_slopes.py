@@ -23,6 +23,11 @@ _WIDEST_WINDOW = 0.95
 _SINGULAR = 1e-10
 # In widths. A residual further out would lose its width in rounding.
 _FAR = 1e6
+# Of untied residuals, in their spread over the root of n.
+_BLUR = 3.0
+# Ties pin the quantiles' own slopes, so that the start can be many of Newton's steps away.
+_MOST_STEPS = 40
+_LAST_STEP = 0.01  # In standard errors.
 _NOTHING_BETWEEN = (
     "the quantiles cannot be compared: there are too few rows or clusters between them, or the "
     "rows lie exactly on the fit"
@@ -59,36 +64,12 @@ class Tilts(NamedTuple):
         return cls(centred @ (axes / singular), sizes[:, None] * axes * singular)
 
 
-class _Ranks:
-    """The weighted distribution of some residuals, in which a tie fills an interval of ranks."""
-
-    # Two of Newton's steps take the slopes from the quantiles' mean to where the scores agree.
-    rounds = 3
-
-    def __init__(self, values: Floats, weights: Floats, slack: float) -> None:
-        order = values.argsort()
-        starts = np.concatenate([[True], np.diff(values[order]) > slack])
-        self._distinct = values[order[starts]]
-        self._places = np.empty(len(values), np.intp)
-        self._places[order] = starts.cumsum() - 1
-        self._masses = np.bincount(self._places, weights) / weights.sum()
-        self._ends = self._masses.cumsum()
-
-    def quantiles(self, q: Floats) -> Floats:
-        return np.asarray(np.interp(q, self._ends - self._masses / 2, self._distinct))
-
-    def shares_above(self, q: float) -> Floats:
-        return np.asarray((np.clip(self._ends - q, 0, self._masses) / self._masses)[self._places])
-
-
 class _Blurred:
-    """The same with each residual spread evenly over a width, which keeps equal slopes equal.
+    """The weighted distribution of some residuals, each spread evenly over a width.
 
-    Otherwise the least error in the slopes would order the rows of a tie by their predictors.
+    That keeps equal slopes equal, and makes the scores smooth in the slopes. Otherwise the least
+    error in those would order the rows of a tie by their predictors.
     """
-
-    # Ties pin the quantiles' own slopes, so the start is further off.
-    rounds = 6
 
     def __init__(self, values: Floats, weights: Floats, width: float) -> None:
         self._centre, self._width = float(np.median(values)), width
@@ -106,19 +87,23 @@ class _Blurred:
         return np.asarray((self._values + 0.5 - np.interp(q, self._ranks, self._knots)).clip(0, 1))
 
 
-def _blur_width(y: Floats) -> float:
-    """Whole steps of the outcome, and at least half of its spread.
+def _blur_width(group: Group, residuals: Floats) -> float:
+    """A few standard errors of a quantile. With ties, whole steps and at least half of the spread.
 
     Over one step alone, the shape would still change as a slope moves the outcome between steps.
     """
-    if not (gaps := np.diff(np.unique(y))).size:
+    if not _core.has_ties(group.to_core()):
+        if (spread := summary("spread", group.repeat(residuals))) <= zero_level(group):
+            raise InputError(_NOTHING_BETWEEN)
+        return _BLUR * spread / math.sqrt(group.n)
+    if not (gaps := np.diff(np.unique(group.y))).size:
         raise InputError(_NOTHING_BETWEEN)
     step = float(np.quantile(gaps, 0.5, method="lower"))
-    half = summary("spread", y) / 2
+    half = summary("spread", group.y) / 2
     return max(half + -half % step, 2 * step)
 
 
-def _scores(residuals: _Ranks | _Blurred, q: Floats, mixing: Floats) -> Floats:
+def _scores(residuals: _Blurred, q: Floats, mixing: Floats) -> Floats:
     """Each row's share above each quantile, less its mean, times `mixing`."""
     parts = (
         np.outer(residuals.shares_above(level) - (1 - level), row)
@@ -127,7 +112,7 @@ def _scores(residuals: _Ranks | _Blurred, q: Floats, mixing: Floats) -> Floats:
     return sum(parts, np.zeros(1))
 
 
-def _densities(residuals: _Ranks | _Blurred, q: Floats, n: int) -> tuple[Floats, float]:
+def _densities(residuals: _Blurred, q: Floats, n: int) -> tuple[Floats, float]:
     """From the spacing of the quantiles, and the unit of the residuals that they are per."""
     window = _WIDEST_WINDOW * np.minimum(np.minimum(q, 1 - q), n ** (-1 / 3))
     gaps = residuals.quantiles(q + window) - residuals.quantiles(q - window)
@@ -146,17 +131,18 @@ def rank_test(group: Group, q: Floats, slopes: Floats, tilts: Tilts) -> ResultCo
     from scipy import special
 
     weights, sd = _loss_factors(group) * group.copies, np.sqrt(q * (1 - q))
-
-    kind: type[_Ranks | _Blurred] = _Blurred if _core.has_ties(group.to_core()) else _Ranks
-    width = _blur_width(group.y) if kind is _Blurred else zero_level(group)
     values = group.y - group.x @ (sd**2 @ slopes / (sd @ sd))
-    for _ in range(kind.rounds):
-        residuals = kind(values, weights, width)
+    width = _blur_width(group, values)
+    for _ in range(_MOST_STEPS):
+        residuals = _Blurred(values, weights, width)
         densities, unit = _densities(residuals, q, group.n)
         # A change of the common slopes moves the scores along this. Newton's step undoes that part.
         shift = densities / sd
         along = _scores(residuals, q, (shift / sd / (shift @ shift))[:, None])[:, 0]
-        values = values - unit * (tilts.columns @ (tilts.columns.T @ (weights * along)))
+        step = tilts.columns.T @ (weights * along)
+        if step @ step <= _LAST_STEP**2 * (weights @ along**2) / weights.sum():
+            break
+        values = values - unit * (tilts.columns @ step)
     others = (np.eye(len(q)) - np.outer(shift, shift) / (shift @ shift)) / sd[:, None]
     covariance = others.T @ (np.minimum.outer(q, q) - np.outer(q, q)) @ others
     components = np.linalg.eigh(covariance)[1][:, -min(len(q) - 1, _MOST_COMPONENTS) :]

@@ -166,3 +166,20 @@ def test_the_default_test_needs_two_rows_beyond_the_quantile(q):
     ax = several.plot(Figure().subplots(), names="x", **draws)
     assert len(ax.lines[0].get_xdata()) == 3
     assert set(ax.collections[0].get_paths()[0].vertices[:, 0]) == {0.4, 0.5}
+
+
+def test_reversing_the_outcome_does_not_change_the_test_of_equal_slopes():
+    rng = np.random.default_rng(57)
+    x, f, y = rng.normal(size=100), rng.choice(list("abcd"), 100), rng.normal(size=100)
+    fits = [rr.fit_quantiles("y ~ x + f", {"x": x, "f": f, "y": own}) for own in (y, -y)]
+    first, second = (each.equal_slopes_test().pvalue[0] for each in fits)
+    assert first == pytest.approx(second, rel=0.05)
+
+
+@pytest.mark.filterwarnings("ignore::robreg_core.TiesWarning")
+def test_a_floor_that_holds_the_median_keeps_the_level_of_equal_slopes():
+    rng, rejected = np.random.default_rng(3), 0
+    for _ in range(200):
+        x, y = rng.normal(size=(4000, 3)), np.maximum(rng.normal(size=4000), 0)
+        rejected += rr.fit_quantiles(x, y).equal_slopes_test().pvalue[0] <= 0.05
+    assert rejected <= 18
