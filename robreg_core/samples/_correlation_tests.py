@@ -47,7 +47,10 @@ TITLES = {
 _CONSTANT = {
     "skipped": "constant once the outliers are left out",
     "winsorized": "constant after Winsorizing",
-    "percentage_bend": "constant, or nearly so: about 80% of its values equal its median",
+    "percentage_bend": (
+        "constant, or nearly so: about 80% or more of its values equal its median. "
+        "Use method='rank'"
+    ),
 }
 SPREAD_CORRECTED = ("winsorized", "percentage_bend")
 # A smaller excess of the sandwich variance is mostly chance.
@@ -70,6 +73,12 @@ _RESAMPLED = {"skipped": "roughly_skipped", "rank": "spearman"}
 _OVERSPREAD = 0.8
 # So many rows give the standard error of a larger sample to a few percent.
 _MOST_RESAMPLED_ROWS = 2000
+# Below these rows the skipped correlation's bias is a small part of its standard error, and below
+# this part it moves a level of .05 by under .01.
+_ROWS_FOR_BIAS = 100
+_HARMLESS_BIAS = 0.25
+# From here the projection rule takes linear time.
+_LEAST_LATTICE = 5001
 _SPREAD_NOTE = "The spread varies, so the test uses a sandwich variance (spread_correction)."
 
 
@@ -127,7 +136,14 @@ def pair_test(pairs: Multivariate, settings: Settings, null: float) -> PairTest:
                 SmallSampleWarning,
             )
     elif method == "skipped":
-        columns, replicates, record = _skipped_test(pairs, r, settings, null)
+        bias = _bias_of_skipping(pairs)
+        columns, replicates, record = _skipped_test(pairs, r, bias, settings, null)
+        statistic = _t_statistic(float(columns["estimate"]), len(x))
+        if bias:
+            notes.append(
+                f"Skew: independent variables of these shapes have a skipped correlation of "
+                f"{bias:.2g}, which is taken off."
+            )
         if len(x) > _MOST_RESAMPLED_ROWS:
             notes.append(f"The standard error is scaled from {_MOST_RESAMPLED_ROWS:,} random rows.")
     elif method == "rank":
@@ -156,11 +172,12 @@ def default_method(pairs: Multivariate) -> tuple[str, list[str]]:
     for name, values in zip(pairs.names, pairs.values.T, strict=True):
         most = int(tie_counts(values).max())
         if most >= max(_TIED_SHARE * len(values), _TIED_ROWS):
-            share = most / len(values)
-            return "rank", [
-                f"Ties: {share:.0%} of the values of {name} are equal, so ranks are used."
-            ]
+            return "rank", [ties_note(name, most / len(values))]
     return "skipped", []
+
+
+def ties_note(name: str, share: float) -> str:
+    return f"Ties: {share:.0%} of the values of {name} are equal, so ranks are used."
 
 
 def estimate_of(method: str, pairs: Multivariate, where: str = "") -> tuple[float, Mask | None]:
@@ -275,8 +292,29 @@ def closed_form(
     return fisher | columns if of_independence else fisher, False
 
 
+def _bias_of_skipping(pairs: Multivariate) -> float:
+    """The skipped correlation of independent variables with these margins, if it matters.
+
+    If both are skewed, the projection rule cuts one corner off their scatter. A Fibonacci lattice
+    pairs their quantiles as independence would, with far less noise than shuffling.
+    """
+    n = len(pairs.rows)
+    if n < _ROWS_FOR_BIAS:
+        return 0.0
+    step, size = 1, 2
+    # With its mirror image, a lattice of odd size treats both variables and both signs alike.
+    while size < max(_LEAST_LATTICE, n / 4) or size % 2 == 0:
+        step, size = size, step + size
+    places, middle = np.linspace(0, n - 1, size), size // 2
+    x, y = (np.interp(places, np.arange(n), np.sort(v)) for v in pairs.values.T)
+    y = y[((np.arange(size) - middle) * step + middle) % size]
+    lattices = (pairs._replace(values=np.column_stack([v, y])) for v in (x, x[::-1]))
+    bias = sum(estimate_of("skipped", lattice)[0] for lattice in lattices) / 2
+    return bias if abs(bias) * math.sqrt(n) > _HARMLESS_BIAS else 0.0
+
+
 def _skipped_test(
-    pairs: Multivariate, r: float, settings: Settings, null: float
+    pairs: Multivariate, r: float, bias: float, settings: Settings, null: float
 ) -> tuple[ResultColumns, Floats, Resampling]:
     """A normal test on Fisher's scale, with the bootstrap's standard error.
 
@@ -297,6 +335,8 @@ def _skipped_test(
     resampled = np.arctanh(replicates[~np.isnan(replicates)].clip(-edge, edge))
     se = max(float(resampled.std()) / overspread(size) * math.sqrt(size / n), 1 / n)
     centre = (z + float(resampled.mean())) / 2 if size == n else z
+    # A difference on Fisher's scale, which leaves a perfect correlation perfect.
+    r, centre = (r - bias) / (1 - r * bias), centre - math.atanh(bias)
     columns = fisher_rule(r, centre, se, settings.alpha, settings.alternative, null)
     del columns["statistic"]
     return {**columns, "se": se * (1 - r * r)}, replicates, record

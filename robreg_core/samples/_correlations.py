@@ -44,7 +44,6 @@ from robreg_core.samples._association import check_settings, title
 from robreg_core.samples._correlation_tests import (
     ENOUGH_ROWS,
     SPREAD_CORRECTED,
-    TITLES,
     PairTest,
     Settings,
     bounded_percentiles,
@@ -54,6 +53,7 @@ from robreg_core.samples._correlation_tests import (
     pair_test,
     prepare_quickly,
     standard_scores,
+    ties_note,
     with_ties_restored,
 )
 from robreg_core.samples._rank_tests import MOST_EXACT_ROWS, log_orders
@@ -62,6 +62,8 @@ _BY_SCORES = ("pearson", "spearman", *SPREAD_CORRECTED)
 _COLUMNS = ("estimate", "se", "ci_low", "ci_high", "statistic", "df", "pvalue")
 # Nearer to 1, a product of matrices is too coarse for the statistic.
 _NEARLY_PERFECT = 1 - 1e-6
+# The percentage bend fails where 80% of the values are equal, in the data or in a resample.
+_MOSTLY_TIED = 2 / 3
 _DIFFERENCE = (-2.0, 2.0)
 
 
@@ -69,7 +71,7 @@ def correlation_matrix(
     data: Any,
     *,
     columns: Sequence[str] | None = None,
-    method: str = "percentage_bend",
+    method: str | None = None,
     null: Null = 0.0,
     adjust: str = "holm",
     bootstrap: bool = False,
@@ -91,7 +93,10 @@ def correlation_matrix(
     columns : sequence of str, optional
         The variables of a table, in order. By default all its columns.
     adjust : {"holm", "none"}
-    method, null, bootstrap
+    method : str, optional
+        As in `correlation`. By default `"percentage_bend"`, or `"rank"` if a variable is mostly
+        one value, as an uncommon yes/no answer is.
+    null, bootstrap
         As in `correlation`.
     spread_correction : bool
         Test `"percentage_bend"` and `"winsorized"` as `"rank"` is tested, with intervals: on
@@ -105,14 +110,16 @@ def correlation_matrix(
         A row per pair: (1, 2), (1, 3), ..., (2, 3), .... Any interval has the confidence level on
         its own. Where gaps make them differ, `n_1` counts each pair's rows. `plot()` is a heat map.
     """
-    check_choice("method", method, TITLES)
     check_choice("adjust", adjust, ("holm", "none"))
     options = check_resampling(n_resamples, rng, workers, progress)
     settings = check_settings(
         method, bootstrap, spread_correction, confidence_level, alternative, options
     )
-    settings = settings._replace(always_sandwich=spread_correction and method in SPREAD_CORRECTED)
     table = read_variables_with_gaps(data, columns, nan_policy)
+    method, why = _method_for(settings.method, [table])
+    settings = settings._replace(
+        method=method, always_sandwich=spread_correction and method in SPREAD_CORRECTED
+    )
     labels = [f"{a} and {b}" for a, b in itertools.combinations(table.names, 2)]
     null = check_null(null, labels, *CORRELATION)
     if bootstrap or method == "skipped":
@@ -156,10 +163,23 @@ def correlation_matrix(
         dropped=table.dropped,
         replicates=replicates,
         resampling=record,
-        notes=list(notes),
+        notes=[*why, *notes],
         figures={"heat_map": HeatMap(table.names)},
         **{**merged, "null": null},
     )
+
+
+def _method_for(named: str | None, tables: Sequence[Multivariate]) -> tuple[str, list[str]]:
+    """The method, and a note if ties decided."""
+    if named:
+        return named, []
+    for table in tables:
+        for name, values in zip(table.names, table.values.T, strict=True):
+            present = values[~np.isnan(values)]
+            enough = len(present) >= ENOUGH_ROWS
+            if enough and (share := tie_counts(present).max() / len(present)) > _MOSTLY_TIED:
+                return "rank", [ties_note(name, share)]
+    return "percentage_bend", []
 
 
 def _blocks(table: Multivariate) -> Iterator[tuple[Multivariate, Rows, Rows, Rows]]:
@@ -262,7 +282,7 @@ def compare_correlations(
     group: Any = None,
     subject: Any = None,
     levels: Any = None,
-    method: str = "percentage_bend",
+    method: str | None = None,
     null: Null = 0.0,
     confidence_level: float = 0.95,
     alternative: str = "two-sided",
@@ -281,8 +301,8 @@ def compare_correlations(
     ----------
     x, y, data, group, subject, levels
         As in `compare_slopes`. Without `group`, x has two columns.
-    method : str
-        As in `correlation`. Each correlation needs 10 rows.
+    method : str, optional
+        As in `correlation_matrix`. Each correlation needs 10 rows.
     null, confidence_level, alternative, nan_policy, n_resamples, rng, workers, progress
         As in `yuen`.
 
@@ -291,7 +311,6 @@ def compare_correlations(
     Inference
         One row: the first correlation, `estimate_1`, less the second.
     """
-    check_choice("method", method, TITLES)
     options = check_resampling(n_resamples, rng, workers, progress)
     settings = check_settings(method, True, False, confidence_level, alternative, options)
     if group is not None:
@@ -303,6 +322,7 @@ def compare_correlations(
     else:
         raise InputError("subject= and levels= need group=")
     names, sides = _two_pairs(sample)
+    method, why = _method_for(settings.method, sides)
     label, estimates = " - ".join(names), []
     null = float(check_null(null, [label], *_DIFFERENCE))
     sides = [with_ties_restored(side, method) for side in sides]
@@ -340,6 +360,7 @@ def compare_correlations(
         dropped=sample.dropped,
         replicates=replicates,
         resampling=record,
+        notes=why,
         figures={"scatter": Scatters((across, sample.response), names, pairs)},
         **bounded_percentiles(estimate, replicates, settings, null, _DIFFERENCE),
     )

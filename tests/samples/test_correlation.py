@@ -147,3 +147,20 @@ def test_the_linear_projection_rule_flags_nearly_what_the_exact_one_does(width):
     exact, linear = (rr.outliers(table[:n], rule="projection")[:5000] for n in (5000, 5001))
     assert exact.sum() > 200
     assert (exact != linear).sum() < 0.08 * exact.sum()
+
+
+def test_skipping_does_not_make_skewed_variables_look_correlated():
+    x, y = np.random.default_rng(5).gamma(3, size=(2, 100_000))
+    result = rr.correlation(x, y, n_resamples=199, rng=1)
+    kept = np.delete(np.arange(len(x)), result.skipped_rows)
+    assert np.corrcoef(x[kept], y[kept])[0, 1] < -0.01
+    assert result.ci_low[0] < 0 < result.ci_high[0]
+    assert result.ci_low[0] < result.estimate[0] < result.ci_high[0]
+    assert any(note.startswith("Skew") for note in result.notes)
+
+
+def test_the_bias_of_skipping_is_the_same_in_any_order_and_sign():
+    x, y = np.random.default_rng(6).gamma(3, size=(2, 1000))
+    pairs = [(x, y), (y, x), (-x, y), (x, -y)]
+    found = [rr.correlation(*pair, n_resamples=19, rng=1).estimate[0] for pair in pairs]
+    assert found == pytest.approx(found[0] * np.array([1, 1, -1, -1]))

@@ -79,3 +79,16 @@ def test_a_replicate_of_a_difference_is_that_of_its_rows():
 def test_it_takes_just_two_correlations(formula):
     with pytest.raises(rr.InputError, match="x1 \\+ x2"):
         rr.compare_correlations(formula, TABLE.assign(f=np.resize([*"uvw"], 50)))
+
+
+def test_an_uncommon_yes_turns_the_default_to_ranks():
+    rng = np.random.default_rng(9)
+    table = {"a": rng.normal(size=300), "b": rng.normal(size=300), "yes": np.arange(300) % 15 == 0}
+    for call in (
+        lambda **options: rr.correlation_matrix(table, **options),
+        lambda **options: rr.compare_correlations("a ~ b + yes", table, rng=1, **options),
+    ):
+        assert call().pvalue.tolist() == call(method="rank").pvalue.tolist()
+        assert "93% of the values of yes" in call().notes[0]
+        with pytest.raises(rr.InputError, match="Use method='rank'"):
+            call(method="percentage_bend")
