@@ -18,6 +18,7 @@ from robreg_core._input import (
     check_integer,
     check_number,
     read_columns,
+    tie_counts,
 )
 from robreg_core.errors import InputError
 from robreg_core.results._draw_points import label_points, name_remotest
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 _SMALLEST_SCALE = 1e-8
 # A product such as 0.29 * 100 lies this close below a whole number.
 _PRODUCT_ERROR = 1e-9
+_HEAVILY_TIED = 1 / 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -138,7 +140,8 @@ def mcd(a: Any, h: int | float | None = None, *, nan_policy: str = "omit") -> Ro
         values.
     h : int or float, optional
         How many rows to keep: a count, or a fraction from 0.5 to 1, as for `LTS`. By default
-        (n + p + 1) // 2, which resists the most outliers.
+        (n + p + 1) // 2, which resists the most outliers. If m values of a column are equal, and
+        they are a third to a half of it, m stands for p.
     nan_policy : {"omit", "raise"}
         Whether rows with a missing value are left out or refused.
 
@@ -158,6 +161,10 @@ def rows_to_keep(table: Multivariate, h: object = None) -> int:
         return check_integer("h, as a count of rows,", h, max(p + 1, (n + 1) // 2), n)
     fraction = 0.5 if h is None else check_number("h, as a fraction,", h, 0.5, 1, "[]")
     half = (n + p + 1) // 2
+    # A column's equal values lie on a plane, and the best half would hold little else.
+    tied = max(tie_counts(v).max() for v in table.values.T) if h is None else 0
+    if _HEAVILY_TIED * n < tied < half:
+        return int(max(half, (n + tied + 1) // 2))
     return int(half + (2 * fraction - 1) * (n - half) + _PRODUCT_ERROR)
 
 

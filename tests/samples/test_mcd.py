@@ -127,3 +127,12 @@ def test_it_prints_as_a_table_of_the_variables():
     expected = [covariance.location[0], *covariance.scatter[0]]
     assert [*map(float, first.split()[1:])] == pytest.approx(expected, rel=1e-3)
     assert note == f"47 rows used. Outliers: {covariance.outliers.sum()}."
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_rating_s_commonest_value_does_not_take_over(seed):
+    rng = np.random.default_rng(seed)
+    rating = rng.permutation(np.arange(5).repeat([40, 90, 190, 470, 210]))
+    found = rr.mcd(np.c_[rng.normal(size=(1000, 2)), rating])
+    assert found.outliers.mean() < 0.09
+    assert found.scatter[2, 2] > 0.6 * rating.var()
