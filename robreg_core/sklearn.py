@@ -9,6 +9,7 @@ import numpy as np
 
 from robreg_core._input import Floats, check_choice, check_flag
 from robreg_core._input.weights import read_weights
+from robreg_core.errors import ExactFitWarning, warn
 from robreg_core.estimators import Estimator, EstimatorOrDefault, resolve_estimator
 from robreg_core.regression import Fit, fit
 from robreg_core.regression._model import independent_columns
@@ -22,6 +23,11 @@ except ImportError as error:
 __all__ = ["RobustRegressor"]
 
 _NESTED = "estimator__"
+
+
+def _has_no_row_to_spare(X: Floats, y: Floats, rank: int) -> bool:
+    """A repeated row counts once, as it would with a weight."""
+    return len(np.unique(y)) <= rank and len(np.unique(np.column_stack([X, y]), axis=0)) == rank
 
 
 class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,7 +52,8 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     intercept_ : float
     fit_ : Fit or None
         The full result for the features used, with `infer()` and `plot()`. If all features
-        are constant it is None, and the model is the median of the outcome.
+        are constant it is None, and the model is the median of the outcome. It is None too if
+        there is no row to spare: the model then goes through every row, with a warning.
     """
 
     def __init__(
@@ -88,7 +95,8 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         intercept = check_flag("fit_intercept", self.fit_intercept)
         weighting = self._weighting(sample_weight, X)
-        counted = X[weighting["weights"] > 0] if weighting else X
+        kept = weighting["weights"] > 0 if weighting else slice(None)
+        counted = X[kept]
         used = independent_columns(counted, intercept)
         self.coef_, self.intercept_ = np.zeros(X.shape[1]), 0.0
         self.fit_: Fit | None = None
@@ -99,14 +107,14 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             elif intercept:
                 self.intercept_ = float(np.median(y))
             return self
+        if _has_no_row_to_spare(counted, y[kept], len(used) + intercept):
+            return self._interpolate(counted, y[kept], intercept)
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])])
         columns = {names[j]: X[:, j] for j in used}
-        # With no row to spare there is just one fit, which most estimators refuse to give.
-        estimator = "quantile" if len(counted) == len(used) + intercept else self.estimator
         self.fit_ = fit(
             columns,
             y,
-            estimator=estimator,
+            estimator=self.estimator,
             intercept=intercept,
             drop_leverage=self.drop_leverage,
             **weighting,
@@ -114,6 +122,18 @@ class RobustRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if intercept:
             self.intercept_ = float(self.fit_.coef[0])
         self.coef_[used] = self.fit_.coef[-len(used) :]
+        return self
+
+    def _interpolate(self, X: Floats, y: Floats, intercept: bool) -> Self:
+        """With no row to spare, the shortest slopes that fit every row, as in least squares."""
+        warn(
+            f"{len(y)} rows are too few for {X.shape[1]} features: the model goes through every "
+            "row, outliers included. Select or reduce the features first.",
+            ExactFitWarning,
+        )
+        centre, level = X.mean(axis=0) * intercept, y.mean() * intercept
+        self.coef_ = np.linalg.lstsq(X - centre, y - level, rcond=None)[0]
+        self.intercept_ = float(level - centre @ self.coef_)
         return self
 
     def _weighting(self, sample_weight: Any, X: Floats) -> dict[str, Any]:

@@ -78,3 +78,11 @@ def test_the_options_of_an_estimator_object_are_nested_parameters():
     assert huber == rr.Huber()
     with pytest.raises(rr.InputError, match="'c', not 'bend'"):
         model.set_params(estimator__bend=1)
+
+
+def test_no_feature_is_dropped_for_want_of_rows():
+    x = np.random.default_rng(0).normal(size=(30, 40))
+    with pytest.warns(rr.ExactFitWarning, match="30 rows are too few for 40 features"):
+        model = rr.sklearn.RobustRegressor().fit(x, 3 * x[:, -1] + 1)
+    assert model.coef_.argmax() == 39
+    assert model.predict(x) == pytest.approx(3 * x[:, -1] + 1)
