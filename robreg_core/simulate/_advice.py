@@ -14,6 +14,7 @@ from robreg_core import _core
 from robreg_core._input import (
     Floats,
     Mask,
+    RegressionData,
     Rng,
     Rows,
     check_integer,
@@ -244,20 +245,21 @@ def advise(
     jobs: dict[tuple[str, bool], Job] = {}
     for name, estimator in candidates.items():
         resolved = OLS() if name == CLASSICAL else resolve_estimator(estimator)
-        runs, resamples = _effort(resolved, alpha, n_replications, n_resamples)
+        quick = resolved.is_quick and not (model.rounding and _is_exact(resolved, observed))
+        runs, resamples = _effort(alpha, n_replications, n_resamples, quick=quick)
         options = {"confidence_level": confidence_level}
         procedure: Any = classical_slopes_test
         if name != CLASSICAL:
             procedure = compare_slopes
             options |= {"estimator": estimator, "n_resamples": resamples}
         # Without rounding, a difference in slopes only moves an equivariant estimator's interval.
-        only_moves = model.values is None and resolved.is_equivariant
+        only_moves = model.rounding is None and resolved.is_equivariant
         for differs in (False,) if only_moves else (False, True):
             trial = Trial(
                 model.with_difference(difference) if differs else model, procedure, options
             )
             # A power needs less precision than a level, which is compared with a limit.
-            count = (runs + 1) // 2 if differs and model.values is not None else runs
+            count = (runs + 1) // 2 if differs and model.rounding is not None else runs
             jobs[name, differs] = Job(trial, count, seed, may_fail=True)
     with Session(alpha, executor, workers, progress) as session:
         studies = session.complete(list(jobs.values()))
@@ -345,10 +347,15 @@ def _named(estimators: Sequence[Any], default: Estimator) -> dict[str, Any]:
     return named | {CLASSICAL: CLASSICAL}
 
 
+def _is_exact(estimator: Estimator, data: RegressionData) -> bool:
+    """An exact fit, as on a yes/no outcome, has no quick bootstrap, and little to measure."""
+    return any(_core.fit(estimator.to_core(), each.to_core()).scale == 0 for each in data.groups)
+
+
 def _effort(
-    estimator: Estimator, alpha: float, runs: int | None, resamples: int | None
+    alpha: float, runs: int | None, resamples: int | None, *, quick: bool
 ) -> tuple[int, int]:
-    usual_runs, usual_resamples = _QUICK_EFFORT if estimator.is_quick else _SLOW_EFFORT
+    usual_runs, usual_resamples = _QUICK_EFFORT if quick else _SLOW_EFFORT
     growth = max(1, round(0.05 / alpha))
     if resamples is None:
         resamples = (usual_resamples + 1) * growth - 1
@@ -363,7 +370,7 @@ def _rates(
     """The level among the runs that gave a result, and the power among all."""
     if not equal.labels or (unequal and not unequal.labels):
         return np.nan, np.nan
-    if model.values is not None and unequal:
+    if model.rounding is not None and unequal:
         # Intervals on tied data often end exactly at 0, where only the p-value tells.
         pvalues, alpha = unequal.outcomes["pvalue"][:, -1], equal.alpha
         assert equal.rejection_rate is not None

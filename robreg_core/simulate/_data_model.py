@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ import numpy as np
 from robreg_core import _core
 from robreg_core._input import Floats, Group, Rows, tie_counts
 from robreg_core.errors import InputError
-from robreg_core.estimators import OLS, TheilSen
+from robreg_core.estimators import OLS, Estimator, TheilSen
+from robreg_core.simulate._rounding import Rounding
 
 _TIED_PAIRS = 0.02  # from this share of equal outcomes on, ties change how the tests behave
 _RESIDUAL_CAP = 3.0  # in typical residuals: an outlier must not pass for a variance pattern
@@ -29,7 +31,7 @@ _DEFAULT_DIFFERENCE_IN_SE = 2.8  # 80% power for an efficient test at the normal
 
 @dataclass(frozen=True, eq=False)
 class DataModel:
-    """y = `mean` + `spread` * error, at the observed x; then rounded to `values`, if any."""
+    """y = `mean` + `spread` * error, at the observed x. Any `rounding` keeps that mean."""
 
     x: Floats
     group: Rows
@@ -37,8 +39,15 @@ class DataModel:
     spread: Floats
     errors: tuple[Floats, ...]
     """Each group's sorted standardized residuals."""
-    values: Floats | None
-    """The distinct outcomes, if ties are common."""
+    rounding: Rounding | None
+
+    @cached_property
+    def _centres(self) -> Floats:
+        if self.rounding is None:
+            return self.mean
+        columns = np.array([self.x, self.mean, self.spread])
+        x, mean, spread = zip(*(columns[:, self.group == label] for label in (1, 2)), strict=True)
+        return np.concatenate(list(map(self.rounding.centres, x, mean, spread, self.errors)))
 
     def __call__(self, rng: np.random.Generator) -> dict[str, Any]:
         # Interpolating between residuals keeps their shape without creating ties.
@@ -46,10 +55,8 @@ class DataModel:
             np.interp(rng.uniform(-0.5, len(e) - 0.5, len(e)), np.arange(len(e)), e)
             for e in self.errors
         ]
-        y = self.mean + self.spread * np.concatenate(drawn)
-        if self.values is not None:
-            y = self.values[np.searchsorted((self.values[1:] + self.values[:-1]) / 2, y)]
-        return {"x": self.x, "y": y, "group": self.group}
+        y = self._centres + self.spread * np.concatenate(drawn)
+        return {"x": self.x, "y": self.rounding(y) if self.rounding else y, "group": self.group}
 
     def with_difference(self, difference: float) -> DataModel:
         """The model with the first group's slope above the second's by `difference`."""
@@ -69,43 +76,57 @@ class DataModel:
 
 def build_model(groups: Sequence[Group], predictor: str) -> DataModel:
     centre = np.median(np.concatenate([group.x for group in groups]))
-    xs = [group.x[:, 0] - centre for group in groups]
-    tied = _share_of_tied_pairs(groups) >= _TIED_PAIRS
-
-    lines, residuals = [], []
+    xs, ys = [group.x[:, 0] - centre for group in groups], [group.y for group in groups]
     for group, x in zip(groups, xs, strict=True):
         if np.ptp(x) == 0:
             raise InputError(f"{predictor!r} is constant in group {group.label!r}")
-        line = _line(x, group.y, tied=tied)
-        errors = group.y - line[0] - line[1] * x
+        errors = _fit(TheilSen(), x, group.y).residuals
         if np.abs(errors).max() <= _EXACT_FIT * np.ptp(group.y) or np.ptp(group.y) == 0:
             raise InputError(f"group {group.label!r} lies exactly on a line: it has no errors")
-        lines.append(line)
+    rounding = _rounding(xs, ys) if _share_of_tied_pairs(groups) >= _TIED_PAIRS else None
+
+    lines, residuals, variances = [], [], []
+    for x, y in zip(xs, ys, strict=True):
+        # On a coarse scale a median of slopes is often exactly 0, whatever the trend.
+        fit = _fit(OLS(), x, rounding.counted(y)) if rounding else _fit(TheilSen(), x, y)
+        errors = rounding.undone(y) - fit.coef[0] - fit.coef[1] * x if rounding else fit.residuals
+        lines.append(fit.coef)
+        variances.append(float(fit.residuals.var(ddof=2)))
         # A line is drawn towards the rows at the ends, whose residuals understate their errors.
         leverage = 1 / len(x) + (x - x.mean()) ** 2 / (len(x) * x.var())
         residuals.append(errors / np.sqrt(1 - np.minimum(leverage, 0.5)))
 
-    x = np.concatenate(xs)
-    unit = _core.summarize("spread", x)[0]
+    unit = _core.summarize("spread", np.concatenate(xs))[0]
     spreads = _variance_patterns([each / unit for each in xs], residuals)
+    standard = [np.sort(r / s) for r, s in zip(residuals, spreads, strict=True)]
+    if rounding:
+        for j, (x, line) in enumerate(zip(xs, lines, strict=True)):
+            own = line[0] + line[1] * x
+            spreads[j] *= rounding.spread_factor(x, own, spreads[j], standard[j], variances[j])
     intercept, slope = np.mean(lines, axis=0)
+    x = np.concatenate(xs)
     return DataModel(
         x=x,
         group=np.repeat([1, 2], [len(each) for each in xs]),
         mean=intercept + slope * x,
         spread=np.concatenate(spreads),
-        errors=tuple(np.sort(r / s) for r, s in zip(residuals, spreads, strict=True)),
-        values=np.unique(np.concatenate([group.y for group in groups])) if tied else None,
+        errors=tuple(standard),
+        rounding=rounding,
     )
 
 
-def _line(x: Floats, y: Floats, *, tied: bool) -> Floats:
-    fit = _core.fit(TheilSen().to_core(), _core.Data(x[:, None], y))
-    near = np.abs(fit.residuals) <= _FAR_OUT * np.abs(fit.residuals).mean()
-    if not tied or np.ptp(x[near]) == 0:
-        return fit.coef
-    # On a coarse scale a median of slopes is often exactly 0, whatever the trend.
-    return _core.fit(OLS().to_core(), _core.Data(x[near, None], y[near])).coef
+def _fit(estimator: Estimator, x: Floats, y: Floats) -> _core.FitResult:
+    return _core.fit(estimator.to_core(), _core.Data(x[:, None], y))
+
+
+def _rounding(xs: Sequence[Floats], ys: Sequence[Floats]) -> Rounding:
+    near = []
+    for x, y in zip(xs, ys, strict=True):
+        sizes = np.abs(_fit(TheilSen(), x, y).residuals)
+        # Where most rows lie on the line, the others' distance is no sign of an outlier.
+        near.append(y[sizes <= _FAR_OUT * max(sizes.mean(), np.median(sizes[sizes > 0]) / 2)])
+    values, kept = np.unique(np.concatenate(ys)), np.concatenate(near)
+    return Rounding(values, values.clip(kept.min(), kept.max()))
 
 
 def _share_of_tied_pairs(groups: Sequence[Group]) -> float:

@@ -153,3 +153,19 @@ def test_a_formula_with_missing_rows_and_a_figure():
 def test_unusable_input_is_refused(design, options, message):
     with pytest.raises(rr.InputError, match=message):
         advice_on(design, **options)
+
+
+@pytest.mark.parametrize("steps", [1, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_keeps_the_slopes_and_the_spread_of_a_flat_rating(steps, seed):
+    rng, x = np.random.default_rng(seed), np.linspace(-1, 1, 100)
+    y = rng.binomial(steps, 0.5, 200)
+    model = build_model(
+        read_grouped_regression(np.tile(x, 2), y, np.repeat([1, 2], 100)).groups, "x"
+    )
+    for difference in (0, 0.3):
+        tilted = model.with_difference(difference)
+        drawn = np.array([tilted(rng)["y"] for _ in range(1000)])
+        first, second = drawn.mean(axis=0).reshape(2, 100) @ x / (x @ x)
+        assert first - second == pytest.approx(difference, abs=0.03)
+        assert drawn.var(axis=0).mean() == pytest.approx(y.var(), rel=0.08)
