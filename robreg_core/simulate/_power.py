@@ -159,7 +159,7 @@ def sample_size(
     n_max = check_integer("n_max", n_max, n_min + 1)
     n_replications = check_integer("n_replications", n_replications, 20)
     planned = Trial(design, procedure, options)
-    if design.clusters and not planned.sees_clusters:
+    if design.clusters and not planned.takes_cluster:
         raise InputError(
             "the design has clusters, but the procedure has no parameter `cluster`. A test that "
             "ignores them has the wrong level, so the size found for it would be wrong too"
@@ -194,6 +194,13 @@ def sample_size(
             raise InputError(f"power must be above the level of the test, {pilot.alpha:g}")
         knows_truth = is_ours(planned.procedure)
         hypothesis, power_of = _choose_hypothesis(pilot, row, knows_truth=knows_truth)
+        has_pvalues = rejections(pilot.outcomes, pilot.alpha) is not None
+        if alpha is not None and not has_pvalues:
+            raise InputError(
+                f"alpha has no effect on {pilot.procedure}, which gives intervals and no p-values; "
+                "set their confidence level in that function, or return its p-values"
+            )
+        rule = f"at level {pilot.alpha:g}" if has_pvalues else "where its interval excludes 0"
         guess = _bracket(
             lambda n: power_of(pilot if n == start else simulate([n], scouting_runs)[0]),
             start,
@@ -230,7 +237,7 @@ def sample_size(
         curve_n=curve_n,
         curve_power=curve,
         curve_power_se=curve_se,
-        hypothesis=f"{pilot.procedure}, {hypothesis}, at level {pilot.alpha:g}",
+        hypothesis=f"{pilot.procedure}, {hypothesis}, {rule}",
         n_replications=n_replications,
         n_failed=sum(study.n_failed for study in full.values()),
         seed=folder.seed,

@@ -53,6 +53,7 @@ class Reader:
             and not callable(options.get("statistic"))
             and np.array_equal(options.get("q", 0.5), 0.5)
         )
+        self._of_trend = is_ours(procedure) and self.name == "trend"
         self._points_move = isinstance(options.get("at"), str | None)  # from run to run
         self._coefficients = _estimated_coefficients(design)
         self._line = np.array(list((self._coefficients or {}).values()))
@@ -113,6 +114,8 @@ class Reader:
         at = getattr(result, "at", None)
         if isinstance(at, np.ndarray):
             return np.asarray(line[0] + at.reshape(width, -1).dot(line[1:]))
+        if self._of_trend:
+            return line[1:]
         return line if width == len(line) else None
 
     def _labels(self, result: Any, width: int) -> RowLabels:

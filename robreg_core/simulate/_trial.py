@@ -55,7 +55,8 @@ class Trial:
         has_factors = isinstance(design, Design) and bool(design.factors)
         self._takes_formula = has_factors or parameters[:1] == ["formula"]
         self._takes_rng = "rng" in parameters
-        self._takes_cluster = "cluster" in parameters
+        self.takes_cluster = "cluster" in parameters
+        self._takes_time = parameters[:2] == ["y", "time"]
         if "rng" in self.options:
             raise InputError("the procedure cannot have a fixed rng: each run gets its own stream")
         if isinstance(design, Design):
@@ -67,11 +68,6 @@ class Trial:
             design, procedure, self.name, self.options, truth, by_name=self._takes_formula
         )
         self.truth = self._reader.truth
-
-    @property
-    def sees_clusters(self) -> bool:
-        """Whether the procedure can know which rows belong together."""
-        return self._takes_cluster or (self._takes_formula and not is_ours(self.procedure))
 
     def run(self, seed: int, start: int, stop: int) -> list[Runs]:
         """Runs `start` to `stop` - 1, each on the stream of `seed` and its own number.
@@ -124,7 +120,7 @@ class Trial:
             return data if isinstance(data, tuple) else (data,), keywords
         sample = self.design.sample(rng)
         x, y, group, subject = sample
-        cluster = sample.cluster if self._takes_cluster else None
+        cluster = sample.cluster if self.takes_cluster else None
         given = {"group": group, "subject": subject, "cluster": cluster}
         ids = {name: column for name, column in given.items() if column is not None}
         if self._takes_formula:
@@ -135,7 +131,7 @@ class Trial:
             formula = "y ~ " + " + ".join(terms)
             return (formula, sample.to_dict()), keywords | {name: name for name in ids}
         if x is not None:
-            return (x, y), keywords | ids
+            return (y, x) if self._takes_time else (x, y), keywords | ids
         if subject is not None:
             keywords["paired"] = True
         if cluster is not None:

@@ -257,3 +257,10 @@ def test_progress_can_be_shown(capsys):
 def test_mistakes_are_named(procedure, options, message):
     with pytest.raises(rr.InputError, match=message):
         sim.run(TWO_LINES, procedure, **options)
+
+
+def test_a_trend_gets_the_predictor_as_its_time():
+    design = sim.Design(n=40, coef=(0, 0.05), x=lambda rng, size: np.arange(size))
+    study = sim.run(design, rr.trend, n_replications=200, rng=1, workers=1)
+    assert study.mean_estimate[0] == pytest.approx(0.05, abs=0.005)
+    assert study.coverage[0] > 0.88

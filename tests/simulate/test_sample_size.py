@@ -93,3 +93,19 @@ def test_a_contrast_is_not_taken_for_a_coefficient_and_is_found_by_its_label():
 def test_the_search_stops_at_a_row_for_each_level():
     design = sim.Design(30, (0,), factors={"site": dict.fromkeys("abcdefgh", 0)})
     assert sim.sample_size(design, lambda formula, data: {"pvalue": 0}, n_replications=20).n == 8
+
+
+def test_a_function_of_a_formula_must_take_the_clusters_too():
+    arms = sim.Factor({"placebo": 0, "drug": 0.5}, by_cluster=True)
+    design = sim.Design(n=20, coef=(0,), clusters=sim.Clusters(10, 0.2), factors={"arm": arms})
+    with pytest.raises(rr.InputError, match="no parameter `cluster`"):
+        sim.sample_size(design, lambda formula, data: rr.fit(formula, data).infer())
+
+
+def test_alpha_is_refused_where_only_an_interval_decides():
+    def interval(a, b):
+        result = rr.yuen(a, b)
+        return {"ci_low": result.ci_low, "ci_high": result.ci_high}
+
+    with pytest.raises(rr.InputError, match="alpha has no effect"):
+        sim.sample_size(sim.Design(n=30, coef=((0,), (1,))), interval, alpha=0.01, workers=1)
