@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from robreg_core.errors import InputError
 DAYS = {"year": 365.25, "decade": 3652.5, "day": 1.0, "hour": 1 / 24}
 _DATED_INDEXES = ("datetime64", "datetime", "date", "period", "timedelta64")
 _MONTH = re.compile(r"\d{4}-\d\d")
+_YEAR = re.compile(r"(?<!\d)(?:1[6-9]|20)\d\d(?!\d)")
+_WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\d.\d\d:\d\d:\d\d(\.\d+)?[-+]\d\d:?\d\d")
 _DAY = datetime.timedelta(days=1)
 
 
@@ -54,13 +57,23 @@ def time_in_index(index: Any) -> Any:
         )
     if _holds_dates(index):
         return index
-    is_numeric = getattr(index, "inferred_type", None) in ("integer", "floating")
-    if is_numeric and index.name is not None and not index.is_monotonic_increasing:
+    if _is_out_of_order(index):
         raise InputError(
-            f"the index {index.name!r} is not in rising order, so the rows may not be in order of "
-            "time; give time=, or sort them"
+            f"the index{'' if index.name is None else f' {index.name!r}'} is not in rising order, "
+            "so the rows may not be in order of time; give time=, or sort them"
         )
     return None
+
+
+def _is_out_of_order(index: Any) -> bool:
+    """For numbers with a name, and for labels that all hold a year, as "2001Q1" does."""
+    kind = getattr(index, "inferred_type", None)
+    if kind in ("integer", "floating") and index.name is not None:
+        return not index.is_monotonic_increasing
+    if kind not in ("integer", "string"):
+        return False
+    years = [match[0] for match in takewhile(bool, map(_YEAR.search, map(str, index))) if match]
+    return len(years) == len(index) and years != sorted(years)
 
 
 def read_times(values: Any, name: str, per: object) -> Times:
@@ -81,10 +94,20 @@ def read_times(values: Any, name: str, per: object) -> Times:
         days, origin, months = _count_days(array, first)
     except (TypeError, ValueError, OverflowError, AttributeError):
         raise InputError(
-            f"{name} must hold numbers or dates, or text such as '2024-12-31', in every row; its "
-            f"first is {str(first)!r}. Convert other text with pandas.to_datetime(format=)"
+            f"{name} must hold numbers or dates, or text such as '2024-12-31', in every row; "
+            f"{_culprit(array, first)}. Convert other text with pandas.to_datetime(format=)"
         ) from None
     return Times(name, np.asarray(days, np.float64) / DAYS[unit], unit, origin, months)
+
+
+def _culprit(array: Any, first: Any) -> str:
+    import pandas as pd
+
+    texts = [value for value in array if isinstance(value, str) and not is_missing(value)]
+    unread = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).isna()
+    if unread.any() and not unread[0]:
+        return f"one is {str(texts[unread.argmax()])!r}"
+    return f"its first is {str(first)!r}"
 
 
 def _count_days(array: Any, first: Any) -> tuple[Any, str, Floats | None]:
@@ -94,6 +117,15 @@ def _count_days(array: Any, first: Any) -> tuple[Any, str, Floats | None]:
         return [(date - first) / _DAY for date in array], "", np.array([d.month for d in array])
     if isinstance(first, datetime.timedelta | np.timedelta64):
         return pd.to_timedelta(array) / _DAY, "", None
+    if isinstance(first, str) and _WITH_OFFSET.fullmatch(first):
+        # The offset changes with daylight saving time. Months are those of the local time.
+        dates = pd.DatetimeIndex(pd.to_datetime(array, format="ISO8601", utc=True))
+        local = pd.to_datetime(pd.Series(array).str[:19], format="ISO8601")
+        return (
+            (dates - dates.min()) / _DAY,
+            str(local.min()),
+            np.asarray(local.dt.month, np.float64),
+        )
     if isinstance(first, pd.Period):
         dates = pd.PeriodIndex(array).to_timestamp()
     elif array.dtype.kind in "MOU":

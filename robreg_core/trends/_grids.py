@@ -51,11 +51,19 @@ def grid_trends(
     if array.ndim == 0 or array.size == 0:
         raise InputError("too few rows: y has no series")
     axis = check_integer("axis", axis, -array.ndim, array.ndim - 1)
+    time = _coordinate(array, time)
     if dim is None:
-        dim = "time" if "time" in array.dims and axis == 0 else array.dims[axis]
+        dim = array.dims[axis] if axis or array.ndim == 1 else _time_dimension(array, time)
     if dim not in list(array.dims):
         raise InputError(f"dim must be one of the array's dimensions {array.dims}, not {dim!r}")
-    time = array[dim] if time is None and dim in array.coords else _coordinate(array, time)
+    if time is None:
+        dated = [own for own in _dated(array) if own.dims == (dim,)]
+        if len(dated) == 1:
+            time = dated[0]
+        elif dim in array.coords:
+            time = array[dim]
+        elif "time" in array.coords and array["time"].dims == (dim,):
+            time = array["time"]
     times = read_own_times(time, array.sizes[dim], per)
     calendar = read_calendar(times, _coordinate(array, season), nan_policy)
     if not isinstance(null, xr.DataArray):
@@ -96,6 +104,24 @@ def grid_trends(
         alternative=rule.alternative,
         notes=" ".join(notes),
     )
+
+
+def _dated(array: Any) -> list[Any]:
+    """The coordinates along one dimension that hold dates, also of a model's calendar."""
+    along = [own for own in array.coords.values() if own.ndim == 1]
+    return [own for own in along if own.dtype.kind == "M" or hasattr(own.values[0], "calendar")]
+
+
+def _time_dimension(array: Any, time: Any) -> Any:
+    """A guess by position would give the trend along latitude."""
+    if len(getattr(time, "dims", ())) == 1:
+        return time.dims[0]
+    if "time" in array.dims:
+        return "time"
+    found = {own.dims[0] for own in _dated(array)} or {"year"}.intersection(array.dims)
+    if len(found) != 1:
+        raise InputError(f"say with dim= which of the dimensions {array.dims} is time")
+    return found.pop()
 
 
 def _coordinate(array: Any, values: Any) -> Any:

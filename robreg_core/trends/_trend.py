@@ -66,7 +66,8 @@ def trend(
     by : array, str or list of str, optional
         The series that each row belongs to, or the columns that say so.
     axis, dim
-        The axis of time; for a `DataArray` its name, by default `"time"`.
+        The axis of time; for a `DataArray` its name, by default `"time"`, or else the one with
+        dates, or `"year"`.
     serial : {"ar1", "none", "hamed_rao"}
         `"ar1"` keeps the level when successive values are correlated. `"none"` is the classical
         test, and `"hamed_rao"` has the correction of Hamed and Rao (1998).

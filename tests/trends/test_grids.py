@@ -74,3 +74,17 @@ def test_refusals(grid):
     ):
         with pytest.raises(rr.InputError, match=message):
             rr.trend(array, **options)
+
+
+def test_time_is_the_dimension_with_dates_wherever_it_stands(grid):
+    expected = rr.trend(grid).estimate
+    assert_allclose(rr.trend(grid.rename(time="valid_time")).estimate, expected)
+    backwards = grid.isel(time=slice(None, None, -1)).swap_dims(time="obs")
+    assert_allclose(rr.trend(backwards).estimate, expected)
+    assert_allclose(rr.trend(backwards, dim="obs").estimate, expected)
+    assert rr.trend(grid.groupby("time.year").mean()).estimate.dims == ("lat", "lon")
+
+
+def test_a_grid_without_a_sign_of_time_is_refused(grid):
+    with pytest.raises(rr.InputError, match="say with dim="):
+        rr.trend(grid.drop_vars("time").rename(time="step"))

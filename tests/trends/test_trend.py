@@ -315,3 +315,25 @@ def test_months_written_as_digits_have_their_order():
     y = np.random.default_rng(0).normal(size=120).cumsum()
     text = [f"{each + 1:02}" for each in month]
     assert rr.trend(y, year, season=text).pvalue == rr.trend(y, year, season=month).pvalue
+
+
+@pytest.mark.parametrize("label", [int, str, "{}Q1".format, "Dec {}".format])
+def test_years_that_run_backwards_in_the_index_are_refused(label):
+    series = pd.Series([51, 39, 30, 21, 10], [label(year) for year in range(2020, 2015, -1)])
+    with pytest.raises(rr.InputError, match="not in rising order"):
+        rr.trend(series)
+    assert rr.trend(series[::-1]).estimate[0] > 0
+
+
+def test_local_times_as_text_may_cross_daylight_saving():
+    times = pd.date_range("2019", periods=48, freq="MS", tz="Europe/Berlin")
+    y = np.random.default_rng(1).normal(size=48)
+    dated, written = (rr.trend(y, own, season="month") for own in (times, times.astype(str)))
+    assert written.estimate == pytest.approx(dated.estimate)
+    assert written.pvalue == pytest.approx(dated.pvalue)
+
+
+def test_the_row_that_is_no_date_is_named():
+    times = [*(f"2020-01-{day}" for day in range(10, 20)), "Total"]
+    with pytest.raises(rr.InputError, match="one is 'Total'"):
+        rr.trend(np.arange(11.0), times)
