@@ -91,11 +91,11 @@ def test_the_remote_rows_of_a_polynomial_do_not_blunt_its_test():
 
 
 def test_many_groups_of_a_skewed_rating_keep_the_level():
-    rng, group = np.random.default_rng(32), np.arange(16).repeat(30)
+    rng, group = np.random.default_rng(32), np.arange(20).repeat(30)
 
     def pvalue():
-        x, y = rng.normal(size=(480, 2)), rng.choice(5, 480, p=[0.05, 0.1, 0.1, 0.3, 0.45])
-        return rr.equal_lines_test(x, y, group=group, n_resamples=999, rng=rng).pvalue[0]
+        x, y = rng.normal(size=(600, 2)), rng.choice(5, 600, p=[0.05, 0.05, 0.1, 0.3, 0.5])
+        return rr.equal_lines_test(x, y, group=group, rng=rng).pvalue[0]
 
     assert_level([pvalue() for _ in range(150)], least=0)
 
