@@ -158,6 +158,7 @@ GROUPS = [
     Model(30, 3, "skewed", "rising spread", structure="subjects"),
     Model(40, 2, "normal", "rating", structure="subjects"),
     Model(24, 2, "uniform", "long count", structure="unequal"),
+    Model(22, 3, "uniform", "floor", structure="unequal"),
 ]
 CLUSTERED_FITS = [
     Model(70, 3, "normal", "normal", 2, 10),

@@ -280,3 +280,13 @@ def test_a_small_group_that_lacks_the_long_tail_does_not_seem_lower():
         return rr.equal_lines_test(x, y, group=group, n_resamples=199, rng=rng).pvalue[0]
 
     assert_level([pvalue() for _ in range(600)])
+
+
+def test_a_small_group_on_a_floor_does_not_seem_lower_somewhere():
+    rng, group = np.random.default_rng(11), np.repeat([0, 1], [20, 120])
+
+    def pvalue():
+        x, y = rng.exponential(size=140), np.maximum(rng.normal(size=140), 0)
+        return rr.compare_lines(x, y, group=group, n_resamples=199, rng=rng).pvalue_adjusted.min()
+
+    assert sum(pvalue() <= 0.05 for _ in range(1000)) <= 65

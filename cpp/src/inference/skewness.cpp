@@ -24,6 +24,23 @@ double design_skewness(const HypothesisPart& part) {
   return unit > 0 ? cubes / unit : 0;
 }
 
+double squared_length(const HypothesisPart& part) {
+  return dot(part.directions.data(), part.directions.data(), part.directions.size());
+}
+
+/// Along a direction of length 1, from the groups in the hypothesis by their numbers of rows.
+double pooled_variance(std::span<const HypothesisPart> parts) {
+  double sum = 0;
+  double count = 0;
+  for (const HypothesisPart& part : parts) {
+    const double length = squared_length(part);
+    if (!(length > 0)) continue;
+    sum += part.basis->table().total * part.variance / length;
+    count += part.basis->table().total;
+  }
+  return sum / count;
+}
+
 }  // namespace
 
 double pooled_skewness(std::span<const FittedGroup> groups, std::span<const HatBasis> bases) {
@@ -46,13 +63,18 @@ double pooled_skewness(std::span<const FittedGroup> groups, std::span<const HatB
 }
 
 void widen_long_side(Spread& spread, std::span<const HypothesisPart> parts, double skewness) {
+  const double pooled = pooled_variance(parts);
   double cubes = 0;
   double variance = 0;
+  double observed = 0;
   for (const HypothesisPart& part : parts) {
-    cubes += std::pow(part.variance, 1.5) * design_skewness(part);
-    variance += part.variance;
+    // A group that lacks the tail looks tight, and would seem to add no skew.
+    const double raised = std::max(part.variance, pooled * squared_length(part));
+    cubes += std::pow(raised, 1.5) * design_skewness(part);
+    variance += raised;
+    observed += part.variance;
   }
-  const double unit = std::pow(variance, 1.5);
+  const double unit = variance * std::sqrt(observed);
   const double own = unit > 0 ? skewness * cubes / unit : 0;
   // The replicates' own skew counts towards it.
   const double widening = widening_per_skewness * std::abs(own);

@@ -11,7 +11,8 @@ namespace robreg {
 double pooled_skewness(std::span<const FittedGroup> groups, std::span<const HatBasis> bases);
 
 /// Widens the side of the long tail to what the Cornish-Fisher expansion of a t statistic asks
-/// (Johnson 1978), for independent errors of this skewness.
+/// (Johnson 1978), for independent errors of this skewness. In that, no group's errors count as
+/// smaller than those of the groups together.
 void widen_long_side(Spread& spread, std::span<const HypothesisPart> parts, double skewness);
 
 }  // namespace robreg
