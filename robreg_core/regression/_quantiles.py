@@ -259,6 +259,11 @@ class QuantileFits(ModelOfRows):
         tilts, first = Tilts.of(group), int(group.intercept)
         if not tilts.columns.size:
             raise InputError("the model has no slope to test")
+        if np.unique(group.y).size == 2:
+            raise InputError(
+                f"{self._data.response} has only two values, so its quantiles have no slopes to "
+                "compare; use fit(), which models the share of the higher value"
+            )
         has_constant = tilts.columns.shape[1] < k
         if method is None:
             method = "rank" if has_constant else "bootstrap"

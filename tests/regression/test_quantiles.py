@@ -183,3 +183,10 @@ def test_a_floor_that_holds_the_median_keeps_the_level_of_equal_slopes():
         x, y = rng.normal(size=(4000, 3)), np.maximum(rng.normal(size=4000), 0)
         rejected += rr.fit_quantiles(x, y).equal_slopes_test().pvalue[0] <= 0.05
     assert rejected <= 18
+
+
+@pytest.mark.filterwarnings("ignore::robreg_core.RobregWarning")
+def test_the_quantiles_of_a_yes_no_outcome_have_no_slopes_to_compare():
+    x, y = np.random.default_rng(4).normal(size=(2, 200))
+    with pytest.raises(rr.InputError, match="only two values"):
+        rr.fit_quantiles(x, y > 0.5).equal_slopes_test()
