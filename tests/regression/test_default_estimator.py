@@ -104,6 +104,24 @@ def test_most_rows_on_a_sloped_line_do_not_hide_those_one_step_off():
     assert rr.fit(arm, yes).coef == pytest.approx([0.2, 0.6], abs=0.02)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_ratings_at_both_ends_give_the_means_in_any_order(order):
+    stars = np.repeat(np.tile(np.arange(1, 6), 2), [1, 1, 4, 6, 88, 21, 1, 2, 5, 71])
+    shop = np.repeat([0, 1], 100)
+    assert rr.fit(shop[::order], stars[::order]).coef == pytest.approx([4.79, -0.75], abs=0.05)
+
+
+@pytest.mark.parametrize("top", [4, 10, 100])
+def test_no_group_is_put_on_one_end_of_a_polarised_scale(top):
+    rng, arm = np.random.default_rng(top), np.repeat([0, 1], 100)
+    for _ in range(60):
+        mean = rng.uniform(0.3, 0.9, 2)[arm]
+        x = np.c_[arm, rng.normal(size=200)]
+        y = np.round(top * rng.beta(0.3 * mean, 0.3 * (1 - mean)))
+        expected = rr.fit(x, y, estimator="ols").coef[1]
+        assert rr.fit(x, y).coef[1] == pytest.approx(expected, abs=0.2 * top)
+
+
 @pytest.mark.parametrize("error", [3, 30])
 def test_a_sloped_line_with_outliers_stays_exact(error):
     x = np.tile(np.arange(5.0), 12)

@@ -4,8 +4,11 @@
 /// last stage therefore takes its scale from pairs of rows whose outcomes differ. That scale keeps
 /// every ordinary value, and so seldom rejects a leverage point: Mallows's weights do that. For
 /// overdispersed counts the scale is widened, or their long tail would pass for outliers.
+#include <set>
+
 #include "estimators/starts.hpp"
 #include "solvers/reweighting/fixed_scale.hpp"
+#include "statistics/scale.hpp"
 #include "statistics/untied_pairs.hpp"
 
 namespace robreg {
@@ -37,6 +40,7 @@ class TiedMm final : public Solver {
     scale_ = qn_ = 0;
     if (step_ == 0 || is_exact_sloped_fit(sample, coef)) return true;
     const Sample& weighted = leverage_.apply(sample);
+    scale_ = first_scale(sample, coef);
     const bool converged = descend_at_qn(weighted, coef);
     qn_ = scale_;
     residuals_.update(sample, coef.data());
@@ -75,19 +79,35 @@ class TiedMm final : public Solver {
   }
 
  private:
+  double scale_of(const double* values) {
+    return std::max(step_, qn_factor * pairs_.distance_quantile(values, qn_share));
+  }
+
+  double residual_scale(const Sample& sample, Values coef) {
+    residuals_.update(sample, coef.data());
+    return scale_of(residuals_.values());
+  }
+
+  /// Where ratings pile up at both ends, a start can put one group on each end. Its residuals are
+  /// then small, and would shut out the rest. So if its fitted values lie in clumps, the scale
+  /// comes down from that of the outcomes.
+  double first_scale(const CountedSample& sample, Values coef) {
+    const double own = residual_scale(sample, coef);
+    Vector fitted(sample.rows());
+    for (size_t i = 0; i < sample.rows(); ++i)
+      fitted[i] = residuals_.fitted()[i] / sample.factor(i);
+    if (qn_scale(sample.weighted(fitted.data()), work_) > own) return own;
+    return std::max(own, scale_of(sample.unscaled(sample.k(), outcomes_)));
+  }
+
   /// Solves for the fit and the scale of its residuals together.
   bool descend_at_qn(const Sample& sample, std::span<double> coef) {
-    const auto residual_scale = [&] {
-      residuals_.update(sample, coef.data());
-      return std::max(step_, qn_factor * pairs_.distance_quantile(residuals_.values(), qn_share));
-    };
-    scale_ = residual_scale();
     bool converged = descent_.run(sample, sample, scale_, cutoff_, coef);
     // Tied data have many equally good starts. Solving for the scale forgets which one it was.
     double low = 0;
     double high = infinity;
     for (int round = 0; round < most_rounds; ++round) {
-      const double next = residual_scale();
+      const double next = residual_scale(sample, coef);
       (next > scale_ ? low : high) = scale_;
       if (std::min(std::abs(next - scale_), high - low) <= scale_tolerance * scale_) {
         return converged;
@@ -147,7 +167,22 @@ class TiedMm final : public Solver {
       off += sample.weights()[i];
       if (size <= step_ * sample.factor(i) + sample.zero()) one_step_off += sample.weights()[i];
     }
+    if (off > 0 && !holds_outcome_to_spare(sample, coef)) return false;
     return off < sample.total / 2 && one_step_off <= qn_share * off;
+  }
+
+  /// With a slope for each outcome but one, any outcomes lie on a fit: those of a factor's levels.
+  bool holds_outcome_to_spare(const CountedSample& sample, Values coef) {
+    const double* outcomes = sample.unscaled(sample.k(), outcomes_);
+    std::set<double> held;
+    for (size_t i = 0; i < sample.rows(); ++i) {
+      if (residuals_.sizes()[i] <= sample.zero()) held.insert(outcomes[i]);
+    }
+    size_t slopes = 0;
+    for (const size_t j : sample.predictor_columns()) {
+      if (std::abs(coef[j]) * sample.design->spreads[j] > sample.zero()) ++slopes;
+    }
+    return held.size() > slopes + 1;
   }
 
   std::unique_ptr<Solver> start_ = s_start();
@@ -160,6 +195,7 @@ class TiedMm final : public Solver {
   UntiedPairs pairs_;
   Residuals residuals_;
   Vector outcomes_;
+  Workspace work_;
 };
 
 }  // namespace
