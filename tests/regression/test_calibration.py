@@ -290,3 +290,22 @@ def test_a_small_group_on_a_floor_does_not_seem_lower_somewhere():
         return rr.compare_lines(x, y, group=group, n_resamples=199, rng=rng).pvalue_adjusted.min()
 
     assert sum(pvalue() <= 0.05 for _ in range(1000)) <= 65
+
+
+def test_a_large_group_lends_no_degrees_of_freedom_to_a_small_one():
+    rng, group = np.random.default_rng(12), np.repeat([0, 1], [20, 200])
+    x, y = rng.uniform(-1, 1, 220), rng.normal(size=220)
+    lines = rr.compare_lines(x, y, group=group, at=[0], n_resamples=9999, rng=1)
+    welch = stats.ttest_ind(y[:20], y[20:], equal_var=False)
+    assert 0.7 * welch.df < lines.df[0] < 1.1 * welch.df
+
+
+def test_small_skewed_groups_do_not_seem_to_differ_from_a_large_control():
+    rng, group = np.random.default_rng(13), np.repeat(range(6), [200, *[20] * 5])
+
+    def pvalue():
+        x, y = rng.normal(size=300), rng.lognormal(size=300)
+        lines = rr.compare_lines(x, y, group=group, compare="control", n_resamples=199, rng=rng)
+        return lines.pvalue_adjusted.min()
+
+    assert sum(pvalue() <= 0.05 for _ in range(600)) <= 50

@@ -66,11 +66,29 @@ Vector cluster_leverages(const HypothesisPart& part) {
 
 double entropy_term(double share) { return share > 0 ? -share * std::log(share) : 0; }
 
+double less_leverage(double entropy, double leverage) {
+  const double units = std::exp(entropy);
+  return std::max(units - std::max(units * leverage, 1.0), 1.0);
+}
+
+/// Of a sum of independent variances.
+double satterthwaite(Values variances, Values freedoms) {
+  double total = 0;
+  for (const double variance : variances) total += variance;
+  if (!(total > 0)) return infinity;
+  double inverse = 0;
+  for (size_t g = 0; g < variances.size(); ++g)
+    inverse += square(variances[g] / total) / freedoms[g];
+  return 1 / inverse;
+}
+
 }  // namespace
 
 double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
   double total = 0;
-  for (const HypothesisPart& part : parts) total += part.variance;
+  Vector variances;
+  for (const HypothesisPart& part : parts) total += variances.emplace_back(part.variance);
+  Vector freedoms(parts.size(), infinity);
   double entropy = 0;
   double leverage = 0;
   double unseen = 0;
@@ -79,7 +97,8 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
   const bool merged = parts.size() > 1 && std::ranges::any_of(parts, is_clustered);
   std::unordered_map<std::int64_t, size_t> places;
   Vector common;
-  for (const HypothesisPart& part : parts) {
+  for (size_t g = 0; g < parts.size(); ++g) {
+    const HypothesisPart& part = parts[g];
     const HatBasis& basis = *part.basis;
     const Values copies(basis.table().weights(), basis.rows());
     const Vector rows = row_shares(part);
@@ -92,7 +111,8 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     const Vector leverages = clustered ? cluster_leverages(part) : basis.leverages();
     const Values units = clustered ? basis.cluster_copies() : copies;
     const double sum = dot(shares.data(), units.data(), units.size());
-    const double rank = dot(part.directions.data(), part.directions.data(), part.directions.size());
+    const double rank = part.squared_length();
+    double own_entropy = 0;
     double of_rows = 0;
     double of_levels = 0;
     for (size_t i = 0; i < rows.size(); ++i) {
@@ -103,6 +123,7 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     }
     for (size_t u = 0; u < shares.size(); ++u) {
       const double share = shares[u] / sum;
+      own_entropy += units[u] * entropy_term(share);
       const double in_level = clustered ? basis.level_leverages()[u] : 0;
       of_levels += units[u] * share * std::min(in_level, leverages[u]);
       const bool alone_in_level = in_level > 1 - least_freedom && leverages[u] > 0.5;
@@ -111,20 +132,20 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
           clustered && parts.size() > 1
               ? places.try_emplace(basis.cluster_ids()[u], places.size()).first->second
               : 0;
-      if (merged) {
-        ensure_size(common, place + 1)[place] += weight * share;
-      } else {
-        entropy += units[u] * entropy_term(weight * share);
-      }
+      if (merged) ensure_size(common, place + 1)[place] += weight * share;
     }
-    leverage += weight * std::max(of_rows, of_levels);
+    if (!merged) entropy += weight * own_entropy + entropy_term(weight);
+    const double own_leverage = std::max(of_rows, of_levels);
+    leverage += weight * own_leverage;
+    freedoms[g] = less_leverage(own_entropy, own_leverage);
   }
   for (const double share : common) entropy += entropy_term(share);
   if (unseen > most_unseen) return 0;
-  const double units = std::exp(entropy);
   const size_t subjects = paired ? parts[0].basis->rows() : places.size();
   const double most = subjects > 0 ? static_cast<double>(subjects - 1) : infinity;
-  return std::max(std::min(units - std::max(units * leverage, 1.0), most), 1.0);
+  // The entropy counts a large group's rows, even where a small group has most of the variance.
+  const double of_groups = satterthwaite(variances, freedoms);
+  return std::max(std::min({less_leverage(entropy, leverage), of_groups, most}), 1.0);
 }
 
 double unevenness(std::span<const HypothesisPart> parts) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inference/hat_basis.hpp"
+#include "numeric/linear_algebra.hpp"
 
 namespace robreg {
 
@@ -11,6 +12,10 @@ struct HypothesisPart {
   Vector directions;
   /// The group's part of the variance, in any unit.
   double variance;
+
+  double squared_length() const {
+    return dot(directions.data(), directions.data(), directions.size());
+  }
 };
 
 /// The degrees of freedom of an estimated variance that allows for unequal spreads and clusters.
@@ -19,7 +24,8 @@ struct HypothesisPart {
 /// exponential of those shares' entropy, less what their leverage costs, which is at least 1. That
 /// is Welch's n - 1 for a mean, about n / 2 for the slope of a normal predictor, and less for a
 /// skewed one. It is 0 if the hypothesis rests on a row or cluster that alone fixes a coefficient,
-/// and otherwise at least 1. With `paired`, row i of all groups is one subject.
+/// and otherwise at least 1. Several groups get no more than Satterthwaite's rule gives. With
+/// `paired`, row i of all groups is one subject.
 double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired);
 
 /// How far the rows' shares w of one estimate differ by their place in the design: the sum of w^3

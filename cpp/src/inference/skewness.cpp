@@ -24,16 +24,12 @@ double design_skewness(const HypothesisPart& part) {
   return unit > 0 ? cubes / unit : 0;
 }
 
-double squared_length(const HypothesisPart& part) {
-  return dot(part.directions.data(), part.directions.data(), part.directions.size());
-}
-
 /// Along a direction of length 1, from the groups in the hypothesis by their numbers of rows.
 double pooled_variance(std::span<const HypothesisPart> parts) {
   double sum = 0;
   double count = 0;
   for (const HypothesisPart& part : parts) {
-    const double length = squared_length(part);
+    const double length = part.squared_length();
     if (!(length > 0)) continue;
     sum += part.basis->table().total * part.variance / length;
     count += part.basis->table().total;
@@ -69,7 +65,7 @@ void widen_long_side(Spread& spread, std::span<const HypothesisPart> parts, doub
   double observed = 0;
   for (const HypothesisPart& part : parts) {
     // A group that lacks the tail looks tight, and would seem to add no skew.
-    const double raised = std::max(part.variance, pooled * squared_length(part));
+    const double raised = std::max(part.variance, pooled * part.squared_length());
     cubes += std::pow(raised, 1.5) * design_skewness(part);
     variance += raised;
     observed += part.variance;

@@ -93,7 +93,9 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   }
   // The tied fit keeps ordinary rows at nearly full weight.
   has_reweighted_tails_ = event == 0 && !groups[0].detail("curvatures").empty();
-  if (event > 0 && !paired && std::ranges::none_of(bases_, &HatBasis::is_clustered))
+  // One fit has one scale, but a small group that lacks the tail has too small a scale of its own.
+  const bool may_lack_tail = event > 0 || (has_reweighted_tails_ && groups.size() > 1);
+  if (may_lack_tail && !paired && std::ranges::none_of(bases_, &HatBasis::is_clustered))
     skewness_ = pooled_skewness(groups, bases_);
   for (size_t g = 0; g < groups.size(); ++g)
     deviations_.push_back(deviations_of(replicates[g], drawn, groups[g].fit->coef));

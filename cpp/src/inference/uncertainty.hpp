@@ -70,7 +70,7 @@ class Uncertainty {
   bool is_split_ = false;
   /// Whether the fits reweight ordinary rows, which adds to the tails of smooth replicates.
   bool has_reweighted_tails_ = false;
-  /// Of independent errors whose long tail the fits keep, as the tied fit does. Otherwise 0.
+  /// Of independent errors, where some rows may lack the long tail unnoticed. Otherwise 0.
   double skewness_ = 0;
   /// In each group's basis, and in `unit_`.
   std::vector<Columns> deviations_;
