@@ -159,6 +159,8 @@ GROUPS = [
     Model(40, 2, "normal", "rating", structure="subjects"),
     Model(24, 2, "uniform", "long count", structure="unequal"),
     Model(22, 3, "uniform", "floor", structure="unequal"),
+    Model(21, 3, "skewed", "skewed", structure="unequal"),
+    Model(23, 2, "uniform", "normal", structure="unequal"),
 ]
 CLUSTERED_FITS = [
     Model(70, 3, "normal", "normal", 2, 10),

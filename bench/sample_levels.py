@@ -332,6 +332,9 @@ def correlation_rows() -> Iterator[Row]:
         for n, spread in settings[: 1 if call == "correlation(bootstrap=True)" else None]:
             text, design = f"n {n}; {spread}".strip("; "), partial(uncorrelated, n, spread)
             yield Row("Correlation", call, text, procedure, design, runs)
+    # In so many rows a small bias would show.
+    large = partial(uncorrelated, 3000, "")
+    yield Row("Correlation", "correlation", "n 3000", rr.correlation, large, 1000)
     for spread in ("", "fan"):
         text, design = f"5 variables; n 30; {spread}".strip("; "), partial(variables, 30, spread)
         yield Row("Correlation", "correlation_matrix", text, rr.correlation_matrix, design, 2000)

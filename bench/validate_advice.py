@@ -81,10 +81,21 @@ def true_rate(design: sim.Design, method: str, runs: int, seed: int, folder: Pat
     return float(grid.studies[0].rejection_rate[-1])
 
 
+def observed_difference(design: sim.Design) -> float:
+    """Of the slopes on the outcome's own scale, which `advise` takes. Ratings flatten them."""
+    sample = design.replace(n=(100_000, 100_000)).sample(rng=1)
+    first, second = (sample.group == label for label in np.unique(sample.group))
+    slopes = [rr.fit(sample.x[rows], sample.y[rows]).coef[1] for rows in (first, second)]
+    return float(slopes[0] - slopes[1])
+
+
 def validate(name: str, arguments: argparse.Namespace) -> pd.DataFrame:
     design, difference = DESIGNS[name]
     seed = zlib.crc32(name.encode())
     folder = arguments.checkpoints and arguments.checkpoints / f"{seed:08x}"
+    tilted = design.replace(coef=((0, 0.5 + difference / 2), (0, 0.5 - difference / 2)))
+    if design.response is not None:
+        difference = observed_difference(tilted)
 
     def advised(methods: tuple[str, ...], data_sets: int) -> list[np.ndarray]:
         procedure = partial(advised_rates, difference=difference, methods=methods)
@@ -95,7 +106,6 @@ def validate(name: str, arguments: argparse.Namespace) -> pd.DataFrame:
 
     of_all = advised(tuple(arguments.methods), arguments.data_sets)
     of_classical = advised((), arguments.classical_data_sets)
-    tilted = design.replace(coef=((0, 0.5 + difference / 2), (0, 0.5 - difference / 2)))
     rows = []
     for j, method in enumerate((*arguments.methods, CLASSICAL)):
         level, power, flagged, recommended = (rates[:, j] for rates in of_all)
