@@ -224,6 +224,17 @@ def test_back_fitting_refuses_a_diverged_fit_and_warns_of_a_poor_one():
         rr.fit("y ~ bs(x, df=6)", noisy_line(80), estimator="theil_sen")
 
 
+@pytest.mark.parametrize("shape", ["normal", "lognormal"])
+def test_a_spline_of_counts_keeps_the_ordinary_tail_of_its_predictor(shape):
+    rng = np.random.default_rng(7)
+    x = getattr(rng, shape)(size=4000)
+    mean = 1 + np.log1p(x - x.min())
+    fit = rr.fit("y ~ bs(x, df=4)", {"x": x, "y": rng.poisson(mean)})
+    inner = x < np.quantile(x, 0.99)
+    assert np.mean(fit.weights[inner] < 0.1) < 0.001
+    assert np.abs(fit.fitted - mean)[inner].max() < 0.6
+
+
 def test_the_default_lines_have_the_power_of_least_squares():
     rng = np.random.default_rng(18)
     arm, found = np.repeat([0, 1], 64), np.zeros(2)

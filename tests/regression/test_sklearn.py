@@ -4,7 +4,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import BaggingRegressor
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import robreg_core as rr
@@ -66,6 +66,20 @@ def test_a_full_set_of_dummies_gives_the_formula_s_fit():
     pipeline = make_pipeline(encoder, rr.sklearn.RobustRegressor("huber")).fit(features, gas.Gas)
     expected = rr.fit("Gas ~ Insul + Temp", gas, estimator="huber").fitted
     np.testing.assert_allclose(pipeline.predict(features), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("n", [100, 1000])
+@pytest.mark.parametrize("seed", range(5))
+def test_spline_features_lose_only_the_one_that_is_redundant(n, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.lognormal(size=(n, 1))
+    y = np.log1p(x[:, 0]) + rng.normal(0, 0.5, n)
+    features = SplineTransformer(knots="quantile").fit_transform(x)
+    model = rr.sklearn.RobustRegressor("ols").fit(features, y)
+    expected = features @ np.linalg.lstsq(features, y, rcond=None)[0]
+    np.testing.assert_allclose(model.predict(features), expected, atol=1e-6)
+    robust = rr.sklearn.RobustRegressor().fit(features, y)
+    assert np.median(np.abs(robust.predict(features) - expected)) < 0.1
 
 
 def test_the_options_of_an_estimator_object_are_nested_parameters():

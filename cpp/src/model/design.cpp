@@ -16,6 +16,22 @@ constexpr size_t copied_rows = 64;
 constexpr double least_share = 1e-100;
 // Of an uncentred response's size: its rounding error must stay far below what counts as zero.
 constexpr double least_spread = 1e-5;
+// Of the typical size of a predictor's values other than 0, where a quarter or more are 0.
+constexpr double least_sparse_spread = 1e-2;
+
+/// A spline's column is 0 in about half of the rows, and rises slowly from there. In units of its
+/// MADN the other half would dwarf all other columns, which would then look collinear.
+Extent predictor_extent(const Weighted& column, Workspace& work) {
+  Extent extent = extent_of(column, work);
+  if (std::abs(extent.median) > extent.spread) return extent;
+  double zeros = 0;
+  for (size_t i = 0; i < column.size; ++i) zeros += column.values[i] == 0 ? column.weights[i] : 0;
+  if (zeros < column.total / 4 || zeros > column.total / 2) return extent;
+  const double typical =
+      work.select.at(work.distances(column, 0), (zeros + column.total) / 2).value;
+  extent.spread = std::max(extent.spread, least_sparse_spread * typical);
+  return extent;
+}
 
 bool are_equal(Values values) {
   return std::ranges::adjacent_find(values, std::not_equal_to<>()) == values.end();
@@ -85,7 +101,7 @@ PredictorExtents::PredictorExtents(const Data& data) {
   const Columns table = checked_columns(data.x, data.predictors, data.frequencies());
   Workspace work;
   for (size_t j = 0; j < table.width(); ++j)
-    columns.push_back(extent_of(table.weighted(table.column(j)), work));
+    columns.push_back(predictor_extent(table.weighted(table.column(j)), work));
 }
 
 Design::Design(const Data& data) {
@@ -151,9 +167,10 @@ void Design::standardise(Sample& table, const PredictorExtents* known) {
   share_with<Workspace>(table.p() + 1, [&](size_t part, Workspace& work) {
     const size_t j = table.first_predictor() + part;
     const std::span<double> values(table.column(j), table.rows());
+    const auto measure = j < table.k() ? predictor_extent : extent_of;
     const auto [median, spread] = known != nullptr && j < table.k()
                                       ? known->columns[source_of(j)]
-                                      : extent_of(table.weighted(values.data()), work);
+                                      : measure(table.weighted(values.data()), work);
     const double centre = info_.has_intercept && std::abs(median) > 4 * spread ? median : 0;
     const double size = info_.has_intercept ? spread : std::max(spread, std::abs(median));
     centres_[j] = centre;

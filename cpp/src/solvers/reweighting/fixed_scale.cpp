@@ -20,6 +20,24 @@ constexpr double same_basin = 0.1;
 // deviations for a normal predictor, and beyond 99% of a lognormal one.
 constexpr double bulk_share = 0.9;
 constexpr double fence_in_bulks = 4;
+// The column of a power or a spline stretches its variable's ordinary tail, up to a cube.
+constexpr double most_bulks = fence_in_bulks * fence_in_bulks * fence_in_bulks;
+
+/// Above `fence_in_bulks` only if the bulk reaches further beyond the quartiles than that of a
+/// lognormal predictor. Each quartile is the median of the values on its side of the centre.
+double bulks_for_tail(const Weighted& values, double centre, double bulk, Selector& select) {
+  double below = 0;
+  double above = 0;
+  for (size_t i = 0; i < values.size; ++i) {
+    if (values.values[i] != centre)
+      (values.values[i] < centre ? below : above) += values.weights[i];
+  }
+  const auto middle = [](double count) { return std::max(std::ceil(count / 2), 1.0); };
+  const double low = select.at(values, middle(below)).value;
+  const double high = select.at(values, values.total + 1 - middle(above)).value;
+  const double reach = bulk / std::max(centre - low, high - centre);
+  return std::clamp(square(reach) / 2, fence_in_bulks, most_bulks);
+}
 
 }  // namespace
 
@@ -97,10 +115,11 @@ LeverageWeights::LeverageWeights(const CountedSample& sample) {
       if (distances.values[i] == 0) at_centre += distances.weights[i];
     }
     const double rank = at_centre + guarded_floor(bulk_share * (sample.n() - at_centre));
-    const double fence = fence_in_bulks * work.select.at(distances, rank).value;
-    if (fence > 0 && std::ranges::max(Values(distances.values, distances.size)) > fence) {
-      fences_.push_back({j, centre, fence});
-    }
+    const double bulk = work.select.at(distances, rank).value;
+    const double furthest = std::ranges::max(Values(distances.values, distances.size));
+    if (!(bulk > 0 && furthest > fence_in_bulks * bulk)) continue;
+    const double fence = bulk * bulks_for_tail(values, centre, bulk, work.select);
+    if (furthest > fence) fences_.push_back({j, centre, fence});
   }
 }
 
