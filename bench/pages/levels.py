@@ -107,7 +107,7 @@ def _power() -> str:
     shares = cells.power / cells.rival_power
     rows = (
         [f"`{call}`", *(span(shares[kind & (cells.column == call)], 2) for kind in kinds.values())]
-        for call in _rates(INDEPENDENT).column.unique()
+        for call in sorted(_rates(INDEPENDENT).column.unique())
     )
     return table(["call", *kinds], rows)
 
