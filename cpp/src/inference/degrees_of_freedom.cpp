@@ -71,24 +71,12 @@ double less_leverage(double entropy, double leverage) {
   return std::max(units - std::max(units * leverage, 1.0), 1.0);
 }
 
-/// Of a sum of independent variances.
-double satterthwaite(Values variances, Values freedoms) {
-  double total = 0;
-  for (const double variance : variances) total += variance;
-  if (!(total > 0)) return infinity;
-  double inverse = 0;
-  for (size_t g = 0; g < variances.size(); ++g)
-    inverse += square(variances[g] / total) / freedoms[g];
-  return 1 / inverse;
-}
-
 }  // namespace
 
 double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
   double total = 0;
-  Vector variances;
-  for (const HypothesisPart& part : parts) total += variances.emplace_back(part.variance);
-  Vector freedoms(parts.size(), infinity);
+  for (const HypothesisPart& part : parts) total += part.variance;
+  double inverse_of_groups = 0;
   double entropy = 0;
   double leverage = 0;
   double unseen = 0;
@@ -97,8 +85,7 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
   const bool merged = parts.size() > 1 && std::ranges::any_of(parts, is_clustered);
   std::unordered_map<std::int64_t, size_t> places;
   Vector common;
-  for (size_t g = 0; g < parts.size(); ++g) {
-    const HypothesisPart& part = parts[g];
+  for (const HypothesisPart& part : parts) {
     const HatBasis& basis = *part.basis;
     const Values copies(basis.table().weights(), basis.rows());
     const Vector rows = row_shares(part);
@@ -137,14 +124,15 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     if (!merged) entropy += weight * own_entropy + entropy_term(weight);
     const double own_leverage = std::max(of_rows, of_levels);
     leverage += weight * own_leverage;
-    freedoms[g] = less_leverage(own_entropy, own_leverage);
+    inverse_of_groups += square(weight) / less_leverage(own_entropy, own_leverage);
   }
   for (const double share : common) entropy += entropy_term(share);
   if (unseen > most_unseen) return 0;
   const size_t subjects = paired ? parts[0].basis->rows() : places.size();
   const double most = subjects > 0 ? static_cast<double>(subjects - 1) : infinity;
   // The entropy counts a large group's rows, even where a small group has most of the variance.
-  const double of_groups = satterthwaite(variances, freedoms);
+  // Satterthwaite's rule does not.
+  const double of_groups = total > 0 ? 1 / inverse_of_groups : infinity;
   return std::max(std::min({less_leverage(entropy, leverage), of_groups, most}), 1.0);
 }
 

@@ -24,8 +24,7 @@ constexpr double least_sparse_spread = 1e-2;
 Extent predictor_extent(const Weighted& column, Workspace& work) {
   Extent extent = extent_of(column, work);
   if (std::abs(extent.median) > extent.spread) return extent;
-  double zeros = 0;
-  for (size_t i = 0; i < column.size; ++i) zeros += column.values[i] == 0 ? column.weights[i] : 0;
+  const double zeros = column.count_if([](double value) { return value == 0; });
   if (zeros < column.total / 4 || zeros > column.total / 2) return extent;
   const double typical =
       work.select.at(work.distances(column, 0), (zeros + column.total) / 2).value;

@@ -18,6 +18,13 @@ struct Weighted {
   [[nodiscard]] Weighted with(const double* others) const {
     return {others, weights, size, total, false, fractional};
   }
+
+  /// The weight of the values that pass a test.
+  [[nodiscard]] double count_if(auto passes) const {
+    double count = 0;
+    for (size_t i = 0; i < size; ++i) count += passes(values[i]) ? weights[i] : 0;
+    return count;
+  }
 };
 
 /// Values that each stand once. `ones` has at least as many.

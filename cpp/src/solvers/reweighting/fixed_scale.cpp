@@ -26,13 +26,9 @@ constexpr double most_bulks = fence_in_bulks * fence_in_bulks * fence_in_bulks;
 /// Above `fence_in_bulks` only if the bulk reaches further beyond the quartiles than that of a
 /// lognormal predictor. Each quartile is the median of the values on its side of the centre.
 double bulks_for_tail(const Weighted& values, double centre, double bulk, Selector& select) {
-  double below = 0;
-  double above = 0;
-  for (size_t i = 0; i < values.size; ++i) {
-    if (values.values[i] != centre)
-      (values.values[i] < centre ? below : above) += values.weights[i];
-  }
-  const auto middle = [](double count) { return std::max(std::ceil(count / 2), 1.0); };
+  const double below = values.count_if([=](double value) { return value < centre; });
+  const double above = values.count_if([=](double value) { return value > centre; });
+  const auto middle = [](double count) { return std::max(Selector::middle_rank(count), 1.0); };
   const double low = select.at(values, middle(below)).value;
   const double high = select.at(values, values.total + 1 - middle(above)).value;
   const double reach = bulk / std::max(centre - low, high - centre);
@@ -110,10 +106,7 @@ LeverageWeights::LeverageWeights(const CountedSample& sample) {
     const double centre = work.select.median(values);
     const Weighted distances = work.distances(values, centre);
     // Values at the centre do not count, or a dummy or an interaction could have no bulk.
-    double at_centre = 0;
-    for (size_t i = 0; i < distances.size; ++i) {
-      if (distances.values[i] == 0) at_centre += distances.weights[i];
-    }
+    const double at_centre = distances.count_if([](double distance) { return distance == 0; });
     const double rank = at_centre + guarded_floor(bulk_share * (sample.n() - at_centre));
     const double bulk = work.select.at(distances, rank).value;
     const double furthest = std::ranges::max(Values(distances.values, distances.size));
