@@ -32,9 +32,6 @@ constexpr double least_new_share = 1e-6;
 constexpr double tail = 0.025;
 // The tails are heavy by comparison with the spread at one standard deviation.
 constexpr double shoulder = 0.16;
-// In logarithms. The rest allows for unequal variances, which the replicates understate.
-constexpr double most_widening_in_tails = 2.0 / 3;
-constexpr double share_per_unevenness = 3;
 // An estimate at the edge of its replicates is not exact on that side.
 constexpr double least_side_share = 0.3;
 // Beside their standard deviation, a 2.5% point is worth this share of the replicates.
@@ -187,7 +184,7 @@ double overdispersion(const FittedGroup& group, const HatBasis& basis, const Col
   return std::min(factor, most) * few_clusters;
 }
 
-Spread split_spread(Values deviations, double df, double unevenness) {
+Spread split_spread(Values deviations, double df, double share_in_tails) {
   const Vector ones(deviations.size(), 1);
   const Weighted sample = unweighted(deviations, ones);
   Selector select;
@@ -200,12 +197,11 @@ Spread split_spread(Values deviations, double df, double unevenness) {
   const auto [below, above] = sides_at(tail);
   const double least = least_side_share * (below + above) / 2;
   double factor = 1;
-  if (unevenness > 0 && least > 0) {
+  if (share_in_tails > 0 && least > 0) {
     const auto [near_below, near_above] = sides_at(shoulder);
     const double widening = student_quantile(tail, df) / normal_quantile(tail);
-    const double share = std::min(share_per_unevenness * unevenness, most_widening_in_tails);
-    factor =
-        std::clamp((near_below + near_above) / (below + above), std::pow(widening, -share), 1.0);
+    factor = std::clamp((near_below + near_above) / (below + above),
+                        std::pow(widening, -share_in_tails), 1.0);
   }
   return {standard_deviation(sample), factor * std::max(below, least),
           factor * std::max(above, least), tail_efficiency * sample.total};

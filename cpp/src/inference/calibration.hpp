@@ -40,7 +40,7 @@ struct Spread {
 ///
 /// Student's t on `df` will widen both. But where a few rows have more say than the rest, resamples
 /// that lose them have given the replicates heavy tails already. What those exceed the normal law's
-/// by is taken off, up to a share of Student's widening that grows with that `unevenness`.
-Spread split_spread(Values deviations, double df = infinity, double unevenness = 0);
+/// by is taken off, up to `share_in_tails` of the logarithm of Student's widening.
+Spread split_spread(Values deviations, double df = infinity, double share_in_tails = 0);
 
 }  // namespace robreg

@@ -14,6 +14,12 @@ constexpr double least_freedom = 1e-8;
 constexpr double most_unseen = 0.15;
 // Of a cluster's errors. It matters only where clusters differ in size.
 constexpr double working_correlation = 0.1;
+// A fit may settle on those of a few noisy rows that happen to agree, and its resamples with it. So
+// such rows count for less, by this power of their relative noise. It was chosen by simulation.
+constexpr double noise_power = 1.25;
+// Resamples overstate the variance of a remote row, which makes up for leverage beyond that of the
+// smallest level worth a test.
+constexpr double most_costly_leverage = 1.0 / 3;
 
 /// For one copy of each row, its share of the variance under independence, up to a factor.
 Vector row_shares(const HypothesisPart& part) {
@@ -64,6 +70,12 @@ Vector cluster_leverages(const HypothesisPart& part) {
   return leverages;
 }
 
+/// The most leverage that a row is charged for.
+double leverage_cap(const HatBasis& basis) {
+  const double mean = static_cast<double>(basis.k()) / basis.table().total;
+  return basis.has_residual_variances() ? std::max(most_costly_leverage, mean) : infinity;
+}
+
 double entropy_term(double share) { return share > 0 ? -share * std::log(share) : 0; }
 
 double less_leverage(double entropy, double leverage) {
@@ -99,11 +111,12 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     const Values units = clustered ? basis.cluster_copies() : copies;
     const double sum = dot(shares.data(), units.data(), units.size());
     const double rank = part.squared_length();
+    const double cap = leverage_cap(basis);
     double own_entropy = 0;
     double of_rows = 0;
     double of_levels = 0;
     for (size_t i = 0; i < rows.size(); ++i) {
-      of_rows += copies[i] * rows[i] / row_total * basis.leverages()[i];
+      of_rows += copies[i] * rows[i] / row_total * std::min(basis.leverages()[i], cap);
       // A level's only row shows nothing of its error, whatever else its cluster holds.
       if (basis.is_clustered() && basis.leverages()[i] > 1 - least_freedom)
         unseen += rank * rows[i] / row_total;
@@ -121,6 +134,7 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
               : 0;
       if (merged) ensure_size(common, place + 1)[place] += weight * share;
     }
+    own_entropy -= noise_power * std::log(std::max(basis.relative_noise(part.directions), 1.0));
     if (!merged) entropy += weight * own_entropy + entropy_term(weight);
     const double own_leverage = std::max(of_rows, of_levels);
     leverage += weight * own_leverage;

@@ -30,9 +30,8 @@ HatBasis::HatBasis(const FittedGroup& group) {
   const Data& data = group.data;
   const size_t rows = data.y.size();
   require(group.fit->outliers.size() == rows, "the fit must be one to these data");
-  const bool reweighted = !group.detail("curvatures").empty();
   const bool capped = group.is_rough();
-  Vector weights = reweighted ? group.fit->weights : Vector(rows, 1);
+  Vector weights = group.is_reweighted() ? group.fit->weights : Vector(rows, 1);
   for (size_t i = 0; capped && i < rows; ++i) weights[i] = group.fit->outliers[i] != 0 ? 0 : 1;
   if (!build(data, weights, least_column_share)) {
     weights.assign(rows, 1);
@@ -70,6 +69,7 @@ bool HatBasis::build(const Data& data, Values weights, double tolerance) {
   table_.reshape(rows, k);
   table_.total = 0;
   root_weights_.assign(table_.stride(), 0);
+  given_weights_.resize(rows);
   const Vector losses = loss_weights(data);
   Vector masses(rows);
   Weighted column{nullptr, masses.data(), rows, 0};
@@ -77,7 +77,8 @@ bool HatBasis::build(const Data& data, Values weights, double tolerance) {
     const double given = data.weight_type == WeightType::precision ? data.weights[i] : losses[i];
     table_.weights()[i] = counted ? given : 1;
     table_.total += table_.weights()[i];
-    root_weights_[i] = std::sqrt(weights[i] * (counted ? 1 : given));
+    given_weights_[i] = counted ? 1 : given;
+    root_weights_[i] = std::sqrt(weights[i] * given_weights_[i]);
     masses[i] = weights[i] * given;
     column.total += masses[i];
   }
@@ -131,23 +132,6 @@ void HatBasis::find_level_leverages(const Data& data) {
   }
 }
 
-void HatBasis::learn_variances(const Columns& deviations) {
-  // There a fitted value's variance would show the correlation instead.
-  if (is_clustered()) return;
-  const Vector covariance = weighted_gram(deviations, Vector(deviations.rows(), 1));
-  Vector variances(rows());
-  Vector image;
-  for (size_t j = 0; j < k(); ++j) {
-    combine({&covariance[j * k()], k()}, image);
-    for (size_t i = 0; i < rows(); ++i) variances[i] += image[i] * table_.column(j)[i];
-    allow_interrupt(rows() * k());
-  }
-  for (size_t i = 0; i < rows(); ++i) variances[i] /= leverages_[i] > 0 ? leverages_[i] : 1;
-  const double mean = weighted_mean(table_.weighted(variances.data()));
-  for (size_t i = 0; mean > 0 && i < rows(); ++i)
-    error_variances_[i] *= std::max(variances[i] / mean, 1.0);
-}
-
 std::optional<HatBasis> HatBasis::thinned() const {
   const bool clustered = !clusters_.empty();
   const auto unit_of = [&](Index row) { return clustered ? clusters_[row] : row; };
@@ -158,6 +142,9 @@ std::optional<HatBasis> HatBasis::thinned() const {
     masses[unit_of(i)] += table_.weights()[i] * leverages_[i] * error_variances_[i];
   const double enough = std::reduce(masses.begin(), masses.end()) / wanted;
   HatBasis part;
+  part.has_residual_variances_ = has_residual_variances_;
+  part.full_gram_ = full_gram_;
+  part.noise_gram_ = noise_gram_;
   // Of the light units, one is drawn in each equal stretch of their mass.
   RandomStream random;
   double passed = 0;

@@ -16,8 +16,10 @@ struct FittedGroup {
     const auto found = fit->details.find(name);
     return found == fit->details.end() ? Values() : found->second;
   }
-  /// Whether it resists leverage through medians or a search, and not through smooth weights.
-  [[nodiscard]] bool is_rough() const { return resists_leverage && detail("curvatures").empty(); }
+  /// Whether its rows have smooth weights, as those of an M-estimator do.
+  [[nodiscard]] bool is_reweighted() const { return !detail("curvatures").empty(); }
+  /// Whether it resists leverage through medians or a search instead.
+  [[nodiscard]] bool is_rough() const { return resists_leverage && !is_reweighted(); }
 };
 
 /// An orthonormal basis of a fit's design, with each row scaled by the root of its weight in that
@@ -61,9 +63,18 @@ class HatBasis {
   [[nodiscard]] const Vector& level_leverages() const { return level_leverages_; }
 
   /// Raises the error variances of rows that are noisier than the rest, as Welch's test does for
-  /// groups. A row's is the variance of its fitted value over its leverage. None is lowered, or a
-  /// small level that happens to be tight would seem not to matter.
-  void learn_variances(const Columns& deviations);
+  /// groups. A row's is the variance of its fitted value over its leverage.
+  ///
+  /// A reweighted fit shows that variance in its residuals, where its `deviations` would also show
+  /// how far resamples extrapolate that lose a remote row. Its rows of low leverage may fall below
+  /// the mean too. No others do, or a small level that happens to be tight would seem not to
+  /// matter.
+  void learn_variances(const FittedGroup& group, const Columns& deviations);
+  [[nodiscard]] bool has_residual_variances() const { return has_residual_variances_; }
+
+  /// The root mean square residual of the rows on which row-major `directions` would rest at full
+  /// weight, over that of all rows. It is 1 unless the variances come from residuals.
+  [[nodiscard]] double relative_noise(Values directions) const;
 
   /// A fixed random sample of the rows or clusters, for the sums in `degrees_of_freedom`. A unit's
   /// leverage bounds its share in any estimate, so each is drawn by that, and the few on which an
@@ -82,6 +93,8 @@ class HatBasis {
   HatBasis() = default;
   /// False if the rows of positive weight do not determine every coefficient.
   bool build(const Data& data, Values weights, double tolerance);
+  /// The rows at full weight. Those with more leverage than the fit gives any row fade out.
+  [[nodiscard]] Columns at_full_weight(const Data& data) const;
   void number_clusters(const Data& data);
   void find_level_leverages(const Data& data);
 
@@ -91,7 +104,13 @@ class HatBasis {
   Vector centres_;
   Vector leverages_;
   Vector root_weights_;
+  /// The data's own weights, unless they are frequencies.
+  Vector given_weights_;
   Vector error_variances_;
+  bool has_residual_variances_ = false;
+  /// Of the rows at full weight: their outer products, and those times the squared residuals.
+  Vector full_gram_;
+  Vector noise_gram_;
   Vector level_leverages_;
   Vector cluster_copies_;
   std::vector<Index> clusters_;

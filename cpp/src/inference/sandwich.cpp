@@ -126,7 +126,7 @@ std::optional<SandwichRoot> sufficient_sandwich(const FittedGroup& group) {
   if (n < least_observations || k / n > most_leverage) return {};
   const bool is_rank =
       !group.detail("rank_scores").empty() || !group.detail("median_slope").empty();
-  if (is_rank ? !has_smooth_residuals(group) : group.detail("curvatures").empty()) return {};
+  if (!(is_rank ? has_smooth_residuals(group) : group.is_reweighted())) return {};
   const HatBasis basis(group);
   auto sandwich = sandwich_of(group, basis);
   if (!sandwich || sandwich->leverage > most_leverage) return {};

@@ -17,6 +17,16 @@ constexpr std::uint64_t noise_replicate = ~std::uint64_t{0};
 // Each contrast takes a pass over the rows. For more than these, one fit's rows are thinned.
 constexpr size_t most_full_passes = 64;
 
+/// How much of Student's widening the replicates' heavy tails may hold already.
+double share_in_tails(std::span<const HypothesisPart> parts) {
+  // A cluster's say also varies with its own effects, which the design does not show. The rest
+  // allows for unequal variances, which the residuals of clusters are not asked to show.
+  constexpr double of_clusters = 2.0 / 3;
+  constexpr double per_unevenness = 3;
+  if (parts[0].basis->is_clustered()) return of_clusters;
+  return std::min(per_unevenness * unevenness(parts), 1.0);
+}
+
 /// The listed rows of a row-major table, less `centre`, each with weight 1.
 Columns deviations_of(Values table, std::span<const size_t> rows, Values centre) {
   const size_t k = centre.size();
@@ -91,8 +101,8 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   for (const FittedGroup& group : groups) {
     for (const double size : group.detail("event")) event = std::max(event, size);
   }
-  // The tied fit keeps ordinary rows at nearly full weight.
-  has_reweighted_tails_ = event == 0 && !groups[0].detail("curvatures").empty();
+  // A tied outcome's clusters give lumpy replicates, whose tails say little.
+  has_reweighted_tails_ = groups[0].is_reweighted() && (event == 0 || !bases_[0].is_clustered());
   // One fit has one scale, but a small group that lacks the tail has too small a scale of its own.
   const bool may_lack_tail = event > 0 || (has_reweighted_tails_ && groups.size() > 1);
   if (may_lack_tail && !paired && std::ranges::none_of(bases_, &HatBasis::is_clustered))
@@ -122,7 +132,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
     }
     if (event > 0)
       add_unseen_events(bases_[g], event / unit_, RandomStream(seed, noise_replicate, g), own);
-    bases_[g].learn_variances(own);
+    bases_[g].learn_variances(groups[g], own);
   }
 }
 
@@ -135,7 +145,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, bool paired,
   for (size_t g = 0; g < groups.size(); ++g)
     bases_[g].to_basis(deviations_.emplace_back(deviations_of(deviations[g], rows, Vector(k))));
   choose_unit(0);
-  for (size_t g = 0; g < groups.size(); ++g) bases_[g].learn_variances(deviations_[g]);
+  for (size_t g = 0; g < groups.size(); ++g) bases_[g].learn_variances(groups[g], deviations_[g]);
 }
 
 Uncertainty::Uncertainty(std::span<const FittedGroup> groups, std::span<const SandwichRoot> known)
@@ -153,7 +163,7 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, std::span<const Sa
     deviations_.push_back(deviations_of(table, complete_rows(table, k), Vector(k)));
   }
   choose_unit(0);
-  for (size_t g = 0; g < groups.size(); ++g) bases_[g].learn_variances(deviations_[g]);
+  for (size_t g = 0; g < groups.size(); ++g) bases_[g].learn_variances(groups[g], deviations_[g]);
 }
 
 void Uncertainty::choose_unit(double least) {
@@ -225,10 +235,8 @@ Spread Uncertainty::spread(Values contrast, std::span<const HatBasis> judges) co
   const double divisor = resampled_ ? static_cast<double>(rows - 1) : 1;
   const double se = std::sqrt(padded_dot(sum.data(), sum.data(), sum.size()) / divisor);
   const double df = degrees_of_freedom(parts, paired_);
-  double uneven = 0;
-  // A cluster's say also varies with its own effects, which the design does not show.
-  if (has_reweighted_tails_ && df > 0) uneven = bases_[0].is_clustered() ? 1 : unevenness(parts);
-  Spread unit = is_split_ ? split_spread({sum.data(), rows}, df, uneven)
+  const double share = has_reweighted_tails_ && df > 0 ? share_in_tails(parts) : 0;
+  Spread unit = is_split_ ? split_spread({sum.data(), rows}, df, share)
                           : Spread{se, se, se, resampled_ ? divisor : infinity};
   if (skewness_ != 0) widen_long_side(unit, parts, skewness_);
   return {length * unit.se, length * unit.below, length * unit.above,

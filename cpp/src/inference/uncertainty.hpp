@@ -68,7 +68,7 @@ class Uncertainty {
   bool resampled_ = false;
   /// Whether each side has a standard error of its own.
   bool is_split_ = false;
-  /// Whether the fits reweight ordinary rows, which adds to the tails of smooth replicates.
+  /// Whether the replicates are smooth, so that heavy tails come from the few rows with most say.
   bool has_reweighted_tails_ = false;
   /// Of independent errors, where some rows may lack the long tail unnoticed. Otherwise 0.
   double skewness_ = 0;
