@@ -17,6 +17,7 @@ from robreg_core._inference.johansen import johansen_chi2, johansen_f, johansen_
 from robreg_core._inference.leverage import LeverageRule, two_valued
 from robreg_core._inference.mann_kendall import TrendRule, Trends
 from robreg_core._inference.max_t import max_t_rule
+from robreg_core._inference.moderation import moderated
 from robreg_core._inference.multiplicity import (
     adjusted_rule,
     benjamini_hochberg,
@@ -47,7 +48,7 @@ from robreg_core._inference.rules import (
     without_noise,
 )
 from robreg_core._inference.sen import passing_bablok_rule, sen_rule
-from robreg_core._inference.split_t import Spreads, split_t_rule
+from robreg_core._inference.split_t import Spreads, adjust_split_t, split_t_rule
 from robreg_core._inference.trimmed import (
     TrimmedGroup,
     borrow_spread,

@@ -19,8 +19,10 @@ from robreg_core._inference import (
     Resampling,
     ResultColumns,
     Spreads,
+    adjust_split_t,
     adjusted_rule,
     max_t_rule,
+    moderated,
     percentile_rule,
     split_t_rule,
     t_rule,
@@ -112,12 +114,16 @@ class Estimates:
 
         def normal_rule(scores: Floats) -> ResultColumns:
             """Rows that get no test must cost the others no power."""
-            rows = ~self.untestable | self.untestable.all()
-            return _spread_over(rule(scores, np.ones(len(se)), None, 0.0, rows), rows)
+            return _spread_over(rule(scores, np.ones(len(se)), None, 0.0, tested), tested)
 
         spreads = self.spreads
         if self.has_own_df:
-            columns = split_t_rule(self.values, spreads, alpha, alternative, null, normal_rule)
+            tested = ~self.untestable | self.untestable.all()
+            columns = split_t_rule(self.values, spreads, alpha, alternative, null)
+            if adjust == "max_t" and len(self.fits.solutions) == 1:
+                working_root = self.fits.uncertainty.working_root(self.matrix)
+                spreads = moderated(spreads, working_root, tested)
+            columns = adjust_split_t(columns, spreads, normal_rule)
         else:
             columns = rule(self.values, spreads.below, self.shared_df, null, slice(None))
         self._leave_out_untestable(columns, labels)

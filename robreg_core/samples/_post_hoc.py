@@ -8,6 +8,7 @@ from robreg_core._inference import (
     Numbers,
     ResultColumns,
     Spreads,
+    adjust_split_t,
     adjusted_rule,
     critical_value,
     hochberg,
@@ -223,7 +224,9 @@ def _test(
             return max_t_rule(scores, directions, None, alpha, alternative)
 
         require_spread(se)
-        return split_t_rule(estimate, Spreads(se, se, se, df), alpha, alternative, null, joint)
+        spreads = Spreads(se, se, se, df)
+        columns = split_t_rule(estimate, spreads, alpha, alternative, null)
+        return adjust_split_t(columns, spreads, joint)
     if adjust != "hochberg" or not any(parts[0].design.within):
         return adjusted_rule(estimate, se, df, alpha, alternative, adjust, null)
     critical = critical_value(df, alpha / estimate.size, alternative)

@@ -105,8 +105,9 @@ def test_max_t_is_the_law_of_the_largest_statistic():
     draws = np.random.default_rng(0).multivariate_normal(
         np.zeros(4), np.corrcoef(result.replicates.T), 100_000
     )
-    expected = [np.mean(np.abs(draws).max(axis=1) >= abs(t)) for t in result.statistic]
-    np.testing.assert_allclose(result.pvalue_adjusted, expected, atol=0.02)
+    scores = stats.norm.isf(stats.t.sf(np.abs(result.statistic), result.df))
+    expected = [np.mean(np.abs(draws).max(axis=1) >= score) for score in scores]
+    np.testing.assert_allclose(result.pvalue_adjusted, expected, atol=0.005)
     assert result.at.shape == (4, 2)
 
 
