@@ -16,12 +16,15 @@ def moderated(spreads: Spreads, working_root: Floats, tested: Mask) -> Spreads:
     """
     se, below, above, df = spreads
     sizes = np.hypot.reduce(working_root[tested], axis=1)
-    prior = np.linalg.matrix_rank(working_root[tested] / sizes[:, None]) - 1
+    others = np.linalg.matrix_rank(working_root[tested] / sizes[:, None]) - 1
+    typical = np.median(df[tested])
+    # Resamples of two or three rows understate every variance, which no pooling would mend.
+    prior = min(others, (typical - 1) ** 2)
     # The logarithm of a variance on df degrees of freedom falls short by about 1 / df.
     logs = 2 * (np.log((below + above)[tested]) - np.log(sizes))
     pooled = np.mean(logs + 1 / df[tested])
     # A row has few degrees of freedom also for being noisy, and must not borrow more for that.
-    own = np.maximum(df[tested], np.median(df[tested]))
+    own = np.maximum(df[tested], typical)
     kept, factor = np.ones((2, len(df)))
     kept[tested] = own / (own + prior)
     factor[tested] = np.hypot(

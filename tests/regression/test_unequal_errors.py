@@ -54,6 +54,14 @@ def test_small_arms_do_not_seem_to_differ_from_a_large_tight_control():
     assert np.mean(np.less_equal(least, 0.05)) < 0.1
 
 
+@pytest.mark.filterwarnings("ignore:No test is given")
+def test_arms_of_two_rows_do_not_borrow_from_one_another():
+    rng = np.random.default_rng(8)
+    fits = (trial(rng, [60] + [2] * 8) for _ in range(200))
+    rows = [fit.means("arm", compare="control", **DRAWS).pvalue_adjusted for fit in fits]
+    assert np.mean(np.less_equal(rows, 0.05).any(axis=1)) < 0.12
+
+
 def test_many_small_arms_borrow_power_from_one_another():
     rng, found = np.random.default_rng(6), []
     for _ in range(100):

@@ -17,9 +17,8 @@ constexpr double working_correlation = 0.1;
 // A fit may settle on those of a few noisy rows that happen to agree, and its resamples with it. So
 // such rows count for less, by this power of their relative noise. It was chosen by simulation.
 constexpr double noise_power = 1.25;
-// Resamples overstate the variance of a remote row, which makes up for leverage beyond that of the
-// smallest level worth a test.
-constexpr double most_costly_leverage = 1.0 / 3;
+// That of a level of two rows. A row with more is remote, and resamples overstate its variance.
+constexpr double most_costly_leverage = 0.5;
 
 /// For one copy of each row, its share of the variance under independence, up to a factor.
 Vector row_shares(const HypothesisPart& part) {
@@ -70,12 +69,6 @@ Vector cluster_leverages(const HypothesisPart& part) {
   return leverages;
 }
 
-/// The most leverage that a row is charged for.
-double leverage_cap(const HatBasis& basis) {
-  const double mean = static_cast<double>(basis.k()) / basis.table().total;
-  return basis.has_residual_variances() ? std::max(most_costly_leverage, mean) : infinity;
-}
-
 double entropy_term(double share) { return share > 0 ? -share * std::log(share) : 0; }
 
 double less_leverage(double entropy, double leverage) {
@@ -111,7 +104,7 @@ double degrees_of_freedom(std::span<const HypothesisPart> parts, bool paired) {
     const Values units = clustered ? basis.cluster_copies() : copies;
     const double sum = dot(shares.data(), units.data(), units.size());
     const double rank = part.squared_length();
-    const double cap = leverage_cap(basis);
+    const double cap = basis.has_residual_variances() ? most_costly_leverage : infinity;
     double own_entropy = 0;
     double of_rows = 0;
     double of_levels = 0;

@@ -3,22 +3,23 @@
 #include "numeric/linear_algebra.hpp"
 #include "numeric/moments.hpp"
 #include "parallel/interrupt.hpp"
-#include "solvers/reweighting/bisquare.hpp"
 
 namespace robreg {
 namespace {
 
 // A level of so many rows or fewer may well be tight by chance.
 constexpr double least_rows = 5;
+// In scales: where MM's weights reach 0.
+constexpr double largest_residual = 4.685;
 
-/// The squared residuals over their mean. A gross one counts as if the bisquare just rejected it.
+/// The squared residuals over their mean. Gross ones are cut off.
 Vector relative_squares(const FittedGroup& group, const Columns& table) {
   const bool has_precisions = group.data.weight_type == WeightType::precision;
   Vector squares(table.rows());
   for (size_t i = 0; i < squares.size(); ++i) {
     const double precision = has_precisions ? group.data.weights[i] : 1;
     squares[i] = std::min(precision * square(group.fit->residuals[i] / group.fit->scale),
-                          square(default_efficiency_cutoff));
+                          square(largest_residual));
   }
   const double mean = weighted_mean(table.weighted(squares.data()));
   for (double& value : squares) value = mean > 0 ? value / mean : 1;
