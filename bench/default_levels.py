@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from level_designs import TIED, Model, Rows
-from level_tables import ALPHA, events, measure
+from level_tables import measure, pvalues
 from numpy.random import Generator
 
 import robreg_core as rr
@@ -92,10 +92,10 @@ def effect_for(call: str, model: Model, rows: Rows) -> np.ndarray:
 
 
 def trial(call: str, model: Model, rng: Generator, **options: Any) -> dict[str, Any]:
-    """A refusal, or a row without a test, rejects nothing. Power is asked only where least squares
+    """A refusal rejects nothing. Power is asked only where least squares
     is hard to beat: under normal errors and on tied outcomes."""
     rows = model.draw(rng, {"fit": 1, "equal_lines_test": 3}.get(call, 2))
-    pvalues = partial(one_fit if call == "fit" else partial(comparison, call), model, rows)
+    test = partial(one_fit if call == "fit" else partial(comparison, call), model, rows)
     common = 0.2 * rows.x[:, 0] * (call != "fit")
     runs = {"level": (model.respond(rng, rows, common), options)}
     if not options and model.outcome in ("normal", *TIED):
@@ -104,14 +104,14 @@ def trial(call: str, model: Model, rng: Generator, **options: Any) -> dict[str, 
         runs["rival_level"] = (runs["level"][0], HC3)
     names = [call] if call != "fit" else ["infer", *["anova", "means"] * bool(model.levels)]
     names += ["regions"] * (call == "compare_lines" and model.k == 2)
-    rejected = {}
+    outcome = {}
     for rate, (y, chosen) in runs.items():
         try:
-            found = pvalues(y, **chosen)
+            found = test(y, **chosen)
         except rr.InputError:
             found = {}
-        rejected |= {f"{name} {rate}": np.asarray(found.get(name, 1)) <= ALPHA for name in names}
-    return events(**rejected)
+        outcome |= {f"{name} {rate}": found.get(name, 1) for name in names}
+    return pvalues(**outcome)
 
 
 FITS = [

@@ -21,6 +21,24 @@ def events(**happened: Any) -> Outcome:
     return {"labels": list(happened), "estimate": [float(np.any(e)) for e in happened.values()]}
 
 
+def pvalues(**found: Any) -> Outcome:
+    """Of several rows the least. A row without a test rejects nothing."""
+    return {"labels": list(found), "pvalue": [np.nanmin(np.append(p, 1)) for p in found.values()]}
+
+
+def _rates(result: sim.Study) -> dict[str, float]:
+    """A rival's power is also found at the cutoff that makes its level `ALPHA`."""
+    if result.rejection_rate is None:
+        return dict(zip(result.labels, result.mean_estimate, strict=True))
+    rates = dict(zip(result.labels, result.rejection_rate, strict=True))
+    runs = dict(zip(result.labels, result.outcomes["pvalue"].T, strict=True))
+    for label in result.labels:
+        if label.endswith("rival_power"):
+            cutoff = np.nanquantile(runs[label.replace("power", "level")], ALPHA)
+            rates[f"{label}_at_level"] = np.mean(runs[label] <= cutoff)
+    return rates
+
+
 def measure(
     study: str,
     condition: str,
@@ -39,7 +57,7 @@ def save(study: str, condition: str, column: str, result: sim.Study) -> None:
 
     A rate may be labelled by its column and then its measure.
     """
-    rates = dict(zip(result.labels, result.mean_estimate.round(4).tolist(), strict=True))
+    rates = {label: round(float(rate), 4) for label, rate in _rates(result).items()}
     print(study, condition, column, rates, f"{result.cpu_seconds:.0f} s", flush=True)
     runs = result.n_replications - result.n_failed
     records = []

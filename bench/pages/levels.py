@@ -96,17 +96,18 @@ def _figure(levels: Mapping[str, pd.Series]) -> "Figure":
 
 def _power() -> str:
     keys = ["study", "condition", "column"]
-    rates = _rates(INDEPENDENT + CLUSTERED, ".*power|rival_level")
+    rates = _rates(INDEPENDENT + CLUSTERED, ".*power.*|rival_level")
     cells = rates.pivot(index=keys, columns="measure", values="rate").reset_index()
     liberal, clustered = cells.rival_level > HIGHEST, cells.study.isin(CLUSTERED)
-    kinds = {
-        "independent rows": ~clustered & ~liberal,
-        "clusters or weights": clustered & ~liberal,
-        f"where HC3 rejects over {rate(HIGHEST)}": liberal,
-    }
     shares = cells.power / cells.rival_power
+    kinds = {
+        "independent rows": shares[~clustered & ~liberal],
+        "clusters or weights": shares[clustered & ~liberal],
+        f"where HC3 rejects over {rate(HIGHEST)}": shares[liberal],
+        "the same, with HC3 held to .05": (cells.power / cells.rival_power_at_level)[liberal],
+    }
     rows = (
-        [f"`{call}`", *(span(shares[kind & (cells.column == call)], 2) for kind in kinds.values())]
+        [f"`{call}`", *(span(kind[cells.column == call], 2) for kind in kinds.values())]
         for call in sorted(_rates(INDEPENDENT).column.unique())
     )
     return table(["call", *kinds], rows)
