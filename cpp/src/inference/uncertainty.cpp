@@ -163,7 +163,9 @@ Uncertainty::Uncertainty(std::span<const FittedGroup> groups, std::span<const Sa
     deviations_.push_back(deviations_of(table, complete_rows(table, k), Vector(k)));
   }
   choose_unit(0);
-  for (size_t g = 0; g < groups.size(); ++g) bases_[g].learn_variances(groups[g], deviations_[g]);
+  // A sufficient sandwich rests on so many rows that their unequal variances leave it enough.
+  for (size_t g = known.size(); g < groups.size(); ++g)
+    bases_[g].learn_variances(groups[g], deviations_[g]);
 }
 
 void Uncertainty::choose_unit(double least) {
