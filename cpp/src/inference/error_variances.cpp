@@ -52,8 +52,7 @@ void HatBasis::learn_variances(const FittedGroup& group, const Columns& deviatio
   // There a fitted value's variance would show the correlation instead.
   if (is_clustered()) return;
   Vector covariance;
-  has_residual_variances_ = group.is_reweighted() && group.fit->scale > 0;
-  if (has_residual_variances_) {
+  if (group.is_reweighted() && group.fit->scale > 0) {
     Vector squares = relative_squares(group, table_);
     covariance = weighted_gram(table_, squares);
     const Columns full = at_full_weight(group.data);
@@ -73,13 +72,13 @@ void HatBasis::learn_variances(const FittedGroup& group, const Columns& deviatio
   for (size_t i = 0; i < rows(); ++i) variances[i] /= leverages_[i] > 0 ? leverages_[i] : 1;
   const double mean = weighted_mean(table_.weighted(variances.data()));
   for (size_t i = 0; mean > 0 && i < rows(); ++i) {
-    const double least = has_residual_variances_ ? std::min(least_rows * leverages_[i], 1.0) : 1;
+    const double least = has_residual_variances() ? std::min(least_rows * leverages_[i], 1.0) : 1;
     error_variances_[i] *= std::max(variances[i] / mean, least);
   }
 }
 
 double HatBasis::relative_noise(Values directions) const {
-  if (!has_residual_variances_) return 1;
+  if (!has_residual_variances()) return 1;
   double all = 0;
   double noise = 0;
   for (size_t first = 0; first < directions.size(); first += k()) {

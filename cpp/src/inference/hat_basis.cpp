@@ -142,7 +142,6 @@ std::optional<HatBasis> HatBasis::thinned() const {
     masses[unit_of(i)] += table_.weights()[i] * leverages_[i] * error_variances_[i];
   const double enough = std::reduce(masses.begin(), masses.end()) / wanted;
   HatBasis part;
-  part.has_residual_variances_ = has_residual_variances_;
   part.full_gram_ = full_gram_;
   part.noise_gram_ = noise_gram_;
   // Of the light units, one is drawn in each equal stretch of their mass.

@@ -70,7 +70,7 @@ class HatBasis {
   /// the mean too. No others do, or a small level that happens to be tight would seem not to
   /// matter.
   void learn_variances(const FittedGroup& group, const Columns& deviations);
-  [[nodiscard]] bool has_residual_variances() const { return has_residual_variances_; }
+  [[nodiscard]] bool has_residual_variances() const { return !noise_gram_.empty(); }
 
   /// The root mean square residual of the rows on which row-major `directions` would rest at full
   /// weight, over that of all rows. It is 1 unless the variances come from residuals.
@@ -107,7 +107,6 @@ class HatBasis {
   /// The data's own weights, unless they are frequencies.
   Vector given_weights_;
   Vector error_variances_;
-  bool has_residual_variances_ = false;
   /// Of the rows at full weight: their outer products, and those times the squared residuals.
   Vector full_gram_;
   Vector noise_gram_;
